@@ -1,0 +1,392 @@
+//! The commands: one table that pairs each name with its fields and its reply.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::reply::{self, QueueMode};
+use super::{BashResult, Compacted, ErrorCode, Image, Model, Response, Step, ThinkingLevel, json};
+
+/// The fields of one command.
+pub trait Params: Into<Command> + DeserializeOwned + JsonSchema {
+    /// The command's `type`.
+    const NAME: &str;
+    /// The `data` of its response. `()` stands for no `data` at all.
+    type Reply: Serialize + DeserializeOwned + JsonSchema;
+}
+
+/// Is shown every row of the table.
+pub(super) trait Visitor {
+    fn visit<P: Params>(&mut self);
+}
+
+macro_rules! commands {
+    ($($(#[$doc:meta])* $name:literal $variant:ident { $($fields:tt)* } -> $reply:ty;)*) => {
+        wire! { $($(#[$doc])* pub struct $variant { $($fields)* })* }
+
+        $(
+            impl Params for $variant {
+                const NAME: &str = $name;
+                type Reply = $reply;
+            }
+
+            impl From<$variant> for Command {
+                fn from(params: $variant) -> Self {
+                    Self::$variant(params)
+                }
+            }
+        )*
+
+        /// Any command.
+        #[derive(Debug, Clone, PartialEq, Serialize)]
+        #[serde(tag = "type")]
+        pub enum Command {
+            $(#[serde(rename = $name)] $variant($variant),)*
+        }
+
+        impl Command {
+            /// Every command's `type`.
+            pub const NAMES: &[&str] = &[$($name),*];
+
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$variant(_) => $name,)*
+                }
+            }
+
+            fn parse(name: &str, line: &[u8]) -> Option<Result<Self, String>> {
+                let fields = &mut serde_json::Deserializer::from_slice(line);
+                match name {
+                    $($name => Some(json::convert(fields).map(Self::$variant)),)*
+                    _ => None,
+                }
+            }
+
+            pub(super) fn visit_all(visitor: &mut impl Visitor) {
+                $(visitor.visit::<$variant>();)*
+            }
+        }
+    };
+}
+
+commands! {
+    /// Asks what this server speaks.
+    "get_protocol_info" GetProtocolInfo {} -> reply::ProtocolInfo;
+    /// Opens one more session in this process.
+    "open_session" OpenSession {
+        /// Its working folder. The default is the folder of `sessionPath`'s session, or else the server's.
+        pub cwd: Option<String>,
+        /// A session file to go on with.
+        pub session_path: Option<String>,
+        /// The provider of its model.
+        pub provider: Option<String>,
+        /// Its model.
+        pub model_id: Option<String>,
+    } -> reply::Opened;
+    /// Aborts a session's work, saves it and closes it.
+    "close_session" CloseSession {} -> reply::OpenSessions;
+    /// Lists the open sessions.
+    "list_sessions" ListSessions {} -> reply::OpenSessions;
+
+    /// Sends the user's message, which may be a slash command.
+    "prompt" Prompt {
+        /// The text.
+        pub message: String,
+        /// Images to send with it.
+        pub images: Option<Vec<Image>>,
+        /// How to queue it if a run is active. Without this, it is then refused.
+        pub streaming_behavior: Option<Queue>,
+        /// A JSON Schema that the final answer must meet. The answer is then `output` in `agent_settled`.
+        pub output_schema: Option<Value>,
+    } -> reply::Accepted;
+    /// Queues a message for the model's next request.
+    "steer" Steer {
+        /// The text.
+        pub message: String,
+        /// Images to send with it.
+        pub images: Option<Vec<Image>>,
+    } -> reply::Accepted;
+    /// Queues a message for when the model has finished.
+    "follow_up" FollowUp {
+        /// The text.
+        pub message: String,
+        /// Images to send with it.
+        pub images: Option<Vec<Image>>,
+    } -> reply::Accepted;
+    /// Stops the run or summary, and answers once the session is idle. Queued messages stay queued.
+    "abort" Abort {} -> ();
+    /// Empties both queues.
+    "clear_queue" ClearQueue {} -> reply::Queued;
+    /// Sets how many steering messages go out at once.
+    "set_steering_mode" SetSteeringMode {
+        /// The mode.
+        pub mode: QueueMode,
+    } -> ();
+    /// Sets how many follow-up messages go out at once.
+    "set_follow_up_mode" SetFollowUpMode {
+        /// The mode.
+        pub mode: QueueMode,
+    } -> ();
+    /// Switches retries of failed requests.
+    "set_auto_retry" SetAutoRetry {
+        /// Whether to retry.
+        pub enabled: bool,
+    } -> ();
+    /// Gives up the retry that is being waited for.
+    "abort_retry" AbortRetry {} -> ();
+    /// Runs a shell command for the client. The model sees it with the next prompt.
+    "bash" Bash {
+        /// The command line.
+        pub command: String,
+        /// Whether to withhold it from the model.
+        pub exclude_from_context: Option<bool>,
+    } -> BashResult;
+    /// Stops the client's `bash` commands.
+    "abort_bash" AbortBash {} -> ();
+    /// Answers an `extension_ui_request`. It gets no response.
+    "extension_ui_response" ExtensionUiResponse {
+        /// The option chosen or the text entered.
+        pub value: Option<String>,
+        /// The answer to a yes-or-no question.
+        pub confirmed: Option<bool>,
+        /// Whether the user dismissed the question.
+        pub cancelled: Option<bool>,
+    } -> ();
+
+    /// Asks for the session's state.
+    "get_state" GetState {} -> reply::State;
+    /// Asks for the messages of the active context.
+    "get_messages" GetMessages {} -> reply::Messages;
+    /// Asks for the entries of every branch, in the order that they were appended.
+    "get_entries" GetEntries {
+        /// Gives only the entries after this one.
+        pub since: Option<String>,
+    } -> reply::Entries;
+    /// Asks for the entries as a tree.
+    "get_tree" GetTree {} -> reply::Tree;
+    /// Asks for the text of the latest reply that has any.
+    "get_last_assistant_text" GetLastAssistantText {} -> reply::LastText;
+    /// Asks for counts, tokens and cost over the whole session.
+    "get_session_stats" GetSessionStats {} -> reply::Stats;
+    /// Asks for the user messages that `fork` accepts.
+    "get_fork_messages" GetForkMessages {} -> reply::ForkMessages;
+    /// Asks for the slash commands.
+    "get_commands" GetCommands {} -> reply::SlashCommands;
+    /// Asks for exactly what the model would be sent next.
+    "get_context" GetContext {} -> reply::Context;
+
+    /// Lists the models that have a key or need none.
+    "get_available_models" GetAvailableModels {} -> reply::Models;
+    /// Switches the session's model.
+    "set_model" SetModel {
+        /// The provider.
+        pub provider: String,
+        /// The model's id.
+        pub model_id: String,
+    } -> Arc<Model>;
+    /// Switches to the next available model. The data is null if there is no other.
+    "cycle_model" CycleModel {} -> Option<reply::CycledModel>;
+    /// Lists the current model's thinking levels.
+    "get_available_thinking_levels" GetAvailableThinkingLevels {} -> reply::ThinkingLevels;
+    /// Sets the thinking level, or the nearest that the model has.
+    "set_thinking_level" SetThinkingLevel {
+        /// The level.
+        pub level: ThinkingLevel,
+    } -> ();
+    /// Switches to the next thinking level. The data is null if the model cannot think.
+    "cycle_thinking_level" CycleThinkingLevel {} -> Option<reply::CycledLevel>;
+
+    /// Replaces older history with a summary. It aborts an active run first.
+    "compact" Compact {
+        /// What the summary should pay attention to.
+        pub custom_instructions: Option<String>,
+    } -> Compacted;
+    /// Switches automatic compaction.
+    "set_auto_compaction" SetAutoCompaction {
+        /// Whether to compact automatically.
+        pub enabled: bool,
+    } -> ();
+
+    /// Starts an empty session file under the same handle. It aborts an active run first.
+    "new_session" NewSession {
+        /// A file to record as its parent.
+        pub parent_session: Option<String>,
+    } -> reply::Switched;
+    /// Goes on with another session file, in that session's folder. It aborts an active run first.
+    "switch_session" SwitchSession {
+        /// The file.
+        pub session_path: String,
+    } -> reply::Switched;
+    /// Goes on in a new file that holds the history before a user message. It aborts an active run first.
+    "fork" Fork {
+        /// The user message.
+        pub entry_id: String,
+    } -> reply::Forked;
+    /// Goes on in a new file that holds the active branch. It aborts an active run first.
+    "clone" CloneSession {} -> reply::Switched;
+    /// Makes an earlier entry the leaf, so that the conversation goes on from there.
+    "navigate_tree" NavigateTree {
+        /// The entry.
+        pub entry_id: String,
+        /// Whether the model should summarise the branch that is left.
+        pub summarize: Option<bool>,
+    } -> reply::Leaf;
+    /// Labels an entry.
+    "set_label" SetLabel {
+        /// The entry.
+        pub entry_id: String,
+        /// The label. Absent to remove it.
+        pub label: Option<String>,
+    } -> reply::Leaf;
+    /// Names the session.
+    "set_session_name" SetSessionName {
+        /// The name.
+        pub name: String,
+    } -> ();
+    /// Lists the session files of a folder, newest first.
+    "list_saved_sessions" ListSavedSessions {
+        /// The working folder. The default is this session's.
+        pub cwd: Option<String>,
+    } -> reply::SavedSessions;
+    /// Deletes a session file that nobody has open, and lists those left beside it.
+    "delete_session" DeleteSession {
+        /// The file.
+        pub session_path: String,
+    } -> reply::SavedSessions;
+    /// Writes the session as one HTML page.
+    "export_html" ExportHtml {
+        /// Where to. The default is in the working folder.
+        pub output_path: Option<String>,
+    } -> reply::Exported;
+
+    /// Reads settings, models, instructions, skills and templates again.
+    "reload" Reload {} -> reply::Loaded;
+    /// Saves whether this project's `.pi` folder may load, and reloads.
+    "set_project_trust" SetProjectTrust {
+        /// Whether it may.
+        pub trusted: bool,
+    } -> reply::Loaded;
+
+    /// Runs a task on a branch, and replaces its turns with a handoff.
+    "boomerang" Boomerang {
+        /// The task as it would follow `/boomerang`: text, a template call or a chain, with flags.
+        pub task: Option<String>,
+        /// A chain as data, in place of `task`.
+        pub steps: Option<Vec<Step>>,
+        /// How many passes to run, from 1 to 999.
+        pub rethrow: Option<u32>,
+        /// Whether the task sees one line in place of each earlier tool output.
+        pub fresh: Option<bool>,
+        /// A command that runs after each pass. Exit code 0 ends the task; anything else fails the pass.
+        pub verify: Option<String>,
+        /// Whether the handoff starts a turn. The default is true.
+        pub follow_up: Option<bool>,
+        /// A JSON Schema that the task's final answer must meet. The answer is then `output` in `agent_settled`.
+        pub output_schema: Option<Value>,
+    } -> reply::TaskStarted;
+    /// Stops the task without a handoff, and answers once the session is idle.
+    "boomerang_cancel" BoomerangCancel {} -> ();
+    /// Goes on with a task that a killed process left unfinished.
+    "boomerang_resume" BoomerangResume {} -> reply::TaskStarted;
+    /// Sets, clears or shows the point at which the handoffs of later tasks gather.
+    "boomerang_anchor" BoomerangAnchor {
+        /// What to do. The default is `set`.
+        pub action: Option<AnchorAction>,
+    } -> reply::BoomerangState;
+    /// Arms or disarms running the next prompt as a task.
+    "boomerang_auto" BoomerangAuto {
+        /// Whether to arm it. Absent only to ask.
+        pub enabled: Option<bool>,
+    } -> reply::BoomerangState;
+    /// Gives the model the `boomerang` tool, or takes it away. The choice is saved.
+    "boomerang_tool" BoomerangTool {
+        /// Whether the model has it. Absent only to ask.
+        pub enabled: Option<bool>,
+        /// When the model should use it.
+        pub guidance: Option<String>,
+    } -> reply::BoomerangState;
+    /// Sets when the model should use the `boomerang` tool. The text is saved.
+    "boomerang_guidance" BoomerangGuidance {
+        /// The guidance. Empty to clear it, absent only to ask.
+        pub text: Option<String>,
+    } -> reply::BoomerangState;
+}
+
+wire! {
+    /// One of the two queues.
+    #[derive(Copy, Eq)]
+    pub enum Queue {
+        Steer,
+        FollowUp,
+    }
+
+    /// What to do with the anchor.
+    #[derive(Copy, Eq)]
+    pub enum AnchorAction {
+        Set,
+        Show,
+        Clear,
+    }
+}
+
+impl Prompt {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), images: None, streaming_behavior: None, output_schema: None }
+    }
+}
+
+/// A command with its address.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    pub id: Option<Value>,
+    pub session_id: Option<String>,
+    #[serde(flatten)]
+    pub command: Command,
+}
+
+impl Request {
+    /// A command for the session that was opened at start.
+    pub fn new(command: impl Into<Command>) -> Self {
+        Self { id: None, session_id: None, command: command.into() }
+    }
+
+    /// Reads one line. The error is the response that the line earns.
+    pub fn parse(line: &[u8]) -> Result<Self, Box<Response>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Envelope {
+            id: Option<Value>,
+            r#type: Option<Value>,
+            session_id: Option<Value>,
+        }
+        let refuse =
+            |id, name: &str, code: ErrorCode, why: String| Box::new(Response::new(id, name, Err(code.because(why))));
+        let unparsable =
+            |id, why: &str| refuse(id, "parse", ErrorCode::ParseError, format!("Failed to parse command: {why}"));
+
+        let line = json::mend_surrogates(line);
+        if !line.trim_ascii_start().starts_with(b"{") {
+            return Err(unparsable(None, "a command is a JSON object on one line"));
+        }
+        let Envelope { id, r#type, session_id } =
+            serde_json::from_slice(&line).map_err(|error| unparsable(None, &error.to_string()))?;
+        let Some(Value::String(name)) = r#type else {
+            return Err(unparsable(id, "the field \"type\" must name a command"));
+        };
+        let session_id = match session_id {
+            None => None,
+            Some(Value::String(handle)) => Some(handle),
+            Some(_) => return Err(refuse(id, &name, ErrorCode::InvalidParams, "sessionId must be a string".into())),
+        };
+        match Command::parse(&name, &line) {
+            Some(Ok(command)) => Ok(Self { id, session_id, command }),
+            Some(Err(why)) => Err(refuse(id, &name, ErrorCode::InvalidParams, format!("Invalid {name}: {why}"))),
+            None => Err(refuse(id, &name, ErrorCode::UnknownCommand, format!("Unknown command: {name}"))),
+        }
+    }
+}

@@ -1,0 +1,373 @@
+//! What a session reports while it works.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Block, EntryShape, Handoff, Message, Object, TaskStatus, ThinkingLevel, ToolOutput, Usage};
+
+/// Something that happened in a session.
+#[serde_with::skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Event {
+    /// The loop starts. A run can hold several: one per retry, task step or follow-up turn.
+    AgentStart,
+    /// The loop ended. More may follow; wait for `agent_settled`.
+    AgentEnd {
+        /// The messages that it added.
+        messages: Vec<Arc<Message>>,
+        /// Whether a retry follows.
+        will_retry: bool,
+    },
+    /// The work that a command started is over and saved. It comes exactly once.
+    AgentSettled(Settled),
+    /// A turn starts: one reply and its tool calls.
+    TurnStart,
+    /// A turn ended.
+    TurnEnd {
+        /// The reply.
+        message: Arc<Message>,
+        /// The results of its calls, in the order of the calls.
+        tool_results: Vec<Arc<Message>>,
+    },
+    /// A message begins.
+    MessageStart {
+        /// The message. A reply has no content yet.
+        message: Arc<Message>,
+    },
+    /// A reply grew.
+    MessageUpdate {
+        /// The reply's usage so far.
+        usage: Usage,
+        /// What was added.
+        assistant_message_event: Delta,
+    },
+    /// A message is complete, and in the session file.
+    MessageEnd {
+        /// The message.
+        message: Arc<Message>,
+    },
+    /// A tool call starts.
+    ToolExecutionStart {
+        /// The call.
+        tool_call_id: String,
+        /// The tool.
+        tool_name: String,
+        /// The arguments, as the model sent them.
+        args: Object,
+    },
+    /// A running tool has output.
+    ToolExecutionUpdate {
+        /// The call.
+        tool_call_id: String,
+        /// The tool.
+        tool_name: String,
+        /// The arguments, as the model sent them.
+        args: Object,
+        /// The output so far. It replaces the previous update.
+        partial_result: ToolOutput,
+    },
+    /// A tool call ended, and its result is in the session file.
+    ToolExecutionEnd {
+        /// The call.
+        tool_call_id: String,
+        /// The tool.
+        tool_name: String,
+        /// The result.
+        result: ToolOutput,
+        /// Whether the call failed.
+        is_error: bool,
+        /// How long it took, in milliseconds.
+        duration_ms: u64,
+    },
+    /// The queues changed.
+    QueueUpdate {
+        /// The steering messages that wait.
+        steering: Vec<String>,
+        /// The follow-up messages that wait.
+        follow_up: Vec<String>,
+    },
+    /// An entry that no other event reports was appended.
+    EntryAppended {
+        /// The entry.
+        entry: EntryShape,
+    },
+    /// The session was named.
+    SessionInfoChanged {
+        /// The name.
+        name: String,
+    },
+    /// The thinking level changed.
+    ThinkingLevelChanged {
+        /// The level now in force.
+        level: ThinkingLevel,
+    },
+    /// A compaction starts.
+    CompactionStart {
+        /// Why.
+        reason: CompactionReason,
+    },
+    /// A compaction ended.
+    CompactionEnd {
+        /// Why it ran.
+        reason: CompactionReason,
+        /// What it did. Absent when it failed or was aborted.
+        result: Option<Compacted>,
+        /// Whether it was aborted.
+        aborted: bool,
+        /// Whether the request that overflowed is now sent again.
+        will_retry: bool,
+        /// Why it failed.
+        error_message: Option<String>,
+    },
+    /// A failed request will be sent again after a wait.
+    AutoRetryStart(Retry),
+    /// Retrying is over.
+    AutoRetryEnd {
+        /// Whether a retry succeeded.
+        success: bool,
+        /// How many retries were made.
+        attempt: u32,
+        /// The last error, if none succeeded.
+        final_error: Option<String>,
+    },
+    /// A failed summary request will be sent again after a wait.
+    SummarizationRetryScheduled(Retry),
+    /// The wait is over, and the summary is asked for again.
+    SummarizationRetryAttemptStart {
+        /// What the summary is for.
+        source: SummarySource,
+        /// Why the compaction runs.
+        reason: Option<CompactionReason>,
+    },
+    /// Retrying the summary is over.
+    SummarizationRetryFinished,
+    /// A client's `bash` command wrote something.
+    BashExecutionUpdate {
+        /// The id of that command.
+        id: Option<Value>,
+        /// The new output.
+        delta: String,
+    },
+    /// Something for the client's user interface.
+    ExtensionUiRequest {
+        /// Names the request in an `extension_ui_response`.
+        id: String,
+        #[serde(flatten)]
+        request: UiRequest,
+    },
+    /// A boomerang task starts or resumes.
+    BoomerangStart {
+        /// The task.
+        task_id: String,
+        /// Its text without flags, its template call or its chain.
+        task: String,
+    },
+    /// A step of a task starts.
+    BoomerangProgress {
+        /// The task.
+        task_id: String,
+        /// This pass, from 1.
+        pass: u32,
+        /// The most passes that will run.
+        passes: u32,
+        /// This step, from 1.
+        step: u32,
+        /// The steps in a pass.
+        steps: u32,
+    },
+    /// A task ended. Unless it was cancelled, its handoff has replaced its turns.
+    BoomerangEnd {
+        /// The task.
+        task_id: String,
+        /// How it ended.
+        status: TaskStatus,
+        /// What it did.
+        handoff: Handoff,
+        /// The size of the context at the end of the task's turns.
+        tokens_before: u64,
+        /// The size of the context with the handoff in their place.
+        tokens_after: u64,
+        /// What the task's requests used.
+        usage: Usage,
+    },
+}
+
+/// One piece of a reply.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Delta {
+    /// A text block starts.
+    TextStart {
+        /// The block's place in the content.
+        content_index: usize,
+    },
+    /// More text.
+    TextDelta {
+        /// The block's place in the content.
+        content_index: usize,
+        /// The text to append.
+        delta: String,
+    },
+    /// A text block is complete.
+    TextEnd {
+        /// The block's place in the content.
+        content_index: usize,
+        /// All of its text.
+        content: String,
+    },
+    /// A thinking block starts.
+    ThinkingStart {
+        /// The block's place in the content.
+        content_index: usize,
+    },
+    /// More thinking.
+    ThinkingDelta {
+        /// The block's place in the content.
+        content_index: usize,
+        /// The text to append.
+        delta: String,
+    },
+    /// A thinking block is complete.
+    ThinkingEnd {
+        /// The block's place in the content.
+        content_index: usize,
+        /// All of its text.
+        content: String,
+    },
+    /// A tool call starts.
+    ToolcallStart {
+        /// The block's place in the content.
+        content_index: usize,
+        /// The call's id.
+        id: String,
+        /// The tool.
+        tool_name: String,
+    },
+    /// More of a call's arguments.
+    ToolcallDelta {
+        /// The block's place in the content.
+        content_index: usize,
+        /// A fragment of JSON.
+        delta: String,
+    },
+    /// A tool call is complete.
+    ToolcallEnd {
+        /// The block's place in the content.
+        content_index: usize,
+        /// The `toolCall` block.
+        tool_call: Box<Block>,
+    },
+}
+
+wire! {
+    /// What a client is asked to show.
+    #[serde(tag = "method", rename_all_fields = "camelCase")]
+    pub enum UiRequest {
+        /// Show a notice. No answer is expected.
+        Notify {
+            /// The notice.
+            message: String,
+            /// How serious it is.
+            notify_type: NoticeLevel,
+        },
+        /// Set or clear a status line. No answer is expected.
+        SetStatus {
+            /// Which status line.
+            status_key: String,
+            /// Its text. Absent to clear it.
+            status_text: Option<String>,
+        },
+    }
+
+    /// How serious a notice is.
+    #[derive(Copy, Eq)]
+    pub enum NoticeLevel {
+        Info,
+        Warning,
+        Error,
+    }
+
+    #[schemars(inline)]
+    pub struct Settled {
+        /// Whether `outcome` is `aborted`.
+        pub aborted: bool,
+        /// How the work ended.
+        pub outcome: Outcome,
+        /// Why it failed, or which limit it hit.
+        pub error: Option<String>,
+        /// Whether the changes were checked. Absent when no file changed.
+        pub verification: Option<Verification>,
+        /// The final answer as data, when an `outputSchema` was given and met.
+        pub output: Option<Value>,
+    }
+
+    /// How a run ended. `limit` means that `--max-turns`, `--max-tokens` or `--max-cost` stopped it.
+    #[derive(Copy, Eq)]
+    pub enum Outcome {
+        Completed,
+        Failed,
+        Aborted,
+        Limit,
+    }
+
+    /// What the validations that ran after the last change say. `unverified` means that none ran.
+    #[derive(Copy, Eq)]
+    pub enum Verification {
+        Passed,
+        Failed,
+        Unverified,
+    }
+
+    #[schemars(inline)]
+    pub struct Retry {
+        /// This retry, from 1.
+        pub attempt: u32,
+        /// The most retries that will be made.
+        pub max_attempts: u32,
+        /// The wait, in milliseconds.
+        pub delay_ms: u64,
+        /// What went wrong.
+        pub error_message: String,
+    }
+
+    /// Why a compaction runs.
+    #[derive(Copy, Eq)]
+    pub enum CompactionReason {
+        Manual,
+        Threshold,
+        Overflow,
+    }
+
+    /// What a summary is for.
+    #[derive(Copy, Eq)]
+    pub enum SummarySource {
+        Compaction,
+        BranchSummary,
+    }
+
+    /// What a compaction did.
+    pub struct Compacted {
+        /// The text that replaces the earlier history.
+        pub summary: String,
+        /// The first entry that stays in the context, or the compaction's own id if none does.
+        pub first_kept_entry_id: String,
+        /// The size of the context before.
+        pub tokens_before: u64,
+        /// An estimate of its size after.
+        pub estimated_tokens_after: u64,
+        /// What the summary requests used.
+        pub usage: Usage,
+        /// What is carried to the next compaction, such as `readFiles` and `modifiedFiles`.
+        pub details: Value,
+    }
+}
+
+impl Settled {
+    pub fn new(outcome: Outcome, error: Option<String>) -> Self {
+        Self { aborted: outcome == Outcome::Aborted, outcome, error, verification: None, output: None }
+    }
+}

@@ -1,0 +1,100 @@
+//! JSON as JavaScript clients write it and can read it.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::ser::{CompactFormatter, Formatter};
+use serde_json::value::RawValue;
+
+/// Appends `value` as compact JSON.
+pub fn write(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
+    let mut serializer = serde_json::Serializer::with_formatter(out, JavaScriptFormatter);
+    value.serialize(&mut serializer).expect("wire types have string keys, and memory takes every write");
+}
+
+/// `value` as compact JSON.
+pub fn to_string(value: &(impl Serialize + ?Sized)) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes, value);
+    String::from_utf8(bytes).expect("JSON is UTF-8")
+}
+
+/// `value` as JSON that can be embedded in a record.
+pub fn to_raw(value: &impl Serialize) -> Box<RawValue> {
+    RawValue::from_string(to_string(value)).expect("the serializer writes valid JSON")
+}
+
+/// Parses `bytes`, reading half of a surrogate pair as U+FFFD.
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(&mend_surrogates(bytes))
+}
+
+/// Converts a JSON value, naming the field at fault on failure.
+pub fn convert<'de, T: serde::Deserialize<'de>>(source: impl serde::Deserializer<'de>) -> Result<T, String> {
+    serde_path_to_error::deserialize(source).map_err(|error| error.to_string())
+}
+
+/// Replaces escapes such as `\ud83e` that lack their other half. JavaScript writes them, and serde refuses them.
+pub fn mend_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
+    let unit = |at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let mut mended = Cow::Borrowed(json);
+    let mut paired_up_to = 0;
+    for at in memchr::memmem::find_iter(json, b"\\u") {
+        let Some(first @ 0xD800..=0xDFFF) = unit(at) else { continue };
+        let is_escaped_backslash = json[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+        if at < paired_up_to || is_escaped_backslash {
+            continue;
+        }
+        if first < 0xDC00 && matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) {
+            paired_up_to = at + 12;
+        } else {
+            mended.to_mut()[at..at + 6].copy_from_slice(b"\\ufffd");
+        }
+    }
+    mended
+}
+
+/// Prints whole floats without `.0`, and escapes U+2028 and U+2029, at which Node's readline ends a line.
+struct JavaScriptFormatter;
+
+impl Formatter for JavaScriptFormatter {
+    fn write_f64<W: Write + ?Sized>(&mut self, out: &mut W, value: f64) -> io::Result<()> {
+        let whole = value as i64;
+        if whole as f64 == value && whole.unsigned_abs() < 1 << 53 {
+            self.write_i64(out, whole)
+        } else {
+            CompactFormatter.write_f64(out, value)
+        }
+    }
+
+    #[inline]
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        if text.is_ascii() { out.write_all(text.as_bytes()) } else { escape_separators(out, text) }
+    }
+
+    fn write_raw_fragment<W: Write + ?Sized>(&mut self, out: &mut W, json: &str) -> io::Result<()> {
+        self.write_string_fragment(out, json)
+    }
+}
+
+#[cold]
+fn escape_separators<W: Write + ?Sized>(out: &mut W, text: &str) -> io::Result<()> {
+    let bytes = text.as_bytes();
+    let mut written = 0;
+    for at in memchr::memmem::find_iter(bytes, b"\xE2\x80") {
+        let escape = match bytes[at + 2] {
+            0xA8 => b"\\u2028",
+            0xA9 => b"\\u2029",
+            _ => continue,
+        };
+        out.write_all(&bytes[written..at])?;
+        out.write_all(escape)?;
+        written = at + 3;
+    }
+    out.write_all(&bytes[written..])
+}

@@ -1,0 +1,40 @@
+//! The types on the wire, and their schema. No I/O happens here.
+//!
+//! pi's messages are both the wire and the file format, so every layer above uses these types directly.
+
+/// Declares structs and enums that travel as camelCase JSON and leave out their `None` fields.
+macro_rules! wire {
+    ($($item:item)*) => {$(
+        #[serde_with::apply(Option => #[serde(default, skip_serializing_if = "Option::is_none")])]
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(rename_all = "camelCase")]
+        $item
+    )*};
+}
+
+pub mod command;
+mod event;
+pub mod json;
+mod message;
+mod model;
+mod record;
+pub mod reply;
+pub mod schema;
+mod task;
+pub mod text;
+
+pub use command::{Command, Request};
+pub use event::*;
+pub use message::*;
+pub use model::*;
+pub use record::*;
+pub use task::*;
+
+/// Raised when a change would break a client that follows the published schema.
+pub const PROTOCOL_VERSION: u32 = 1;
+
+/// The version of this package.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// A JSON object whose keys keep their order.
+pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,404 @@
+//! The `data` of successful responses.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::{EntryShape, Message, Model, RawEntry, ThinkingLevel};
+
+wire! {
+    /// What a server speaks.
+    pub struct ProtocolInfo {
+        /// Raised only by a change that breaks clients.
+        pub protocol_version: u32,
+        /// The version of rang.
+        pub version: String,
+        /// The `type` of every command that it accepts.
+        pub capabilities: Vec<String>,
+    }
+
+    /// An open session.
+    pub struct Opened {
+        /// The handle that commands and records carry.
+        pub session_id: Arc<str>,
+        /// Its state.
+        pub state: State,
+    }
+
+    /// The open sessions.
+    pub struct OpenSessions {
+        /// In the order that they were opened.
+        pub sessions: Vec<Opened>,
+    }
+
+    /// What became of a message.
+    pub struct Accepted {
+        /// `started` if a run began, `queued` if it waits, `handled` if it was a command that needs no model.
+        pub disposition: Disposition,
+    }
+
+    /// What became of a message.
+    #[derive(Copy, Eq)]
+    pub enum Disposition {
+        Started,
+        Queued,
+        Handled,
+    }
+
+    /// The texts that were queued.
+    pub struct Queued {
+        /// Steering messages.
+        pub steering: Vec<String>,
+        /// Follow-up messages.
+        pub follow_up: Vec<String>,
+    }
+
+    /// How many queued messages go out at once.
+    #[derive(Copy, Eq, Default)]
+    pub enum QueueMode {
+        All,
+        #[default]
+        #[serde(rename = "one-at-a-time")]
+        OneAtATime,
+    }
+
+    /// The state of a session.
+    pub struct State {
+        /// The model. Absent when none is set up.
+        pub model: Option<Arc<Model>>,
+        /// The thinking level.
+        pub thinking_level: ThinkingLevel,
+        /// Whether a run is active.
+        pub is_streaming: bool,
+        /// Whether the session waits for a summary.
+        pub is_compacting: bool,
+        /// How steering messages go out.
+        pub steering_mode: QueueMode,
+        /// How follow-up messages go out.
+        pub follow_up_mode: QueueMode,
+        /// The file, which exists from the first message on. Absent under `--no-session`.
+        pub session_file: Option<String>,
+        /// The id in the file's header. It is not the handle.
+        pub session_id: String,
+        /// The session's name.
+        pub session_name: Option<String>,
+        /// Whether it compacts automatically.
+        pub auto_compaction_enabled: bool,
+        /// The messages in the active context.
+        pub message_count: usize,
+        /// The messages in both queues.
+        pub pending_message_count: usize,
+        /// The working folder.
+        pub cwd: String,
+        /// Anchor, auto mode, tool and task.
+        pub boomerang: BoomerangState,
+    }
+
+    /// The boomerang settings and progress of a session.
+    pub struct BoomerangState {
+        /// The entry that anchored tasks return to.
+        pub anchor_id: Option<String>,
+        /// The tasks that have returned to the anchor.
+        pub anchored_tasks: u32,
+        /// Whether the next prompt runs as a task.
+        pub auto: bool,
+        /// Whether the model has the `boomerang` tool.
+        pub tool_enabled: bool,
+        /// When the model should use it.
+        pub tool_guidance: Option<String>,
+        /// The task that is running.
+        pub active_task_id: Option<String>,
+        /// The task that `boomerang_resume` would go on with.
+        pub resumable_task_id: Option<String>,
+    }
+
+    /// A task that has begun.
+    pub struct TaskStarted {
+        /// Names the task in its events.
+        pub task_id: String,
+    }
+
+    /// The active context.
+    pub struct Messages {
+        /// Oldest first.
+        pub messages: Vec<Arc<Message>>,
+    }
+
+    /// The model's latest words.
+    pub struct LastText {
+        /// Null if it has said nothing.
+        #[serde_with(skip_apply)]
+        pub text: Option<String>,
+    }
+
+    /// Totals over every branch of a session.
+    pub struct Stats {
+        /// The file.
+        pub session_file: Option<String>,
+        /// The id in the file's header.
+        pub session_id: String,
+        #[serde(flatten)]
+        pub totals: Totals,
+        /// How full the window is. Absent when no model is set up.
+        pub context_usage: Option<ContextUsage>,
+    }
+
+    /// Counts of messages and tokens.
+    #[derive(Copy, Default)]
+    pub struct Totals {
+        /// Messages of the user.
+        pub user_messages: u64,
+        /// Replies of the model.
+        pub assistant_messages: u64,
+        /// Tool calls in them.
+        pub tool_calls: u64,
+        /// Tool results.
+        pub tool_results: u64,
+        /// Messages of any role.
+        pub total_messages: u64,
+        /// Tokens of all replies and summaries.
+        pub tokens: TokenTotals,
+        /// Their price in US dollars.
+        pub cost: f64,
+    }
+
+    /// Tokens by kind.
+    #[derive(Copy, Default)]
+    pub struct TokenTotals {
+        /// Uncached input.
+        pub input: u64,
+        /// Output.
+        pub output: u64,
+        /// Input read from the cache.
+        pub cache_read: u64,
+        /// Input written to the cache.
+        pub cache_write: u64,
+        /// The sum of the four.
+        pub total: u64,
+    }
+
+    /// How full the context window is.
+    pub struct ContextUsage {
+        /// The provider's last count, plus an estimate of what came after it.
+        pub tokens: u64,
+        /// The model's window.
+        pub context_window: u64,
+        /// `tokens` as a percentage of it.
+        pub percent: f64,
+    }
+
+    /// The places to fork from.
+    pub struct ForkMessages {
+        /// The user's messages on every branch, oldest first.
+        pub messages: Vec<ForkMessage>,
+    }
+
+    /// A user message.
+    pub struct ForkMessage {
+        /// Its entry.
+        pub entry_id: String,
+        /// Its text.
+        pub text: String,
+    }
+
+    /// What can follow a slash in a prompt.
+    pub struct SlashCommands {
+        /// Commands, templates and skills.
+        pub commands: Vec<SlashCommand>,
+    }
+
+    /// A command, template or skill.
+    pub struct SlashCommand {
+        /// What follows the slash.
+        pub name: String,
+        /// What it does.
+        pub description: String,
+        /// The arguments that it takes.
+        pub argument_hint: Option<String>,
+        /// What kind it is. rang's own commands count as `extension`.
+        pub source: CommandSource,
+        /// Where it came from.
+        pub source_info: SourceInfo,
+    }
+
+    /// The kind of a slash command.
+    #[derive(Copy, Eq)]
+    pub enum CommandSource {
+        Extension,
+        Prompt,
+        Skill,
+    }
+
+    /// Where a resource came from.
+    pub struct SourceInfo {
+        /// Its file.
+        pub path: String,
+        /// How it was found: `auto`, `local` (named in settings), `cli` or `builtin`.
+        pub source: String,
+        /// Whom it belongs to.
+        pub scope: Scope,
+        /// `top-level`, or `package` if a package holds it.
+        pub origin: String,
+    }
+
+    /// Whom a resource belongs to. `temporary` ones were named on the command line.
+    #[derive(Copy, Eq)]
+    pub enum Scope {
+        User,
+        Project,
+        Temporary,
+    }
+
+    /// One source of the context.
+    pub struct ContextPart {
+        /// A block of the system prompt, a file, a tool, or the role and entry id of a message.
+        pub source: String,
+        /// An estimate of its size.
+        pub tokens: u64,
+    }
+
+    /// The usable models.
+    pub struct Models {
+        /// Grouped by provider.
+        pub models: Vec<Arc<Model>>,
+    }
+
+    /// The model that was switched to.
+    pub struct CycledModel {
+        /// The model.
+        pub model: Arc<Model>,
+        /// The thinking level now in force.
+        pub thinking_level: ThinkingLevel,
+        /// Whether `--models` or `enabledModels` narrows the cycle.
+        pub is_scoped: bool,
+    }
+
+    /// A model's thinking levels.
+    pub struct ThinkingLevels {
+        /// Lowest first.
+        pub levels: Vec<ThinkingLevel>,
+    }
+
+    /// The thinking level that was switched to.
+    pub struct CycledLevel {
+        /// The level.
+        pub level: ThinkingLevel,
+    }
+
+    /// The session has another file now.
+    pub struct Switched {
+        /// Always false. In pi, an extension can veto the switch.
+        pub cancelled: bool,
+    }
+
+    /// The session goes on in a fork.
+    pub struct Forked {
+        /// The text of the message that was forked at, which the fork does not hold.
+        pub text: String,
+        /// Always false. In pi, an extension can veto the fork.
+        pub cancelled: bool,
+    }
+
+    /// The end of the active branch.
+    pub struct Leaf {
+        /// Null for an empty session.
+        #[serde_with(skip_apply)]
+        pub leaf_id: Option<String>,
+    }
+
+    /// Session files.
+    pub struct SavedSessions {
+        /// Newest first.
+        pub sessions: Vec<SavedSession>,
+    }
+
+    /// A session file.
+    pub struct SavedSession {
+        /// The file.
+        pub session_path: String,
+        /// The id in its header.
+        pub id: String,
+        /// Its working folder.
+        pub cwd: String,
+        /// Its name.
+        pub name: Option<String>,
+        /// The first 200 characters of the user's first message.
+        pub first_message: Option<String>,
+        /// The file that it was forked from.
+        pub parent_session: Option<String>,
+        /// When it began, in ISO 8601.
+        pub created: String,
+        /// When it last changed, in ISO 8601.
+        pub modified: String,
+        /// Its size in bytes.
+        pub bytes: u64,
+    }
+
+    /// A page that was written.
+    pub struct Exported {
+        /// The file.
+        pub path: String,
+    }
+
+    /// What a session has loaded.
+    pub struct Loaded {
+        /// Whether the project's `.pi` folder may load.
+        pub trusted: bool,
+        /// The settings, model and instruction files that were read.
+        pub files: Vec<String>,
+        /// The names of the skills.
+        pub skills: Vec<String>,
+        /// The names of the prompt templates.
+        pub templates: Vec<String>,
+        /// What was wrong or left out, each naming its file.
+        pub warnings: Vec<String>,
+    }
+}
+
+/// Entries of a session.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Entries {
+    /// In the order that they were appended.
+    pub entries: Vec<RawEntry>,
+    /// The end of the active branch. Null for an empty session.
+    pub leaf_id: Option<String>,
+}
+
+/// A session as a tree.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Tree {
+    /// The roots. It nests as deep as the conversation is long.
+    #[schemars(with = "Vec<TreeNode>")]
+    pub tree: Box<RawValue>,
+    /// The end of the active branch. Null for an empty session.
+    pub leaf_id: Option<String>,
+}
+
+wire! {
+    /// An entry and what follows it.
+    pub struct TreeNode {
+        /// The entry.
+        pub entry: EntryShape,
+        /// Its label.
+        pub label: Option<String>,
+        /// When it was labelled, in ISO 8601.
+        pub label_timestamp: Option<String>,
+        /// The entries that follow it, oldest first.
+        pub children: Vec<TreeNode>,
+    }
+}
+
+/// What the model would be sent next.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Context {
+    /// The sum of the parts.
+    pub tokens: u64,
+    /// Where it all comes from, in order.
+    pub parts: Vec<ContextPart>,
+    /// The body of the request. It holds no credentials.
+    pub request: Box<RawValue>,
+}

@@ -1,0 +1,54 @@
+//! What a boomerang task is asked, and what it hands back.
+
+wire! {
+    /// One step of a chain: a template with its arguments, or plain text.
+    #[derive(Default)]
+    pub struct Step {
+        /// The template's name, without the slash.
+        pub template: Option<String>,
+        /// The template's arguments.
+        pub args: Option<Vec<String>>,
+        /// The text to send, in place of a template.
+        pub text: Option<String>,
+    }
+
+    /// How a task ended.
+    #[derive(Copy, Eq)]
+    pub enum TaskStatus {
+        Completed,
+        Failed,
+        Aborted,
+        Cancelled,
+    }
+
+    /// What a task did. Code builds it from the log and the disk; only `outcome` is the model's word.
+    #[derive(Default)]
+    pub struct Handoff {
+        /// The text that replaces the task's turns in the context.
+        pub summary: String,
+        /// The model's closing report.
+        pub outcome: String,
+        /// Files created, changed or deleted in any pass, relative to the working folder if they are inside it.
+        pub changed_files: Vec<String>,
+        /// Files that were read and not changed.
+        pub read_files: Vec<String>,
+        /// The test, lint, type-check and build commands that ran.
+        pub validations: Vec<Validation>,
+        /// The tool calls that failed in the last pass, and what ended the task if it failed.
+        pub failures: Vec<String>,
+    }
+
+    /// The last run of a test, lint, type-check or build command.
+    pub struct Validation {
+        /// The command line.
+        pub command: String,
+        /// Its exit code. Absent when it was stopped.
+        pub exit_code: Option<i32>,
+        /// Whether files changed after it ran.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub stale: bool,
+        /// Whether the exit code belongs to something else on the line, as in `make test | tail`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub masked: bool,
+    }
+}
