@@ -1,0 +1,53 @@
+//! The process's surroundings as a value, so that sessions and tests can each have their own.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Environment {
+    pub vars: Arc<BTreeMap<OsString, OsString>>,
+    /// The folder that relative paths in flags and commands start from.
+    pub cwd: PathBuf,
+    pub home: PathBuf,
+    /// pi's agent folder, which rang shares.
+    pub agent_dir: PathBuf,
+}
+
+impl Environment {
+    pub fn of_process() -> io::Result<Self> {
+        Ok(Self::new(std::env::vars_os().collect(), std::env::current_dir()?))
+    }
+
+    pub fn new(vars: BTreeMap<OsString, OsString>, cwd: PathBuf) -> Self {
+        let home = vars.get(OsStr::new("HOME")).map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default();
+        let mut env = Self { vars: Arc::new(vars), cwd, agent_dir: home.join(".pi/agent"), home };
+        if let Some(folder) = env.var("PI_CODING_AGENT_DIR") {
+            env.agent_dir = env.resolve(&env.cwd, folder);
+        }
+        env
+    }
+
+    /// A variable that is set and not empty.
+    pub fn var(&self, name: &str) -> Option<&str> {
+        self.vars.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
+    }
+
+    /// Where rang keeps what pi does not know of.
+    pub fn state_dir(&self) -> PathBuf {
+        self.agent_dir.join("rang")
+    }
+
+    pub fn temp_dir(&self) -> PathBuf {
+        self.var("TMPDIR").unwrap_or("/tmp").into()
+    }
+
+    /// `path` made absolute, with `~` expanded. `..` stays, because only the file system knows where it leads.
+    pub fn resolve(&self, base: &Path, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        let full = path.strip_prefix("~").map_or_else(|_| base.join(path), |rest| self.home.join(rest));
+        full.components().filter(|part| *part != Component::CurDir).collect()
+    }
+}

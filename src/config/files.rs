@@ -1,0 +1,196 @@
+//! Reading the files that users write, and replacing files without ever leaving half of one.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::protocol::{ErrorCode, Failure, Object, json};
+
+/// No settings file, instruction file, skill or template has reason to be larger.
+const MAX_BYTES: u64 = 8 << 20;
+
+/// Which files were read, and what was wrong with them.
+#[derive(Debug, Clone, Default)]
+pub struct Findings {
+    pub files: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
+impl Findings {
+    pub fn warn(&mut self, path: &Path, problem: impl std::fmt::Display) {
+        self.warnings.push(format!("{}: {problem}", path.display()));
+    }
+
+    /// The text of a file that may be absent. Any other trouble is a warning.
+    pub fn read_text(&mut self, path: &Path) -> Option<String> {
+        let text = match read_text(path, self) {
+            Ok(text) => text,
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return None,
+            Err(error) => {
+                self.warn(path, format_args!("{error}; skipped"));
+                return None;
+            }
+        };
+        self.files.push(path.to_owned());
+        Some(text)
+    }
+
+    /// The JSON object in a file that may be absent or broken.
+    pub fn read_object(&mut self, path: &Path) -> Object {
+        let parsed = parse_object(&self.read_text(path).unwrap_or_default());
+        parsed.map_err(|problem| self.warn(path, format_args!("{problem}; the file is ignored"))).unwrap_or_default()
+    }
+
+    /// Drops the fields of `object` that `T` cannot take, so that one mistake does not cost the rest of the file.
+    pub fn keep_valid<T: DeserializeOwned + Default>(&mut self, path: &Path, object: &mut Value) -> T {
+        loop {
+            let error = match serde_path_to_error::deserialize(&*object) {
+                Ok(valid) => return valid,
+                Err(error) => error,
+            };
+            self.warn(path, format_args!("{error}; that field is ignored"));
+            let keys = error.path().iter().map_while(|segment| match segment {
+                serde_path_to_error::Segment::Map { key } => Some(key),
+                _ => None,
+            });
+            let keys: Vec<_> = keys.collect();
+            let removed = keys.split_last().and_then(|(last, parents)| {
+                parents.iter().try_fold(&mut *object, |value, key| value.get_mut(key))?.as_object_mut()?.remove(*last)
+            });
+            if removed.is_none() {
+                *object = Object::new().into();
+                return T::default();
+            }
+        }
+    }
+}
+
+/// A text file with LF line endings, however it was saved.
+pub fn read_text(path: &Path, findings: &mut Findings) -> io::Result<String> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    if metadata.len() > MAX_BYTES {
+        return Err(io::Error::other(format!("larger than the limit of {} MiB", MAX_BYTES >> 20)));
+    }
+    let bytes = fs::read(path)?;
+    let (text, _, replaced) = encoding_rs::UTF_8.decode(&bytes);
+    if replaced {
+        findings.warn(path, "bytes that are not UTF-8 were replaced");
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Parses JSON that may hold comments and trailing commas. No text at all is an empty object.
+pub fn parse_object(text: &str) -> Result<Object, String> {
+    let parsed = jsonc_parser::parse_to_serde_value::<Option<Object>>(text, &Default::default());
+    parsed.map(Option::unwrap_or_default).map_err(|error| error.to_string())
+}
+
+/// Changes a JSON file of rang's own under a lock, keeping its other keys. A broken file is left as it is.
+pub fn update_object(path: &Path, change: impl FnOnce(&mut Object)) -> Result<(), Failure> {
+    let failed = |error| Failure::io(path, error);
+    let folder = path.parent().unwrap_or(Path::new("."));
+    create_private_dir(folder).map_err(failed)?;
+    let lock = File::open(folder).map_err(failed)?;
+    lock.lock().map_err(failed)?;
+    let text = match read_text(path, &mut Findings::default()) {
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        other => other.map_err(failed)?,
+    };
+    let mut object = parse_object(&text)
+        .map_err(|problem| ErrorCode::InvalidConfig.because(format!("{}: {problem}", path.display())))?;
+    change(&mut object);
+    let text = serde_json::to_string_pretty(&object).unwrap_or_else(|_| json::to_string(&object));
+    replace(path, format!("{text}\n").as_bytes(), PRIVATE).map_err(failed)
+}
+
+pub fn create_private_dir(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+/// The mode of a new file that only its owner may use.
+pub const PRIVATE: u32 = 0o600;
+/// The mode of a new file that the umask alone restricts.
+pub const ORDINARY: u32 = 0o666;
+
+/// Gives `path` this content, or leaves it as it was. Links, owner and mode survive.
+pub fn replace(path: &Path, content: &[u8], new_mode: u32) -> io::Result<()> {
+    let target = real_path(path);
+    let old = match fs::metadata(&target) {
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        other => Some(other?),
+    };
+    if let Some(old) = &old {
+        if !old.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        }
+        // A rename would get past a read-only mode.
+        rustix::fs::access(&target, rustix::fs::Access::WRITE_OK)?;
+        if old.nlink() > 1 {
+            return overwrite(&target, content);
+        }
+    }
+    let renamed = (|| {
+        let mut draft = tempfile::Builder::new()
+            .prefix(".rang-")
+            .permissions(Permissions::from_mode(if old.is_some() { PRIVATE } else { new_mode }))
+            .tempfile_in(target.parent().unwrap_or(Path::new("/")))?;
+        draft.as_file_mut().write_all(content)?;
+        if let Some(old) = &old {
+            std::os::unix::fs::fchown(draft.as_file(), Some(old.uid()), Some(old.gid()))?;
+            draft.as_file().set_permissions(old.permissions())?;
+            draft.as_file().sync_data()?;
+        }
+        draft.persist(&target).map(drop).map_err(|error| error.error)
+    })();
+    match renamed {
+        // The file is another user's, or its folder is read-only, or it is a mount point.
+        Err(error)
+            if old.is_some() && matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ResourceBusy) =>
+        {
+            overwrite(&target, content)
+        }
+        other => other,
+    }
+}
+
+/// Writes in place. The file grows first, so that a full disk strikes before any old byte is gone.
+fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
+    use std::os::unix::fs::FileExt;
+    let file = File::options().write(true).open(path)?;
+    let old_length = file.metadata()?.len();
+    let (within, beyond) = content.split_at(content.len().min(old_length as usize));
+    if let Err(error) = file.write_all_at(beyond, old_length) {
+        file.set_len(old_length)?;
+        return Err(error);
+    }
+    file.write_all_at(within, 0)?;
+    file.set_len(content.len() as u64)
+}
+
+/// Where an absolute `path` leads once links and `..` are followed, even if its end does not exist yet.
+pub fn real_path(path: &Path) -> PathBuf {
+    fn follow(path: &Path, links_left: &mut u32) -> PathBuf {
+        let mut real = PathBuf::new();
+        for part in path.components() {
+            if part == std::path::Component::ParentDir {
+                real.pop();
+                continue;
+            }
+            real.push(part);
+            if let (Ok(target), 1..) = (fs::read_link(&real), *links_left) {
+                *links_left -= 1;
+                real.pop();
+                real = follow(&real.join(target), links_left);
+            }
+        }
+        real
+    }
+    fs::canonicalize(path).unwrap_or_else(|_| follow(path, &mut 40))
+}

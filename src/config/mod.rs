@@ -1,0 +1,46 @@
+//! What the user has set up: flags, settings, models, keys and trust. Knows nothing of sessions.
+//!
+//! pi's `settings.json`, `models.json` and `auth.json` are only ever read.
+
+mod catalogue;
+mod environment;
+pub mod files;
+mod keys;
+mod models;
+mod options;
+mod settings;
+pub mod switches;
+pub mod trust;
+
+use std::path::{Path, PathBuf};
+
+pub use environment::Environment;
+pub use files::Findings;
+pub use keys::{Credentials, REDACTED, Secrets};
+pub use models::{Choice, Models, REPLAY};
+pub use options::{Limits, Options};
+pub use settings::{Layer, Profile, RetrySettings, Settings, ThinkingBudgets};
+
+/// The configuration that applies in one working folder.
+pub struct Config {
+    pub cwd: PathBuf,
+    /// Whether the project's `.pi` folder may load.
+    pub trusted: bool,
+    /// The user's settings, then a trusted project's.
+    pub layers: Vec<Layer>,
+    pub settings: Settings,
+    pub models: Models,
+}
+
+impl Config {
+    pub fn load(env: &Environment, options: &Options, cwd: &Path, findings: &mut Findings) -> Self {
+        let user = Layer::user(env, findings);
+        let trusted = options.trust.unwrap_or_else(|| trust::is_trusted(env, cwd, &user, findings));
+        let mut layers = vec![user];
+        if trusted {
+            layers.push(Layer::project(cwd, findings));
+        }
+        let settings = Settings::merge(&layers);
+        Self { cwd: cwd.to_owned(), trusted, layers, settings, models: Models::load(env, options, findings) }
+    }
+}

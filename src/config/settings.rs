@@ -1,0 +1,228 @@
+//! `settings.json`: pi's keys that concern a headless agent, and rang's own. Other keys are ignored.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Environment, Findings};
+use crate::protocol::reply::{QueueMode, Scope};
+use crate::protocol::{Object, ThinkingLevel};
+
+/// A project must not be able to redirect traffic or obtain keys, even a trusted one.
+const USER_ONLY: [&str; 3] = ["defaultProjectTrust", "httpProxy", "exposeProviderKeys"];
+
+/// One settings file.
+pub struct Layer {
+    /// The folder that holds it, which its relative paths start from.
+    pub folder: PathBuf,
+    pub scope: Scope,
+    pub values: Value,
+    pub settings: Settings,
+}
+
+impl Layer {
+    pub fn user(env: &Environment, findings: &mut Findings) -> Self {
+        Self::read(env.agent_dir.clone(), Scope::User, findings)
+    }
+
+    pub fn project(cwd: &Path, findings: &mut Findings) -> Self {
+        Self::read(cwd.join(".pi"), Scope::Project, findings)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.join("settings.json")
+    }
+
+    fn read(folder: PathBuf, scope: Scope, findings: &mut Findings) -> Self {
+        let path = folder.join("settings.json");
+        let mut object = findings.read_object(&path);
+        object.retain(|_, value| !value.is_null());
+        for key in USER_ONLY {
+            if scope == Scope::Project && object.remove(key).is_some() {
+                findings.warn(&path, format_args!("{key} can only be set in the agent folder; it is ignored"));
+            }
+        }
+        let mut values = object.into();
+        Self { settings: findings.keep_valid(&path, &mut values), folder, scope, values }
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Settings {
+    pub default_provider: Option<String>,
+    pub default_model: Option<String>,
+    pub default_thinking_level: Option<ThinkingLevel>,
+    pub model_thinking_levels: BTreeMap<String, ThinkingLevel>,
+    pub thinking_budgets: ThinkingBudgets,
+    pub enabled_models: Vec<String>,
+    pub steering_mode: QueueMode,
+    pub follow_up_mode: QueueMode,
+    pub default_project_trust: Option<String>,
+    pub default_tools: Option<Vec<String>>,
+    pub session_dir: Option<String>,
+    pub compaction: CompactionSettings,
+    pub branch_summary: TokenSettings,
+    pub images: ImageSettings,
+    pub http_proxy: Option<String>,
+    http_idle_timeout_ms: Option<Timeout>,
+    pub retry: RetrySettings,
+    pub shell_path: Option<String>,
+    pub shell_command_prefix: Option<String>,
+    pub skills: Vec<String>,
+    pub prompts: Vec<String>,
+    pub extensions: Vec<String>,
+    pub packages: Vec<Value>,
+    pub enable_skill_commands: Option<bool>,
+
+    pub profile: Profile,
+    pub prompt_blocks: BTreeMap<String, bool>,
+    pub boomerang: BoomerangSettings,
+    pub expose_provider_keys: bool,
+}
+
+/// How much the system prompt asks of the model, and how much of it code enforces.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "camelCase")]
+pub enum Profile {
+    #[default]
+    Minimal,
+    Disciplined,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default)]
+pub struct ThinkingBudgets {
+    minimal: u64,
+    low: u64,
+    medium: u64,
+    high: u64,
+}
+
+impl Default for ThinkingBudgets {
+    fn default() -> Self {
+        Self { minimal: 1024, low: 2048, medium: 8192, high: 16384 }
+    }
+}
+
+impl ThinkingBudgets {
+    pub fn of(&self, level: ThinkingLevel) -> u64 {
+        match level {
+            ThinkingLevel::Off => 0,
+            ThinkingLevel::Minimal => self.minimal,
+            ThinkingLevel::Low => self.low,
+            ThinkingLevel::Medium => self.medium,
+            ThinkingLevel::High | ThinkingLevel::Xhigh | ThinkingLevel::Max => self.high,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CompactionSettings {
+    pub enabled: bool,
+    pub reserve_tokens: Option<u64>,
+    pub keep_recent_tokens: Option<u64>,
+    pub model_overrides: BTreeMap<String, TokenSettings>,
+    pub speculative_enabled: bool,
+    pub speculative_fraction: f64,
+}
+
+impl Default for CompactionSettings {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            reserve_tokens: None,
+            keep_recent_tokens: None,
+            model_overrides: BTreeMap::new(),
+            speculative_enabled: true,
+            speculative_fraction: 0.75,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TokenSettings {
+    pub reserve_tokens: Option<u64>,
+    pub keep_recent_tokens: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ImageSettings {
+    pub auto_resize: bool,
+    pub block_images: bool,
+}
+
+impl Default for ImageSettings {
+    fn default() -> Self {
+        Self { auto_resize: true, block_images: false }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RetrySettings {
+    pub enabled: bool,
+    pub max_retries: u32,
+    pub base_delay_ms: u64,
+    pub max_agent_delay_ms: u64,
+}
+
+impl Default for RetrySettings {
+    fn default() -> Self {
+        Self { enabled: true, max_retries: 3, base_delay_ms: 2000, max_agent_delay_ms: 60_000 }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct BoomerangSettings {
+    pub fresh: bool,
+    pub verify_timeout_seconds: u32,
+}
+
+impl Default for BoomerangSettings {
+    fn default() -> Self {
+        Self { fresh: false, verify_timeout_seconds: 1800 }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a number of milliseconds, or \"disabled\"")]
+enum Timeout {
+    Disabled,
+    #[serde(untagged)]
+    Milliseconds(u64),
+}
+
+impl Settings {
+    /// Later layers override earlier ones, field by field. Lists of resources and tools are read from each layer.
+    pub fn merge(layers: &[Layer]) -> Self {
+        let mut merged = Value::Object(Object::new());
+        layers.iter().for_each(|layer| overlay(&mut merged, &layer.values));
+        Self::deserialize(merged).expect("each layer keeps only valid fields")
+    }
+
+    /// How long a provider may stay silent.
+    pub fn stall_timeout(&self) -> Option<Duration> {
+        match self.http_idle_timeout_ms.unwrap_or(Timeout::Milliseconds(300_000)) {
+            Timeout::Disabled | Timeout::Milliseconds(0) => None,
+            Timeout::Milliseconds(ms) => Some(Duration::from_millis(ms)),
+        }
+    }
+}
+
+/// Merges objects key by key. Anything else in `top` replaces what is in `base`.
+pub(super) fn overlay(base: &mut Value, top: &Value) {
+    match (base, top) {
+        (Value::Object(base), Value::Object(top)) => {
+            top.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
+        }
+        (base, top) => *base = top.clone(),
+    }
+}

@@ -1,0 +1,88 @@
+//! The four settings that commands change. pi saves them in `settings.json`; rang saves them in a file of its own.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Config, Environment, Findings, files};
+use crate::protocol::reply::QueueMode;
+use crate::protocol::{Failure, Object};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Switches {
+    pub steering_mode: QueueMode,
+    pub follow_up_mode: QueueMode,
+    pub auto_compaction: bool,
+    pub auto_retry: bool,
+}
+
+/// A change to one of them.
+#[derive(Debug, Clone, Copy, Serialize)]
+#[serde(untagged)]
+pub enum Switch {
+    SteeringMode(QueueMode),
+    FollowUpMode(QueueMode),
+    AutoCompaction(bool),
+    AutoRetry(bool),
+}
+
+const STEERING: &str = "/steeringMode";
+const FOLLOW_UP: &str = "/followUpMode";
+const COMPACTION: &str = "/compaction/enabled";
+const RETRY: &str = "/retry/enabled";
+
+/// What earlier processes saved. Each choice notes the setting that it overrode, and lapses when the user edits that.
+pub struct Saved(Object);
+
+fn path(env: &Environment) -> PathBuf {
+    env.state_dir().join("switches.json")
+}
+
+impl Saved {
+    pub fn load(env: &Environment, findings: &mut Findings) -> Self {
+        Self(findings.read_object(&path(env)))
+    }
+
+    pub fn over(&self, config: &Config) -> Switches {
+        let settings = &config.settings;
+        Switches {
+            steering_mode: self.get(config, STEERING).unwrap_or(settings.steering_mode),
+            follow_up_mode: self.get(config, FOLLOW_UP).unwrap_or(settings.follow_up_mode),
+            auto_compaction: self.get(config, COMPACTION).unwrap_or(settings.compaction.enabled),
+            auto_retry: self.get(config, RETRY).unwrap_or(settings.retry.enabled),
+        }
+    }
+
+    fn get<T: serde::de::DeserializeOwned>(&self, config: &Config, key: &str) -> Option<T> {
+        let saved = self.0.get(key).filter(|saved| saved["overrides"] == configured(config, key))?;
+        T::deserialize(&saved["value"]).ok()
+    }
+}
+
+fn configured(config: &Config, key: &str) -> Value {
+    config.layers.iter().rev().find_map(|layer| layer.values.pointer(key)).cloned().unwrap_or_default()
+}
+
+impl Switch {
+    pub fn apply(self, switches: &mut Switches) {
+        match self {
+            Self::SteeringMode(mode) => switches.steering_mode = mode,
+            Self::FollowUpMode(mode) => switches.follow_up_mode = mode,
+            Self::AutoCompaction(enabled) => switches.auto_compaction = enabled,
+            Self::AutoRetry(enabled) => switches.auto_retry = enabled,
+        }
+    }
+
+    pub fn save(self, env: &Environment, config: &Config) -> Result<(), Failure> {
+        let key = match self {
+            Self::SteeringMode(_) => STEERING,
+            Self::FollowUpMode(_) => FOLLOW_UP,
+            Self::AutoCompaction(_) => COMPACTION,
+            Self::AutoRetry(_) => RETRY,
+        };
+        files::update_object(&path(env), |saved| {
+            saved.insert(key.into(), json!({"value": self, "overrides": configured(config, key)}));
+        })
+    }
+}

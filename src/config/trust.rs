@@ -1,0 +1,26 @@
+//! Whether a project's `.pi` folder may load. The decisions are in `trust.json`, which pi shares.
+
+use std::path::{Path, PathBuf};
+
+use super::{Environment, Findings, Layer, files};
+use crate::protocol::Failure;
+
+/// What a user can do about an untrusted project.
+pub const HOW_TO_TRUST: &str = "start rang with --approve, or send set_project_trust with \"trusted\": true";
+
+fn path(env: &Environment) -> PathBuf {
+    env.agent_dir.join("trust.json")
+}
+
+/// The nearest saved decision applies, and without one the user's default.
+pub(super) fn is_trusted(env: &Environment, cwd: &Path, user: &Layer, findings: &mut Findings) -> bool {
+    let decisions = findings.read_object(&path(env));
+    let saved = files::real_path(cwd).ancestors().find_map(|folder| decisions.get(folder.to_str()?)?.as_bool());
+    saved.unwrap_or(user.settings.default_project_trust.as_deref() == Some("always"))
+}
+
+pub fn save(env: &Environment, cwd: &Path, trusted: bool) -> Result<(), Failure> {
+    files::update_object(&path(env), |decisions| {
+        decisions.insert(files::real_path(cwd).to_string_lossy().into(), trusted.into());
+    })
+}
