@@ -1,1 +1,4 @@
+pub mod config;
+pub mod process;
 pub mod protocol;
+pub mod session;
