@@ -1,0 +1,77 @@
+//! Instruction files, skills and prompt templates, found where pi finds them. Knows nothing of sessions or models.
+
+pub mod arguments;
+mod front_matter;
+mod instructions;
+mod skills;
+mod sources;
+mod templates;
+mod unsupported;
+
+pub use instructions::{Document, Instructions};
+pub use skills::{Skill, skill_named_in};
+use sources::{Kind, Sources};
+pub use templates::Template;
+
+use crate::config::{Config, Environment, Findings, Options, trust};
+use crate::protocol::{ErrorCode, Failure};
+
+pub struct Resources {
+    pub instructions: Instructions,
+    pub skills: Vec<Skill>,
+    skill_sources: Sources,
+    /// Templates are read when they are called, so an edit counts at once.
+    template_sources: Sources,
+}
+
+impl Resources {
+    pub fn load(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) -> Self {
+        unsupported::report(env, options, config, findings);
+        let skill_sources = Sources::of(Kind::Skills, env, options, config, findings);
+        Self {
+            instructions: Instructions::load(env, options, config, findings),
+            skills: skills::load(&skill_sources, findings),
+            skill_sources,
+            template_sources: Sources::of(Kind::Prompts, env, options, config, findings),
+        }
+    }
+
+    pub fn templates(&self, findings: &mut Findings) -> Vec<Template> {
+        templates::list(&self.template_sources, findings)
+    }
+
+    pub fn template(&self, name: &str, findings: &mut Findings) -> Result<Template, Failure> {
+        templates::find(&self.template_sources, name, findings)
+    }
+
+    /// The block that hands a skill's instructions to the model.
+    pub fn skill_block(&self, name: &str, findings: &mut Findings) -> Result<String, Failure> {
+        skills::find(&self.skills, &self.skill_sources, name, findings)?.block(findings)
+    }
+
+    /// A prompt with its `/skill:name` or `/template` expanded. Any other text is returned as it is.
+    pub fn expand(&self, prompt: &str, findings: &mut Findings) -> Result<String, Failure> {
+        let Some((name, rest)) = slash_command(prompt) else { return Ok(prompt.to_owned()) };
+        if let Some(skill) = name.strip_prefix("skill:") {
+            return Ok(format!("{}\n\n{rest}", self.skill_block(skill, findings)?).trim_end().to_owned());
+        }
+        match self.template(name, findings) {
+            Ok(template) => Ok(template.expand(&arguments::values(rest))),
+            Err(failure) if failure.code == ErrorCode::NotFound => Ok(prompt.to_owned()),
+            Err(failure) => Err(failure),
+        }
+    }
+}
+
+/// The name after a leading slash, and the text after that.
+pub fn slash_command(prompt: &str) -> Option<(&str, &str)> {
+    let call = prompt.strip_prefix('/')?;
+    let (name, rest) = call.split_once(char::is_whitespace).unwrap_or((call, ""));
+    Some((name, rest.trim()))
+}
+
+fn untrusted(what: &str, name: &str) -> Failure {
+    let advice = trust::HOW_TO_TRUST;
+    ErrorCode::UntrustedProject
+        .because(format!("{what} \"{name}\" belongs to a project that is not trusted. To trust it, {advice}."))
+}
