@@ -1,0 +1,132 @@
+//! `bash`: runs the model's command, and returns the end of its output.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep_until};
+
+use super::truncation::Truncation;
+use super::{Outcome, Workspace, arguments, parameters};
+use crate::config::Environment;
+use crate::process::{Capture, Exit, MAX_BYTES, MAX_LINES, Progress, Shell, Tail};
+use crate::protocol::{Object, ToolOutput};
+
+/// A week. Anything longer is a mistake.
+const MAX_TIMEOUT_SECONDS: f64 = 604_800.0;
+/// A command that ends sooner than this sends no update.
+const FIRST_UPDATE: Duration = Duration::from_millis(20);
+const UPDATE_INTERVAL: Duration = Duration::from_millis(100);
+/// Once the output is cut, an update no longer extends the one before, and some clients then print all of it again.
+const TRUNCATED_UPDATE_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize)]
+struct Args {
+    command: String,
+    timeout: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct BashTimeouts {
+    default: f64,
+    advised: f64,
+}
+
+impl BashTimeouts {
+    pub fn of(env: &Environment) -> Self {
+        let seconds = |name| env.var(name).and_then(|value| value.parse().ok()).filter(|seconds| is_valid(*seconds));
+        let default = seconds("PI_BASH_DEFAULT_TIMEOUT_SECONDS").unwrap_or(120.0);
+        Self { default, advised: seconds("PI_BASH_MAX_TIMEOUT_SECONDS").unwrap_or(600.0).max(default) }
+    }
+}
+
+fn is_valid(seconds: f64) -> bool {
+    seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS
+}
+
+pub(super) fn describe(BashTimeouts { default, advised }: BashTimeouts) -> (String, Value) {
+    let description = format!(
+        "Run a bash command in the working folder, without stdin. Returns the last {MAX_LINES} lines or {} KB of output.",
+        MAX_BYTES >> 10
+    );
+    let timeout = format!(
+        "Seconds, default {default}. Stay under {advised}; run longer work in the background, logging to a file."
+    );
+    (
+        description,
+        parameters(1, json!({"command": {"type": "string"}, "timeout": {"type": "number", "description": timeout}})),
+    )
+}
+
+pub(super) async fn run(workspace: &Workspace, shell: &Shell, args: &Object, progress: &dyn Fn(ToolOutput)) -> Outcome {
+    let Args { command, timeout } = arguments(args)?;
+    let seconds = timeout.unwrap_or(BashTimeouts::of(&workspace.env).default);
+    if !is_valid(seconds) {
+        return Err(format!("Invalid timeout: it must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds"));
+    }
+    let started = Instant::now();
+    let mut running = shell
+        .start(&command, Some(Duration::from_secs_f64(seconds)), &workspace.cancel)
+        .map_err(|error| error.to_string())?;
+    progress(ToolOutput::default());
+    let (mut capture, mut next_update, mut has_news) = (Capture::new(&shell.spill_dir), started + FIRST_UPDATE, false);
+    let exit = loop {
+        tokio::select! {
+            next = running.next() => match next.map_err(|error| error.to_string())? {
+                Progress::Ended(exit) => break exit,
+                Progress::Output(bytes) => {
+                    capture.push(bytes);
+                    has_news = true;
+                }
+            },
+            () = sleep_until(next_update), if has_news => {
+                let tail = capture.tail(true);
+                next_update = Instant::now() + if tail.truncated { TRUNCATED_UPDATE_INTERVAL } else { UPDATE_INTERVAL };
+                has_news = false;
+                progress(ToolOutput { details: Some(json!({})), ..ToolOutput::text(tail.text) });
+            }
+        }
+    };
+    Ok(report(exit, &capture.finish(), started.elapsed(), seconds))
+}
+
+/// What the model is told of a command that has ended.
+pub fn report(exit: Exit, tail: &Tail, elapsed: Duration, timeout_seconds: f64) -> ToolOutput {
+    let mut text = if tail.text.is_empty() { "(no output)".to_owned() } else { tail.text.clone() };
+    let mut details = Object::new();
+    let wall_time = (elapsed.as_secs_f64() * 10.0).round() / 10.0;
+    let mut data = json!({"output": tail.text, "truncated": tail.truncated, "exit_code": exit.code(), "wall_time_seconds": wall_time});
+    if let Some(spill) = &tail.spill {
+        let truncation = Truncation {
+            shown: &tail.text,
+            total_lines: Some(tail.total_lines),
+            total_bytes: tail.total_bytes,
+            last_line_partial: tail.partial_line,
+            first_line_exceeds_limit: false,
+        };
+        details.insert("truncation".into(), truncation.to_json());
+        let rest = match spill {
+            Ok(path) => {
+                data["full_output_path"] = path.to_string_lossy().into();
+                details.insert("fullOutputPath".into(), path.to_string_lossy().into());
+                format!("More is in {}", path.display())
+            }
+            Err(why) => {
+                details.insert("fullOutputError".into(), why.as_str().into());
+                format!("The rest could not be saved: {why}")
+            }
+        };
+        text += &format!("\n\n[This is the end of {} line(s), {} bytes. {rest}]", tail.total_lines, tail.total_bytes);
+    }
+    match exit {
+        Exit::Code(0) => {}
+        Exit::Code(code) => {
+            text += &format!("\n\nCommand exited with code {code}");
+            details.insert("exitCode".into(), code.into());
+        }
+        Exit::TimedOut => text += &format!("\n\nCommand timed out after {timeout_seconds} seconds"),
+        Exit::Aborted => text += "\n\nCommand aborted",
+    }
+    let details = (!details.is_empty()).then(|| details.into());
+    ToolOutput { details, structured_content: Some(data), is_error: exit != Exit::Code(0), ..ToolOutput::text(text) }
+}

@@ -1,0 +1,33 @@
+//! pi's account of an output that was cut.
+
+use serde_json::{Value, json};
+
+use crate::process::{MAX_BYTES, MAX_LINES};
+
+pub(super) struct Truncation<'a> {
+    pub shown: &'a str,
+    /// `None` for a file that is too large to count.
+    pub total_lines: Option<u64>,
+    pub total_bytes: u64,
+    pub last_line_partial: bool,
+    pub first_line_exceeds_limit: bool,
+}
+
+impl Truncation<'_> {
+    pub fn to_json(&self) -> Value {
+        let lines = self.shown.lines().count();
+        json!({
+            "content": self.shown,
+            "truncated": true,
+            "truncatedBy": if lines >= MAX_LINES { "lines" } else { "bytes" },
+            "totalLines": self.total_lines,
+            "totalBytes": self.total_bytes,
+            "outputLines": lines,
+            "outputBytes": self.shown.len(),
+            "lastLinePartial": self.last_line_partial,
+            "firstLineExceedsLimit": self.first_line_exceeds_limit,
+            "maxLines": MAX_LINES,
+            "maxBytes": MAX_BYTES,
+        })
+    }
+}
