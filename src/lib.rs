@@ -1,4 +1,7 @@
 pub mod config;
 pub mod process;
 pub mod protocol;
+pub mod providers;
+pub mod resources;
 pub mod session;
+pub mod tools;

@@ -70,6 +70,8 @@ wire! {
         pub thinking_level: Option<ThinkingLevel>,
         /// Identifies the model, system prompt and tools that this reply's thinking is bound to.
         pub prefix_hash: Option<String>,
+        /// The entry that this repeats, when a return to an anchor carried it over from another branch.
+        pub copy_of: Option<String>,
         /// Unix time in milliseconds.
         pub timestamp: i64,
         #[serde(flatten)]

@@ -20,7 +20,7 @@ pub struct Item {
     /// An estimate.
     pub tokens: u64,
     /// Whether `message` differs from what the entry holds.
-    altered: bool,
+    pub altered: bool,
 }
 
 #[derive(Default)]

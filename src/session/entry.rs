@@ -9,6 +9,8 @@ use crate::protocol::{self, Block, Message, ThinkingLevel, Usage, text_or_blocks
 
 /// From this `custom` entry on, earlier tool output is shown as one line each, or no longer. Its data is a boolean.
 pub const FRESH: &str = "rang.fresh";
+/// As the last entry of a file, this `custom` one says that its parent is the leaf.
+pub(super) const LEAF: &str = "rang.leaf";
 
 /// What the index knows of an entry without decoding it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -88,6 +88,9 @@ impl Session {
         }
         let index = Index::build(&log).map_err(|error| Failure::io(&path, error))?;
         let mut session = Self::from_parts(log, header, index);
+        if let Some(note) = session.leaf.filter(|last| session.custom::<()>(*last, entry::LEAF).is_some()) {
+            session.leaf = session.parent(note);
+        }
         session.rebuild_context();
         Ok(session)
     }
@@ -254,6 +257,13 @@ impl Session {
     pub fn move_to(&mut self, entry: Option<EntryRef>) {
         self.leaf = entry;
         self.rebuild_context();
+    }
+
+    /// Moves the leaf and notes that in the file, so that it is still there after a restart.
+    pub fn navigate(&mut self, entry: Option<EntryRef>) {
+        self.leaf = entry;
+        self.append_custom(entry::LEAF, ());
+        self.move_to(entry);
     }
 
     fn rebuild_context(&mut self) {
