@@ -1,4 +1,6 @@
+pub mod agent;
 pub mod config;
+pub mod permissions;
 pub mod process;
 pub mod protocol;
 pub mod providers;

@@ -51,6 +51,8 @@ pub struct Options {
     pub prompt_blocks: Vec<String>,
 
     pub limits: Limits,
+    /// Where every command and record is also written.
+    pub event_log: Option<PathBuf>,
     /// The schema for prompts and tasks that bring none of their own.
     pub output_schema: Option<serde_json::Value>,
     /// No client is listening: nobody is asked anything, and nothing waits for an editor.

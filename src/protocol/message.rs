@@ -404,6 +404,22 @@ impl Message {
         }
     }
 
+    /// Who said what, with the calls, as plain text for a search or a summary.
+    pub fn transcript(&self) -> String {
+        let speaker = match self {
+            Self::User(_) => "user".into(),
+            Self::Assistant(_) => "assistant".into(),
+            Self::ToolResult(result) => {
+                format!("{} {}", result.tool_name, if result.is_error { "error" } else { "result" })
+            }
+            _ => "note".into(),
+        };
+        let calls = self.as_assistant().into_iter().flat_map(AssistantMessage::calls);
+        let calls: String =
+            calls.map(|call| format!("\n[call] {} {}", call.name, json::to_string(&call.arguments))).collect();
+        format!("[{speaker}] {}{calls}", self.text())
+    }
+
     /// Whether a model gets to see it.
     pub fn is_sent(&self) -> bool {
         match self {

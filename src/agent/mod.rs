@@ -1,0 +1,238 @@
+//! One conversation with a model: its session, tools, queues and the loop that joins them.
+//!
+//! Knows nothing of commands, tasks or compaction. An [`Agent`] belongs to one task of a single-threaded runtime,
+//! where a run and the commands that arrive during it take turns; no borrow of its cells outlives an await.
+
+mod calls;
+pub mod evidence;
+mod finish;
+mod host;
+mod prompt;
+mod queues;
+mod recall;
+mod repeats;
+mod request;
+mod retry;
+mod run;
+mod selection;
+pub mod todo;
+mod toolbox;
+
+use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use evidence::Evidence;
+pub use finish::OutputSchema;
+pub use host::{Host, Sink};
+pub use prompt::Prefix;
+use queues::Queues;
+pub use request::{Answer, Prepared};
+pub use retry::Backoff;
+pub use run::{Ending, FollowUps, Pressure, Run};
+pub use selection::Selection;
+use tokio_util::sync::CancellationToken;
+pub use toolbox::{Invocation, Tool};
+
+use crate::config::switches::Switches;
+use crate::config::{Config, Findings};
+use crate::process::Shell;
+use crate::protocol::{Event, Failure, Message, NoticeLevel, Record, UiRequest, json};
+use crate::providers::{Encoder, Playback};
+use crate::resources::Resources;
+use crate::session::{EntryRef, Session};
+use crate::tools::Workspace;
+
+/// What was read from files for one working folder. A reload replaces it whole.
+pub struct Setup {
+    pub config: Config,
+    pub resources: Resources,
+    pub findings: Findings,
+}
+
+impl Setup {
+    pub fn load(host: &Host, cwd: &Path) -> Rc<Self> {
+        let mut findings = Findings::default();
+        let config = Config::load(&host.env, &host.options, cwd, &mut findings);
+        let resources = Resources::load(&host.env, &host.options, &config, &mut findings);
+        findings.warnings.iter().for_each(|warning| host.warn(warning));
+        Rc::new(Self { config, resources, findings })
+    }
+}
+
+pub struct Agent {
+    pub host: Rc<Host>,
+    /// Names this session in commands and records.
+    pub handle: Arc<str>,
+    pub switches: Cell<Switches>,
+    pub evidence: Evidence,
+    /// Entries that a task will return to. The provider is asked to keep them cached.
+    pub pins: Cell<[Option<EntryRef>; 2]>,
+    setup: RefCell<Rc<Setup>>,
+    session: RefCell<Session>,
+    chosen: RefCell<Selection>,
+    /// A task's own model and thinking level. They are never logged as the session's, so a kill cannot keep them.
+    borrowed: RefCell<Option<Selection>>,
+    queues: RefCell<Queues>,
+    added_tools: RefCell<Vec<Rc<dyn Tool>>>,
+    prefix: RefCell<Option<Rc<Prefix>>>,
+    encoder: RefCell<Encoder>,
+    playback: RefCell<Option<(String, Playback)>>,
+    /// Ends the wait before a retry.
+    retry_wait: RefCell<CancellationToken>,
+}
+
+impl Agent {
+    pub fn new(host: Rc<Host>, handle: Arc<str>, setup: Rc<Setup>, session: Session, chosen: Selection) -> Self {
+        let evidence = Evidence::new(&setup.config.cwd, &host.env);
+        session.path().into_iter().chain(host.options.event_log.as_deref()).for_each(|own| evidence.overlook(own));
+        Self {
+            switches: Cell::new(host.saved_switches.over(&setup.config)),
+            evidence,
+            host,
+            handle,
+            pins: Cell::default(),
+            setup: RefCell::new(setup),
+            session: RefCell::new(session),
+            chosen: RefCell::new(chosen),
+            borrowed: RefCell::default(),
+            queues: RefCell::default(),
+            added_tools: RefCell::default(),
+            prefix: RefCell::default(),
+            encoder: RefCell::default(),
+            playback: RefCell::default(),
+            retry_wait: RefCell::default(),
+        }
+    }
+
+    pub fn setup(&self) -> Rc<Setup> {
+        self.setup.borrow().clone()
+    }
+
+    pub fn reload(&self) -> Rc<Setup> {
+        let setup = Setup::load(&self.host, &self.setup().config.cwd);
+        self.setup.replace(setup.clone());
+        self.refresh_model();
+        self.prefix_changed();
+        setup
+    }
+
+    pub fn session(&self) -> Ref<'_, Session> {
+        self.session.borrow()
+    }
+
+    pub fn session_mut(&self) -> RefMut<'_, Session> {
+        self.session.borrow_mut()
+    }
+
+    pub fn emit(&self, event: Event) {
+        self.host.sink.send(Record::Event { event, session_id: self.handle.clone() });
+    }
+
+    pub fn show(&self, request: UiRequest) {
+        self.emit(Event::ExtensionUiRequest { id: uuid::Uuid::new_v4().to_string(), request });
+    }
+
+    pub fn notify(&self, notify_type: NoticeLevel, message: impl Into<String>) {
+        self.show(UiRequest::Notify { message: message.into(), notify_type });
+    }
+
+    /// Reads resources, and warns of whatever was wrong with them.
+    pub fn with_resources<T>(&self, read: impl FnOnce(&Resources, &mut Findings) -> T) -> T {
+        let mut findings = Findings::default();
+        let result = read(&self.setup().resources, &mut findings);
+        findings.warnings.iter().for_each(|warning| self.host.warn(warning));
+        result
+    }
+
+    /// Writes what was appended to the session. A failure is reported here, and again when the run settles.
+    pub fn save(&self) {
+        if let Err(failure) = self.session_mut().flush() {
+            self.host.warn(&failure.message);
+        }
+    }
+
+    /// Writes and syncs the session.
+    pub async fn sync(&self) -> Result<(), Failure> {
+        self.session_mut().flush()?;
+        let Some(sync) = self.session_mut().take_sync() else { return Ok(()) };
+        let synced = tokio::task::spawn_blocking(sync).await.unwrap_or_else(|crash| Err(crash.into()));
+        synced.map_err(|error| Failure::io(self.session().path().unwrap_or(Path::new("")), error))
+    }
+
+    /// Appends a message and writes it, before anybody is told of it.
+    pub fn record(&self, message: Message) -> Arc<Message> {
+        let message = Arc::new(message);
+        self.session_mut().append_message(message.clone());
+        self.save();
+        message
+    }
+
+    fn announce(&self, message: &Arc<Message>) {
+        self.emit(Event::MessageStart { message: message.clone() });
+        self.emit(Event::MessageEnd { message: message.clone() });
+    }
+
+    /// Saves an entry that no other event reports, and reports it.
+    pub fn announce_entry(&self, entry: EntryRef) {
+        self.save();
+        let line = self.session().raw(entry);
+        if let Some(entry) = line.and_then(|line| json::parse(line.get().as_bytes()).ok()) {
+            self.emit(Event::EntryAppended { entry });
+        }
+    }
+
+    /// The size of the next request.
+    pub fn context_tokens(&self) -> u64 {
+        let prefix = self.prefix().tokens;
+        self.session().context().tokens(prefix)
+    }
+
+    pub fn workspace(&self, cancel: &CancellationToken) -> Workspace {
+        let config = &self.setup().config;
+        let images = config.settings.images;
+        Workspace {
+            env: self.host.env.clone(),
+            cwd: config.cwd.clone(),
+            images,
+            model_sees_images: !images.block_images && self.selection().model.is_some_and(|model| model.sees_images()),
+            cancel: cancel.clone(),
+        }
+    }
+
+    /// The shell for this session's commands. Unless the user opts in, it neither holds nor shows a provider's key.
+    pub fn shell(&self) -> Shell {
+        let (env, config) = (&self.host.env, &self.setup().config);
+        let (secrets, exposed) = (config.models.secrets().clone(), config.settings.expose_provider_keys);
+        let mut vars = if exposed { (*env.vars).clone() } else { secrets.without_keys(env) };
+        let (session, selection) = (self.session(), self.selection());
+        for (name, value) in [
+            ("AI_AGENT", Some("rang")),
+            ("PI_SESSION_ID", Some(&*session.header().id)),
+            ("PI_SESSION_FILE", session.path().and_then(Path::to_str)),
+            ("PI_PROVIDER", selection.model.as_ref().map(|model| &*model.provider)),
+            ("PI_MODEL", selection.model.as_ref().map(|model| &*model.id)),
+            ("PI_REASONING_LEVEL", Some(selection.thinking().name())),
+            ("PWD", config.cwd.to_str()),
+        ] {
+            match value {
+                Some(value) => vars.insert(name.into(), value.into()),
+                None => vars.remove(std::ffi::OsStr::new(name)),
+            };
+        }
+        let chosen = config
+            .settings
+            .shell_path
+            .as_ref()
+            .map(|path| if path.contains('/') { env.resolve(&config.cwd, path) } else { path.into() });
+        Shell {
+            program: chosen.unwrap_or_else(|| Shell::find_program(env.var("PATH"))),
+            prefix: config.settings.shell_command_prefix.clone(),
+            cwd: config.cwd.clone(),
+            vars,
+            censor: Rc::new(move |bytes| if exposed { bytes.len() } else { secrets.redact_stream(bytes) }),
+            spill_dir: env.temp_dir(),
+        }
+    }
+}

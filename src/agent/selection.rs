@@ -1,0 +1,155 @@
+//! Which model a session asks, and how hard it thinks.
+
+use std::sync::Arc;
+
+use super::{Agent, Host};
+use crate::config::{Choice, Config, REPLAY};
+use crate::protocol::{Event, Failure, Model, ThinkingLevel};
+use crate::session::Session;
+use crate::session::entry::{Kind, ModelChange, ThinkingLevelChange};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Selection {
+    pub model: Option<Arc<Model>>,
+    /// The level that was asked for. It outlasts a visit to a model that lacks it.
+    pub wanted: ThinkingLevel,
+}
+
+impl Selection {
+    pub fn thinking(&self) -> ThinkingLevel {
+        self.model.as_ref().map_or(ThinkingLevel::Off, |model| model.nearest_level(self.wanted))
+    }
+
+    /// `named` beats the session's own model, which beats `fallback`, the settings and any model with a key.
+    pub fn for_session(
+        host: &Host,
+        config: &Config,
+        session: &Session,
+        named: Option<Choice>,
+        fallback: Option<Self>,
+    ) -> Self {
+        let (models, settings) = (&config.models, &config.settings);
+        let mut missing = Vec::new();
+        let stored = stored_model(session).filter(|_| named.is_none()).and_then(|(provider, id)| {
+            let usable = models.find(&provider, &id).filter(|_| models.check_key(&provider).is_ok());
+            missing.extend(usable.is_none().then(|| format!("The session's model {provider}/{id} is not available")));
+            usable
+        });
+        let plain = |model| Choice { model, thinking: None };
+        let choice =
+            named.or(stored.map(plain)).or_else(|| fallback.as_ref()?.model.clone().map(plain)).or_else(|| {
+                let preferred = models
+                    .preferred(settings)
+                    .and_then(|found| found.map_err(|failure| missing.push(failure.message)).ok());
+                let scope = scope(host, config);
+                let in_scope = scope.iter().find(|choice| Some(&choice.model) == preferred.as_ref()).or(scope.first());
+                in_scope.cloned().or_else(|| preferred.or_else(|| models.first_usable()).map(plain))
+            });
+        if let Some(choice) = &choice {
+            missing.iter().for_each(|problem| host.warn(&format!("{problem}; using {} instead", choice.model)));
+        }
+        let by_model =
+            choice.as_ref().and_then(|choice| settings.model_thinking_levels.get(&choice.model.to_string()).copied());
+        let wanted = [host.options.thinking, choice.as_ref().and_then(|choice| choice.thinking), stored_level(session)];
+        let defaults = [fallback.map(|fallback| fallback.wanted), by_model, settings.default_thinking_level];
+        Self {
+            model: choice.map(|choice| choice.model),
+            wanted: wanted.into_iter().chain(defaults).flatten().next().unwrap_or(ThinkingLevel::Medium),
+        }
+    }
+}
+
+fn scope(host: &Host, config: &Config) -> Vec<Choice> {
+    let named = &host.options.model_scope;
+    config.models.scope(if named.is_empty() { &config.settings.enabled_models } else { named })
+}
+
+fn logged_model(session: &Session) -> Option<(String, String)> {
+    let ModelChange { provider, model_id } = session.read(session.latest(Kind::ModelChange)?)?;
+    Some((provider, model_id))
+}
+
+fn stored_model(session: &Session) -> Option<(String, String)> {
+    logged_model(session).or_else(|| {
+        let reply = session.context().items().iter().rev().find_map(|item| item.message.as_assistant())?;
+        Some((reply.provider.clone(), reply.model.clone()))
+    })
+}
+
+fn stored_level(session: &Session) -> Option<ThinkingLevel> {
+    Some(session.read::<ThinkingLevelChange>(session.latest(Kind::ThinkingLevelChange)?)?.thinking_level)
+}
+
+impl Agent {
+    /// What the next request uses.
+    pub fn selection(&self) -> Selection {
+        self.borrowed.borrow().clone().unwrap_or_else(|| self.chosen.borrow().clone())
+    }
+
+    /// The model, or what to set in order to have one.
+    pub fn model(&self) -> Result<Arc<Model>, Failure> {
+        let models = &self.setup().config.models;
+        let model = self.selection().model.ok_or_else(|| models.none_set_up())?;
+        models.check_key(&model.provider)?;
+        Ok(model)
+    }
+
+    /// The user's choice. It also ends a task's.
+    pub fn choose(&self, change: impl FnOnce(&mut Selection)) {
+        self.reporting_level(|| {
+            change(&mut self.chosen.borrow_mut());
+            self.borrowed.take();
+            self.log_selection(false);
+            self.save();
+        });
+    }
+
+    /// A task's choice, or `None` to go back to the user's. Says whether a task had one.
+    pub fn borrow_selection(&self, selection: Option<Selection>) -> bool {
+        self.reporting_level(|| self.borrowed.replace(selection).is_some())
+    }
+
+    fn reporting_level<T>(&self, change: impl FnOnce() -> T) -> T {
+        let (before, result) = (self.selection().thinking(), change());
+        let level = self.selection().thinking();
+        if level != before {
+            self.emit(Event::ThinkingLevelChanged { level });
+        }
+        result
+    }
+
+    /// Appends the user's choice where the active branch says otherwise, or in any case if `always`.
+    pub fn log_selection(&self, always: bool) {
+        let (chosen, mut session) = (self.chosen.borrow(), self.session_mut());
+        let Some(model) = &chosen.model else { return };
+        let (provider, model_id) = (model.provider.clone(), model.id.clone());
+        if always || logged_model(&session) != Some((provider.clone(), model_id.clone())) {
+            session.append(&ModelChange { provider, model_id });
+        }
+        if always || stored_level(&session) != Some(chosen.thinking()) {
+            session.append(&ThinkingLevelChange { thinking_level: chosen.thinking() });
+        }
+    }
+
+    /// The models that `cycle_model` goes through, and whether the user has narrowed them.
+    pub fn model_cycle(&self) -> (Vec<Choice>, bool) {
+        let config = &self.setup().config;
+        match scope(&self.host, config) {
+            scope if scope.is_empty() => {
+                (config.models.available().into_iter().map(|model| Choice { model, thinking: None }).collect(), false)
+            }
+            scope => (scope, true),
+        }
+    }
+
+    /// Takes up a changed definition of the model, or the first model if there was none.
+    pub(super) fn refresh_model(&self) {
+        let (config, current) = (&self.setup().config, self.chosen.borrow().clone());
+        let fresh = match current.model {
+            Some(model) if model.provider == REPLAY => Some(model),
+            Some(model) => config.models.find(&model.provider, &model.id).or(Some(model)),
+            None => Selection::for_session(&self.host, config, &self.session(), None, None).model,
+        };
+        self.chosen.borrow_mut().model = fresh;
+    }
+}

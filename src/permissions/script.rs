@@ -1,0 +1,267 @@
+//! Parses a bash command line into the simple commands that it would run. The grammar loads at the first call.
+
+use std::cell::RefCell;
+
+use tree_sitter::{Node, Parser};
+
+/// A longer line, or a deeper nest of `bash -c`, is not looked into.
+const MAX_BYTES: usize = 256 << 10;
+const MAX_NESTING: usize = 8;
+/// Programs that run their arguments as a command, with the options of each that take a value.
+const WRAPPERS: [(&str, &[&str]); 14] = [
+    ("builtin", &[]),
+    ("command", &[]),
+    ("doas", &["-u"]),
+    ("env", &["-u", "-C"]),
+    ("exec", &["-a"]),
+    ("ionice", &["-c", "-n"]),
+    ("nice", &["-n"]),
+    ("nohup", &[]),
+    ("setsid", &[]),
+    ("stdbuf", &["-i", "-o", "-e"]),
+    ("sudo", &["-u", "-g", "-C", "-D"]),
+    ("time", &["-f", "-o"]),
+    ("timeout", &["-s", "-k"]),
+    ("xargs", &["-n", "-P", "-I", "-L", "-d", "-a", "-s", "-E"]),
+];
+
+#[derive(Debug, Default)]
+pub struct Script {
+    /// Those in pipes, substitutions, subshells and wrappers too.
+    pub commands: Vec<Simple>,
+    /// The files that its redirections write to.
+    pub redirects: Vec<String>,
+    /// Whether part of it could not be understood, so that it may run more than `commands` shows.
+    pub opaque: bool,
+    /// Whether it sets a variable, which can change what a command does.
+    pub assigns: bool,
+}
+
+#[derive(Debug)]
+pub struct Simple {
+    /// The program and its arguments, without quotes. Never empty.
+    pub words: Vec<String>,
+    /// Whether the whole line fails if this fails, and has run this if it succeeds.
+    pub decides_exit: bool,
+}
+
+impl Simple {
+    /// The program's name without its folder.
+    pub fn program(&self) -> &str {
+        self.words[0].rsplit('/').next().unwrap_or_default()
+    }
+}
+
+impl Script {
+    pub fn parse(line: &str) -> Self {
+        let mut script = Self::default();
+        script.add_line(line, true, 0);
+        script
+    }
+
+    fn add_line(&mut self, line: &str, decides: bool, nesting: usize) {
+        thread_local!(static PARSER: RefCell<Parser> = {
+            let mut parser = Parser::new();
+            parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("the grammar matches the library");
+            parser.into()
+        });
+        let is_in_bounds = line.len() <= MAX_BYTES && nesting <= MAX_NESTING;
+        let Some(tree) = is_in_bounds.then(|| PARSER.with_borrow_mut(|parser| parser.parse(line, None))).flatten()
+        else {
+            return self.opaque = true;
+        };
+        // The grammar splits a word at an escaped line break, and bash joins it.
+        let splits_word = line.match_indices("\\\n").any(|(at, _)| {
+            line[..at].ends_with(|c: char| !c.is_whitespace())
+                && line[at + 2..].starts_with(|c: char| !c.is_whitespace())
+        });
+        self.opaque |= tree.root_node().has_error() || splits_word;
+        let (mut exits_on_error, mut pipes_fail) = (false, false);
+        let mut pending = vec![(tree.root_node(), Role::Decides(decides))];
+        while let Some((node, role)) = pending.pop() {
+            let decides = match role {
+                Role::Decides(decides) => decides,
+                Role::IfErrorsExit(decides) => decides && exits_on_error,
+                Role::IfPipesFail(decides) => decides && pipes_fail,
+            };
+            self.visit(node, line, decides, nesting);
+            if let Some([set, options @ ..]) = self.commands.last().map(|last| &last.words[..])
+                && set == "set"
+            {
+                exits_on_error |= options
+                    .iter()
+                    .any(|option| option == "errexit" || (option.starts_with('-') && option.contains('e')));
+                pipes_fail |= options.iter().any(|option| option == "pipefail");
+            }
+            pending.extend(children_of(node, decides).into_iter().rev());
+        }
+    }
+
+    fn visit(&mut self, node: Node, line: &str, decides: bool, nesting: usize) {
+        let word = |node: Node| literal(node, line).unwrap_or_else(|| line[node.byte_range()].to_owned());
+        let mut cursor = node.walk();
+        match node.kind() {
+            "command" => {
+                let Some(name) = node.child_by_field_name("name") else { return };
+                self.opaque |= literal(name, line).is_none();
+                let words = [name].into_iter().chain(node.children_by_field_name("argument", &mut cursor)).map(word);
+                self.add_command(words.collect(), decides, nesting);
+            }
+            "file_redirect" => {
+                let targets: Vec<_> = node.children_by_field_name("destination", &mut cursor).map(word).collect();
+                let operator =
+                    node.children(&mut cursor).find(|child| !child.is_named()).map_or("", |child| child.kind());
+                // The grammar takes the arguments that follow a redirection for more targets.
+                self.opaque |= targets.len() > 1;
+                let is_file =
+                    |target: &String| !(operator.ends_with('&') && (target == "-" || target.parse::<u32>().is_ok()));
+                self.redirects
+                    .extend(targets.into_iter().take(1).filter(|target| operator.contains('>') && is_file(target)));
+            }
+            "heredoc_redirect" => self.opaque |= node.child_by_field_name("argument").is_some(),
+            // The grammar does not look into backticks here, nor into the operand of an expansion.
+            "heredoc_body" | "expansion" => {
+                let is_quoted = node.prev_named_sibling().is_some_and(|start| {
+                    start.kind() == "heredoc_start" && line[start.byte_range()].contains(['\'', '"', '\\'])
+                });
+                self.opaque |= !is_quoted && line[node.byte_range()].contains('`');
+            }
+            "variable_assignment"
+            | "declaration_command"
+            | "unset_command"
+            | "for_statement"
+            | "function_definition" => self.assigns = true,
+            _ => {}
+        }
+    }
+
+    fn add_command(&mut self, words: Vec<String>, decides_exit: bool, nesting: usize) {
+        let command = Simple { words, decides_exit };
+        let (program, arguments) = (command.program().to_owned(), command.words[1..].to_vec());
+        self.commands.push(command);
+        if nesting > MAX_NESTING {
+            return self.opaque = true;
+        }
+        let after = |is_option: fn(&str) -> bool| {
+            arguments.iter().position(|word| is_option(word)).map(|at| &arguments[at + 1..])
+        };
+        match program.as_str() {
+            "eval" => self.add_line(&arguments.join(" "), decides_exit, nesting + 1),
+            "sh" | "bash" | "zsh" | "dash" => {
+                match after(|word| word.starts_with('-') && !word.starts_with("--") && word.contains('c')) {
+                    Some([line, ..]) => self.add_line(line, decides_exit, nesting + 1),
+                    // Without a script to run, it runs whatever is piped in.
+                    _ => self.opaque |= arguments.iter().all(|word| word.starts_with('-')),
+                }
+            }
+            "find" => {
+                let mut rest = &arguments[..];
+                while let Some(at) =
+                    rest.iter().position(|word| matches!(word.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir"))
+                {
+                    rest = &rest[at + 1..];
+                    let inner: Vec<_> =
+                        rest.iter().take_while(|word| !matches!(word.as_str(), ";" | "+")).cloned().collect();
+                    (!inner.is_empty()).then(|| self.add_command(inner, false, nesting + 1));
+                }
+            }
+            _ => {
+                let Some((_, valued)) = WRAPPERS.iter().find(|(name, _)| *name == program) else { return };
+                let mut rest = &arguments[..];
+                while let [first, others @ ..] = rest {
+                    let is_duration = program == "timeout" && first.starts_with(|c: char| c.is_ascii_digit());
+                    self.assigns |= first.contains('=');
+                    rest = match first {
+                        // `command -v` only looks a name up.
+                        _ if program == "command" && first.eq_ignore_ascii_case("-v") => return,
+                        _ if valued.contains(&first.as_str()) => others.get(1..).unwrap_or_default(),
+                        _ if first.starts_with('-') || first.contains('=') || is_duration => others,
+                        _ => {
+                            self.opaque |= first.contains(['$', '`', ' ']);
+                            return self.add_command(rest.to_vec(), decides_exit, nesting + 1);
+                        }
+                    };
+                }
+            }
+        }
+    }
+
+    /// Whether it is plain to see that it changes no file.
+    pub fn only_reads(&self) -> bool {
+        !self.opaque
+            && !self.assigns
+            && self.redirects.iter().all(|target| target == "/dev/null")
+            && self.commands.iter().all(only_reads)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    Decides(bool),
+    /// Only under `set -e`.
+    IfErrorsExit(bool),
+    /// Only under `set -o pipefail`.
+    IfPipesFail(bool),
+}
+
+/// The children of a node, and whether each one's failure would be the node's.
+fn children_of(node: Node, decides: bool) -> Vec<(Node, Role)> {
+    let mut cursor = node.walk();
+    let all: Vec<_> = node.children(&mut cursor).filter(|child| child.kind() != "comment").collect();
+    let last = all.iter().rposition(Node::is_named);
+    let role = |at: usize| match node.kind() {
+        _ if all.get(at + 1).is_some_and(|next| next.kind() == "&") => Role::Decides(false),
+        "program" | "subshell" | "compound_statement" if Some(at) != last => Role::IfErrorsExit(decides),
+        "pipeline" if Some(at) != last => Role::IfPipesFail(decides),
+        "program" | "subshell" | "compound_statement" | "pipeline" | "redirected_statement" => Role::Decides(decides),
+        "list" => Role::Decides(decides && all.iter().all(|child| child.kind() != "||")),
+        _ => Role::Decides(false),
+    };
+    all.iter().enumerate().filter(|(_, child)| child.is_named()).map(|(at, child)| (*child, role(at))).collect()
+}
+
+/// A word's value, if nothing in it is expanded.
+fn literal(node: Node, line: &str) -> Option<String> {
+    let (text, mut cursor) = (&line[node.byte_range()], node.walk());
+    let unescape = |text: &str, is_special: fn(char) -> bool| {
+        let (mut value, mut characters) = (String::new(), text.chars().peekable());
+        while let Some(character) = characters.next() {
+            let escaped = characters.next_if(|next| character == '\\' && is_special(*next));
+            value.extend(escaped.map_or(Some(character), |escaped| (escaped != '\n').then_some(escaped)));
+        }
+        value
+    };
+    match node.kind() {
+        "word" | "number" if text == "[" || !text.contains(['*', '?', '[', '{']) => Some(unescape(text, |_| true)),
+        "raw_string" => Some(text.get(1..text.len() - 1)?.to_owned()),
+        "string" if node.named_children(&mut cursor).all(|part| part.kind() == "string_content") => {
+            Some(unescape(text.get(1..text.len() - 1)?, |next| "$`\"\\\n".contains(next)))
+        }
+        "command_name" | "concatenation" => node.children(&mut cursor).map(|part| literal(part, line)).collect(),
+        _ => None,
+    }
+}
+
+fn only_reads(command: &Simple) -> bool {
+    let arguments = &command.words[1..];
+    let has_option = |starts: &[&str]| {
+        arguments.iter().any(|word| word.contains(['$', '`']) || starts.iter().any(|start| word.starts_with(start)))
+    };
+    match command.words[0].as_str() {
+        "[" | "basename" | "cat" | "cd" | "cmp" | "cut" | "df" | "diff" | "dirname" | "du" | "echo" | "false"
+        | "grep" | "head" | "jq" | "ls" | "nl" | "printenv" | "pwd" | "realpath" | "seq" | "sleep" | "stat"
+        | "tail" | "test" | "tr" | "true" | "wc" | "which" | "yes" => true,
+        "printf" => !has_option(&["-v"]),
+        "rg" => !has_option(&["--pre", "--hostname-bin"]),
+        "find" => !has_option(&["-exec", "-ok", "-delete", "-fprint", "-fls"]),
+        "sed" => matches!(arguments, [quiet, range, files @ ..]
+            if quiet == "-n" && range.bytes().all(|byte| b"0123456789,$p".contains(&byte)) && files.iter().all(|file| !file.starts_with(['-', '$']))),
+        "git" => {
+            let reads = |name: &String| {
+                matches!(name.as_str(), "status" | "log" | "diff" | "show" | "blame" | "ls-files" | "rev-parse")
+            };
+            arguments.first().is_some_and(reads) && !has_option(&["--output", "--ext-diff"])
+        }
+        _ => false,
+    }
+}
