@@ -83,7 +83,12 @@ fn stored_level(session: &Session) -> Option<ThinkingLevel> {
 impl Agent {
     /// What the next request uses.
     pub fn selection(&self) -> Selection {
-        self.borrowed.borrow().clone().unwrap_or_else(|| self.chosen.borrow().clone())
+        self.borrowed.borrow().clone().unwrap_or_else(|| self.chosen_selection())
+    }
+
+    /// The user's choice, whatever a task is using.
+    pub fn chosen_selection(&self) -> Selection {
+        self.chosen.borrow().clone()
     }
 
     /// The model, or what to set in order to have one.

@@ -19,7 +19,7 @@ pub use files::Findings;
 pub use keys::{Credentials, REDACTED, Secrets};
 pub use models::{Choice, Models, REPLAY};
 pub use options::{Limits, Options};
-pub use settings::{ImageSettings, Layer, Profile, RetrySettings, Settings, ThinkingBudgets};
+pub use settings::{CompactionSettings, ImageSettings, Layer, Profile, RetrySettings, Settings, ThinkingBudgets};
 
 /// The configuration that applies in one working folder.
 pub struct Config {

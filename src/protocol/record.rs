@@ -79,6 +79,8 @@ pub enum ErrorCode {
     NothingToDo,
     /// The model gave no usable summary.
     SummaryFailed,
+    /// `--max-turns`, `--max-tokens` or `--max-cost` forbids another request.
+    LimitReached,
     /// The work was aborted before it was done.
     Aborted,
     /// A file or process could not be used.

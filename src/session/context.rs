@@ -101,15 +101,7 @@ impl Context {
         let mut context = Self::default();
         let shown = entries.into_iter().filter(|entry| session.kind(*entry) != Kind::Compaction);
         for entry in compaction.into_iter().chain(shown) {
-            let decode = || {
-                session.message(entry).map(|message| Item {
-                    entry: Some(entry),
-                    tokens: message.tokens(),
-                    message,
-                    altered: false,
-                })
-            };
-            let Some(mut item) = known.remove(&entry).or_else(decode) else { continue };
+            let Some(mut item) = known.remove(&entry).or_else(|| session.item(entry)) else { continue };
             if let Some((edit, replacement)) = edits.get(&entry) {
                 if item.message.is_sent() {
                     rewritten_at = rewritten_at.max(Some(*edit));
@@ -179,6 +171,15 @@ fn edits_among(session: &Session, entries: &[EntryRef]) -> HashMap<EntryRef, (En
 }
 
 impl Session {
+    pub fn item(&self, entry: EntryRef) -> Option<Item> {
+        self.message(entry).map(|message| Item {
+            entry: Some(entry),
+            tokens: message.tokens(),
+            message,
+            altered: false,
+        })
+    }
+
     /// The message that an entry stands for, before any edit. pi's stored system prompts are not messages here.
     pub fn message(&self, entry: EntryRef) -> Option<Arc<Message>> {
         Some(Arc::new(match self.kind(entry) {

@@ -175,8 +175,16 @@ impl Session {
 
     /// The newest `custom` entry of this type on the active branch.
     pub fn latest_custom<T: DeserializeOwned>(&self, custom_type: &str) -> Option<(EntryRef, T)> {
+        self.latest_custom_from(self.leaf, custom_type)
+    }
+
+    pub fn latest_custom_from<T: DeserializeOwned>(
+        &self,
+        leaf: Option<EntryRef>,
+        custom_type: &str,
+    ) -> Option<(EntryRef, T)> {
         let kind = Kind::of("custom", Some(custom_type));
-        let mut candidates = self.ancestors(self.leaf).filter(|entry| self.kind(*entry) == kind);
+        let mut candidates = self.ancestors(leaf).filter(|entry| self.kind(*entry) == kind);
         candidates.find_map(|entry| Some((entry, self.custom(entry, custom_type)?)))
     }
 

@@ -27,7 +27,7 @@ pub struct Report {
     pub by_time: bool,
     /// Whether it holds a change that came after every validation of earlier reports.
     #[serde(skip)]
-    pub(super) outdates: bool,
+    pub outdates: bool,
 }
 
 impl Report {
