@@ -1,4 +1,6 @@
 pub mod agent;
+pub mod boomerang;
+pub mod compaction;
 pub mod config;
 pub mod permissions;
 pub mod process;

@@ -1,0 +1,96 @@
+//! What a task stores in the session, so that another process can go on with it.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::Plan;
+use super::handoff::Used;
+use super::ledger::Ledger;
+use crate::agent::evidence::Report;
+use crate::protocol::{Usage, Validation};
+use crate::session::entry::{BranchSummary, Kind};
+use crate::session::{EntryRef, Session};
+
+/// Appended on a task's branch before each step. Null data says that the task was cancelled.
+pub(super) const ENTRY_TYPE: &str = "rang.task";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Progress {
+    pub task_id: String,
+    pub plan: Plan,
+    /// The entry that the task branched from.
+    pub start_id: Option<String>,
+    pub anchored: bool,
+    /// From 1.
+    pub pass: u32,
+    /// The steps of this pass that are done.
+    pub steps_done: usize,
+    /// The entry that this pass branched from: the start, or the handoff of the pass before.
+    pub pass_start_id: Option<String>,
+    pub this_pass: Report,
+    pub earlier_passes: Report,
+    pub used: Used,
+    /// The model that the latest step named, as `provider/id`.
+    pub model: Option<String>,
+    /// What `--verify` printed when the pass before failed it.
+    pub feedback: Option<String>,
+    pub usage: Usage,
+}
+
+/// The `details` of a handoff's entry. The first six fields are pi-boomerang's, and describe the latest pass.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Details {
+    pub task: String,
+    pub read_files: BTreeSet<String>,
+    pub modified_files: BTreeSet<String>,
+    pub validation_commands: BTreeSet<String>,
+    pub failed_operations: Vec<String>,
+    pub command_count: u64,
+    pub validations: Vec<Validation>,
+    pub task_id: Option<String>,
+    pub anchored: bool,
+    pub requests: Vec<String>,
+    pub ledger: Ledger,
+    /// Where to go on from, if the task stopped before its end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resume: Option<Progress>,
+}
+
+impl Details {
+    /// `None` unless `entry` is a handoff of rang's.
+    pub fn of(session: &Session, entry: EntryRef) -> Option<Self> {
+        let summary = (session.kind(entry) == Kind::BranchSummary).then(|| session.read::<BranchSummary>(entry))??;
+        let mut details = Self::deserialize(summary.details?).ok().filter(|details| details.task_id.is_some())?;
+        details.ledger.requests = details.requests.clone();
+        Some(details)
+    }
+}
+
+impl Progress {
+    pub fn save(&self, session: &mut Session) {
+        session.append_custom(ENTRY_TYPE, self);
+    }
+
+    pub fn clear(session: &mut Session) {
+        session.append_custom(ENTRY_TYPE, ());
+    }
+
+    /// The branch's latest task, if it did not reach its end, and the entry that says so.
+    pub fn unfinished(session: &Session) -> Option<(EntryRef, Self)> {
+        let says = |entry| match session.kind(entry) {
+            Kind::BranchSummary => Details::of(session, entry).map(|details| details.resume),
+            Kind::Custom(_) => session.custom::<Option<Self>>(entry, ENTRY_TYPE),
+            _ => None,
+        };
+        let (entry, progress) = session.ancestors(session.leaf()).find_map(|entry| Some((entry, says(entry)?)))?;
+        Some((entry, progress.filter(|progress| (1..=progress.plan.passes()).contains(&progress.pass))?))
+    }
+
+    /// Whether that entry is one that a killed process left among the task's own turns, and not a handoff.
+    pub fn is_on_its_branch(session: &Session, entry: EntryRef) -> bool {
+        session.kind(entry) != Kind::BranchSummary
+    }
+}

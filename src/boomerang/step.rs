@@ -1,0 +1,137 @@
+//! One step of a task: its model, its skill, and the messages that start it.
+
+use super::progress::Progress;
+use crate::agent::{Agent, OutputSchema, Selection};
+use crate::protocol::{Block, ErrorCode, Failure, Message, Model, NoticeLevel, Step, ThinkingLevel};
+use crate::session::Session;
+use crate::session::entry::FRESH;
+
+/// The message just before each step's prompt.
+pub(super) const INSTRUCTIONS_TYPE: &str = "boomerang-task";
+const UNATTENDED: &str = "The next request is an unattended task. Nobody can answer questions, so decide for yourself and \
+                          finish it. These turns will then be dropped, and only your last message kept: make that a short \
+                          report of what you did, what you checked and what is left.";
+
+/// A step with its template read.
+#[derive(Default)]
+pub(super) struct Loaded {
+    text: String,
+    models: Vec<String>,
+    thinking: Option<ThinkingLevel>,
+    skill: Option<String>,
+}
+
+impl Loaded {
+    pub fn read(agent: &Agent, step: &Step) -> Result<Self, Failure> {
+        let Some(name) = &step.template else {
+            return Ok(Self { text: step.text.clone().unwrap_or_default(), ..Self::default() });
+        };
+        let (name, args) = (
+            name.strip_prefix('/').filter(|rest| !rest.contains('/')).unwrap_or(name),
+            step.args.as_deref().unwrap_or_default(),
+        );
+        agent.with_resources(|resources, findings| {
+            if name.starts_with("skill:") {
+                return Ok(Self {
+                    text: resources.expand(&format!("/{name} {}", args.join(" ")), findings)?,
+                    ..Self::default()
+                });
+            }
+            let template = resources.template(name, findings)?;
+            Ok(Self {
+                text: template.expand(args),
+                models: template.models,
+                thinking: template.thinking,
+                skill: template.skill,
+            })
+        })
+    }
+
+    /// The first usable model of the template's list, if it has a list.
+    pub fn model(&self, agent: &Agent) -> Result<Option<std::sync::Arc<Model>>, Failure> {
+        let found = self.models.iter().find_map(|name| agent.setup().config.models.usable(name));
+        if found.is_none() && !self.models.is_empty() {
+            return Err(ErrorCode::NoModel.because(format!("No available model from: {}", self.models.join(", "))));
+        }
+        Ok(found)
+    }
+
+    /// Switches to the step's model and thinking level. What it does not name carries over from the steps before.
+    pub fn switch(&self, agent: &Agent, progress: &mut Progress) -> Result<(), Failure> {
+        let model = self.model(agent)?.or_else(|| agent.setup().config.models.usable(progress.model.as_ref()?));
+        progress.used.thinking = self.thinking.or(progress.used.thinking);
+        progress.model = model.as_ref().map(ToString::to_string);
+        if let Some(model) = model.as_ref().filter(|model| !progress.used.models.contains(&model.id)) {
+            progress.used.models.push(model.id.clone());
+        }
+        let own = agent.chosen_selection();
+        let switched = (model.is_some() || progress.used.thinking.is_some())
+            .then(|| Selection { model: model.or(own.model), wanted: progress.used.thinking.unwrap_or(own.wanted) });
+        agent.borrow_selection(switched);
+        Ok(())
+    }
+
+    /// The instructions are messages, so the system prompt, and the cache with it, stays as it is.
+    pub fn opening(self, agent: &Agent, progress: &mut Progress, context: Opening) -> Vec<Message> {
+        let mut messages = Vec::new();
+        if let Some(name) = self.skill {
+            match agent.with_resources(|resources, findings| resources.skill_block(&name, findings)) {
+                Ok(block) => {
+                    messages.push(Message::custom(
+                        "boomerang-skill",
+                        format!("{block}\nThis skill is for the next request only."),
+                        false,
+                    ));
+                    progress.used.skills.retain(|known| *known != name);
+                    progress.used.skills.push(name);
+                }
+                Err(failure) => agent.notify(NoticeLevel::Warning, failure.message),
+            }
+        }
+        let Progress { plan, pass, steps_done, feedback, .. } = &*progress;
+        messages.extend(context.schema.filter(|_| steps_done + 1 == plan.steps.len()).map(OutputSchema::instruction));
+        let opens_pass = *steps_done == 0 || context.resumed;
+        let lines = [
+            opens_pass.then(|| UNATTENDED.to_owned()),
+            plan.rethrow.filter(|_| opens_pass).map(|passes| {
+                format!(
+                    "This is pass {pass} of {passes}.{}",
+                    if *pass > 1 { " Build on the handoffs above; do not redo their work." } else { "" }
+                )
+            }),
+            (plan.steps.len() > 1).then(|| format!("This is step {} of {}.", steps_done + 1, plan.steps.len())),
+            context.resumed.then(|| {
+                "The task was interrupted here, so part of this may be done already. Check before you redo it.".into()
+            }),
+            plan.verify
+                .as_ref()
+                .filter(|_| opens_pass)
+                .map(|command| format!("The work is done only if `{command}` then exits with 0.")),
+            feedback
+                .as_ref()
+                .filter(|_| opens_pass)
+                .map(|output| format!("After the last pass it failed:\n```\n{output}\n```")),
+        ];
+        messages.push(Message::custom(
+            INSTRUCTIONS_TYPE,
+            lines.into_iter().flatten().collect::<Vec<_>>().join("\n"),
+            false,
+        ));
+        messages
+            .push(Message::user([Block::text(self.text)].into_iter().chain(context.images.iter().cloned()).collect()));
+        messages
+    }
+}
+
+pub(super) struct Opening<'a> {
+    pub resumed: bool,
+    pub schema: Option<&'a OutputSchema>,
+    pub images: &'a [Block],
+}
+
+/// Shows earlier tool output as one line each from here on, or in full again.
+pub(super) fn set_fresh(session: &mut Session, is_fresh: bool) {
+    if session.latest_custom(FRESH).is_some_and(|(_, current)| current) != is_fresh {
+        session.append_custom(FRESH, is_fresh);
+    }
+}
