@@ -1,0 +1,164 @@
+//! One session file with everything that works on it, and the ways to come by one.
+
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::agent::{Agent, Host, Selection, Setup};
+use crate::boomerang::Boomerang;
+use crate::compaction::Compactor;
+use crate::config::Choice;
+use crate::protocol::reply::State;
+use crate::protocol::{ErrorCode, Failure};
+use crate::session::Session;
+use crate::session::store::Store;
+
+pub struct Conversation {
+    pub agent: Rc<Agent>,
+    pub(super) compactor: Compactor,
+    pub(super) boomerang: Boomerang,
+    pub(super) is_running: Cell<bool>,
+    /// Whether a user may come back to it, so that work in the background may be of use.
+    pub(super) expects_more: Cell<bool>,
+}
+
+/// Which file a session begins with.
+#[derive(Debug, Clone, Default)]
+pub enum Start {
+    #[default]
+    New,
+    /// A path, or the start of an id.
+    Named(String),
+    File(PathBuf),
+    /// The working folder's session with this id, which is made if there is none.
+    WithId(String),
+    /// The working folder's latest session, or a new one.
+    Latest,
+    /// A copy of the session with this path or id, perhaps under a chosen id.
+    Fork {
+        source: String,
+        id: Option<String>,
+    },
+}
+
+impl Conversation {
+    pub(super) fn new(
+        host: &Rc<Host>,
+        handle: Arc<str>,
+        setup: Rc<Setup>,
+        session: Session,
+        selection: Selection,
+    ) -> Self {
+        let agent = Rc::new(Agent::new(host.clone(), handle, setup, session, selection));
+        let (compactor, boomerang) = (Compactor::new(agent.clone()), Boomerang::new(agent.clone()));
+        Self {
+            agent,
+            compactor,
+            boomerang,
+            is_running: Cell::new(false),
+            expects_more: Cell::new(!host.options.unattended),
+        }
+    }
+
+    /// Without a `cwd`, a stored session goes on in its own folder. `choose` names a model, given the folder's set-up.
+    pub async fn open(
+        host: &Rc<Host>,
+        handle: Arc<str>,
+        start: &Start,
+        cwd: Option<&Path>,
+        choose: impl FnOnce(&Setup) -> Result<Option<Choice>, Failure>,
+        fallback: Option<Selection>,
+    ) -> Result<Self, Failure> {
+        let here = cwd.unwrap_or(&host.env.cwd);
+        let setup_here = std::cell::LazyCell::new(|| Setup::load(host, here));
+        let store = || Store::of(&host.env, &host.options, &setup_here.config, here);
+        let locate = |name: &str| match host.env.resolve(&host.env.cwd, name) {
+            path if name.contains('/') || name.ends_with(".jsonl") || path.is_file() => Ok(path),
+            _ => store().find(&host.env, name),
+        };
+        let blank = |id: Option<&String>, parent| blank_session(host, &setup_here, id.cloned(), parent);
+        let stored = match start {
+            Start::New | Start::Fork { .. } => None,
+            Start::Named(name) => Some(locate(name)?),
+            Start::File(path) => Some(path.clone()),
+            Start::WithId(id) => store().headers().find(|(_, header)| header.id == *id).map(|(path, _)| path),
+            Start::Latest => store().headers().next().map(|(path, _)| path),
+        };
+        let session = match (stored, start) {
+            (Some(path), _) => {
+                let (here, in_memory) = (here.to_owned(), host.options.no_session);
+                off_thread(move || if in_memory { Session::view(&path) } else { Session::open(&path, &here) }).await?
+            }
+            (None, Start::Fork { source, id }) => {
+                let path = locate(source)?;
+                let copy = blank(id.as_ref(), Some(path.to_string_lossy().into()));
+                off_thread(move || {
+                    Session::view(&path).and_then(|original| original.copy_branch(original.leaf(), copy))
+                })
+                .await?
+            }
+            (None, Start::WithId(id)) => blank(Some(id), None),
+            (None, _) => blank(None, None),
+        };
+        let own = Path::new(&session.header().cwd);
+        let setup = match cwd {
+            None if own != here && own.is_dir() => Setup::load(host, own),
+            None if own != here && own.is_absolute() => {
+                host.warn(&format!(
+                    "The session's folder {} is gone; working in {} instead",
+                    own.display(),
+                    here.display()
+                ));
+                Rc::clone(&setup_here)
+            }
+            _ => Rc::clone(&setup_here),
+        };
+        let selection = Selection::for_session(host, &setup.config, &session, choose(&setup)?, fallback);
+        Ok(Self::new(host, handle, setup, session, selection))
+    }
+
+    pub fn state(&self) -> State {
+        let (agent, session, selection) = (&self.agent, self.agent.session(), self.agent.selection());
+        let switches = agent.switches.get();
+        State {
+            thinking_level: selection.thinking(),
+            model: selection.model,
+            is_streaming: self.is_running.get(),
+            is_compacting: self.compactor.is_compacting(),
+            steering_mode: switches.steering_mode,
+            follow_up_mode: switches.follow_up_mode,
+            session_file: session.path().map(|path| path.to_string_lossy().into()),
+            session_id: session.header().id.clone(),
+            session_name: session.name(),
+            auto_compaction_enabled: switches.auto_compaction,
+            message_count: session.context().items().len(),
+            pending_message_count: agent.queued_count(),
+            cwd: agent.setup().config.cwd.to_string_lossy().into(),
+            boomerang: self.boomerang.state(),
+        }
+    }
+
+    /// Saves, and lets go of the file.
+    pub(super) async fn close(&self) {
+        self.compactor.close().await;
+        if let Err(failure) = self.agent.sync().await.and_then(|()| self.agent.session().set_locked(false)) {
+            self.agent.host.warn(&failure.message);
+        }
+    }
+}
+
+pub(super) fn blank_session(host: &Host, setup: &Setup, id: Option<String>, parent: Option<String>) -> Session {
+    let (options, config) = (&host.options, &setup.config);
+    let store = (!options.no_session).then(|| Store::of(&host.env, options, config, &config.cwd));
+    Session::new(&config.cwd, id, parent, |header| store.map(|store| store.path_for(header)))
+}
+
+/// For file work that can take long, so that the other sessions go on meanwhile.
+pub(super) async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .unwrap_or_else(|crash| Err(ErrorCode::InternalError.because(crash.to_string())))
+}

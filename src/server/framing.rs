@@ -1,0 +1,40 @@
+//! Splits input into commands: at LF alone, in linear time, and never holding more than the limit.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use crate::protocol::{ErrorCode, Request, Response};
+
+pub const MAX_LINE_BYTES: usize = 64 << 20;
+
+/// A command, or the response that a bad line has earned.
+pub type Input = Result<Request, Box<Response>>;
+
+/// The commands in `source`, which may begin with a byte order mark. Blank lines are skipped.
+pub fn commands(source: impl Read) -> impl Iterator<Item = Input> {
+    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let mut source = BufReader::with_capacity(64 << 10, decoded);
+    std::iter::from_fn(move || {
+        next(&mut source, MAX_LINE_BYTES).unwrap_or_else(|error| {
+            tracing::warn!("stdin: {error}");
+            None
+        })
+    })
+}
+
+fn next(source: &mut impl BufRead, limit: usize) -> io::Result<Option<Input>> {
+    loop {
+        let mut line = Vec::new();
+        if source.take(limit as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+            return Ok(None);
+        }
+        if line.len() > limit && !line.ends_with(b"\n") {
+            drop(line);
+            source.skip_until(b'\n')?;
+            let failure = ErrorCode::LineTooLong.because(format!("The line is over the limit of {} MiB", limit >> 20));
+            return Ok(Some(Err(Box::new(Response::new(None, "parse", Err(failure))))));
+        }
+        if !line.trim_ascii().is_empty() {
+            return Ok(Some(Request::parse(&line)));
+        }
+    }
+}
