@@ -1,11 +1,24 @@
-pub mod agent;
+//! A headless coding agent. `docs/architecture.md` describes the layers, which are listed here from the top down.
+
+pub mod cli;
+
+pub mod server;
+
+pub mod runtime;
+
 pub mod boomerang;
-pub mod compaction;
+mod compaction;
+mod export;
+
+pub mod agent;
+
+mod providers;
+mod resources;
+mod session;
+mod tools;
+
 pub mod config;
-pub mod permissions;
-pub mod process;
+mod permissions;
+mod process;
+
 pub mod protocol;
-pub mod providers;
-pub mod resources;
-pub mod session;
-pub mod tools;

@@ -35,14 +35,16 @@ pub struct Host {
     pub(super) turns: Cell<u64>,
     pub(super) spent: RefCell<Usage>,
     warned: RefCell<HashSet<u64>>,
+    /// Warnings that wait for a report instead of going to stderr.
+    held: RefCell<Option<Vec<String>>>,
 }
 
 impl Host {
     pub fn new(env: Environment, options: Options, sink: Rc<dyn Sink>) -> Rc<Self> {
         let mut findings = Findings::default();
         let saved_switches = Saved::load(&env, &mut findings);
-        let (http, turns, spent, warned) = Default::default();
-        let host = Self { env, options, sink, http, saved_switches, turns, spent, warned };
+        let (http, turns, spent, warned, held) = Default::default();
+        let host = Self { env, options, sink, http, saved_switches, turns, spent, warned, held };
         findings.warnings.iter().for_each(|warning| host.warn(warning));
         Rc::new(host)
     }
@@ -50,8 +52,19 @@ impl Host {
     /// Says it on stderr, once, however many sessions meet it.
     pub fn warn(&self, warning: &str) {
         if self.warned.borrow_mut().insert(text::fingerprint(&[warning])) {
-            tracing::warn!("{}", text::printable(warning));
+            match &mut *self.held.borrow_mut() {
+                Some(held) => held.push(warning.to_owned()),
+                None => tracing::warn!("{}", text::printable(warning)),
+            }
         }
+    }
+
+    pub fn hold_warnings(&self) {
+        self.held.replace(Some(Vec::new()));
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.held.take().unwrap_or_default()
     }
 
     /// Waits while the client is behind.

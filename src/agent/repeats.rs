@@ -10,7 +10,7 @@ const STOP_AT: u32 = 10;
 
 pub(super) enum Verdict {
     Fine,
-    Warn(Message),
+    Warn(String),
     Stuck(String),
 }
 
@@ -37,7 +37,7 @@ impl Repeats {
                 WARN_AT => {
                     let warning =
                         format!("{fact}. Repeating it will not help. Try something else, or say what blocks you.");
-                    verdict = Verdict::Warn(Message::custom("rang.repeat-warning", warning, true));
+                    verdict = Verdict::Warn(warning);
                 }
                 _ => {}
             }

@@ -183,7 +183,7 @@ impl<'a> Run<'a> {
                 }
                 _ if !has_more => return Ok(Ending::COMPLETED),
                 Verdict::Stuck(why) => return Ok(Ending::failed(why)),
-                Verdict::Warn(warning) => input.push(warning),
+                Verdict::Warn(warning) => input.push(Message::custom("rang.repeat-warning", warning, true)),
                 Verdict::Fine => {}
             }
             if let Some(limit) = agent.host.limit_reached() {

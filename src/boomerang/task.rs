@@ -38,9 +38,13 @@ impl Task {
         &self.progress.task_id
     }
 
-    /// For a prompt that auto mode wraps, which ignores the anchor.
-    pub fn wrapping(mut self, images: Vec<Block>) -> Self {
-        (self.images, self.progress.anchored) = (images, false);
+    /// They are sent with the first step of each pass.
+    pub fn with_images(self, images: Vec<Block>) -> Self {
+        Self { images, ..self }
+    }
+
+    pub fn ignoring_anchor(mut self) -> Self {
+        self.progress.anchored = false;
         self
     }
 }
@@ -197,8 +201,11 @@ impl Boomerang {
         let loaded = Loaded::read(agent, &progress.plan.steps[progress.steps_done])?;
         loaded.switch(agent, progress)?;
         set_fresh(&mut agent.session_mut(), progress.plan.fresh == Some(true));
-        let opening =
-            Opening { resumed: std::mem::take(&mut task.resumed), schema: task.schema.as_ref(), images: &task.images };
+        let opening = Opening {
+            resumed: std::mem::take(&mut task.resumed),
+            schema: task.schema.as_ref(),
+            images: if step == 1 { &task.images } else { &[] },
+        };
         Ok(run.converse(loaded.opening(agent, progress, opening), FollowUps::Leave).await)
     }
 

@@ -74,7 +74,9 @@ impl Speculations {
             summarizer.log_usage("speculative_compaction");
             brakes.borrow_mut().observe(&summary);
             // Nobody listens if it was dropped meanwhile.
-            let _ = summary.map(|sections| sender.send((sections, summarizer.usage())));
+            if let Ok(sections) = summary {
+                let _ = sender.send((sections, summarizer.usage()));
+            }
         }));
     }
 

@@ -83,6 +83,18 @@ impl Keys {
             .or_else(|| variable().map(Source::Literal))
     }
 
+    pub(super) fn origin(&self, provider: &str, configured: &Value) -> String {
+        match self.source(provider, configured) {
+            None => "no key needed".into(),
+            Some(Source::Stored(_)) => "key from auth.json".into(),
+            Some(Source::Configured(_)) => "key from models.json".into(),
+            Some(Source::Literal(_)) if self.flag.as_ref().is_some_and(|(owner, _)| owner == provider) => {
+                "key from --api-key".into()
+            }
+            Some(Source::Literal(_)) => "key from the environment".into(),
+        }
+    }
+
     fn bearer_token(&self, provider: &str) -> Option<&str> {
         self.env.var(ANTHROPIC_BEARER).filter(|_| provider == "anthropic")
     }

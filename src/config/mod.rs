@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 pub use environment::Environment;
 pub use files::Findings;
 pub use keys::{Credentials, REDACTED, Secrets};
-pub use models::{Choice, Models, REPLAY};
+pub use models::{APIS, Choice, Models, REPLAY};
 pub use options::{Limits, Options};
 pub use settings::{CompactionSettings, ImageSettings, Layer, Profile, RetrySettings, Settings, ThinkingBudgets};
 

@@ -13,7 +13,7 @@ use crate::protocol::{ErrorCode, Failure, Model, Object, ThinkingLevel, json};
 
 /// The provider and API that play back a session file. The model's id is the file.
 pub const REPLAY: &str = "replay";
-const APIS: [&str; 4] = ["anthropic-messages", "openai-completions", "openai-responses", "google-generative-ai"];
+pub const APIS: [&str; 4] = ["anthropic-messages", "openai-completions", "openai-responses", "google-generative-ai"];
 
 /// A model, and the thinking level that its pattern named.
 #[derive(Debug, Clone)]
@@ -95,6 +95,11 @@ impl Models {
         self.keys.check(provider, self.config(provider)).map_err(|why| ErrorCode::NoModel.because(why))
     }
 
+    /// Where a provider's key comes from, in words.
+    pub fn key_origin(&self, provider: &str) -> String {
+        self.keys.origin(provider, self.config(provider))
+    }
+
     pub async fn credentials(&self, model: &Model) -> Result<Credentials, String> {
         let config = self.config(&model.provider);
         let headers =
@@ -150,8 +155,13 @@ impl Models {
 
     /// The model that `--model` and `--provider` name.
     pub fn chosen_by(&self, options: &Options) -> Result<Option<Choice>, Failure> {
-        let provider = self.from_flags.as_deref().or(options.provider.as_deref());
-        match (&options.model, provider) {
+        self.named(self.from_flags.as_deref().or(options.provider.as_deref()), options.model.as_deref())
+    }
+
+    /// The best match for a pattern, or a provider's default. `None` if neither is given.
+    pub fn named(&self, provider: Option<&str>, pattern: Option<&str>) -> Result<Option<Choice>, Failure> {
+        match (pattern, provider) {
+            (Some(file), Some(REPLAY)) => Ok(self.find(REPLAY, file).map(|model| Choice { model, thinking: None })),
             (Some(pattern), _) => self.search(pattern, provider).map(Some),
             (None, Some(provider)) => {
                 let model =

@@ -10,8 +10,9 @@ use super::{Block, EntryShape, Handoff, Message, Object, TaskStatus, ThinkingLev
 
 /// Something that happened in a session.
 #[serde_with::skip_serializing_none]
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr, strum::VariantNames)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[strum(serialize_all = "snake_case")]
 pub enum Event {
     /// The loop starts. A run can hold several: one per retry, task step or follow-up turn.
     AgentStart,
@@ -363,6 +364,15 @@ wire! {
         pub usage: Usage,
         /// What is carried to the next compaction, such as `readFiles` and `modifiedFiles`.
         pub details: Value,
+    }
+}
+
+impl Event {
+    /// Every event's `type`.
+    pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
+
+    pub fn name(&self) -> &'static str {
+        self.into()
     }
 }
 

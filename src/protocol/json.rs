@@ -38,25 +38,55 @@ pub fn convert<'de, T: serde::Deserialize<'de>>(source: impl serde::Deserializer
 
 /// Replaces escapes such as `\ud83e` that lack their other half. JavaScript writes them, and serde refuses them.
 pub fn mend_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
+    let mut mended = Cow::Borrowed(json);
+    for (at, _) in lone_surrogates(json) {
+        mended.to_mut()[at..at + 6].copy_from_slice(b"\\ufffd");
+    }
+    mended
+}
+
+/// Mends a stream of JSON texts whose sender may cut a string between the two halves of a character.
+#[derive(Default)]
+pub struct SurrogateJoiner {
+    first_half: Option<u16>,
+}
+
+impl SurrogateJoiner {
+    pub fn mend(&mut self, json: &mut String) {
+        let (lone, earlier) = (lone_surrogates(json.as_bytes()), self.first_half);
+        for (at, half) in lone.into_iter().rev() {
+            let mended = match earlier {
+                _ if half < 0xDC00 && json[at + 6..].starts_with('"') => {
+                    self.first_half = Some(half);
+                    String::new()
+                }
+                Some(first) if half >= 0xDC00 && json[..at].ends_with('"') => format!("\\u{first:x}\\u{half:x}"),
+                _ => "\\ufffd".into(),
+            };
+            json.replace_range(at..at + 6, &mended);
+        }
+    }
+}
+
+/// The place and value of each escape that is half of a pair without its other half.
+fn lone_surrogates(json: &[u8]) -> Vec<(usize, u16)> {
     let unit = |at: usize| {
         let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
         u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
     };
-    let mut mended = Cow::Borrowed(json);
-    let mut paired_up_to = 0;
-    for at in memchr::memmem::find_iter(json, b"\\u") {
-        let Some(first @ 0xD800..=0xDFFF) = unit(at) else { continue };
-        let is_escaped_backslash = json[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
-        if at < paired_up_to || is_escaped_backslash {
+    let (mut lone, mut consumed) = (Vec::new(), 0);
+    for at in memchr::memchr_iter(b'\\', json) {
+        if at < consumed {
             continue;
         }
-        if first < 0xDC00 && matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) {
-            paired_up_to = at + 12;
-        } else {
-            mended.to_mut()[at..at + 6].copy_from_slice(b"\\ufffd");
+        consumed = at + 2;
+        match unit(at) {
+            Some(0xD800..0xDC00) if matches!(unit(at + 6), Some(0xDC00..0xE000)) => consumed = at + 12,
+            Some(half @ 0xD800..0xE000) => lone.push((at, half)),
+            _ => {}
         }
     }
-    mended
+    lone
 }
 
 /// Prints whole floats without `.0`, and escapes U+2028 and U+2029, at which Node's readline ends a line.

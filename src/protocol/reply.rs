@@ -306,6 +306,8 @@ wire! {
         /// Null for an empty session.
         #[serde_with(skip_apply)]
         pub leaf_id: Option<String>,
+        /// After a move to a user message, which is a move to just before it: its text, to edit and send again.
+        pub editor_text: Option<String>,
     }
 
     /// Session files.

@@ -175,18 +175,20 @@ fn push_element(list: &mut Vec<u8>, element: &[u8]) {
 
 fn parts(message: &Message, with_images: bool) -> Vec<Part<'_>> {
     let framed = |frame: &str| vec![Part::Text(format!("{frame}\n<summary>\n{}\n</summary>", message.text()))];
-    let part = |block| match block {
-        &Block::Text { ref text, .. } if !text.trim().is_empty() => Some(Part::Text(text.clone())),
-        Block::Image(image) if with_images => Some(Part::Image(image)),
-        Block::Image(_) => Some(Part::Text("[An image was left out.]".into())),
-        _ => None,
-    };
+    fn part(block: &Block, with_images: bool) -> Option<Part<'_>> {
+        match block {
+            Block::Text { text, .. } if !text.trim().is_empty() => Some(Part::Text(text.clone())),
+            Block::Image(image) if with_images => Some(Part::Image(image)),
+            Block::Image(_) => Some(Part::Text("[An image was left out.]".into())),
+            _ => None,
+        }
+    }
     let parts = match message {
         Message::Assistant(_) => return Vec::new(),
         Message::BashExecution(_) => vec![Part::Text(message.text())],
         Message::BranchSummary(_) => framed("Work on a side branch:"),
         Message::CompactionSummary(_) => framed("This stands for the conversation up to here:"),
-        _ => message.content().iter().filter_map(part).collect(),
+        _ => message.content().iter().filter_map(|block| part(block, with_images)).collect(),
     };
     // Providers refuse a message without content.
     if parts.is_empty() { vec![Part::Text("(empty)".into())] } else { parts }

@@ -13,6 +13,7 @@ use sse_stream::SseByteStream;
 
 use super::{Compat, Decoder, Dialect, Draft, Fault, ProviderError, dialect};
 use crate::config::{Credentials, Environment, Settings};
+use crate::protocol::json::SurrogateJoiner;
 use crate::protocol::{Model, VERSION};
 
 /// Several times what the longest possible reply comes to.
@@ -39,6 +40,7 @@ struct ClientKey {
 pub struct Stream {
     events: SseByteStream<LocalBoxStream<'static, std::io::Result<Bytes>>>,
     decoder: Box<dyn Decoder>,
+    joiner: SurrogateJoiner,
 }
 
 impl Http {
@@ -95,7 +97,11 @@ impl Http {
         });
         // Some servers leave out the blank line that ends their last event.
         let closed = capped.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))]));
-        Ok(Stream { events: SseByteStream::new(closed.boxed_local()), decoder: dialect.decoder(&compat) })
+        Ok(Stream {
+            events: SseByteStream::new(closed.boxed_local()),
+            decoder: dialect.decoder(&compat),
+            joiner: SurrogateJoiner::default(),
+        })
     }
 
     fn client(&self, key: ClientKey) -> Result<reqwest::Client, ProviderError> {
@@ -149,7 +155,10 @@ impl Stream {
     pub async fn advance(&mut self, draft: &mut Draft<'_>) -> Result<bool, ProviderError> {
         let is_over = match self.events.next().await {
             Some(Ok(event)) => match event.data.filter(|data| !data.trim().is_empty()) {
-                Some(data) => self.decoder.event(&data, draft)?,
+                Some(mut data) => {
+                    self.joiner.mend(&mut data);
+                    self.decoder.event(&data, draft)?
+                }
                 None => false,
             },
             Some(Err(error)) => return Err(ProviderError::from_network(&error)),

@@ -18,12 +18,12 @@ pub use draft::{Draft, UNPARSED_ARGUMENTS};
 pub use encoder::Encoder;
 use encoder::{Layout, Piece, Source};
 pub use failure::{Fault, ProviderError};
-pub use http::{Http, Stream};
+pub use http::Http;
 pub use replay::Playback;
 use serde_json::Value;
 
 use crate::config::ThinkingBudgets;
-use crate::protocol::{Message, Model, ThinkingLevel, ToolSpec};
+use crate::protocol::{Message, Model, ThinkingLevel, ToolSpec, text};
 
 /// Everything that one request says.
 #[derive(Clone)]
@@ -125,12 +125,7 @@ fn dialect(model: &Model) -> &'static dyn Dialect {
     }
 }
 
-/// Parses an event. Only one that fails is searched for half a surrogate pair.
 fn parse_event<T: serde::de::DeserializeOwned>(data: &str) -> Result<T, ProviderError> {
-    serde_json::from_str(data).or_else(|_| crate::protocol::json::parse(data.as_bytes())).map_err(|error| {
-        Fault::Transient.because(format!(
-            "The provider sent a malformed event ({error}): {}",
-            crate::protocol::text::clip(data, 200)
-        ))
-    })
+    let malformed = |error| format!("The provider sent a malformed event ({error}): {}", text::clip(data, 200));
+    serde_json::from_str(data).map_err(|error| Fault::Transient.because(malformed(error)))
 }

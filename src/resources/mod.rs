@@ -8,7 +8,7 @@ mod sources;
 mod templates;
 mod unsupported;
 
-pub use instructions::{Document, Instructions};
+pub use instructions::Instructions;
 pub use skills::{Skill, skill_named_in};
 use sources::{Kind, Sources};
 pub use templates::Template;

@@ -17,7 +17,8 @@ use crate::protocol::json;
 pub struct EntryRef(u32);
 
 impl EntryRef {
-    pub(super) fn position(self) -> usize {
+    /// Its place in the order of appending.
+    pub fn position(self) -> usize {
         self.0 as usize
     }
 }

@@ -15,7 +15,8 @@ pub(super) fn to_current(old: Log, header: &mut SessionHeader) -> Result<Log, Fa
     let migrated = old.for_each_line(|line, _| {
         let text = String::from_utf8_lossy(line);
         let Ok(mut entry) = json::parse::<Object>(text.trim_start_matches('\u{feff}').as_bytes()) else {
-            return drop(new.append(|out| out.extend_from_slice(line)));
+            new.append(|out| out.extend_from_slice(line));
+            return;
         };
         if position == 0 {
             entry.shift_insert(1.min(entry.len()), "version".into(), FORMAT_VERSION.into());

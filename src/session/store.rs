@@ -32,10 +32,6 @@ impl Store {
         Self { folder, cwd: cwd.to_owned() }
     }
 
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
     pub fn path_for(&self, header: &SessionHeader) -> PathBuf {
         self.folder.join(format!("{}_{}.jsonl", header.timestamp.replace([':', '.'], "-"), header.id))
     }

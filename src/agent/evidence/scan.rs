@@ -239,9 +239,8 @@ impl Baseline {
             // Likewise a file that is new to the scan may only have stopped being ignored. One that was moved keeps its time.
             let rules_changed = !any_vanished && changed.iter().any(|path| Path::new(path).ends_with(".gitignore"));
             let is_new = |(path, stamp): &(&OsString, &Stamp)| {
-                !before.files.contains_key(*path)
-                    && !self.noted.contains_key(*path)
-                    && !(rules_changed && stamp.changed_ms() < before.taken_at - 10)
+                let was_ignored = rules_changed && stamp.changed_ms() < before.taken_at - 10;
+                !(before.files.contains_key(*path) || self.noted.contains_key(*path) || was_ignored)
             };
             changed.extend(now.files.iter().filter(is_new).take(now.files.len() - still_there).map(|(path, _)| path));
         }

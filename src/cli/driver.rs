@@ -1,0 +1,144 @@
+//! A client inside the process, which sends one command at a time and waits until it has settled.
+
+use std::rc::Rc;
+
+use futures_util::future::LocalBoxFuture;
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use super::{Engine, Flags, Status, tell};
+use crate::agent::Sink;
+use crate::config::{Environment, Options};
+use crate::protocol::reply::{Accepted, Disposition};
+use crate::protocol::{Command, ErrorCode, Event, Failure, Outcome, Record, Response, Settled};
+use crate::server::{Input, Writer};
+
+pub(super) struct Driver {
+    pub engine: Engine,
+    inputs: mpsc::Sender<Input>,
+    milestones: mpsc::UnboundedReceiver<Milestone>,
+    server: JoinHandle<()>,
+}
+
+enum Milestone {
+    Answered(Response),
+    Settled(Settled),
+}
+
+/// How one command went.
+pub(super) struct Finished(pub Result<Option<Settled>, Failure>);
+
+struct Tap<F> {
+    writer: Rc<Writer>,
+    /// Sees each record, and says whether it goes to stdout.
+    watch: F,
+    milestones: mpsc::UnboundedSender<Milestone>,
+}
+
+impl<F: Fn(&Record) -> bool> Sink for Tap<F> {
+    fn send(&self, record: Record) {
+        let milestone = match &record {
+            Record::Response(response) => Some(Milestone::Answered(response.clone())),
+            Record::Event { event: Event::AgentSettled(settled), .. } => Some(Milestone::Settled(settled.clone())),
+            _ => None,
+        };
+        if (self.watch)(&record) {
+            self.writer.send(record);
+        }
+        // The driver stops listening only when it has no more commands.
+        if let Some(milestone) = milestone {
+            let _ = self.milestones.send(milestone);
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.writer.is_full()
+    }
+
+    fn drained(&self) -> LocalBoxFuture<'_, ()> {
+        self.writer.drained()
+    }
+}
+
+impl Driver {
+    pub async fn start(
+        env: Environment,
+        options: Options,
+        flags: &Flags,
+        watch: impl Fn(&Record) -> bool + 'static,
+    ) -> Result<Self, Failure> {
+        let ((inputs, commands), (sender, milestones)) = (mpsc::channel(1), mpsc::unbounded_channel());
+        let tap = |writer| Rc::new(Tap { writer, watch, milestones: sender }) as Rc<dyn Sink>;
+        let (engine, server) = Engine::start(env, Options { unattended: true, ..options }, flags, tap).await?;
+        Ok(Self { engine, inputs, milestones, server: tokio::task::spawn_local(server.serve(commands)) })
+    }
+
+    pub async fn run(&mut self, input: Input) -> Finished {
+        let command = input.as_ref().ok().map(|request| &request.command);
+        if matches!(command, Some(Command::ExtensionUiResponse(_))) {
+            return Finished(Ok(None));
+        }
+        let (starts_task, is_bash) = (
+            matches!(command, Some(Command::Boomerang(_) | Command::BoomerangResume(_))),
+            matches!(command, Some(Command::Bash(_))),
+        );
+        let stop = self.engine.stop.clone();
+        let exchange = async {
+            self.inputs.send(input).await.ok()?;
+            let mut is_working = false;
+            loop {
+                match self.milestones.recv().await? {
+                    Milestone::Settled(settled) if is_working => return Some(Ok(Some(settled))),
+                    Milestone::Settled(_) => {}
+                    Milestone::Answered(response) => match response.result::<Option<serde_json::Value>>() {
+                        Err(failure) => return Some(Err(failure)),
+                        Ok(Some(data)) if is_bash && data["exitCode"] != 0 => {
+                            return Some(Err(ErrorCode::IoError
+                                .because(format!("The bash command exited with code {}", data["exitCode"]))));
+                        }
+                        Ok(_)
+                            if starts_task
+                                || response
+                                    .result()
+                                    .is_ok_and(|accepted: Accepted| accepted.disposition == Disposition::Started) =>
+                        {
+                            is_working = true
+                        }
+                        Ok(_) => return Some(Ok(None)),
+                    },
+                }
+            }
+        };
+        Finished(
+            stop.run_until_cancelled(exchange)
+                .await
+                .flatten()
+                .unwrap_or(Ok(Some(Settled::new(Outcome::Aborted, None)))),
+        )
+    }
+
+    /// Waits until every session is saved, and returns the exit status.
+    pub async fn finish(self, status: Status) -> i32 {
+        drop(self.inputs);
+        let status = if self.server.await.is_ok() { status } else { Status::Failed };
+        self.engine.finish(status).await
+    }
+}
+
+impl Finished {
+    /// Says on stderr what went wrong, if anything did.
+    pub fn report(&self) -> Status {
+        let (status, problem) = match &self.0 {
+            Ok(None) => (Status::Done, None),
+            Ok(Some(settled)) => {
+                (settled.outcome.into(), settled.error.as_deref().or(settled.aborted.then_some("aborted")))
+            }
+            Err(failure) => (
+                if failure.code == ErrorCode::LimitReached { Status::Limit } else { Status::Failed },
+                Some(&*failure.message),
+            ),
+        };
+        problem.into_iter().for_each(|problem| tell(&format!("rang: {problem}")));
+        status
+    }
+}
