@@ -169,9 +169,20 @@ fn title_variants(name: &str, definition: &mut Value) {
         }
     }
     for keyword in ["oneOf", "anyOf"] {
+        let members = definition[keyword].as_array().into_iter().flatten();
+        let tags = members
+            .flat_map(|member| TAGS.map(|tag| (tag, &member["properties"][tag])))
+            .filter(|(_, field)| field["const"].is_string());
+        let known: Vec<_> = tags
+            .map(|(tag, field)| json!({"properties": {tag: {"description": "The kind.", "const": field["const"]}}}))
+            .collect();
         for member in definition.get_mut(keyword).and_then(Value::as_array_mut).into_iter().flatten() {
             if member["type"] == "object" {
                 let variant = variant_name(member, &TAGS);
+                if variant.is_empty() {
+                    // What is known cannot pass as something unknown.
+                    member["not"] = json!({"anyOf": known});
+                }
                 member["title"] = format!("{}{name}", if variant.is_empty() { "Other" } else { &variant }).into();
                 title_variants(name, member);
             }

@@ -10,6 +10,8 @@ use crate::protocol::{Validation, Verification};
 /// Older failures are only counted.
 const MAX_FAILURES: usize = 6;
 const MAX_VALIDATIONS: usize = 50;
+const MENDED: &str = "(passed later) ";
+const MENDED_BYTES: usize = 160;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -51,6 +53,9 @@ impl Report {
     }
 
     pub(super) fn validated(&mut self, validation: Validation) {
+        if validation.exit_code == Some(0) && !validation.masked {
+            self.failures.iter_mut().for_each(|failure| shorten_if_mended(failure, &validation.command));
+        }
         self.validations.retain(|known| known.command != validation.command);
         self.validations.push(validation);
         self.validations.drain(..self.validations.len().saturating_sub(MAX_VALIDATIONS));
@@ -80,5 +85,16 @@ impl Report {
         blind.or(self.by_time.then(|| {
             "the task was interrupted; changes of that step were found by file times and may be inexact".into()
         }))
+    }
+}
+
+/// A check that has passed since is history, and the end of its output is enough to remember it by.
+fn shorten_if_mended(failure: &mut String, command: &str) {
+    let subject = format!(" `{command}`: ");
+    if let Some((tool, output)) =
+        failure.split_once(&subject).filter(|(tool, output)| !tool.contains(' ') && !output.starts_with(MENDED))
+    {
+        let end = &output[output.ceil_char_boundary(output.len().saturating_sub(MENDED_BYTES))..];
+        *failure = format!("{tool}{subject}{MENDED}{}{end}", if end.len() < output.len() { "..." } else { "" });
     }
 }

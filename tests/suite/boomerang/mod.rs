@@ -1,0 +1,1 @@
+//! Boomerang tasks, and the resources that they use.

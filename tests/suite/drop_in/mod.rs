@@ -1,0 +1,1 @@
+//! pi's commands, flags and providers, and what CI users add to them.
