@@ -1,11 +1,13 @@
 //! A scratch home and workspace, a scripted model, and the binary between them.
 
 mod client;
+mod lifeline;
 mod model;
 mod rig;
 mod streams;
 
 pub use client::*;
+pub use lifeline::*;
 pub use model::*;
 pub use rig::*;
 pub use serde_json::{Value, json};
