@@ -44,6 +44,12 @@ enum Status {
     Abandoned,
 }
 
+impl Status {
+    fn is_open(self) -> bool {
+        matches!(self, Self::Pending | Self::InProgress)
+    }
+}
+
 #[derive(Deserialize)]
 struct Args {
     op: Op,
@@ -117,7 +123,7 @@ impl List {
 
     /// The tasks that are still to do, if there are any.
     pub fn open(&self) -> Option<String> {
-        self.render(|status| matches!(status, Status::Pending | Status::InProgress))
+        self.render(Status::is_open)
     }
 
     fn render(&self, shown: fn(Status) -> bool) -> Option<String> {
@@ -168,7 +174,7 @@ impl List {
             Op::Done | Op::Drop | Op::Rm => {
                 let targets = match (task, phase) {
                     (Some(task), _) => vec![self.find_task(&task)?],
-                    (None, Some(name)) => self.tasks_of_phase(&name)?,
+                    (None, Some(name)) => self.tasks_of_phase(&name, op == Op::Rm)?,
                     (None, None) => return Err("Name the task or the phase to change".into()),
                 };
                 let status = if op == Op::Done { Status::Completed } else { Status::Abandoned };
@@ -193,7 +199,7 @@ impl List {
         if content.trim().is_empty() || self.tasks().any(|task| normal(&task.content) == normal(&content)) {
             return Err(format!("\"{content}\" is empty or already in the list"));
         }
-        let task = Task { content, status: Status::Pending };
+        let task = Task { content: text::squeeze(&content), status: Status::Pending };
         match self.phases.iter_mut().find(|known| normal(&known.name) == normal(phase)) {
             Some(known) => known.tasks.push(task),
             None => self.phases.push(Phase { name: phase.to_owned(), tasks: vec![task] }),
@@ -213,13 +219,19 @@ impl List {
         })
     }
 
-    fn tasks_of_phase(&self, name: &str) -> Result<Vec<String>, String> {
+    /// Closing a phase must not rewrite how its finished tasks ended.
+    fn tasks_of_phase(&self, name: &str, closed_too: bool) -> Result<Vec<String>, String> {
         let phase = self
             .phases
             .iter()
             .find(|phase| normal(&phase.name) == normal(name))
             .ok_or(format!("There is no phase \"{name}\"."))?;
-        Ok(phase.tasks.iter().map(|task| task.content.clone()).collect())
+        Ok(phase
+            .tasks
+            .iter()
+            .filter(|task| closed_too || task.status.is_open())
+            .map(|task| task.content.clone())
+            .collect())
     }
 }
 
