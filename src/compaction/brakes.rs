@@ -17,16 +17,27 @@ pub(super) struct Brakes {
     turn: Option<EntryRef>,
     attempts: u32,
     ineffective: u32,
+    reported: Option<&'static str>,
     failures_in_a_row: u32,
     opened_at: Option<Instant>,
 }
 
 impl Brakes {
-    pub fn allows(&mut self, reason: CompactionReason, turn: Option<EntryRef>) -> bool {
+    /// Why no compaction may run in this turn, if none may.
+    pub fn forbids(&mut self, reason: CompactionReason, turn: Option<EntryRef>) -> Option<&'static str> {
         if std::mem::replace(&mut self.turn, turn) != turn {
-            (self.attempts, self.ineffective) = (0, 0);
+            (self.attempts, self.ineffective, self.reported) = (0, 0, None);
         }
-        self.attempts < MAX_ATTEMPTS && (reason != CompactionReason::Threshold || self.ineffective < MAX_INEFFECTIVE)
+        if self.attempts >= MAX_ATTEMPTS {
+            return Some("it has run ten times in this turn");
+        }
+        let is_futile = reason == CompactionReason::Threshold && self.ineffective >= MAX_INEFFECTIVE;
+        is_futile.then_some("three compactions in this turn have saved next to nothing")
+    }
+
+    /// True once in a turn for each cause.
+    pub fn is_unreported(&mut self, why: &'static str) -> bool {
+        self.reported.replace(why) != Some(why)
     }
 
     pub fn attempted(&mut self) {

@@ -62,8 +62,9 @@ impl Budget {
             recent >= self.keep
         });
         let last_legal = (first..items.len()).rfind(is_legal)?;
-        let cut = match wanted.filter(|wanted| *wanted > first) {
-            Some(wanted) => (wanted..items.len()).find(is_legal).unwrap_or(last_legal),
+        // One huge opening message is worth replacing by itself.
+        let cut = match wanted.filter(|wanted| *wanted > first || items[first].tokens >= self.keep) {
+            Some(wanted) => (wanted.max(first + 1)..items.len()).find(is_legal).unwrap_or(last_legal),
             None if is_due || wanted.is_some() => last_legal,
             None => return None,
         };

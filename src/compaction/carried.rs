@@ -22,6 +22,7 @@ pub(super) struct Carried {
     /// Each skill's file, by name.
     skills: BTreeMap<String, String>,
     /// The share of the context that the compaction saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub r#yield: Option<f64>,
 }
 

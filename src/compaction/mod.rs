@@ -47,6 +47,21 @@ struct Prepared {
     is_paid: bool,
 }
 
+/// Why a compaction runs, and whether a refused request is sent again after it.
+#[derive(Clone, Copy)]
+struct Trigger {
+    reason: CompactionReason,
+    will_retry: bool,
+}
+
+impl Trigger {
+    const MANUAL: Self = Self { reason: CompactionReason::Manual, will_retry: false };
+    const THRESHOLD: Self = Self { reason: CompactionReason::Threshold, will_retry: false };
+    const REFUSED: Self = Self { reason: CompactionReason::Overflow, will_retry: true };
+    /// Some servers answer a request that is too long, having dropped part of it.
+    const OVERFULL: Self = Self { reason: CompactionReason::Overflow, will_retry: false };
+}
+
 impl Compactor {
     pub fn new(agent: Rc<Agent>) -> Self {
         let (brakes, speculations, is_waited_for) = Default::default();
@@ -63,13 +78,13 @@ impl Compactor {
         let Some(budget) = self.automatic_budget().filter(|_| !cancel.is_cancelled()) else { return false };
         let tokens = self.agent.context_tokens();
         match pressure {
-            Pressure::Overflow => self.automatically(CompactionReason::Overflow, &budget, cancel).await,
+            Pressure::Overflow => self.automatically(Trigger::REFUSED, &budget, cancel).await,
             // Otherwise each pass would pay for a summary that its return throws away.
             Pressure::BeforeTask if tokens >= budget.speculation_point => {
-                self.automatically(CompactionReason::Threshold, &budget, cancel).await
+                self.automatically(Trigger::THRESHOLD, &budget, cancel).await
             }
             Pressure::BeforeRequest { .. } if tokens >= budget.threshold => {
-                self.automatically(CompactionReason::Threshold, &budget, cancel).await
+                self.automatically(Trigger::THRESHOLD, &budget, cancel).await
             }
             // Only after a good reply: the provider has the history cached then, and is known to work.
             Pressure::BeforeRequest { after_tools: true } => {
@@ -84,8 +99,10 @@ impl Compactor {
     pub async fn after_run(&self, cancel: &CancellationToken, more_may_come: bool) {
         let Some(budget) = self.automatic_budget() else { return };
         let tokens = self.agent.context_tokens();
-        if tokens > budget.ceiling || (tokens >= budget.threshold && self.speculations.is_ready(&self.agent)) {
-            self.automatically(CompactionReason::Threshold, &budget, cancel).await;
+        if tokens > budget.window && self.last_prompt_tokens() > budget.window {
+            self.automatically(Trigger::OVERFULL, &budget, cancel).await;
+        } else if tokens > budget.ceiling || (tokens >= budget.threshold && self.speculations.is_ready(&self.agent)) {
+            self.automatically(Trigger::THRESHOLD, &budget, cancel).await;
         } else if more_may_come {
             self.speculate(&budget);
         }
@@ -116,25 +133,43 @@ impl Compactor {
 
     fn speculate(&self, budget: &Budget) {
         let is_wanted = budget.speculates && self.agent.context_tokens() >= budget.speculation_point;
-        if is_wanted && self.may_compact(CompactionReason::Threshold) && !self.brakes.borrow().is_open() {
+        if is_wanted
+            && self.has_news()
+            && self.brake(CompactionReason::Threshold).is_none()
+            && !self.brakes.borrow().is_open()
+        {
             self.speculations.start(&self.agent, budget, &self.brakes);
         }
     }
 
-    fn may_compact(&self, reason: CompactionReason) -> bool {
+    fn last_prompt_tokens(&self) -> u64 {
         let session = self.agent.session();
-        let newest =
-            session.context().items().iter().rev().find(|item| item.message.is_sent()).and_then(|item| item.entry);
-        let has_news = newest > session.latest(Kind::Compaction);
-        self.brakes.borrow_mut().allows(reason, session.latest(Kind::User))
-            && (has_news || reason != CompactionReason::Threshold)
+        let reply = session.context().items().iter().rev().find_map(|item| item.message.as_assistant());
+        reply.map_or(0, |reply| reply.usage.prompt())
     }
 
-    async fn automatically(&self, reason: CompactionReason, budget: &Budget, cancel: &CancellationToken) -> bool {
+    /// Whether a message has arrived since the latest compaction.
+    fn has_news(&self) -> bool {
+        let session = self.agent.session();
+        let newest = session.context().items().iter().rfind(|item| item.message.is_sent());
+        newest.and_then(|item| item.entry) > session.latest(Kind::Compaction)
+    }
+
+    fn brake(&self, reason: CompactionReason) -> Option<&'static str> {
+        self.brakes.borrow_mut().forbids(reason, self.agent.session().latest(Kind::User))
+    }
+
+    async fn automatically(&self, trigger: Trigger, budget: &Budget, cancel: &CancellationToken) -> bool {
+        let reason = trigger.reason;
+        let is_idle = reason == CompactionReason::Threshold && !self.has_news();
         let cut = budget.cut(self.agent.session().context().items(), self.agent.prefix().tokens, true);
-        let Some(cut) = cut.filter(|_| self.may_compact(reason) && self.agent.host.limit_reached().is_none()) else {
+        let Some(cut) = cut.filter(|_| !is_idle && self.agent.host.limit_reached().is_none()) else { return false };
+        if let Some(why) = self.brake(reason) {
+            if self.brakes.borrow_mut().is_unreported(why) {
+                self.agent.notify(NoticeLevel::Warning, format!("Compaction is paused until your next message: {why}"));
+            }
             return false;
-        };
+        }
         self.brakes.borrow_mut().attempted();
         let prepare = async {
             if let Some(ready) = self.speculations.take(&self.agent, budget, cancel).await {
@@ -159,7 +194,7 @@ impl Compactor {
                 Ok(Prepared { sections, replaces: cut, usage: Usage::default(), is_paid: true })
             })
         };
-        self.announced(reason, budget, prepare).await.is_ok()
+        self.announced(trigger, budget, prepare).await.is_ok()
     }
 
     /// The `compact` command. If it fails, the history is as it was.
@@ -168,11 +203,14 @@ impl Compactor {
         instructions: Option<&str>,
         cancel: &CancellationToken,
     ) -> Result<Compacted, Failure> {
-        let (budget, reason) = (self.budget()?, CompactionReason::Manual);
+        let (budget, trigger) = (self.budget()?, Trigger::MANUAL);
+        if self.agent.session().latest(Kind::Compaction).is_some() && !self.has_news() {
+            return Err(ErrorCode::NothingToDo.because("Already compacted"));
+        }
         self.agent.session_mut().answer_open_calls();
         let cut = budget.cut(self.agent.session().context().items(), self.agent.prefix().tokens, false);
         let cut = cut.ok_or_else(|| ErrorCode::NothingToDo.because("Nothing to compact (session too small)"))?;
-        self.announced(reason, &budget, self.summarize(reason, &budget, cut, instructions, cancel)).await
+        self.announced(trigger, &budget, self.summarize(trigger.reason, &budget, cut, instructions, cancel)).await
     }
 
     async fn summarize(
@@ -193,7 +231,7 @@ impl Compactor {
     /// Runs `prepare` between the two events, and applies what it yields.
     async fn announced(
         &self,
-        reason: CompactionReason,
+        Trigger { reason, will_retry }: Trigger,
         budget: &Budget,
         prepare: impl Future<Output = Result<Prepared, ProviderError>>,
     ) -> Result<Compacted, Failure> {
@@ -208,7 +246,7 @@ impl Compactor {
             reason,
             result: result.clone().ok(),
             aborted,
-            will_retry: result.is_ok() && reason == CompactionReason::Overflow,
+            will_retry: will_retry && result.is_ok(),
             error_message: result.as_ref().err().filter(|_| !aborted).map(|failure| failure.message.clone()),
         });
         result

@@ -9,7 +9,7 @@ const SHORTEST_CUT: u64 = 24;
 /// What an id with its brackets and line breaks comes to.
 const LABEL_TOKENS: u64 = 4;
 /// What the mark of a cut comes to.
-const CUT_TOKENS: u64 = 8;
+const CUT_TOKENS: u64 = 10;
 
 pub(super) struct Request {
     id: String,
@@ -67,9 +67,16 @@ pub(super) fn write(requests: &[Request], budget: u64) -> String {
     parts.extend((!ids.is_empty()).then(|| format!("Earlier requests, by entry id: {}", ids.join(" "))));
     parts.extend(newest.iter().zip(&sizes[as_ids..]).map(|(Request { id, text }, size)| {
         match *size > cap + CUT_TOKENS {
-            true => format!("[{id}] {}... [cut; whole in {id}]", text::first_tokens(text, cap)),
+            true => format!("[{id}] {}", cut(text, id, cap)),
             false => format!("[{id}] {text}"),
         }
     }));
     if parts.is_empty() { "None.".into() } else { parts.join("\n\n") }
+}
+
+/// Keeps both ends, since what is asked often follows a pasted log or a skill.
+fn cut(request: &str, id: &str, tokens: u64) -> String {
+    let start = text::first_tokens(request, tokens - tokens / 3);
+    let before_end = text::first_tokens(request, text::tokens(request) - tokens / 3);
+    format!("{start} [... cut; whole in {id} ...] {}", &request[before_end.len()..])
 }

@@ -99,7 +99,9 @@ impl Sections {
             own.retain(|line| seen.insert(key(line)));
             let share = if place == 1 { room - text::tokens(&earlier.0[0]).min(room / 2) } else { room };
             let mut spent = 0;
-            let fresh = lines(&earlier.0[place]).into_iter().rev().filter(|line| seen.insert(key(line)));
+            // A line that could never fit must not push out all those before it.
+            let fresh = lines(&earlier.0[place]).into_iter().rev();
+            let fresh = fresh.filter(|line| text::tokens(line) < share && seen.insert(key(line)));
             let mut kept: Vec<_> = fresh
                 .take_while(|line| {
                     spent += text::tokens(line) + 1;

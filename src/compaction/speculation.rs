@@ -70,7 +70,7 @@ impl Speculations {
         jobs.retain(|job| !job.is_finished());
         jobs.push(tokio::task::spawn_local(async move {
             let summarizer = Summarizer::for_compaction(&agent, &closing, None);
-            let summary = summarizer.ask(&request, Sections::parse).await;
+            let summary = summarizer.ask_while(&request, Sections::parse, || !sender.is_closed()).await;
             summarizer.log_usage("speculative_compaction");
             brakes.borrow_mut().observe(&summary);
             // Nobody listens if it was dropped meanwhile.

@@ -41,7 +41,7 @@ const MAX_HALVINGS: u32 = 6;
 pub(super) struct Summarizer<'a> {
     agent: &'a Agent,
     cancel: &'a CancellationToken,
-    /// What retries are reported as. A summary in the background reports nothing.
+    /// What retries are reported as. In the background there are none, so a failing provider is left alone.
     purpose: Option<(SummarySource, Option<CompactionReason>)>,
     spent: RefCell<SpentUsage>,
 }
@@ -141,7 +141,16 @@ impl<'a> Summarizer<'a> {
     }
 
     /// A reply that is empty, cut off, fails `check` or calls a tool is asked for once more.
-    pub async fn ask<T>(&self, request: &Prepared, check: fn(&str) -> Result<T, String>) -> Result<T, ProviderError> {
+    async fn ask<T>(&self, request: &Prepared, check: fn(&str) -> Result<T, String>) -> Result<T, ProviderError> {
+        self.ask_while(request, check, || true).await
+    }
+
+    pub async fn ask_while<T>(
+        &self,
+        request: &Prepared,
+        check: fn(&str) -> Result<T, String>,
+        is_wanted: impl Fn() -> bool,
+    ) -> Result<T, ProviderError> {
         let judge = |reply: AssistantMessage| match text_of(&reply.content) {
             _ if reply.calls().next().is_some() => Err("it calls a tool".to_owned()),
             _ if reply.stop_reason == StopReason::Length => Err("it was cut off".into()),
@@ -150,6 +159,7 @@ impl<'a> Summarizer<'a> {
         };
         match judge(self.send(request).await?) {
             Ok(summary) => Ok(summary),
+            Err(_) if !is_wanted() => Err(Fault::Aborted.because("the summary is no longer needed")),
             Err(_) => judge(self.send(request).await?)
                 .map_err(|why| Fault::Permanent.because(format!("the reply was of no use twice; {why}"))),
         }
@@ -157,7 +167,6 @@ impl<'a> Summarizer<'a> {
 
     async fn send(&self, request: &Prepared) -> Result<AssistantMessage, ProviderError> {
         let (agent, mut backoff) = (self.agent, Backoff::default());
-        let report = |event| self.purpose.is_some().then(|| agent.emit(event));
         let outcome = loop {
             let Answer { reply, error } = agent.send(request, self.cancel, &|_, _| {}).await;
             self.spent.replace_with(|spent| {
@@ -165,15 +174,16 @@ impl<'a> Summarizer<'a> {
                 SpentUsage { provider: reply.provider.clone(), model: reply.model.clone(), ..spent.clone() }
             });
             let Some(mut error) = error else { break Ok(reply) };
+            let Some((source, reason)) = self.purpose else { break Err(error) };
             let Some(retry) = backoff.next(agent, &mut error) else { break Err(error) };
-            report(Event::SummarizationRetryScheduled(retry.clone()));
+            agent.emit(Event::SummarizationRetryScheduled(retry.clone()));
             if !agent.wait_for_retry(&retry, self.cancel).await {
                 break Err(if self.cancel.is_cancelled() { Fault::Aborted.because("aborted") } else { error });
             }
-            self.purpose.and_then(|(source, reason)| report(Event::SummarizationRetryAttemptStart { source, reason }));
+            agent.emit(Event::SummarizationRetryAttemptStart { source, reason });
         };
         if backoff.attempts > 0 {
-            report(Event::SummarizationRetryFinished);
+            agent.emit(Event::SummarizationRetryFinished);
         }
         outcome
     }
