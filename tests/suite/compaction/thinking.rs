@@ -1,0 +1,115 @@
+//! Signed thinking is sent back only under the history that it was signed over.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use super::*;
+
+/// A model that signs its thinking over all that came before, and refuses a block whose past has changed.
+/// It calls a tool whenever the last message says `use a tool`.
+fn signing_rig() -> Rig {
+    let rig = rig_with(json!({"speculativeEnabled": false, "keepRecentTokens": 100}));
+    rig.give_models(json!({"reasoning": true, "compat": {"forceAdaptiveThinking": true}}));
+    let signed = Arc::new(Mutex::new(HashMap::new()));
+    rig.model.answer(move |request| {
+        let (mut signed, blocks) = (signed.lock().unwrap(), unmarked(request));
+        let past = |end: usize| {
+            let said: Vec<_> = blocks[..end].iter().filter(|block| block["type"] != "thinking").collect();
+            json!([request.body["model"], text_of(&request.body["system"]), request.tools(), said])
+        };
+        let is_forged = |(place, block): (usize, &Value)| {
+            block["signature"].as_str().is_some_and(|signature| signed.get(signature) != Some(&past(place)))
+        };
+        if blocks.iter().enumerate().any(is_forged) {
+            return refusal(400, "invalid signature in thinking block");
+        }
+        if request.wants_summary() {
+            return notes("x");
+        }
+        let signature = format!("sig-{}", signed.len());
+        signed.insert(signature.clone(), past(blocks.len()));
+        thoughtful(&signature, request.last_text().contains("use a tool"))
+    });
+    rig
+}
+
+fn thoughtful(signature: &str, calls: bool) -> Reply {
+    let start = |index, block| json!({"type": "content_block_start", "index": index, "content_block": block});
+    let delta = |index, delta| json!({"type": "content_block_delta", "index": index, "delta": delta});
+    let stop = |index| json!({"type": "content_block_stop", "index": index});
+    let (block, content) = match calls {
+        true => (
+            json!({"type": "tool_use", "id": signature, "name": "read", "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": r#"{"path":"big"}"#}),
+        ),
+        false => (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "done"})),
+    };
+    let events = vec![
+        json!({"type": "message_start", "message": {"id": "msg", "usage": {}}}),
+        start(0, json!({"type": "thinking", "thinking": ""})),
+        delta(0, json!({"type": "thinking_delta", "thinking": "hm"})),
+        delta(0, json!({"type": "signature_delta", "signature": signature})),
+        stop(0),
+        start(1, block),
+        delta(1, content),
+        stop(1),
+        json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {}}),
+        json!({"type": "message_stop"}),
+    ];
+    Reply { events: Some(events), ..Reply::default() }
+}
+
+/// The signatures that go back with the next prompt.
+#[track_caller]
+fn sent_back(rig: &Rig, client: &mut Client) -> Vec<String> {
+    client.ask("go");
+    unmarked(&rig.model.last()).iter().filter_map(|block| block["signature"].as_str().map(String::from)).collect()
+}
+
+#[test]
+fn a_compaction_drops_the_thinking_of_the_tail_for_good() {
+    let rig = signing_rig();
+    let mut client = resume_with(&rig, 2);
+    client.ask("one");
+    assert_eq!(sent_back(&rig, &mut client), ["sig-0"]);
+    compact(&mut client);
+    assert_contains(&rig.model.last().body.to_string(), "sig-1");
+    assert!(sent_back(&rig, &mut client).is_empty());
+    let file = client.session_file();
+    client.end();
+    assert_eq!(sent_back(&rig, &mut rig.resume(&file)), ["sig-2"]);
+}
+
+#[test]
+fn a_tool_loop_goes_on_across_a_compaction() {
+    let rig = signing_rig();
+    rig.put("big", format!("{}\n", filler(16)).repeat(500));
+    let mut client = resume_with(&rig, 15);
+    assert_eq!(reasons(&client.ask("use a tool")), ["threshold"]);
+    assert_eq!(sent_back(&rig, &mut client), ["sig-1"]);
+}
+
+#[test]
+fn a_reload_drops_it_only_if_the_prompt_changed() {
+    let rig = signing_rig();
+    let mut client = rig.start(&[]);
+    client.ask("one");
+    client.get("reload");
+    assert_eq!(sent_back(&rig, &mut client), ["sig-0"]);
+    rig.put("AGENTS.md", "a new rule");
+    client.get("reload");
+    assert!(sent_back(&rig, &mut client).is_empty());
+    assert_eq!(sent_back(&rig, &mut client), ["sig-2"]);
+}
+
+#[test]
+fn it_is_not_put_back_after_a_change_of_model() {
+    let rig = signing_rig();
+    let mut client = rig.start(&[]);
+    client.ask("one");
+    for model in ["two", "one"] {
+        client.data("set_model", json!({"provider": "scripted", "modelId": model}));
+        assert!(sent_back(&rig, &mut client).is_empty(), "{model}");
+    }
+    assert_eq!(sent_back(&rig, &mut client), ["sig-2"]);
+}
