@@ -102,11 +102,9 @@ fn loop_lacks_thinking(request: &Request) -> bool {
     let opening = in_loop.filter_map(|turn| Some((turn.message.as_assistant()?, turn.keeps_thinking))).last();
     opening.is_some_and(|(reply, kept)| {
         let had_thinking = reply.content.iter().any(|block| matches!(block, Block::Thinking { .. }));
-        if had_thinking {
-            !kept
-        } else {
-            reply.thinking_level == Some(ThinkingLevel::Off) || reply.model != request.model.id
-        }
+        let could_not_think = reply.thinking_level == Some(ThinkingLevel::Off) || reply.model != request.model.id;
+        // A compaction may have taken the opening reply away, so that what is left starts mid-loop.
+        !kept || (!had_thinking && could_not_think)
     })
 }
 

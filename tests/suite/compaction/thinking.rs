@@ -90,6 +90,20 @@ fn a_tool_loop_goes_on_across_a_compaction() {
 }
 
 #[test]
+fn a_loop_that_lost_its_opening_block_finishes_without_a_thinking_budget() {
+    let rig = foreground_rig();
+    rig.give_models(json!({"reasoning": true}));
+    // With a budget, a model thinks only at the start of a loop.
+    script(&rig, [], [thoughtful("sig", true), step(4000), step(4000)]);
+    let mut client = resume_with(&rig, 15);
+    client.data("set_thinking_level", json!({"level": "low"}));
+    assert_eq!(reasons(&client.ask("work")), ["threshold"]);
+    assert_eq!(rig.model.last().body["thinking"]["type"], "disabled");
+    client.ask("next");
+    assert_eq!(rig.model.last().body["thinking"]["type"], "enabled");
+}
+
+#[test]
 fn a_reload_drops_it_only_if_the_prompt_changed() {
     let rig = signing_rig();
     let mut client = rig.start(&[]);
