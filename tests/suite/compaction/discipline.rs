@@ -80,3 +80,13 @@ fn the_guard_spares_progress_and_the_minimal_profile() {
         assert_eq!(records.one("agent_settled")["outcome"], "completed");
     }
 }
+
+#[test]
+fn a_task_is_reminded_once_and_reports_its_verification() {
+    let rig = Rig::new([write("a.txt", "good"), text("done"), bash("sh test.sh")]);
+    rig.commit(&[("test.sh", "grep -q good a.txt")]);
+    let records = rig.start(&["--profile", "disciplined"]).run("boomerang", json!({"task": "work"}));
+    assert_eq!(shown(&records), ["rang.verify-reminder"]);
+    assert_eq!(records.one("boomerang_end")["handoff"]["validations"][0]["exitCode"], 0);
+    assert_eq!(records.one("agent_settled")["verification"], "passed");
+}

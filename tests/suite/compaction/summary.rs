@@ -136,3 +136,18 @@ fn a_summary_that_pi_wrote_is_carried_on() {
     let summary = compact(&mut client);
     ["ask-000", "pi-goal", "pi-rule", "old.rs"].iter().for_each(|part| assert_contains(&summary, part));
 }
+
+#[test]
+fn steering_inside_a_task_and_the_end_of_a_long_task_are_quoted() {
+    let (rig, gate) = (manual_rig(), Gate::default());
+    script(&rig, [], [step(8).behind(&gate)]);
+    let (mut client, task) = (rig.start(&[]), format!("{} and its end", filler(2000)));
+    client.data("boomerang", json!({"task": task}));
+    gate.reached();
+    client.data("steer", json!({"message": "leave the lexer alone"}));
+    gate.open();
+    client.event("agent_settled");
+    client.ask("go");
+    let summary = compact(&mut client);
+    [&task, "leave the lexer alone"].iter().for_each(|part| assert_contains(section(&summary, "User requests"), part));
+}
