@@ -66,9 +66,15 @@ impl Run<'_> {
 
     async fn execute(&self, prefix: &Prefix, call: &ToolCall, was_cut: bool) -> ToolOutput {
         let (agent, workspace) = (self.agent, self.agent.workspace(self.cancel));
-        let admitted = self.admit(prefix, call, was_cut);
+        let mut admitted = self.admit(prefix, call, was_cut);
+        if let Ok(tool) = admitted {
+            admitted = agent.authorize(tool.as_builtin(), call, &workspace).await.map(|()| tool);
+        }
         let effect = admitted.as_ref().map_or(Effect::None, |tool| Effect::of(tool.as_ref(), call, &workspace));
         let watch = agent.evidence.before(&effect, self.cancel).await;
+        let control = matches!(effect, Effect::Command { may_write: true, .. })
+            .then(|| agent.setup().policy.control_files())
+            .flatten();
         let progress = |partial_result| {
             // Each update replaces the last, so a client that is behind can do without this one.
             if !agent.host.sink.is_full() {
@@ -92,6 +98,7 @@ impl Run<'_> {
         if !config.settings.expose_provider_keys && !matches!(effect, Effect::Command { .. }) {
             config.models.secrets().redact_all(&mut output);
         }
+        agent.report_control_changes(control, &mut output);
         agent.evidence.after(watch, &call.name, &effect, &output, self.cancel).await;
         output
     }
@@ -109,6 +116,9 @@ impl Run<'_> {
             return Err("The arguments were not a valid JSON object, so the call did not run.".into());
         }
         self.agent.session_mut().flush().map_err(|failure| format!("The call did not run. {failure}"))?;
+        if self.agent.setup().policy.hides(&call.name) {
+            return Err(format!("Permission denied: a permission rule denies every use of {}.", call.name));
+        }
         prefix.tool(&call.name).ok_or_else(|| {
             let names: Vec<_> = prefix.specs.iter().map(|spec| spec.name.as_str()).collect();
             format!("Tool {} not found. The tools are: {}", call.name, names.join(", "))

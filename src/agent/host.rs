@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
 
+use super::Peer;
 use crate::config::switches::Saved;
 use crate::config::{Environment, Findings, Limits, Options};
 use crate::protocol::{Record, Request, Usage, text};
@@ -29,6 +30,8 @@ pub struct Host {
     pub env: Environment,
     pub options: Options,
     pub sink: Rc<dyn Sink>,
+    /// Whoever started the process.
+    pub client: Rc<Peer>,
     pub(super) http: Http,
     pub(super) saved_switches: Saved,
     /// Requests that were answered or are under way.
@@ -44,7 +47,18 @@ impl Host {
         let mut findings = Findings::default();
         let saved_switches = Saved::load(&env, &mut findings);
         let (http, turns, spent, warned, held) = Default::default();
-        let host = Self { env, options, sink, http, saved_switches, turns, spent, warned, held };
+        let host = Self {
+            env,
+            options,
+            client: Rc::new(Peer::new(sink.clone())),
+            sink,
+            http,
+            saved_switches,
+            turns,
+            spent,
+            warned,
+            held,
+        };
         findings.warnings.iter().for_each(|warning| host.warn(warning));
         Rc::new(host)
     }

@@ -4,9 +4,11 @@
 //! where a run and the commands that arrive during it take turns; no borrow of its cells outlives an await.
 
 mod calls;
+mod consent;
 pub mod evidence;
 mod finish;
 mod host;
+mod peer;
 mod prompt;
 mod queues;
 mod recall;
@@ -15,6 +17,7 @@ mod request;
 mod retry;
 mod run;
 mod selection;
+mod shell;
 pub mod todo;
 mod toolbox;
 
@@ -26,6 +29,7 @@ use std::sync::Arc;
 use evidence::Evidence;
 pub use finish::OutputSchema;
 pub use host::{Host, Sink};
+pub use peer::{Peer, Silence};
 pub use prompt::Prefix;
 use queues::Queues;
 pub use request::{Answer, Prepared};
@@ -37,7 +41,7 @@ pub use toolbox::{Invocation, Tool};
 
 use crate::config::switches::Switches;
 use crate::config::{Config, Findings};
-use crate::process::Shell;
+use crate::permissions::Policy;
 use crate::protocol::{Event, Failure, Message, NoticeLevel, Record, UiRequest, json};
 use crate::providers::{Encoder, Playback};
 use crate::resources::Resources;
@@ -48,16 +52,18 @@ use crate::tools::Workspace;
 pub struct Setup {
     pub config: Config,
     pub resources: Resources,
+    pub policy: Policy,
     pub findings: Findings,
 }
 
 impl Setup {
-    pub fn load(host: &Host, cwd: &Path) -> Rc<Self> {
+    pub fn load(host: &Host, cwd: &Path) -> Result<Rc<Self>, Failure> {
         let mut findings = Findings::default();
         let config = Config::load(&host.env, &host.options, cwd, &mut findings);
         let resources = Resources::load(&host.env, &host.options, &config, &mut findings);
         findings.warnings.iter().for_each(|warning| host.warn(warning));
-        Rc::new(Self { config, resources, findings })
+        let policy = Policy::load(&host.env, &host.options, &config)?;
+        Ok(Rc::new(Self { config, resources, policy, findings }))
     }
 }
 
@@ -75,6 +81,7 @@ pub struct Agent {
     /// A task's own model and thinking level. They are never logged as the session's, so a kill cannot keep them.
     borrowed: RefCell<Option<Selection>>,
     queues: RefCell<Queues>,
+    consent: consent::Consent,
     added_tools: RefCell<Vec<Rc<dyn Tool>>>,
     prefix: RefCell<Option<Rc<Prefix>>>,
     encoder: RefCell<Encoder>,
@@ -98,6 +105,7 @@ impl Agent {
             chosen: RefCell::new(chosen),
             borrowed: RefCell::default(),
             queues: RefCell::default(),
+            consent: Default::default(),
             added_tools: RefCell::default(),
             prefix: RefCell::default(),
             encoder: RefCell::default(),
@@ -110,12 +118,12 @@ impl Agent {
         self.setup.borrow().clone()
     }
 
-    pub fn reload(&self) -> Rc<Setup> {
-        let setup = Setup::load(&self.host, &self.setup().config.cwd);
-        self.setup.replace(setup.clone());
+    /// After a failure, everything stays as it was.
+    pub fn reload(&self) -> Result<(), Failure> {
+        self.setup.replace(Setup::load(&self.host, &self.setup().config.cwd)?);
         self.refresh_model();
         self.prefix_changed();
-        setup
+        Ok(())
     }
 
     pub fn session(&self) -> Ref<'_, Session> {
@@ -198,41 +206,7 @@ impl Agent {
             images,
             model_sees_images: !images.block_images && self.selection().model.is_some_and(|model| model.sees_images()),
             cancel: cancel.clone(),
-        }
-    }
-
-    /// The shell for this session's commands. Unless the user opts in, it neither holds nor shows a provider's key.
-    pub fn shell(&self) -> Shell {
-        let (env, config) = (&self.host.env, &self.setup().config);
-        let (secrets, exposed) = (config.models.secrets().clone(), config.settings.expose_provider_keys);
-        let mut vars = if exposed { (*env.vars).clone() } else { secrets.without_keys(env) };
-        let (session, selection) = (self.session(), self.selection());
-        for (name, value) in [
-            ("AI_AGENT", Some("rang")),
-            ("PI_SESSION_ID", Some(&*session.header().id)),
-            ("PI_SESSION_FILE", session.path().and_then(Path::to_str)),
-            ("PI_PROVIDER", selection.model.as_ref().map(|model| &*model.provider)),
-            ("PI_MODEL", selection.model.as_ref().map(|model| &*model.id)),
-            ("PI_REASONING_LEVEL", Some(selection.thinking().name())),
-            ("PWD", config.cwd.to_str()),
-        ] {
-            match value {
-                Some(value) => vars.insert(name.into(), value.into()),
-                None => vars.remove(std::ffi::OsStr::new(name)),
-            };
-        }
-        let chosen = config
-            .settings
-            .shell_path
-            .as_ref()
-            .map(|path| if path.contains('/') { env.resolve(&config.cwd, path) } else { path.into() });
-        Shell {
-            program: chosen.unwrap_or_else(|| Shell::find_program(env.var("PATH"))),
-            prefix: config.settings.shell_command_prefix.clone(),
-            cwd: config.cwd.clone(),
-            vars,
-            censor: Rc::new(move |bytes| if exposed { bytes.len() } else { secrets.redact_stream(bytes) }),
-            spill_dir: env.temp_dir(),
+            may_search: self.setup().policy.read_filter(),
         }
     }
 }

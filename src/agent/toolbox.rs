@@ -47,7 +47,7 @@ pub struct Invocation<'a> {
 
 impl Tool for Builtin {
     fn spec(&self, agent: &Agent) -> ToolSpec {
-        Builtin::spec(*self, &agent.host.env)
+        Builtin::spec(*self, &agent.host.env, agent.setup().policy.is_confined())
     }
 
     fn is_default(&self, _: &Agent) -> bool {
@@ -62,7 +62,8 @@ impl Tool for Builtin {
         &'a self,
         Invocation { agent, call, cancel, progress }: Invocation<'a>,
     ) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
-        Builtin::run(*self, agent.workspace(cancel), || agent.shell(), &call.arguments, progress).map(Ok).boxed_local()
+        let shell = || if Builtin::asks_to_be_unconfined(call) { Ok(agent.shell()) } else { agent.confined_shell() };
+        Builtin::run(*self, agent.workspace(cancel), shell, &call.arguments, progress).map(Ok).boxed_local()
     }
 }
 
@@ -122,6 +123,7 @@ impl Agent {
         }
         options.tools.iter().for_each(|list| apply(&mut chosen, list, false));
         options.exclude_tools.iter().for_each(|pattern| set(&mut chosen, pattern, false));
-        all.into_iter().zip(chosen).filter_map(|(tool, is_chosen)| is_chosen.then_some(tool)).collect()
+        let offered = all.into_iter().zip(chosen).filter_map(|(tool, is_chosen)| is_chosen.then_some(tool));
+        offered.filter(|(spec, _)| !self.setup().policy.hides(&spec.name)).collect()
     }
 }

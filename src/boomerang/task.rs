@@ -1,18 +1,17 @@
 //! Runs a task: the steps of each pass, and its check.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::anchor::Anchor;
 use super::collapse::Verdict;
 use super::progress::Progress;
 use super::step::{Loaded, Opening, set_fresh};
 use super::{Boomerang, Plan};
-use crate::agent::evidence::{Effect, Report};
+use crate::agent::evidence::Report;
 use crate::agent::{Ending, FollowUps, OutputSchema, Pressure, Run};
 use crate::protocol::{Block, ErrorCode, Event, Failure, ToolOutput, text_of};
 use crate::session::EntryRef;
 use crate::session::entry::Stamped;
-use crate::tools;
 
 /// How much of a failed check's output the next pass is shown.
 const FEEDBACK_BYTES: usize = 6000;
@@ -238,14 +237,7 @@ impl Boomerang {
     }
 
     async fn verify(&self, run: &Run<'_>, command: &str) -> ToolOutput {
-        let (agent, effect, started) = (&self.agent, Effect::of_command(command, true), Instant::now());
-        let seconds = agent.setup().config.settings.boomerang.verify_timeout_seconds;
-        let watch = agent.evidence.before(&effect, run.cancel).await;
-        let output = match agent.shell().run(command, Some(Duration::from_secs(seconds.into())), run.cancel).await {
-            Ok((exit, tail)) => tools::report_command(exit, &tail, started.elapsed(), seconds.into()),
-            Err(error) => ToolOutput::error(error.to_string()),
-        };
-        agent.evidence.after(watch, "verify", &effect, &output, run.cancel).await;
-        output
+        let seconds = self.agent.setup().config.settings.boomerang.verify_timeout_seconds;
+        self.agent.run_check("verify", command, Duration::from_secs(seconds.into()), run.cancel).await
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use crate::config::{Limits, Options, Profile};
-use crate::protocol::{Event, ThinkingLevel};
+use crate::protocol::{Event, Preset, ThinkingLevel};
 use crate::runtime::Start;
 
 /// A headless coding agent. Reads JSONL commands on stdin and streams events on stdout.
@@ -129,6 +129,13 @@ pub(super) struct Flags {
     /// Leave out every tool
     #[arg(long, help_heading = "Tools")]
     no_tools: bool,
+
+    /// What the model may do [default: workspace]
+    #[arg(long, value_name = "NAME", help_heading = "Permissions")]
+    permission_preset: Option<Preset>,
+    /// Rules on top of that: tool=action or tool:pattern=action, where an action is allow, ask or deny
+    #[arg(long, value_name = "RULES", help_heading = "Permissions")]
+    permission: Vec<String>,
 
     /// Load the project's .pi folder
     #[arg(short, long, overrides_with = "no_approve", help_heading = "Resources")]
@@ -260,6 +267,8 @@ impl Flags {
             exclude_tools: names(&self.exclude_tools),
             no_builtin_tools: self.no_builtin_tools,
             no_tools: self.no_tools,
+            permission_preset: self.permission_preset,
+            permissions: self.permission.clone(),
             trust: (self.approve || self.no_approve).then_some(self.approve),
             skills: self.skill.clone(),
             no_skills: self.no_skills,

@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Flags, print, surroundings};
 use crate::agent::Host;
 use crate::config::{Config, Environment, Findings, Options};
-use crate::protocol::{Failure, VERSION, text};
+use crate::protocol::{Failure, SandboxState, VERSION, json, text};
 use crate::server::{self, EventFilter, Writer};
 
 pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
@@ -37,6 +37,16 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
     if shell.run("true", None, &CancellationToken::new()).await.is_err() {
         problems.push(format!("The shell {} cannot be started", shell.program.display()));
     }
+    let enforced = setup.policy.state();
+    let sandbox = match enforced.sandbox {
+        SandboxState::Landlock => "commands in a Landlock sandbox",
+        SandboxState::Unavailable => "no sandbox, so commands ask first",
+        SandboxState::Off => "no sandbox",
+    };
+    let (writable, closed) =
+        if enforced.sandbox == SandboxState::Off { Default::default() } else { setup.policy.places() };
+    let [writable, closed] =
+        [writable, closed].map(|paths| paths.iter().map(|path| path.display().to_string()).collect());
     let trust = if loaded.trusted { "trusted" } else { "not trusted" };
     let tools: Vec<_> = prefix.specs.iter().map(|spec| spec.name.as_str()).collect();
     let mut report = format!("rang {VERSION}\n\n");
@@ -49,6 +59,7 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
         ),
         ("Tools", tools.join(", ")),
         ("System prompt", format!("about {} tokens with the tools", prefix.tokens)),
+        ("Permissions", format!("{}, with {sandbox}", json::to_string(&enforced.preset).trim_matches('"'))),
         ("Shell", shell.program.display().to_string()),
     ] {
         report += &format!("{name:16}{value}\n");
@@ -58,6 +69,8 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
         ("Providers ready", &providers),
         ("Skills", &loaded.skills),
         ("Templates", &loaded.templates),
+        ("Writable without a question", &writable),
+        ("Closed to the model", &closed),
         ("Problems", &problems),
     ] {
         report += &format!("\n{title}\n  {}\n", if lines.is_empty() { "none".into() } else { lines.join("\n  ") });

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use secrecy::SecretString;
 
 use super::Profile;
-use crate::protocol::ThinkingLevel;
+use crate::protocol::{Preset, ThinkingLevel};
 
 /// Each field overrides the settings files. The default overrides nothing.
 #[derive(Debug, Clone, Default)]
@@ -31,6 +31,10 @@ pub struct Options {
     pub exclude_tools: Vec<String>,
     pub no_builtin_tools: bool,
     pub no_tools: bool,
+
+    pub permission_preset: Option<Preset>,
+    /// Rules in the form of `--permission`.
+    pub permissions: Vec<String>,
 
     /// Overrides the saved trust of every project.
     pub trust: Option<bool>,

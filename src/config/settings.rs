@@ -7,12 +7,12 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Environment, Findings};
+use super::{Environment, Findings, files};
 use crate::protocol::reply::{QueueMode, Scope};
 use crate::protocol::{Object, ThinkingLevel};
 
-/// A project must not be able to redirect traffic or obtain keys, even a trusted one.
-const USER_ONLY: [&str; 3] = ["defaultProjectTrust", "httpProxy", "exposeProviderKeys"];
+/// A project must not be able to redirect traffic, obtain keys or widen the sandbox, even a trusted one.
+const USER_ONLY: [&str; 4] = ["defaultProjectTrust", "httpProxy", "exposeProviderKeys", "sandbox"];
 
 /// One settings file.
 pub struct Layer {
@@ -21,6 +21,8 @@ pub struct Layer {
     pub scope: Scope,
     pub values: Value,
     pub settings: Settings,
+    /// Whether the file speaks of permissions and could not be parsed.
+    pub lost_permissions: bool,
 }
 
 impl Layer {
@@ -39,6 +41,12 @@ impl Layer {
     fn read(folder: PathBuf, scope: Scope, findings: &mut Findings) -> Self {
         let path = folder.join("settings.json");
         let mut object = findings.read_object(&path);
+        let is_broken = |text: String| text.contains("permission") && files::parse_object(&text).is_err();
+        let lost_permissions =
+            object.is_empty() && files::read_text(&path, &mut Findings::default()).is_ok_and(is_broken);
+        if object.contains_key("permissions") {
+            findings.warn(&path, "\"permissions\" has no effect here; rang's rules go under \"permission\"");
+        }
         object.retain(|_, value| !value.is_null());
         for key in USER_ONLY {
             if scope == Scope::Project && object.remove(key).is_some() {
@@ -46,7 +54,7 @@ impl Layer {
             }
         }
         let mut values = object.into();
-        Self { settings: findings.keep_valid(&path, &mut values), folder, scope, values }
+        Self { settings: findings.keep_valid(&path, &mut values), folder, scope, values, lost_permissions }
     }
 }
 
@@ -82,6 +90,22 @@ pub struct Settings {
     pub prompt_blocks: BTreeMap<String, bool>,
     pub boomerang: BoomerangSettings,
     pub expose_provider_keys: bool,
+    pub sandbox: SandboxSettings,
+    permission_timeout_seconds: Option<f64>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default)]
+pub struct SandboxSettings {
+    /// Off is like having none: bash asks.
+    pub enabled: bool,
+    pub writable: Vec<String>,
+}
+
+impl Default for SandboxSettings {
+    fn default() -> Self {
+        Self { enabled: true, writable: Vec::new() }
+    }
 }
 
 /// How much the system prompt asks of the model, and how much of it code enforces.
@@ -206,6 +230,11 @@ impl Settings {
         let mut merged = Value::Object(Object::new());
         layers.iter().for_each(|layer| overlay(&mut merged, &layer.values));
         Self::deserialize(merged).expect("each layer keeps only valid fields")
+    }
+
+    /// How long a permission question waits before the answer is no.
+    pub fn permission_timeout(&self) -> Duration {
+        Duration::from_secs_f64(self.permission_timeout_seconds.unwrap_or(600.0).clamp(0.0, 604_800.0))
     }
 
     /// How long a provider may stay silent.

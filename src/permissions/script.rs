@@ -35,6 +35,8 @@ pub struct Script {
     pub opaque: bool,
     /// Whether it sets a variable, which can change what a command does.
     pub assigns: bool,
+    /// Whether one of those decides which program a name means, or makes a program run another.
+    pub sets_risky_variable: bool,
 }
 
 #[derive(Debug)]
@@ -43,6 +45,8 @@ pub struct Simple {
     pub words: Vec<String>,
     /// Whether the whole line fails if this fails, and has run this if it succeeds.
     pub decides_exit: bool,
+    /// Whether the program gets these very words, with nothing expanded or added.
+    pub is_literal: bool,
 }
 
 impl Simple {
@@ -104,8 +108,13 @@ impl Script {
             "command" => {
                 let Some(name) = node.child_by_field_name("name") else { return };
                 self.opaque |= literal(name, line).is_none();
-                let words = [name].into_iter().chain(node.children_by_field_name("argument", &mut cursor)).map(word);
-                self.add_command(words.collect(), decides, nesting);
+                let words: Vec<_> =
+                    [name].into_iter().chain(node.children_by_field_name("argument", &mut cursor)).collect();
+                let is_literal = words.iter().all(|word| literal(*word, line).is_some());
+                self.add_command(
+                    Simple { words: words.into_iter().map(word).collect(), decides_exit: decides, is_literal },
+                    nesting,
+                );
             }
             "file_redirect" => {
                 let targets: Vec<_> = node.children_by_field_name("destination", &mut cursor).map(word).collect();
@@ -126,17 +135,21 @@ impl Script {
                 });
                 self.opaque |= !is_quoted && line[node.byte_range()].contains('`');
             }
-            "variable_assignment"
-            | "declaration_command"
-            | "unset_command"
-            | "for_statement"
-            | "function_definition" => self.assigns = true,
+            "variable_assignment" => self.note_assignment(&line[node.byte_range()]),
+            "declaration_command" | "unset_command" | "for_statement" | "function_definition" => self.assigns = true,
             _ => {}
         }
     }
 
-    fn add_command(&mut self, words: Vec<String>, decides_exit: bool, nesting: usize) {
-        let command = Simple { words, decides_exit };
+    fn note_assignment(&mut self, text: &str) {
+        const RISKY: [&str; 10] = ["PATH", "LD_", "GIT_", "ENV", "PAGER", "EDITOR", "OPT", "IFS", "SHELL", "WRAPPER"];
+        let name = text.split('=').next().unwrap_or_default().to_uppercase();
+        self.assigns = true;
+        self.sets_risky_variable |= name != "NODE_ENV" && RISKY.iter().any(|part| name.contains(part));
+    }
+
+    fn add_command(&mut self, command: Simple, nesting: usize) {
+        let Simple { decides_exit, is_literal, .. } = command;
         let (program, arguments) = (command.program().to_owned(), command.words[1..].to_vec());
         self.commands.push(command);
         if nesting > MAX_NESTING {
@@ -162,7 +175,9 @@ impl Script {
                     rest = &rest[at + 1..];
                     let inner: Vec<_> =
                         rest.iter().take_while(|word| !matches!(word.as_str(), ";" | "+")).cloned().collect();
-                    (!inner.is_empty()).then(|| self.add_command(inner, false, nesting + 1));
+                    if !inner.is_empty() {
+                        self.add_command(Simple { words: inner, decides_exit: false, is_literal: false }, nesting + 1);
+                    }
                 }
             }
             _ => {
@@ -170,7 +185,9 @@ impl Script {
                 let mut rest = &arguments[..];
                 while let [first, others @ ..] = rest {
                     let is_duration = program == "timeout" && first.starts_with(|c: char| c.is_ascii_digit());
-                    self.assigns |= first.contains('=');
+                    if first.contains('=') {
+                        self.note_assignment(first);
+                    }
                     rest = match first {
                         // `command -v` only looks a name up.
                         _ if program == "command" && first.eq_ignore_ascii_case("-v") => return,
@@ -178,7 +195,9 @@ impl Script {
                         _ if first.starts_with('-') || first.contains('=') || is_duration => others,
                         _ => {
                             self.opaque |= first.contains(['$', '`', ' ']);
-                            return self.add_command(rest.to_vec(), decides_exit, nesting + 1);
+                            let is_literal = is_literal && program != "xargs";
+                            return self
+                                .add_command(Simple { words: rest.to_vec(), decides_exit, is_literal }, nesting + 1);
                         }
                     };
                 }

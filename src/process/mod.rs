@@ -11,6 +11,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use capture::{Capture, MAX_BYTES, MAX_LINES, Tail};
@@ -39,6 +40,8 @@ pub struct Shell {
     pub censor: Censor,
     /// Where output that is too long to keep in memory goes.
     pub spill_dir: PathBuf,
+    /// Runs in the child between fork and exec, so it may make system calls and nothing else.
+    pub before_exec: Option<Arc<dyn Fn() -> io::Result<()> + Send + Sync>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,18 +89,28 @@ impl Shell {
         candidates.find(|program| program.is_file()).unwrap_or("/bin/sh".into())
     }
 
+    /// `program` as the leader of a session of its own, with this shell's folder, variables and confinement.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> tokio::process::Command {
+        let (mut command, before_exec) = (tokio::process::Command::new(program), self.before_exec.clone());
+        command.current_dir(&self.cwd).env_clear().envs(&self.vars).stdin(Stdio::null());
+        let prepare = move || {
+            rustix::process::setsid()?;
+            before_exec.as_ref().map_or(Ok(()), |confine| confine())
+        };
+        // SAFETY: `prepare` makes only system calls, which is safe between fork and exec.
+        unsafe { command.pre_exec(prepare) };
+        command
+    }
+
     pub fn start(&self, command: &str, timeout: Option<Duration>, cancel: &CancellationToken) -> io::Result<Running> {
         if !self.cwd.is_dir() {
             return Err(io::Error::other(format!("The working folder {} does not exist", self.cwd.display())));
         }
         let script = self.prefix.as_ref().map_or(command.to_owned(), |prefix| format!("{prefix}\n{command}"));
         let (reader, writer) = io::pipe()?;
-        let mut shell = tokio::process::Command::new(&self.program);
-        shell.arg("-c").arg(script).current_dir(&self.cwd).env_clear().envs(&self.vars);
-        shell.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-        // SAFETY: `setsid` is one system call, which is safe between fork and exec.
-        unsafe { shell.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-        let child = shell.spawn().map_err(|error| match error.kind() {
+        let spawned =
+            self.command(&self.program).arg("-c").arg(script).stdout(writer.try_clone()?).stderr(writer).spawn();
+        let child = spawned.map_err(|error| match error.kind() {
             ErrorKind::ArgumentListTooLong => io::Error::other("The command is too long to start; put it in a file"),
             kind => io::Error::new(kind, format!("Could not start {}: {error}", self.program.display())),
         })?;
@@ -179,10 +192,7 @@ impl Running {
     }
 
     fn kill_group(&self) {
-        if let Some(group) = self.child.id().and_then(|id| Pid::from_raw(id as i32)) {
-            // It fails only if the group is gone already.
-            let _ = rustix::process::kill_process_group(group, Signal::KILL);
-        }
+        self.child.id().into_iter().for_each(kill_group);
     }
 
     /// A background job keeps its reader, since a closed pipe would kill it at its next write.
@@ -200,6 +210,12 @@ impl Running {
             let _ = self.output.as_ref().map(|pipe| rustix::pipe::fcntl_setpipe_size(pipe, FLOOD_BYTES));
         }
     }
+}
+
+/// Kills what [`Shell::command`] started, and all that that has started.
+pub fn kill_group(leader: u32) {
+    // It fails only if the group is gone already.
+    let _ = Pid::from_raw(leader as i32).map(|group| rustix::process::kill_process_group(group, Signal::KILL));
 }
 
 impl Drop for Running {

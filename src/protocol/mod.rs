@@ -17,6 +17,7 @@ mod event;
 pub mod json;
 mod message;
 mod model;
+mod permission;
 mod record;
 pub mod reply;
 pub mod schema;
@@ -27,6 +28,7 @@ pub use command::{Command, Request};
 pub use event::*;
 pub use message::*;
 pub use model::*;
+pub use permission::*;
 pub use record::*;
 pub use task::*;
 

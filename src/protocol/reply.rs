@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{EntryShape, Message, Model, RawEntry, ThinkingLevel};
+use super::{EntryShape, Message, Model, PermissionState, RawEntry, ThinkingLevel};
 
 wire! {
     /// What a server speaks.
@@ -94,6 +94,8 @@ wire! {
         pub cwd: String,
         /// Anchor, auto mode, tool and task.
         pub boomerang: BoomerangState,
+        /// What is enforced.
+        pub permissions: PermissionState,
     }
 
     /// The boomerang settings and progress of a session.

@@ -71,7 +71,7 @@ impl Conversation {
         fallback: Option<Selection>,
     ) -> Result<Self, Failure> {
         let here = cwd.unwrap_or(&host.env.cwd);
-        let setup_here = std::cell::LazyCell::new(|| Setup::load(host, here));
+        let setup_here = Setup::load(host, here)?;
         let store = || Store::of(&host.env, &host.options, &setup_here.config, here);
         let locate = |name: &str| match host.env.resolve(&host.env.cwd, name) {
             path if name.contains('/') || name.ends_with(".jsonl") || path.is_file() => Ok(path),
@@ -103,7 +103,7 @@ impl Conversation {
         };
         let own = Path::new(&session.header().cwd);
         let setup = match cwd {
-            None if own != here && own.is_dir() => Setup::load(host, own),
+            None if own != here && own.is_dir() => Setup::load(host, own)?,
             None if own != here && own.is_absolute() => {
                 host.warn(&format!(
                     "The session's folder {} is gone; working in {} instead",
@@ -136,6 +136,7 @@ impl Conversation {
             pending_message_count: agent.queued_count(),
             cwd: agent.setup().config.cwd.to_string_lossy().into(),
             boomerang: self.boomerang.state(),
+            permissions: agent.setup().policy.state(),
         }
     }
 

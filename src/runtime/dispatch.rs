@@ -115,7 +115,7 @@ impl Runtime {
                 reply.done();
             }
             Command::CycleThinkingLevel(params) => reply.answer(params, |_| Ok(session.cycle_thinking_level())),
-            Command::Reload(params) => reply.answer(params, |_| Ok(session.reload())),
+            Command::Reload(params) => reply.answer(params, |_| session.reload()),
             Command::SetProjectTrust(params) => reply.answer(params, |params| session.set_trust(params.trusted)),
 
             Command::Compact(params) => self.compact(params, reply),

@@ -82,7 +82,10 @@ impl Runtime {
     /// Another file, with the same folder and model.
     async fn go_on_with(&mut self, session: Session) {
         let agent = self.conversation().agent.clone();
-        let setup = crate::agent::Setup::load(&agent.host, &agent.setup().config.cwd);
+        let setup = crate::agent::Setup::load(&agent.host, &agent.setup().config.cwd).unwrap_or_else(|failure| {
+            agent.host.warn(&format!("{failure}; the earlier settings stay"));
+            agent.setup()
+        });
         self.replace(Conversation::new(&agent.host, agent.handle.clone(), setup, session, agent.chosen_selection()))
             .await;
     }

@@ -75,9 +75,8 @@ impl Conversation {
         Some(CycledLevel { level })
     }
 
-    pub(super) fn reload(&self) -> reply::Loaded {
-        self.agent.reload();
-        self.loaded()
+    pub(super) fn reload(&self) -> Result<reply::Loaded, Failure> {
+        self.agent.reload().map(|()| self.loaded())
     }
 
     pub fn loaded(&self) -> reply::Loaded {
@@ -100,6 +99,6 @@ impl Conversation {
             return Err(ErrorCode::InvalidParams.because(format!("{flag} decides trust for this process")));
         }
         trust::save(&host.env, &self.agent.setup().config.cwd, trusted)?;
-        Ok(self.reload())
+        self.reload()
     }
 }

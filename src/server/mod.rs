@@ -74,6 +74,7 @@ impl Server {
             // The session gets its turn, so that answers keep the order of the commands and cannot pile up unseen.
             tokio::task::yield_now().await;
         }
+        host.client.gone.cancel();
         futures_util::future::join_all(self.sessions.into_values().map(|session| session.end(false))).await;
     }
 
@@ -92,7 +93,10 @@ impl Server {
                 reply.session_id = opened.as_ref().ok().map(|opened| opened.session_id.clone());
                 reply.reply::<OpenSession>(opened);
             }
-            Command::ExtensionUiResponse(_) => reply.dismiss(),
+            Command::ExtensionUiResponse(_) => {
+                self.host.client.deliver(reply.id.as_ref(), Ok(command));
+                reply.dismiss();
+            }
             command => {
                 let handle: Arc<str> = session_id.as_deref().unwrap_or(FIRST_SESSION).into();
                 let number = if &*handle == FIRST_SESSION {

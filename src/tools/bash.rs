@@ -10,7 +10,7 @@ use super::truncation::Truncation;
 use super::{Outcome, Workspace, arguments, parameters};
 use crate::config::Environment;
 use crate::process::{Capture, Exit, MAX_BYTES, MAX_LINES, Progress, Shell, Tail};
-use crate::protocol::{Object, ToolOutput};
+use crate::protocol::{Block, Object, ToolOutput};
 
 /// A week. Anything longer is a mistake.
 const MAX_TIMEOUT_SECONDS: f64 = 604_800.0;
@@ -19,6 +19,8 @@ const FIRST_UPDATE: Duration = Duration::from_millis(20);
 const UPDATE_INTERVAL: Duration = Duration::from_millis(100);
 /// Once the output is cut, an update no longer extends the one before, and some clients then print all of it again.
 const TRUNCATED_UPDATE_INTERVAL: Duration = Duration::from_secs(1);
+
+const SANDBOX_HINT: &str = "[The sandbox may be the cause. If the work needs that access, ask for it with unconfined.]";
 
 #[derive(Deserialize)]
 struct Args {
@@ -44,7 +46,7 @@ fn is_valid(seconds: f64) -> bool {
     seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS
 }
 
-pub(super) fn describe(BashTimeouts { default, advised }: BashTimeouts) -> (String, Value) {
+pub(super) fn describe(BashTimeouts { default, advised }: BashTimeouts, is_confined: bool) -> (String, Value) {
     let description = format!(
         "Run a bash command in the working folder, without stdin. Returns the last {MAX_LINES} lines or {} KB of output.",
         MAX_BYTES >> 10
@@ -52,19 +54,26 @@ pub(super) fn describe(BashTimeouts { default, advised }: BashTimeouts) -> (Stri
     let timeout = format!(
         "Seconds, default {default}. Stay under {advised}; run longer work in the background, logging to a file."
     );
-    (
-        description,
-        parameters(1, json!({"command": {"type": "string"}, "timeout": {"type": "number", "description": timeout}})),
-    )
+    let mut properties = json!({"command": {"type": "string"}, "timeout": {"type": "number", "description": timeout}});
+    if is_confined {
+        let description = "Ask the user to run it outside the sandbox, which limits where it can write";
+        properties["unconfined"] = json!({"type": "boolean", "description": description});
+    }
+    (description, parameters(1, properties))
 }
 
-pub(super) async fn run(workspace: &Workspace, shell: &Shell, args: &Object, progress: &dyn Fn(ToolOutput)) -> Outcome {
+pub(super) async fn run(
+    workspace: &Workspace,
+    shell: std::io::Result<Shell>,
+    args: &Object,
+    progress: &dyn Fn(ToolOutput),
+) -> Outcome {
     let Args { command, timeout } = arguments(args)?;
     let seconds = timeout.unwrap_or(BashTimeouts::of(&workspace.env).default);
     if !is_valid(seconds) {
         return Err(format!("Invalid timeout: it must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds"));
     }
-    let started = Instant::now();
+    let (shell, started) = (shell.map_err(|error| error.to_string())?, Instant::now());
     let mut running = shell
         .start(&command, Some(Duration::from_secs_f64(seconds)), &workspace.cancel)
         .map_err(|error| error.to_string())?;
@@ -87,7 +96,13 @@ pub(super) async fn run(workspace: &Workspace, shell: &Shell, args: &Object, pro
             }
         }
     };
-    Ok(report(exit, &capture.finish(), started.elapsed(), seconds))
+    let tail = capture.finish();
+    let mut output = report(exit, &tail, started.elapsed(), seconds);
+    let was_refused = ["Permission denied", "permission denied", "EACCES"].iter().any(|sign| tail.text.contains(sign));
+    if output.is_error && was_refused && shell.before_exec.is_some() {
+        output.content.push(Block::text(SANDBOX_HINT));
+    }
+    Ok(output)
 }
 
 /// What the model is told of a command that has ended.

@@ -12,7 +12,8 @@ mod truncation;
 pub mod walk;
 mod write;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use bash::{BashTimeouts, report as report_command};
 use serde::de::DeserializeOwned;
@@ -21,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::config::{Environment, ImageSettings};
 use crate::process::Shell;
-use crate::protocol::{Object, ToolOutput, ToolSpec};
+use crate::protocol::{Object, ToolCall, ToolOutput, ToolSpec};
 
 /// A failed call is a message for the model.
 type Outcome = Result<ToolOutput, String>;
@@ -45,6 +46,8 @@ pub struct Workspace {
     pub images: ImageSettings,
     pub model_sees_images: bool,
     pub cancel: CancellationToken,
+    /// Whether grep may open a file, given its real path.
+    pub may_search: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
 }
 
 impl Builtin {
@@ -63,10 +66,14 @@ impl Builtin {
         matches!(self, Self::Edit | Self::Write)
     }
 
-    pub fn spec(self, env: &Environment) -> ToolSpec {
+    pub fn asks_to_be_unconfined(call: &ToolCall) -> bool {
+        call.arguments.get("unconfined").is_some_and(|flag| flag == true)
+    }
+
+    pub fn spec(self, env: &Environment, is_confined: bool) -> ToolSpec {
         let (description, parameters) = match self {
             Self::Read => read::describe(),
-            Self::Bash => bash::describe(BashTimeouts::of(env)),
+            Self::Bash => bash::describe(BashTimeouts::of(env), is_confined),
             Self::Edit => edit::describe(),
             Self::Write => write::describe(),
             Self::Grep => search::describe_grep(),
@@ -80,13 +87,13 @@ impl Builtin {
     pub async fn run(
         self,
         workspace: Workspace,
-        shell: impl FnOnce() -> Shell,
+        shell: impl FnOnce() -> std::io::Result<Shell>,
         args: &Object,
         progress: &dyn Fn(ToolOutput),
     ) -> ToolOutput {
         let file_tool: fn(&Workspace, &Object) -> Outcome = match self {
             Self::Bash => {
-                return bash::run(&workspace, &shell(), args, progress).await.unwrap_or_else(ToolOutput::error);
+                return bash::run(&workspace, shell(), args, progress).await.unwrap_or_else(ToolOutput::error);
             }
             Self::Read => read::run,
             Self::Edit => edit::run,

@@ -82,7 +82,9 @@ pub(super) fn grep(workspace: &Workspace, args: &Object) -> Outcome {
         .build();
     let regex = regex.map_err(|error| format!("Invalid pattern: {error}"))?;
     let root = query.root(workspace)?;
-    let files = entries(workspace, &root, query.glob.as_deref(), |kind| kind.is_file())?;
+    let mut files =
+        entries(workspace, &crate::config::files::real_path(&root), query.glob.as_deref(), |kind| kind.is_file())?;
+    files.retain(|(_, path)| (workspace.may_search)(path));
 
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let mut matches = Vec::new();

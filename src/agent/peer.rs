@@ -1,0 +1,75 @@
+//! Somebody at the other end of the protocol, who can be asked things.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
+
+use super::Sink;
+use crate::protocol::{Command, Event, Record};
+
+pub struct Peer {
+    pub sink: Rc<dyn Sink>,
+    /// Cancelled once no answer can come from it any more.
+    pub gone: CancellationToken,
+    /// Each peer has its own, so none can answer what another was asked.
+    open: RefCell<HashMap<String, oneshot::Sender<Result<Command, Silence>>>>,
+}
+
+/// Why no answer came.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Silence {
+    #[error("it is gone")]
+    Gone,
+    #[error("it did not answer within {} s", .0.as_secs_f64())]
+    TimedOut(Duration),
+    #[error("the run was aborted")]
+    Aborted,
+    #[error("its answer was malformed: {0}")]
+    Malformed(String),
+}
+
+impl Peer {
+    pub fn new(sink: Rc<dyn Sink>) -> Self {
+        Self { sink, gone: CancellationToken::new(), open: RefCell::default() }
+    }
+
+    /// Sends the event that `question` makes of a new id, and waits for the command that carries that id.
+    pub async fn ask(
+        &self,
+        session: &Arc<str>,
+        question: impl FnOnce(String) -> Event,
+        timeout: Option<Duration>,
+        cancel: &CancellationToken,
+    ) -> Result<Command, Silence> {
+        if self.gone.is_cancelled() {
+            return Err(Silence::Gone);
+        }
+        let (id, (sender, answer)) = (uuid::Uuid::new_v4().to_string(), oneshot::channel());
+        let send = |event| self.sink.send(Record::Event { event, session_id: session.clone() });
+        self.open.borrow_mut().insert(id.clone(), sender);
+        send(question(id.clone()));
+        let outcome = tokio::select! {
+            biased;
+            Ok(answer) = answer => answer,
+            () = cancel.cancelled() => Err(Silence::Aborted),
+            () = self.gone.cancelled() => Err(Silence::Gone),
+            () = tokio::time::sleep(timeout.unwrap_or_default()), if timeout.is_some() => Err(Silence::TimedOut(timeout.unwrap_or_default())),
+        };
+        if self.open.borrow_mut().remove(&id).is_some() {
+            send(Event::RequestCancelled { id });
+        }
+        outcome
+    }
+
+    /// An answer that nobody waits for is dropped: some clients answer notices too.
+    pub fn deliver(&self, id: Option<&serde_json::Value>, answer: Result<Command, Silence>) {
+        if let Some(waiting) = id.and_then(|id| self.open.borrow_mut().remove(id.as_str()?)) {
+            let _ = waiting.send(answer);
+        }
+    }
+}

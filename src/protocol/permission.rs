@@ -1,0 +1,70 @@
+//! What is enforced, and what a permission question is about.
+
+/// The answers to a permission question.
+pub const ALLOW_ONCE: &str = "Allow once";
+pub const ALLOW_ALWAYS: &str = "Allow always";
+pub const DENY: &str = "Deny";
+pub const DENY_WITH_FEEDBACK: &str = "Deny with feedback";
+
+/// A set of rules, from the least strict to the most.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Preset {
+    FullAccess,
+    Workspace,
+    Ask,
+    ReadOnly,
+}
+
+wire! {
+    /// What a session enforces.
+    #[derive(Copy)]
+    pub struct PermissionState {
+        /// The preset, on which the user's own rules may build.
+        pub preset: Preset,
+        /// What confines the model's commands.
+        pub sandbox: SandboxState,
+    }
+
+    /// Where the sandbox is `unavailable`, bash asks instead. It is `off` only under `full-access`.
+    #[derive(Copy, Eq)]
+    pub enum SandboxState {
+        Landlock,
+        Unavailable,
+        Off,
+    }
+
+    /// The call that a question is about.
+    pub struct PermissionQuestion {
+        /// The call. Absent for a command that rang runs itself, such as `--verify`.
+        pub tool_call_id: Option<String>,
+        /// The tool.
+        pub tool_name: String,
+        /// Its arguments.
+        pub args: super::Object,
+        /// Each thing that the rules leave to the user.
+        pub needs: Vec<Need>,
+    }
+
+    /// One thing that a call needs.
+    pub struct Need {
+        /// A tool's permission, or `external_directory`, `control_file` or `unconfined`.
+        pub permission: String,
+        /// The path or command.
+        pub pattern: String,
+        /// The pattern that `Allow always` saves. Absent if this is asked every time.
+        pub always: Option<String>,
+    }
+}
