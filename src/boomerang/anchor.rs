@@ -60,14 +60,16 @@ pub(super) fn replace_gathered(session: &mut Session, gathered: EntryRef, start:
         .between(Some(gathered), start)
         .into_iter()
         .filter(is_state)
-        .filter_map(|entry| session.read::<Custom<Value>>(entry));
-    let state: Vec<_> = state.filter(|custom| custom.custom_type != progress::ENTRY_TYPE).collect();
+        .filter_map(|entry| Some((entry, session.read::<Custom<Value>>(entry)?)));
+    let state: Vec<_> = state.filter(|(_, custom)| custom.custom_type != progress::ENTRY_TYPE).collect();
+    let mut state = state.into_iter().peekable();
 
     session.move_to(session.parent(gathered));
-    for custom in &state {
-        session.append(custom);
-    }
     for item in chat {
+        // A mark or an anchor means its place among the messages.
+        while let Some((_, custom)) = state.next_if(|(entry, _)| Some(*entry) < item.entry) {
+            session.append(&custom);
+        }
         let mut message = Arc::unwrap_or_clone(item.message);
         match (&mut message, item.entry) {
             (Message::BranchSummary(_), Some(entry)) => {
@@ -85,5 +87,8 @@ pub(super) fn replace_gathered(session: &mut Session, gathered: EntryRef, start:
             _ => {}
         }
         session.append_message(message.into());
+    }
+    for (_, custom) in state {
+        session.append(&custom);
     }
 }

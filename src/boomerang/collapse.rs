@@ -1,6 +1,6 @@
 //! The return: a pass's turns leave the context, and its handoff takes their place.
 
-use super::anchor::{self, Anchor};
+use super::anchor;
 use super::handoff::{Facts, Turns, only_read};
 use super::ledger::Ledger;
 use super::progress::{Details, Progress};
@@ -105,8 +105,7 @@ impl Boomerang {
     fn collapse(&self, progress: &Progress, facts: &Facts, is_unfinished: bool) -> String {
         let (start, pass_start) = (self.entry(&progress.start_id), self.entry(&progress.pass_start_id));
         let mut session = self.agent.session_mut();
-        let gathered =
-            Anchor::seen_from(&session, start).filter(|_| progress.anchored).and_then(|anchor| anchor.gathered);
+        let gathered = progress.gathered(&session);
         let earlier_passes = pass_start.filter(|_| pass_start > start).and_then(|entry| Details::of(&session, entry));
         let mut ledger: Ledger = earlier_passes
             .map(|details| details.ledger)

@@ -79,10 +79,13 @@ impl Plan {
     }
 
     /// A chain that was given as data.
-    pub fn of_steps(steps: Vec<Step>) -> Result<Self, Failure> {
+    pub fn of_steps(mut steps: Vec<Step>) -> Result<Self, Failure> {
+        for name in steps.iter_mut().filter_map(|step| step.template.as_mut()) {
+            *name = name.strip_prefix('/').unwrap_or(name).to_owned();
+        }
         let describe = |step: &Step| match (&step.template, &step.text) {
             (Some(name), None) => Some(
-                [format!("/{}", name.trim_start_matches('/'))]
+                [format!("/{name}")]
                     .into_iter()
                     .chain(step.args.clone().unwrap_or_default())
                     .collect::<Vec<_>>()
@@ -110,7 +113,7 @@ impl Plan {
     /// How events and the handoff name the task.
     pub fn label(&self) -> String {
         let name = |step: &Step| match &step.template {
-            Some(name) => format!("/{}", name.trim_start_matches('/')),
+            Some(name) => format!("/{name}"),
             None => step.text.clone().unwrap_or_default(),
         };
         match &self.steps[..] {
@@ -147,12 +150,13 @@ impl Plan {
                     value = words.next_if(|word| {
                         !word.value.trim().is_empty() && (word.quoted || !word.value.starts_with("--"))
                     });
-                    self.verify = Some(
-                        value
-                            .ok_or_else(|| invalid("--verify requires a command, in quotes if it has spaces"))?
-                            .value
-                            .clone(),
-                    );
+                    // In `fix it --verify cargo test`, running `cargo` alone would pass and prove nothing.
+                    let follows_text = !kept.trim().is_empty() || !text[copied..flag.span.start].trim().is_empty();
+                    let may_go_on =
+                        follows_text && words.peek().is_some_and(|next| !next.is_bare("->") && !is_flag(next));
+                    let command = value.filter(|word| word.quoted || !may_go_on);
+                    let unclear = || invalid("--verify requires a command, in quotes unless it is one last word");
+                    self.verify = Some(command.ok_or_else(unclear)?.value.clone());
                 }
                 "--fresh" => self.fresh = Some(true),
                 "--no-follow-up" => self.no_follow_up = true,
@@ -170,6 +174,11 @@ impl Plan {
         }
         Ok((kept + &text[copied..]).trim().to_owned())
     }
+}
+
+fn is_flag(word: &Word) -> bool {
+    let name = word.value.split('=').next().unwrap_or_default();
+    !word.quoted && matches!(name, "--rethrow" | "--loop" | "--fresh" | "--no-follow-up")
 }
 
 fn is_valid_count(count: &u32) -> bool {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::handoff::Facts;
 use crate::protocol::{TaskStatus, text};
 
-/// Well under 8,000 by any tokenizer's count.
+/// The limit is 8,000, and this count is an estimate.
 const MAX_TOKENS: u64 = 6000;
 /// The share of that for the lines.
 const MAX_LINE_TOKENS: u64 = 2000;

@@ -62,11 +62,18 @@ impl Boomerang {
     }
 
     /// Setting the anchor also empties its list of handoffs.
-    pub fn set_anchor(&self, is_set: bool) {
+    pub fn set_anchor(&self, is_set: bool) -> Result<(), Failure> {
+        let unfinished = Progress::unfinished(&self.agent.session());
+        // Among the turns of a killed task, the change would be dropped with them.
+        if unfinished.is_some_and(|(entry, _)| Progress::is_on_its_branch(&self.agent.session(), entry)) {
+            let advice = "A task was interrupted. Use /boomerang-resume or /boomerang-cancel first.";
+            return Err(ErrorCode::Busy.because(advice));
+        }
         self.agent.log_selection(false);
         anchor::set(&mut self.agent.session_mut(), is_set);
         self.agent.save();
         self.show_idle_status();
+        Ok(())
     }
 
     pub fn set_auto(&self, armed: bool) {

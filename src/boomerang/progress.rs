@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Plan;
+use super::anchor::Anchor;
 use super::handoff::Used;
 use super::ledger::Ledger;
 use crate::agent::evidence::Report;
@@ -23,6 +24,8 @@ pub(super) struct Progress {
     /// The entry that the task branched from.
     pub start_id: Option<String>,
     pub anchored: bool,
+    /// The handoff of the attempt that this one goes on from.
+    pub resumed_from: Option<String>,
     /// From 1.
     pub pass: u32,
     /// The steps of this pass that are done.
@@ -87,6 +90,20 @@ impl Progress {
         };
         let (entry, progress) = session.ancestors(session.leaf()).find_map(|entry| Some((entry, says(entry)?)))?;
         Some((entry, progress.filter(|progress| (1..=progress.plan.passes()).contains(&progress.pass))?))
+    }
+
+    /// The summary that this task's handoff takes in and replaces: the anchor's, or that of its own earlier attempt.
+    pub fn gathered(&self, session: &Session) -> Option<(EntryRef, Ledger)> {
+        let find = |id: &Option<String>| session.find(id.as_ref()?).ok();
+        let start = find(&self.start_id);
+        if self.anchored {
+            return Anchor::seen_from(session, start)?.gathered;
+        }
+        let earlier = find(&self.resumed_from)?;
+        // A return must not undo a compaction.
+        let is_compacted =
+            session.between(Some(earlier), start).into_iter().any(|entry| session.kind(entry) == Kind::Compaction);
+        Details::of(session, earlier).filter(|_| !is_compacted).map(|details| (earlier, details.ledger))
     }
 
     /// Whether that entry is one that a killed process left among the task's own turns, and not a handoff.

@@ -26,10 +26,7 @@ impl Loaded {
         let Some(name) = &step.template else {
             return Ok(Self { text: step.text.clone().unwrap_or_default(), ..Self::default() });
         };
-        let (name, args) = (
-            name.strip_prefix('/').filter(|rest| !rest.contains('/')).unwrap_or(name),
-            step.args.as_deref().unwrap_or_default(),
-        );
+        let args = step.args.as_deref().unwrap_or_default();
         agent.with_resources(|resources, findings| {
             if name.starts_with("skill:") {
                 return Ok(Self {
@@ -38,12 +35,13 @@ impl Loaded {
                 });
             }
             let template = resources.template(name, findings)?;
-            Ok(Self {
-                text: template.expand(args),
-                models: template.models,
-                thinking: template.thinking,
-                skill: template.skill,
-            })
+            let text = template.expand(args);
+            if text.trim().is_empty() {
+                return Err(
+                    ErrorCode::InvalidTask.because(format!("Template \"{name}\" is empty with these arguments"))
+                );
+            }
+            Ok(Self { text, models: template.models, thinking: template.thinking, skill: template.skill })
         })
     }
 

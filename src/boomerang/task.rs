@@ -66,14 +66,14 @@ impl Boomerang {
 
     pub fn accept_resume(&self) -> Result<Task, Failure> {
         let session = self.agent.session();
-        let (entry, progress) =
+        let (entry, mut progress) =
             Progress::unfinished(&session).ok_or_else(|| ErrorCode::NothingToDo.because("No boomerang to resume"))?;
         self.agent.model()?;
-        Ok(Task {
-            resumed: true,
-            left_at: Progress::is_on_its_branch(&session, entry).then_some(entry),
-            ..Task::of(progress)?
-        })
+        let left_at = Progress::is_on_its_branch(&session, entry).then_some(entry);
+        if left_at.is_none() {
+            progress.resumed_from = Some(session.id(entry).to_owned());
+        }
+        Ok(Task { resumed: true, left_at, ..Task::of(progress)? })
     }
 
     /// Counts the task as running from now on, so that the next command already finds it so.
@@ -90,9 +90,7 @@ impl Boomerang {
         }
         agent.emit(Event::BoomerangStart { task_id: task.id().to_owned(), task: task.progress.plan.label() });
         let start = self.entry(&task.progress.start_id);
-        let gathered = Anchor::seen_from(&agent.session(), start)
-            .filter(|_| task.progress.anchored)
-            .and_then(|anchor| anchor.gathered);
+        let gathered = task.progress.gathered(&agent.session());
         agent.pins.set([start, gathered.and_then(|(entry, _)| agent.session().parent(entry))]);
         loop {
             let verdict = self.pass(run, &mut task).await;

@@ -99,6 +99,10 @@ impl AgentTool {
         }
         if let Some(task) = task.filter(|task| !task.trim().is_empty()) {
             let plan = Plan::parse(&task).map_err(|failure| failure.message)?;
+            // The server runs a check itself, past every rule that holds for the model's commands.
+            if plan.verify.is_some() {
+                return Err("Only the user can set --verify. Name the check in the task's text instead.".into());
+            }
             plan.steps
                 .iter()
                 .try_for_each(|step| Loaded::read(agent, step).map(drop))
@@ -198,9 +202,10 @@ impl Boomerang {
                 .filter(|entry| session.kind(**entry) == Kind::ToolResult);
             let point =
                 since.iter().rfind(|entry| session.kind(**entry) == Kind::Compaction).or(results.last()).copied();
-            session.move_to(point.or(Some(marked)));
+            let point = point.unwrap_or(marked);
+            session.move_to(Some(point));
             let dropped = session.append_custom(MARK_TYPE, false);
-            let ids = (Some(session.id(dropped).to_owned()), point.map(|point| session.id(point).to_owned()));
+            let ids = (Some(session.id(dropped).to_owned()), Some(session.id(point).to_owned()));
             session.move_to(leaf);
             ids
         };

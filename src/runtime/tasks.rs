@@ -61,7 +61,7 @@ impl Runtime {
             Control::Anchor(AnchorAction::Show) | Control::Auto(None) => {}
             Control::Anchor(action) => {
                 self.require_idle()?;
-                boomerang.set_anchor(action == AnchorAction::Set);
+                boomerang.set_anchor(action == AnchorAction::Set)?;
             }
             Control::Auto(Some(armed)) => boomerang.set_auto(armed),
             Control::ToggleAuto => boomerang.set_auto(!boomerang.is_auto()),
