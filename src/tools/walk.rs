@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use ignore::gitignore::GitignoreBuilder;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
 /// Version control, and caches that running a project leaves beside its sources.
@@ -21,7 +22,7 @@ pub fn collect<T: Send>(root: &Path, visit: impl Fn(DirEntry) -> ControlFlow<(),
     let all = Mutex::new(Some(Vec::new()));
     let mut walk = WalkBuilder::new(root);
     // Outside a repository, a `.gitignore` further up (the home folder's, say) has no say.
-    let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
+    let in_repository = is_in_repository(root);
     walk.hidden(false).ignore(false).require_git(in_repository).parents(in_repository);
     walk.filter_entry(|entry| !SKIPPED.iter().any(|name| entry.file_name() == *name));
     walk.build_parallel().run(|| {
@@ -40,4 +41,17 @@ pub fn collect<T: Send>(root: &Path, visit: impl Fn(DirEntry) -> ControlFlow<(),
         })
     });
     all.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A folder that its repository ignores, as one of dotfiles ignores `*`, is no part of it.
+fn is_in_repository(root: &Path) -> bool {
+    let Some(depth) = root.ancestors().position(|folder| folder.join(".git").exists()) else { return false };
+    let ruling = |folder: &Path| {
+        let mut rules = GitignoreBuilder::new(folder);
+        for name in [".git/info/exclude", ".gitignore"] {
+            rules.add(folder.join(name));
+        }
+        Some(rules.build().ok()?.matched_path_or_any_parents(root, true).inner()?.is_whitelist())
+    };
+    root.ancestors().skip(1).take(depth).find_map(ruling).unwrap_or(true)
 }

@@ -216,6 +216,10 @@ impl Evidence {
             if let (Effect::Changes(path), false) = (&effect, result.is_error) {
                 written.changed.insert(self.project.name(path));
             }
+            // Nobody saw what this wrote, so no earlier check can be vouched for.
+            if matches!(effect, Effect::Command { may_write: true, validation: None, .. }) {
+                self.report.borrow_mut().mark_stale();
+            }
             let output = ToolOutput {
                 content: result.content.clone(),
                 details: result.details.clone(),

@@ -44,6 +44,7 @@ impl Report {
         later.validations.iter().for_each(|validation| self.validated(validation.clone()));
         later.failures.iter().for_each(|failure| self.failed(failure.clone()));
         self.earlier_failures += later.earlier_failures;
+        self.outdates |= later.outdates;
         self.blind |= later.blind;
         self.by_time |= later.by_time;
     }
