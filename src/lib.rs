@@ -13,7 +13,7 @@ mod export;
 pub mod agent;
 
 mod providers;
-mod resources;
+pub mod resources;
 mod session;
 mod tools;
 
