@@ -6,6 +6,8 @@ use crate::session::Item;
 
 const DEFAULT_RESERVE: u64 = 16_384;
 const DEFAULT_KEEP: u64 = 20_000;
+/// What the sections add to a history that has little to say.
+const SHORT_SUMMARY: u64 = 1024;
 
 /// Sizes in tokens.
 #[derive(Debug, Clone, Copy)]
@@ -70,8 +72,9 @@ impl Budget {
         };
         // A tail that can never fit would end the session, so it goes into the summary too.
         let tail: u64 = items[cut..].iter().map(|item| item.tokens).sum();
-        let has_history = items[..cut].iter().any(|item| item.message.is_sent());
-        let room = self.window - if has_history { self.window / 5 } else { 0 };
+        let history: u64 = items[..cut].iter().map(|item| item.tokens).sum();
+        // The summary of a short history is short, so a large prompt after one still goes out whole.
+        let room = self.window - if history > 0 { (history + SHORT_SUMMARY).min(self.window / 5) } else { 0 };
         if prefix_tokens + tail > room && prefix_tokens < self.window / 2 {
             Some(items.len())
         } else {

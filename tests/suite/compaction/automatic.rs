@@ -170,3 +170,11 @@ fn a_result_that_could_never_fit_goes_into_the_summary() {
     assert_contains(&summary_in(&rig.start(&[]).ask("read it")), "<read-files>\nbig\n");
     assert_contains(&rig.model.last().text(), "read it");
 }
+
+#[test]
+fn a_large_prompt_that_fits_after_a_short_history_goes_out_whole() {
+    let (rig, prompt) = (foreground_rig(), filler(WINDOW * 85 / 100));
+    resume_with(&rig, 1).ask(&prompt);
+    let turn = rig.model.requests().into_iter().find(|request| !request.wants_summary()).unwrap();
+    assert!(turn.last_text().contains(&prompt));
+}
