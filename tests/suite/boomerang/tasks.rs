@@ -88,19 +88,23 @@ fn an_unusable_model_refuses_the_task_or_ends_its_chain() {
 
 #[test]
 fn a_pass_sees_earlier_handoffs_and_the_template_as_it_is_now() {
-    let rig = Rig::new([]);
+    let gate = Gate::default();
+    let rig = Rig::new([text("first result").behind(&gate), text("second result")]);
     template(&rig, "t", "old words");
-    let rewrite = format!("echo new words > {}/prompts/t.md", rig.agent_dir.display());
-    rig.model.script([bash(&rewrite), text("first result"), text("second result")]);
-    let records = rig.start(&[]).ask("/boomerang /t --rethrow 2");
+    let mut client = rig.start(&[]);
+    run_until(&mut client, "/boomerang /t --rethrow 2", &gate);
+    template(&rig, "t", "new words");
+    gate.open();
+    client.event("agent_settled");
+    let records = &client.seen;
     assert_eq!(records.said("user"), ["old words", "new words"]);
-    let second = rig.model.requests()[2].text();
+    let second = rig.model.requests()[1].text();
     assert_contains(&second, "pass 2 of 2");
     assert_contains(&second, "first result");
     assert_lacks(&second, "old words");
-    assert_contains(&summary(&records), "\n\n---\n\n[BOOMERANG COMPLETE - RETHROW 2/2]");
+    assert_contains(&summary(records), "\n\n---\n\n[BOOMERANG COMPLETE - RETHROW 2/2]");
     assert_eq!(rig.model.last().text().matches("first result").count(), 1);
-    assert_eq!(notices(&records), ["Rethrow 1/2 summarized", "Rethrow 2/2 summarized", "Rethrow complete: 2/2"]);
+    assert_eq!(notices(records), ["Rethrow 1/2 summarized", "Rethrow 2/2 summarized", "Rethrow complete: 2/2"]);
 }
 
 #[test]
