@@ -99,7 +99,7 @@ impl AgentTool {
         }
         if let Some(task) = task.filter(|task| !task.trim().is_empty()) {
             let plan = Plan::parse(&task).map_err(|failure| failure.message)?;
-            // The server runs a check itself, past every rule that holds for the model's commands.
+            // The server runs a check itself, even for a model that has been given no shell.
             if plan.verify.is_some() {
                 return Err("Only the user can set --verify. Name the check in the task's text instead.".into());
             }
