@@ -14,6 +14,9 @@ use crate::protocol::{Object, ThinkingLevel};
 /// A project must not be able to redirect traffic, obtain keys or widen the sandbox, even a trusted one.
 const USER_ONLY: [&str; 4] = ["defaultProjectTrust", "httpProxy", "exposeProviderKeys", "sandbox"];
 
+/// pi's keys that would matter to a headless agent, and that rang does not honour.
+const UNSUPPORTED: [&str; 3] = ["cacheWarming", "codemode", "retry.provider"];
+
 /// One settings file.
 pub struct Layer {
     /// The folder that holds it, which its relative paths start from.
@@ -53,7 +56,12 @@ impl Layer {
                 findings.warn(&path, format_args!("{key} can only be set in the agent folder; it is ignored"));
             }
         }
-        let mut values = object.into();
+        let mut values: Value = object.into();
+        for key in UNSUPPORTED {
+            if values.pointer(&format!("/{}", key.replace('.', "/"))).is_some_and(|value| value != "off") {
+                findings.warn(&path, format_args!("{key} has no effect in rang"));
+            }
+        }
         Self { settings: findings.keep_valid(&path, &mut values), folder, scope, values, lost_permissions }
     }
 }
