@@ -150,11 +150,15 @@ async fn run_mode(cli: Cli) -> Result<i32, Failure> {
 
 async fn batch(env: Environment, options: Options, flags: &Flags) -> Result<i32, Failure> {
     let mut driver = Driver::start(env, options, flags, |_| true).await?;
-    let (mut commands, mut status) = (stdio::read_commands(), Status::Done);
+    let (mut commands, mut status, mut count) = (stdio::read_commands(), Status::Done, 0);
     while status == Status::Done
         && let Some(Some(input)) = driver.engine.stop.run_until_cancelled(commands.recv()).await
     {
         status = driver.run(input).await.report();
+        count += 1;
+    }
+    if status != Status::Done {
+        tell(&format!("rang: the batch stopped at command {count}"));
     }
     Ok(driver.finish(status).await)
 }
