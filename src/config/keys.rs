@@ -69,6 +69,11 @@ impl Keys {
         Self { env: env.clone(), flag: None, stored, command_outputs: RefCell::default(), secrets }
     }
 
+    /// Drops what `auth.json` holds for a provider.
+    pub(super) fn forget(&mut self, provider: &str) {
+        self.stored.remove(provider);
+    }
+
     pub(super) fn secrets(&self) -> &Rc<Secrets> {
         &self.secrets
     }
@@ -129,9 +134,11 @@ impl Keys {
                 Some(value)
             }
         };
-        let bearer = configured["authHeader"] == true
-            || key.as_deref().is_some_and(|key| self.bearer_token(provider) == Some(key));
-        let mut credentials = Credentials { key: key.map(|key| key.trim().into()), bearer, headers: Vec::new() };
+        let bearer = key.as_deref().is_some_and(|key| self.bearer_token(provider) == Some(key));
+        let key = key.as_deref().map(str::trim).filter(|key| !key.is_empty());
+        let extra = key.filter(|_| configured["authHeader"] == true);
+        let extra = extra.map(|key| ("authorization".to_owned(), format!("Bearer {key}").into()));
+        let mut credentials = Credentials { key: key.map(Into::into), bearer, headers: Vec::from_iter(extra) };
         for (name, value) in strings(headers) {
             credentials.headers.push((name.to_owned(), self.resolve(provider, value).await?.into()));
         }

@@ -49,8 +49,13 @@ impl Models {
                 Object::new()
             }
         };
-        let keys = Keys::load(env, &configured, options.api_key.as_ref(), findings);
+        let mut keys = Keys::load(env, &configured, options.api_key.as_ref(), findings);
         let from_flags = provider_from_flags(options).map(|(name, provider)| {
+            // A provider that happens to have the stand-in name must not lend its key and headers.
+            if options.provider.is_none() {
+                configured.shift_remove(&name);
+                keys.forget(&name);
+            }
             overlay(configured.entry(&name).or_insert(Value::Null), &provider);
             name
         });
@@ -63,6 +68,9 @@ impl Models {
             if !config["models"].is_array() && catalogue::provider(provider).is_none() {
                 findings.warn(&models.path, format_args!("provider {provider} needs a list named \"models\""));
             }
+        }
+        if env.var("PI_CACHE_RETENTION") == Some("long") {
+            findings.warnings.push("PI_CACHE_RETENTION has no effect: rang keeps each provider's default".into());
         }
         if let Some(key) = &options.api_key
             && let Ok(Some(choice)) = models.chosen_by(options)
@@ -290,8 +298,12 @@ fn split_level(pattern: &str) -> (&str, Option<ThinkingLevel>) {
 fn provider_from_flags(options: &Options) -> Option<(String, Value)> {
     let api = options.api.as_deref().unwrap_or("openai-completions");
     let mut url = options.base_url.as_deref()?.trim_end_matches('/').to_owned();
-    if api.starts_with("openai") && reqwest::Url::parse(&url).is_ok_and(|url| url.path() == "/") {
-        url += "/v1";
+    if reqwest::Url::parse(&url).is_ok_and(|url| url.path() == "/") {
+        url += match api {
+            "anthropic-messages" => "",
+            "google-generative-ai" => "/v1beta",
+            _ => "/v1",
+        };
     }
     let window = options.context_window.unwrap_or(128_000);
     let model = json!({
@@ -344,6 +356,9 @@ fn define(provider: &str, config: &Value, own: Value) -> Result<Definition, Stri
     let model = complete(provider, model).map_err(|problem| format!("{id}: {problem}"))?;
     if !APIS.contains(&model.api.as_str()) {
         return Err(format!("{id} speaks \"{}\", and rang speaks {}", model.api, APIS.join(", ")));
+    }
+    if !reqwest::Url::parse(&model.base_url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
+        return Err(format!("{id}: baseUrl must start with http:// or https://"));
     }
     if model.context_window == 0 || model.max_tokens == 0 {
         return Err(format!("{id}: contextWindow and maxTokens must be above 0"));

@@ -163,14 +163,17 @@ struct Start {
 #[derive(Deserialize)]
 struct Content {
     r#type: Option<BlockKind>,
-    #[serde(alias = "thinking", alias = "partial_json")]
     text: Option<String>,
-    #[serde(alias = "data")]
+    thinking: Option<String>,
+    partial_json: Option<String>,
     signature: Option<String>,
+    /// That of redacted thinking.
+    data: Option<String>,
     id: Option<String>,
     name: Option<String>,
     input: Option<Box<Value>>,
     stop_reason: Option<String>,
+    stop_details: Option<Box<Value>>,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -218,9 +221,14 @@ impl Decoder for Events {
             }
             (EventKind::MessageDelta, delta) => {
                 count(draft, event.usage);
-                match delta.and_then(|delta| delta.stop_reason).as_deref() {
+                let Some(delta) = delta else { return Ok(false) };
+                match delta.stop_reason.as_deref() {
                     Some("max_tokens") => draft.message.stop_reason = StopReason::Length,
-                    Some("refusal") => return Err(Fault::Permanent.because("The model refused to answer")),
+                    Some(reason @ ("refusal" | "sensitive")) => {
+                        let details = delta.stop_details.unwrap_or_default();
+                        let why = details["explanation"].as_str().unwrap_or(reason);
+                        return Err(Fault::Permanent.because(format!("The model refused to answer: {why}")));
+                    }
                     Some(reason @ "model_context_window_exceeded") => return Err(Fault::Overflow.because(reason)),
                     Some(reason @ "schema_enforcement_failed") => return Err(Fault::Transient.because(reason)),
                     _ => {}
@@ -253,10 +261,10 @@ fn begin(draft: &mut Draft, start: &Content) -> Option<usize> {
 }
 
 fn fill(draft: &mut Draft, block: usize, content: &Content) {
-    if let Some(text) = &content.text {
+    for text in [&content.text, &content.thinking, &content.partial_json].into_iter().flatten() {
         draft.extend(block, text.clone());
     }
-    if let Some(signature) = content.signature.as_deref().filter(|signature| !signature.is_empty()) {
+    for signature in [&content.signature, &content.data].into_iter().flatten().filter(|text| !text.is_empty()) {
         draft.signature(block).get_or_insert_default().push_str(signature);
     }
 }

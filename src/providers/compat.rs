@@ -29,6 +29,9 @@ impl Compat {
                 ("requiresReasoningContentOnAssistantMessages", true.into()),
             ]);
         }
+        if is("opencode", "opencode.ai") || model.provider == "opencode-go" {
+            defaults.push(("needsOpenCodeSession", true.into()));
+        }
         let mut flags: Object = defaults.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         flags.extend(model.compat.clone().into_iter().flatten().filter(|(_, value)| *value != "auto"));
         Self { flags }
@@ -58,6 +61,9 @@ impl Compat {
 
     /// The header that keeps a conversation on one replica, and so on its cache.
     pub fn affinity_header(&self) -> Option<&'static str> {
+        if self.is_on("needsOpenCodeSession") {
+            return Some("x-opencode-session");
+        }
         let name = if self.word("sessionAffinityFormat") == Some("openrouter") {
             "x-session-id"
         } else {

@@ -43,6 +43,10 @@ impl<'a> Draft<'a> {
         self.update_usage(|usage| *usage = Usage { input, output, cache_read, cache_write, ..Usage::default() });
     }
 
+    pub(super) fn has_used_output_limit(&self) -> bool {
+        self.message.usage.output == self.model.max_tokens
+    }
+
     /// The last block, if it has not ended.
     fn current(&self) -> Option<(usize, &Block)> {
         let last = self.open.last().filter(|(index, _)| index + 1 == self.message.content.len())?.0;

@@ -114,6 +114,10 @@ impl ProviderError {
         let causes: Vec<_> =
             std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
         let message = format!("The connection to the provider failed: {}", causes.join(": "));
+        if causes.iter().any(|cause| cause == "operation timed out") && !message.contains("(Connect)") {
+            return Fault::Transient
+                .because("The provider timed out: it sent nothing for as long as httpIdleTimeoutMs allows");
+        }
         let is_final = ["certificate", "builder error"].iter().any(|sign| message.contains(sign));
         if is_final { Fault::Permanent } else { Fault::Transient }.because(message)
     }

@@ -183,8 +183,10 @@ impl Decoder for Chunks {
         let stopped = format!("The provider stopped the reply: {reason}");
         match reason.as_str() {
             "STOP" | "FUNCTION_CALL" => {}
-            "MAX_TOKENS" => draft.message.stop_reason = StopReason::Length,
-            "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "OTHER" => return Err(Fault::Transient.because(stopped)),
+            "MAX_TOKENS" | "CONTINUATION" => draft.message.stop_reason = StopReason::Length,
+            "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL" | "OTHER" => {
+                return Err(Fault::Transient.because(stopped));
+            }
             _ => return Err(Fault::Permanent.because(stopped)),
         }
         self.finished = true;

@@ -33,6 +33,7 @@ pub struct Http {
 struct ClientKey {
     needs_tls: bool,
     proxy: Option<String>,
+    no_proxy: Option<String>,
     stall_timeout: Option<Duration>,
 }
 
@@ -54,13 +55,11 @@ impl Http {
     ) -> Result<Stream, ProviderError> {
         let (dialect, compat) = (dialect(model), Compat::of(model));
         let url = format!("{}{}", model.base_url.trim_end_matches('/'), dialect.path(model));
-        let is_secure = |url: &str| url.get(..6).is_some_and(|scheme| scheme.eq_ignore_ascii_case("https:"));
-        let proxies = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"].map(|name| env.var(name));
-        let needs_tls =
-            proxies.into_iter().chain([settings.http_proxy.as_deref(), Some(&url)]).flatten().any(is_secure);
+        let (proxy, no_proxy) = (proxy_for(&url, env, settings), either_case(env, "no_proxy"));
         let client = self.client(ClientKey {
-            needs_tls,
-            proxy: settings.http_proxy.clone(),
+            needs_tls: is_secure(&url) || proxy.is_some_and(is_secure),
+            proxy: proxy.filter(|_| no_proxy != Some("*")).map(String::from),
+            no_proxy: no_proxy.map(String::from),
             stall_timeout: settings.stall_timeout(),
         })?;
         let mut headers = headers(dialect, credentials)?;
@@ -109,7 +108,7 @@ impl Http {
             return Ok(client.clone());
         }
         // A redirect could carry the key to another host.
-        let mut builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        let mut builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy();
         builder = builder.user_agent(format!("rang/{VERSION}")).connect_timeout(CONNECT_TIMEOUT);
         if !key.needs_tls {
             builder = builder.tls_certs_only([]);
@@ -118,14 +117,31 @@ impl Http {
             builder = builder.read_timeout(timeout);
         }
         if let Some(url) = &key.proxy {
-            let proxy = reqwest::Proxy::all(url)
-                .map_err(|_| Fault::Permanent.because("The setting httpProxy is not a valid URL"))?;
-            builder = builder.proxy(proxy.no_proxy(reqwest::NoProxy::from_env()));
+            let proxy = reqwest::Proxy::all(url).map_err(|_| {
+                Fault::Permanent.because("The proxy in httpProxy, HTTP_PROXY or HTTPS_PROXY is not a valid URL")
+            })?;
+            builder = builder.proxy(proxy.no_proxy(key.no_proxy.as_deref().and_then(reqwest::NoProxy::from_string)));
         }
         let client = builder.build().map_err(|error| ProviderError::from_network(&error))?;
         self.clients.borrow_mut().insert(key, client.clone());
         Ok(client)
     }
+}
+
+fn is_secure(url: &str) -> bool {
+    url.get(..6).is_some_and(|scheme| scheme.eq_ignore_ascii_case("https:"))
+}
+
+fn either_case<'a>(env: &'a Environment, name: &str) -> Option<&'a str> {
+    env.var(name).or_else(|| env.var(&name.to_uppercase()))
+}
+
+/// As in pi, the setting stands in for a variable that is not set.
+fn proxy_for<'a>(url: &str, env: &'a Environment, settings: &'a Settings) -> Option<&'a str> {
+    let setting = settings.http_proxy.as_deref().map(str::trim).filter(|proxy| !proxy.is_empty());
+    let secure = either_case(env, "https_proxy").or(setting).filter(|_| is_secure(url));
+    let any = either_case(env, "all_proxy").filter(|proxy| proxy.starts_with("http"));
+    secure.or(either_case(env, "http_proxy")).or(setting).or(any)
 }
 
 fn headers(dialect: &dyn Dialect, credentials: &Credentials) -> Result<HeaderMap, ProviderError> {

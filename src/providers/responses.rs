@@ -85,11 +85,15 @@ fn marks_cache(compat: &Compat) -> bool {
 fn encode_reply(reply: &AssistantMessage, source: &Source) -> Vec<Value> {
     let stored =
         |signature: &Option<String>| signature.as_deref().and_then(|text| serde_json::from_str::<Value>(text).ok());
-    let mut items: Vec<Value> = Vec::new();
+    // The server stores nothing, so it cannot look up reasoning that is only an id.
+    let is_whole = |item: &Value| item["encrypted_content"].is_string() || item["content"].get(0).is_some();
+    let (mut items, mut keeps_ids) = (Vec::<Value>::new(), source.keeps_thinking);
     for block in &reply.content {
         let (mut item, id) = match block {
             Block::Thinking { thinking_signature, .. } if source.keeps_thinking => {
-                items.extend(stored(thinking_signature).filter(|item| item["type"] == "reasoning"));
+                let item = stored(thinking_signature).filter(|item| item["type"] == "reasoning" && is_whole(item));
+                keeps_ids = item.is_some();
+                items.extend(item);
                 continue;
             }
             Block::Text { text, text_signature } if !text.trim().is_empty() => {
@@ -109,7 +113,7 @@ fn encode_reply(reply: &AssistantMessage, source: &Source) -> Vec<Value> {
             }
             _ => continue,
         };
-        if let Some(id) = id.filter(|id| source.keeps_thinking && id.len() <= MAX_ID_LENGTH) {
+        if let Some(id) = id.filter(|id| keeps_ids && id.len() <= MAX_ID_LENGTH) {
             item["id"] = id.into();
         }
         items.push(item);
@@ -253,6 +257,8 @@ fn end(response: &Value, draft: &mut Draft) -> Result<(), ProviderError> {
             return Err(Fault::Permanent.because("The provider stopped the reply: content_filter"));
         }
         (Some("incomplete"), _) => draft.message.stop_reason = StopReason::Length,
+        // llama.cpp says `completed` of a reply that it has cut off.
+        _ if draft.has_used_output_limit() => draft.message.stop_reason = StopReason::Length,
         _ => {}
     }
     Ok(())

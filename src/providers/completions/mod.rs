@@ -132,7 +132,9 @@ fn encode_reply(reply: &AssistantMessage, source: &Source) -> Option<Value> {
         } else if let Ok(details @ Value::Array(_)) = serde_json::from_str(signature) {
             message["reasoning_details"] = details;
         } else if stream::REASONING_FIELDS.contains(&signature.as_str()) {
-            message[signature] = format!("{}{thinking}", message[signature].as_str().unwrap_or_default()).into();
+            // OpenCode Go sends it under one name, and takes it only under another.
+            let field = if source.model.provider == "opencode-go" { "reasoning_content" } else { signature };
+            message[field] = format!("{}{thinking}", message[field].as_str().unwrap_or_default()).into();
         }
     }
     let may_be_null = text.is_empty() && !source.compat.is_on("requiresNonNullAssistantContent");

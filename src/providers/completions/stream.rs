@@ -40,8 +40,7 @@ struct Delta {
 struct CallDelta {
     index: Option<usize>,
     id: Option<String>,
-    #[serde(default)]
-    function: Function,
+    function: Option<Function>,
     #[serde(default)]
     extra_content: Value,
 }
@@ -57,6 +56,8 @@ struct Call {
     index: Option<usize>,
     id: Option<String>,
     block: usize,
+    /// Whether its arguments so far end as an object does.
+    looks_whole: bool,
 }
 
 pub(super) struct Chunks {
@@ -93,27 +94,36 @@ impl Chunks {
         }
         delta.content.into_iter().chain(delta.refusal).for_each(|text| draft.text(text));
         for CallDelta { index, id, function, extra_content } in delta.tool_calls.into_iter().flatten() {
-            // Ollama gives every call index 0, so a new id means a new call.
-            let id = id.filter(|id| !id.is_empty());
-            let known = self
-                .calls
-                .iter()
-                .rfind(|call| (index.is_none() || call.index == index) && (id.is_none() || call.id == id));
-            let block = known.map(|call| call.block).unwrap_or_else(|| {
-                let block = draft.call_block(id.clone(), function.name.clone().unwrap_or_default());
-                self.calls.push(Call { index, id, block });
-                block
+            let Function { name, arguments } = function.unwrap_or_default();
+            let (id, name) = (id.filter(|id| !id.is_empty()), name.filter(|name| !name.is_empty()));
+            let fragment = match arguments {
+                Value::String(fragment) => fragment,
+                Value::Null => String::new(),
+                whole => whole.to_string(),
+            };
+            // Ollama gives every call index 0, and some servers give no ids, so the index alone decides nothing.
+            let continues = |call: &Call| match (&id, &name) {
+                _ if index.is_some() && call.index != index => false,
+                (Some(_), _) => call.id == id || (name.is_none() && index.is_some() && !call.looks_whole),
+                (None, Some(_)) => !(call.looks_whole && fragment.starts_with('{')),
+                (None, None) => true,
+            };
+            let latest = self.calls.iter().rposition(|call| index.is_none() || call.index == index);
+            let by_id = self.calls.iter().rposition(|call| id.is_some() && call.id == id);
+            let place = [by_id, latest].into_iter().flatten().find(|place| continues(&self.calls[*place]));
+            let place = place.unwrap_or_else(|| {
+                let block = draft.call_block(id.clone(), name.clone().unwrap_or_default());
+                self.calls.push(Call { index, id, block, looks_whole: false });
+                self.calls.len() - 1
             });
-            if let Block::ToolCall(call) = &mut draft.message.content[block] {
-                call.name = function.name.filter(|_| call.name.is_empty()).unwrap_or(std::mem::take(&mut call.name));
+            let Call { block, looks_whole, .. } = &mut self.calls[place];
+            *looks_whole = fragment.trim_end().chars().next_back().map_or(*looks_whole, |last| last == '}');
+            if let Block::ToolCall(call) = &mut draft.message.content[*block] {
+                call.name = name.filter(|_| call.name.is_empty()).unwrap_or(std::mem::take(&mut call.name));
                 let signature = extra_content["google"]["thought_signature"].as_str().map(String::from);
                 call.thought_signature = signature.or(call.thought_signature.take());
             }
-            match function.arguments {
-                Value::String(fragment) => draft.extend(block, fragment),
-                Value::Null => {}
-                whole => draft.extend(block, whole.to_string()),
-            }
+            draft.extend(*block, fragment);
         }
     }
 
@@ -128,7 +138,15 @@ impl Decoder for Chunks {
     fn event(&mut self, data: &str, draft: &mut Draft) -> Result<bool, ProviderError> {
         if data.trim() == "[DONE]" {
             self.store_details(draft);
-            return Ok(true);
+            // Gateways send this also when the stream behind them has broken.
+            return if self.may_end() {
+                Ok(true)
+            } else {
+                Err(Fault::Transient.because(
+                    "The provider's stream ended without a finish_reason. If it never sends one, set \
+                     compat.supportsFinishReason to false.",
+                ))
+            };
         }
         let chunk: Chunk = parse_event(data)?;
         if let Some(error) = chunk.error {
@@ -146,9 +164,9 @@ impl Decoder for Chunks {
                 self.store_details(draft);
                 let stopped = format!("The provider stopped the reply: {reason}");
                 match reason.as_str() {
-                    "length" => draft.message.stop_reason = StopReason::Length,
+                    "length" | "max_tokens" | "model_length" => draft.message.stop_reason = StopReason::Length,
                     "content_filter" | "sensitive" => return Err(Fault::Permanent.because(stopped)),
-                    "error" | "network_error" | "insufficient_system_resource" => {
+                    "error" | "abort" | "network_error" | "insufficient_system_resource" => {
                         return Err(Fault::Transient.because(stopped));
                     }
                     _ => {}
