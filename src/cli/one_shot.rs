@@ -19,8 +19,17 @@ use crate::tools::image;
 
 /// After this long without input, it says what it is waiting for.
 const QUIET_STDIN: Duration = Duration::from_secs(1);
+/// Taken for prompts, these would set the model to work.
+const PI_SUBCOMMANDS: [&str; 8] = ["install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"];
 
 pub(super) async fn run(env: Environment, options: Options, cli: &Cli) -> Result<i32, Failure> {
+    if let Some(word) =
+        cli.messages.first().filter(|word| !cli.print && cli.mode.is_none() && PI_SUBCOMMANDS.contains(&word.as_str()))
+    {
+        return Err(bad_usage(format!(
+            "{word} is a subcommand of pi, which rang lacks. To send it as a prompt, add -p."
+        )));
+    }
     let prompts = prompts(&env, &cli.messages)?;
     let (as_json, shows_progress) = (cli.mode == Some(Mode::Json), std::io::stderr().is_terminal());
     let answer = Rc::new(RefCell::new(String::new()));

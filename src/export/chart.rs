@@ -29,13 +29,22 @@ pub(super) struct Mark {
     pub id: String,
 }
 
+/// The system prompt and tools are not in the log. They are what the first request held besides its messages.
+fn prefix_tokens(items: &[(EntryRef, Item)]) -> u64 {
+    let asked: u64 =
+        items.iter().map_while(|(_, item)| item.message.as_assistant().is_none().then_some(item.tokens)).sum();
+    let first = items.iter().find_map(|(_, item)| item.message.as_assistant());
+    first.map_or(0, |reply| reply.usage.prompt().saturating_sub(asked))
+}
+
 impl Chart {
     pub fn of(session: &Session, items: &[(EntryRef, Item)]) -> Option<Self> {
+        let prefix = prefix_tokens(items);
         let items: HashMap<_, _> = items.iter().map(|(entry, item)| (*entry, item)).collect();
         let (mut sizes, mut points) = (Vec::<u64>::new(), Vec::new());
         for entry in session.entries() {
-            let (item, before) =
-                (items.get(&entry), session.parent(entry).map_or(0, |parent| sizes[parent.position()]));
+            let before = session.parent(entry).and_then(|parent| sizes.get(parent.position())).copied();
+            let (item, before) = (items.get(&entry), before.unwrap_or(prefix));
             let (added, reply) =
                 (item.map_or(0, |item| item.tokens), item.and_then(|item| item.message.as_assistant()));
             let size = match (session.kind(entry), reply) {
@@ -48,7 +57,7 @@ impl Chart {
                         .ancestors(Some(entry))
                         .skip(1)
                         .take_while(|kept| first_kept.is_some_and(|first| *kept >= first));
-                    added + kept.filter_map(|kept| items.get(&kept)).map(|item| item.tokens).sum::<u64>()
+                    prefix + added + kept.filter_map(|kept| items.get(&kept)).map(|item| item.tokens).sum::<u64>()
                 }
                 _ => before + added,
             };

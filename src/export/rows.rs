@@ -57,7 +57,10 @@ pub(super) fn of(session: &Session, items: &[(EntryRef, Item)]) -> Vec<(EntryRef
                 )
             }
             Message::BashExecution(ran) => {
-                ("user", "User's command".into(), vec![Part::Code(format!("$ {}\n{}", ran.command, ran.result.output))])
+                let output = Part::Code(format!("$ {}\n{}", ran.command, ran.result.output));
+                let failure = ran.result.exit_code.filter(|code| *code != 0);
+                let failure = failure.map(|code| Part::Error(format!("Exit code {code}")));
+                ("user", "User's command".into(), [output].into_iter().chain(failure).collect())
             }
             Message::Custom(custom) if custom.display => ("note", custom.custom_type.clone(), blocks()),
             Message::Custom(custom) => ("note", String::new(), vec![folded(&custom.custom_type, blocks())]),

@@ -44,10 +44,14 @@ impl Store {
             .map(|(header, path)| (path, header))
     }
 
-    /// The one session whose id starts with `prefix`: of this working folder, or failing that of any.
+    /// The one session whose id is or starts with `prefix`: of this working folder, or failing that of any.
     pub fn find(&self, env: &Environment, prefix: &str) -> Result<PathBuf, Failure> {
         let here = self.headers().filter(|(_, header)| header.id.starts_with(prefix));
-        let mut found: Vec<_> = here.map(|(path, _)| path).collect();
+        let mut here: Vec<_> = here.collect();
+        if here.iter().any(|(_, header)| header.id == prefix) {
+            here.retain(|(_, header)| header.id == prefix);
+        }
+        let mut found: Vec<_> = here.into_iter().map(|(path, _)| path).collect();
         if found.is_empty() {
             let folders =
                 fs::read_dir(env.agent_dir.join("sessions")).into_iter().flatten().flatten().map(|entry| entry.path());

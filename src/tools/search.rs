@@ -159,14 +159,17 @@ fn entries(
     glob: Option<&str>,
     wanted: fn(std::fs::FileType) -> bool,
 ) -> Result<Vec<(String, PathBuf)>, String> {
-    let glob = glob.map(matcher).transpose()?;
     let base = if root.is_dir() { root } else { root.parent().unwrap_or(root) };
+    let glob = glob.filter(|glob| !glob.is_empty()).map(|glob| matcher(glob, base)).transpose()?;
     let found = walk::collect(root, |entry| {
         if workspace.cancel.is_cancelled() {
             return ControlFlow::Break(());
         }
         let (name, kind) = (entry.path().strip_prefix(base).unwrap_or(entry.path()), entry.file_type());
-        let matches = glob.as_ref().is_none_or(|(glob, negated)| glob.is_match(name) != *negated);
+        let matches = glob.as_ref().is_none_or(|(glob, negated)| match negated {
+            true => !name.ancestors().any(|folder| glob.is_match(folder)),
+            false => glob.is_match(name),
+        });
         let slash = if kind.is_some_and(|kind| kind.is_dir()) { "/" } else { "" };
         let counts = matches && entry.path() != base && kind.is_some_and(wanted);
         ControlFlow::Continue(counts.then(|| (format!("{}{slash}", name.display()), entry.path().to_owned())))
@@ -176,13 +179,15 @@ fn entries(
     Ok(found)
 }
 
-/// A pattern matches at any depth, unless it starts with `./`. A leading `!` turns it round.
-fn matcher(pattern: &str) -> Result<(GlobMatcher, bool), String> {
-    let positive = pattern.trim_start_matches('!');
-    let full = positive.strip_prefix("./").map_or(format!("**/{positive}"), String::from);
+/// A pattern matches at any depth, unless it starts with `./` or `/`. A leading `!` turns it round.
+fn matcher(pattern: &str, base: &Path) -> Result<(GlobMatcher, bool), String> {
+    let positive = pattern.trim_start_matches('!').trim_end_matches('/');
+    let base = format!("{}/", base.display());
+    let anchored = [&base, "./", "/"].into_iter().find_map(|start| positive.strip_prefix(start));
+    let full = anchored.map_or(format!("**/{positive}"), String::from);
     let glob =
         GlobBuilder::new(&full).literal_separator(true).build().map_err(|error| format!("Invalid glob: {error}"))?;
-    Ok((glob.compile_matcher(), positive != pattern))
+    Ok((glob.compile_matcher(), pattern.starts_with('!')))
 }
 
 fn listing(items: Vec<String>, limit: usize, if_empty: &str, limit_detail: &str) -> ToolOutput {
