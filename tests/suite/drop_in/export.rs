@@ -1,0 +1,56 @@
+//! The exported page.
+
+use super::*;
+
+const HOSTILE: &str = "</pre></title><script>alert(1)</script><img src=x onerror=alert(2)> \"><iframe src=x>";
+
+#[test]
+fn the_page_has_diffs_folded_tasks_and_a_marked_chart() {
+    let rig = Rig::new([edit("a.txt", "old", "new"), text("Changed it.")]);
+    rig.settings(json!({"compaction": {"keepRecentTokens": 1}}));
+    rig.commit(&[("a.txt", "old\n")]);
+    let mut client = rig.start(&[]);
+    assert_contains(&client.refused("export_html", json!({})), "nothing_to_do");
+    client.ask("/boomerang Change it");
+    summarize_on_request(&rig);
+    client.ask("more");
+    client.get("compact");
+    let page = rig.get(text_of(&client.get("export_html")["path"]));
+    let (open, folded) = page.split_once("<details class=\"turns\">").unwrap();
+    assert_contains(open, "<h2>Handoff</h2>");
+    assert_contains(folded, "<span class=\"removed\">-1 old</span><span class=\"added\">+1 new</span>");
+    ["class=\"return\"><title>", "class=\"compaction\"><title>"].iter().for_each(|mark| assert_contains(open, mark));
+
+    let file = client.session_file();
+    assert_contains(&client.refused("export_html", json!({"outputPath": file})), "is a session file");
+    assert_eq!(rig.run(&["--export", file.to_str().unwrap(), "out/page.html"], "").status, 0);
+    assert_eq!(rig.get("out/page.html"), page);
+}
+
+#[test]
+fn whatever_was_said_stays_text() {
+    let links = "[a](javascript:alert(3)) ![b](https://example.com/b.png) <data:text/html,x>";
+    let rig = Rig::new([
+        write("a.txt", HOSTILE).and(call(HOSTILE, json!({}))),
+        read("a.txt"),
+        text(&format!("{links}\n\n{HOSTILE}")),
+    ]);
+    let mut client = rig.start(&["--name", HOSTILE]);
+    client.ask(HOSTILE);
+    client.data("bash", json!({"command": "cat a.txt; exit 7"}));
+    let page = rig.get(text_of(&client.get("export_html")["path"]));
+    ["<script", "<img", "<iframe", "href=\"javascript", "href=\"data"]
+        .iter()
+        .for_each(|live| assert_lacks(&page, live));
+    ["alert(1)", "Exit code 7"].iter().for_each(|shown| assert_contains(&page, shown));
+}
+
+#[test]
+fn a_file_whose_lines_a_plugin_reordered_exports() {
+    let rig = Rig::new([]);
+    let mut entries = rig.entries(&rig.save_history(&["q1", "a1", "q2", "a2"]));
+    entries[2..].rotate_left(1);
+    rig.put("moved.jsonl", lines(&entries));
+    assert_eq!(rig.run(&["--export", "moved.jsonl", "page.html"], "").status, 0);
+    ["q1", "a1", "q2", "a2"].iter().for_each(|said| assert_contains(&rig.get("page.html"), &format!(">{said}<")));
+}
