@@ -6,7 +6,7 @@ use crate::protocol::Message;
 use crate::session::entry::{Compaction, Kind};
 use crate::session::{EntryRef, Item, Session};
 
-/// The plot's area inside the page's 800 by 220 view box.
+/// The plot's area inside the page's 800 by 216 view box.
 const LEFT: f64 = 56.0;
 const WIDTH: f64 = 732.0;
 const BOTTOM: f64 = 190.0;

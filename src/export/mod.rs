@@ -39,7 +39,7 @@ pub fn write_html(session: &mut Session, path: Option<PathBuf>, folder: &Path) -
     let first_words = items
         .iter()
         .find(|(entry, _)| session.kind(*entry) == Kind::User)
-        .map(|(_, item)| item.message.text().chars().take(80).collect());
+        .map(|(_, item)| headline(&item.message.text()));
     let title = session.name().or(first_words).unwrap_or("rang session".into());
     if items.is_empty() {
         return Err(ErrorCode::NothingToDo.because("Nothing to export yet: the session has no messages"));
@@ -58,7 +58,7 @@ pub fn write_html(session: &mut Session, path: Option<PathBuf>, folder: &Path) -
     elsewhere.extend(folds.into_values().flatten());
     sections.extend((!elsewhere.is_empty()).then_some(Section { row: None, folded: elsewhere }));
     let page = Page { title, header: session.header(), totals, chart: Chart::of(session, &items), sections };
-    let html = page.render().map_err(|error| ErrorCode::InternalError.because(error.to_string()))?;
+    let html = legible(&page.render().map_err(|error| ErrorCode::InternalError.because(error.to_string()))?);
 
     let name = session.header().id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let path = path.unwrap_or_else(|| folder.join(format!("rang-session-{name}.html")));
@@ -71,6 +71,18 @@ pub fn write_html(session: &mut Session, path: Option<PathBuf>, folder: &Path) -
         .and_then(|()| files::replace(&path, html.as_bytes(), files::PRIVATE));
     written.map_err(|error| Failure::io(&path, error))?;
     Ok(path)
+}
+
+fn headline(text: &str) -> String {
+    let line = text.trim().lines().next().unwrap_or_default();
+    line.char_indices().nth(80).map_or(line.to_owned(), |(end, _)| format!("{}…", &line[..end]))
+}
+
+/// Drops a terminal's colour codes, and spells out the characters that would hide or reorder text.
+fn legible(html: &str) -> String {
+    let unwanted = r"(\x1b\[[0-9;?]*[A-Za-z])|[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}--\t\r\n]";
+    let spell = |found: &regex::Captures| found.get(1).map_or(found[0].escape_unicode().to_string(), |_| String::new());
+    regex::Regex::new(unwanted).expect("the pattern is fixed").replace_all(html, spell).into()
 }
 
 /// Where each entry is shown: as itself on the active branch, or under the summary there that stands for it.

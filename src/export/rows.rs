@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::markdown;
-use crate::protocol::{Block, Image, Message, ToolCall, ToolResultMessage, text};
+use crate::protocol::{Block, Image, Message, StopReason, ToolCall, ToolResultMessage, text};
 use crate::session::{EntryRef, Item, Session};
 
 pub(super) struct Row {
@@ -50,11 +50,9 @@ pub(super) fn of(session: &Session, items: &[(EntryRef, Item)]) -> Vec<(EntryRef
                     Block::ToolCall(call) => Some(tool_call(call, results.remove(&call.id))),
                     _ => None,
                 };
-                (
-                    "assistant",
-                    reply.model.clone(),
-                    reply.content.iter().filter_map(part).chain(reply.error_message.clone().map(Part::Error)).collect(),
-                )
+                let was_cut = (reply.stop_reason == StopReason::Length).then(|| "Cut off at the output limit".into());
+                let problem = reply.error_message.clone().or(was_cut).map(Part::Error);
+                ("assistant", reply.model.clone(), reply.content.iter().filter_map(part).chain(problem).collect())
             }
             Message::BashExecution(ran) => {
                 let output = Part::Code(format!("$ {}\n{}", ran.command, ran.result.output));

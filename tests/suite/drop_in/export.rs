@@ -2,7 +2,8 @@
 
 use super::*;
 
-const HOSTILE: &str = "</pre></title><script>alert(1)</script><img src=x onerror=alert(2)> \"><iframe src=x>";
+const HOSTILE: &str =
+    "</pre></title><script>alert(1)</script><img src=x onerror=alert(2)> \"><iframe src=x> \x1b[31mred\x1b[0m \u{202e}";
 
 #[test]
 fn the_page_has_diffs_folded_tasks_and_a_marked_chart() {
@@ -42,7 +43,7 @@ fn whatever_was_said_stays_text() {
     ["<script", "<img", "<iframe", "href=\"javascript", "href=\"data"]
         .iter()
         .for_each(|live| assert_lacks(&page, live));
-    ["alert(1)", "Exit code 7"].iter().for_each(|shown| assert_contains(&page, shown));
+    ["alert(1)", "Exit code 7", " red \\u{202e}"].iter().for_each(|shown| assert_contains(&page, shown));
 }
 
 #[test]
