@@ -16,11 +16,12 @@ async function run(t, api, arrange) {
   const mock = new LLMock({ host: "127.0.0.1", port: 0, chunkSize: 3 });
   arrange(mock);
   await mock.start();
-  const folder = mkdtempSync(join(tmpdir(), "rang-aimock-"));
-  t.after(() => mock.stop().then(() => rmSync(folder, { recursive: true })));
-  writeFileSync(join(folder, "settings.json"), JSON.stringify({ retry: { baseDelayMs: 1, maxRetries: 1 } }));
+  const root = mkdtempSync(join(tmpdir(), "rang-aimock-"));
+  const [folder, home] = ["work", "home"].map((name) => mkdtempSync(join(root, name)));
+  t.after(() => mock.stop().then(() => rmSync(root, { recursive: true })));
+  writeFileSync(join(home, "settings.json"), JSON.stringify({ retry: { baseDelayMs: 1, maxRetries: 1 } }));
   const flags = ["--base-url", mock.url, "--api", api, "--model", "m", "--thinking", "low", "--no-session"];
-  const options = { cwd: folder, env: { PATH: process.env.PATH, HOME: folder, PI_CODING_AGENT_DIR: folder } };
+  const options = { cwd: folder, env: { PATH: process.env.PATH, HOME: home, PI_CODING_AGENT_DIR: home } };
   const { status, stdout } = await new Promise((done) => {
     const ended = (error, stdout) => done({ status: error?.code ?? 0, stdout });
     execFile(RANG, [...flags, "--max-turns", "3", "--mode", "json", "go"], options, ended).stdin.end();
