@@ -9,6 +9,7 @@ pub mod runtime;
 pub mod boomerang;
 mod compaction;
 mod export;
+mod extensions;
 
 pub mod agent;
 
@@ -22,3 +23,7 @@ mod permissions;
 mod process;
 
 pub mod protocol;
+
+pub use config::{Environment, Options};
+pub use runtime::Start;
+pub use server::Engine;

@@ -1,5 +1,6 @@
 //! The one road that every tool call takes.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use futures_util::stream::FuturesUnordered;
 use super::evidence::Effect;
 use super::{Invocation, Prefix, Run};
 use crate::config::REDACTED;
-use crate::protocol::{Event, Message, StopReason, ToolCall, ToolOutput, json};
+use crate::protocol::{Event, Hook, Message, StopReason, ToolCall, ToolOutput, json};
 use crate::providers::UNPARSED_ARGUMENTS;
 use crate::tools::Builtin;
 
@@ -66,7 +67,13 @@ impl Run<'_> {
 
     async fn execute(&self, prefix: &Prefix, call: &ToolCall, was_cut: bool) -> ToolOutput {
         let (agent, workspace) = (self.agent, self.agent.workspace(self.cancel));
-        let mut admitted = self.admit(prefix, call, was_cut);
+        let (mut admitted, mut call) = (self.admit(prefix, call, was_cut), Cow::Borrowed(call));
+        if let (Ok(tool), true) = (&admitted, agent.has_hook(Hook::ToolCall)) {
+            admitted = agent.hook_tool_call(call.to_mut(), self.cancel).await.map(|()| *tool);
+        }
+        let (call, mut has_run) = (&*call, false);
+        // A result that a hook may still change is not shown bit by bit.
+        let shows_progress = !agent.has_hook(Hook::ToolResult);
         if let Ok(tool) = admitted {
             admitted = agent.authorize(tool.as_builtin(), call, &workspace).await.map(|()| tool);
         }
@@ -77,7 +84,7 @@ impl Run<'_> {
             .flatten();
         let progress = |partial_result| {
             // Each update replaces the last, so a client that is behind can do without this one.
-            if !agent.host.sink.is_full() {
+            if shows_progress && !agent.host.sink.is_full() {
                 let (tool_call_id, tool_name) = (call.id.clone(), call.name.clone());
                 agent.emit(Event::ToolExecutionUpdate {
                     tool_call_id,
@@ -89,7 +96,10 @@ impl Run<'_> {
         };
         let outcome = match admitted.and_then(|tool| self.check_content(&effect, call).map(|()| tool)) {
             Ok(_) if self.cancel.is_cancelled() => Err("The call was aborted before it ran".into()),
-            Ok(tool) => tool.run(Invocation { agent, call, cancel: self.cancel, progress: &progress }).await,
+            Ok(tool) => {
+                has_run = true;
+                tool.run(Invocation { agent, call, cancel: self.cancel, progress: &progress }).await
+            }
             Err(refusal) => Err(refusal),
         };
         let mut output = outcome.unwrap_or_else(ToolOutput::error);
@@ -99,7 +109,13 @@ impl Run<'_> {
             config.models.secrets().redact_all(&mut output);
         }
         agent.report_control_changes(control, &mut output);
-        agent.evidence.after(watch, &call.name, &effect, &output, self.cancel).await;
+        // The exit code is the command's own, whatever a hook makes of it. The words are those that the hook left.
+        let mut original = (has_run && !shows_progress).then(|| output.clone());
+        if let Some(original) = &mut original {
+            agent.hook_tool_result(call, &mut output, self.cancel).await;
+            original.content.clone_from(&output.content);
+        }
+        agent.evidence.after(watch, &call.name, &effect, original.as_ref().unwrap_or(&output), self.cancel).await;
         output
     }
 

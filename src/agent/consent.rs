@@ -119,9 +119,6 @@ impl Agent {
         request: UiRequest,
         cancel: &CancellationToken,
     ) -> Result<ExtensionUiResponse, Silence> {
-        if self.host.options.unattended {
-            return Err(Silence::Gone);
-        }
         let timeout = request.timeout_ms().map(Duration::from_millis);
         match self
             .host

@@ -3,10 +3,12 @@
 //! Knows nothing of commands, tasks or compaction. An [`Agent`] belongs to one task of a single-threaded runtime,
 //! where a run and the commands that arrive during it take turns; no borrow of its cells outlives an await.
 
+mod additions;
 mod calls;
 mod consent;
 pub mod evidence;
 mod finish;
+mod hooks;
 mod host;
 mod peer;
 mod prompt;
@@ -28,8 +30,8 @@ use std::sync::Arc;
 
 use evidence::Evidence;
 pub use finish::OutputSchema;
-pub use host::{Host, Sink};
-pub use peer::{Peer, Silence};
+pub use host::{FIRST_SESSION, Host, Input, Sink};
+pub use peer::{Peer, Silence, Standing};
 pub use prompt::Prefix;
 use queues::Queues;
 pub use request::{Answer, Prepared};
@@ -44,7 +46,7 @@ use crate::config::{Config, Findings};
 use crate::permissions::Policy;
 use crate::protocol::{Event, Failure, Message, NoticeLevel, Record, UiRequest, json};
 use crate::providers::{Encoder, Playback};
-use crate::resources::Resources;
+use crate::resources::{BUILT_IN_SKILL_PATH, Resources, skill_named_in};
 use crate::session::{EntryRef, Session};
 use crate::tools::Workspace;
 
@@ -59,7 +61,7 @@ pub struct Setup {
 impl Setup {
     pub fn load(host: &Host, cwd: &Path) -> Result<Rc<Self>, Failure> {
         let mut findings = Findings::default();
-        let config = Config::load(&host.env, &host.options, cwd, &mut findings);
+        let config = Config::load(&host.env, &host.current_options(), cwd, &mut findings);
         let resources = Resources::load(&host.env, &host.options, &config, &mut findings);
         findings.warnings.iter().for_each(|warning| host.warn(warning));
         let policy = Policy::load(&host.env, &host.options, &config)?;
@@ -73,6 +75,7 @@ pub struct Agent {
     pub handle: Arc<str>,
     pub switches: Cell<Switches>,
     pub evidence: Evidence,
+    pub additions: additions::Additions,
     /// Entries that a task will return to. The provider is asked to keep them cached.
     pub pins: Cell<[Option<EntryRef>; 2]>,
     setup: RefCell<Rc<Setup>>,
@@ -95,10 +98,11 @@ impl Agent {
         let evidence = Evidence::new(&setup.config.cwd, &host.env);
         session.path().into_iter().chain(host.options.event_log.as_deref()).for_each(|own| evidence.overlook(own));
         Self {
-            switches: Cell::new(host.saved_switches.over(&setup.config)),
+            switches: Cell::new(host.shared.saved_switches.over(&setup.config)),
             evidence,
             host,
             handle,
+            additions: Default::default(),
             pins: Cell::default(),
             setup: RefCell::new(setup),
             session: RefCell::new(session),
@@ -135,6 +139,15 @@ impl Agent {
     }
 
     pub fn emit(&self, event: Event) {
+        for (listener, _) in self
+            .additions
+            .listeners
+            .borrow()
+            .iter()
+            .filter(|(_, wanted)| wanted.iter().any(|name| name == event.name()))
+        {
+            listener.sink.send(Record::Event { event: event.clone(), session_id: self.handle.clone() });
+        }
         self.host.sink.send(Record::Event { event, session_id: self.handle.clone() });
     }
 
@@ -171,13 +184,18 @@ impl Agent {
 
     /// Appends a message and writes it, before anybody is told of it.
     pub fn record(&self, message: Message) -> Arc<Message> {
+        if matches!(message, Message::User(_))
+            && skill_named_in(&message.text()).is_some_and(|(_, path)| path == BUILT_IN_SKILL_PATH)
+        {
+            self.offer_reload();
+        }
         let message = Arc::new(message);
         self.session_mut().append_message(message.clone());
         self.save();
         message
     }
 
-    fn announce(&self, message: &Arc<Message>) {
+    pub fn announce(&self, message: &Arc<Message>) {
         self.emit(Event::MessageStart { message: message.clone() });
         self.emit(Event::MessageEnd { message: message.clone() });
     }

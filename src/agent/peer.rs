@@ -13,11 +13,26 @@ use super::Sink;
 use crate::protocol::{Command, Event, Record};
 
 pub struct Peer {
+    /// For messages: an extension's path.
+    pub name: String,
+    pub standing: Standing,
+    /// The session of its commands that name none.
+    pub home: Arc<str>,
+    /// Cancelled once an extension has registered all that it brings.
+    pub ready: CancellationToken,
     pub sink: Rc<dyn Sink>,
     /// Cancelled once no answer can come from it any more.
     pub gone: CancellationToken,
     /// Each peer has its own, so none can answer what another was asked.
     open: RefCell<HashMap<String, oneshot::Sender<Result<Command, Silence>>>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Client,
+    Extension,
+    /// It runs in the sandbox, and may send only commands that stay within that.
+    ProjectExtension,
 }
 
 /// Why no answer came.
@@ -34,8 +49,16 @@ pub enum Silence {
 }
 
 impl Peer {
-    pub fn new(sink: Rc<dyn Sink>) -> Self {
-        Self { sink, gone: CancellationToken::new(), open: RefCell::default() }
+    pub fn new(name: String, standing: Standing, home: Arc<str>, sink: Rc<dyn Sink>) -> Self {
+        Self {
+            name,
+            standing,
+            home,
+            ready: CancellationToken::new(),
+            sink,
+            gone: CancellationToken::new(),
+            open: RefCell::default(),
+        }
     }
 
     /// Sends the event that `question` makes of a new id, and waits for the command that carries that id.

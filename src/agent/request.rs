@@ -91,16 +91,16 @@ impl Agent {
         let result = match host.limit_reached() {
             Some(limit) => Err(Fault::Limit.because(limit)),
             None => {
-                host.turns.update(|turns| turns + 1);
+                host.shared.turns.update(|turns| turns + 1);
                 let streamed = cancel.run_until_cancelled(self.stream(prepared, &mut draft)).await;
                 let result = streamed.unwrap_or_else(|| Err(Fault::Aborted.because("The request was aborted")));
-                host.turns.update(|turns| turns - u64::from(result.is_err()));
+                host.shared.turns.update(|turns| turns - u64::from(result.is_err()));
                 result
             }
         };
         let mut reply = draft.message;
         (reply.thinking_level, reply.prefix_hash) = (Some(prepared.thinking), Some(prepared.prefix_hash.clone()));
-        *host.spent.borrow_mut() += reply.usage;
+        *host.shared.spent.borrow_mut() += reply.usage;
         match result {
             Ok(()) => Answer { reply, error: None },
             Err(mut error) => {
@@ -122,7 +122,7 @@ impl Agent {
         let credentials = setup.config.models.credentials(model).await.map_err(|why| Fault::Permanent.because(why))?;
         let (surroundings, cache_key) = ((&self.host.env, &setup.config.settings), self.session().header().id.clone());
         let mut stream =
-            self.host.http.send(surroundings, model, &credentials, &cache_key, prepared.body.clone()).await?;
+            self.host.shared.http.send(surroundings, model, &credentials, &cache_key, prepared.body.clone()).await?;
         while stream.advance(draft).await? {
             self.host.pace().await;
         }

@@ -12,7 +12,7 @@ use super::repeats::{Repeats, Verdict};
 use super::{Agent, Answer, Backoff};
 use crate::config::Profile;
 use crate::protocol::command::Queue;
-use crate::protocol::{Event, Message, Outcome, StopReason, Usage};
+use crate::protocol::{ErrorCode, Event, Message, Outcome, StopReason, Usage};
 use crate::providers::{Draft, Fault, ProviderError};
 use crate::session::entry::{ContextEdit, Kind};
 
@@ -99,6 +99,9 @@ impl<'a> Run<'a> {
         let (agent, mut attempts) = (self.agent, Attempts::default());
         agent.session_mut().answer_open_calls();
         agent.log_selection(false);
+        if let Err(why) = agent.hook_before_run(&mut input, self.cancel).await {
+            return if self.cancel.is_cancelled() { Ending::ABORTED } else { Ending::failed(why) };
+        }
         let ending = loop {
             agent.emit(Event::AgentStart);
             let mut messages = Vec::new();
@@ -200,10 +203,14 @@ impl<'a> Run<'a> {
         let on_delta = |assistant_message_event, usage: &Usage| {
             agent.emit(Event::MessageUpdate { usage: *usage, assistant_message_event })
         };
+        let hooked = agent.hook_context(self.cancel).await.map_err(|why| ErrorCode::Blocked.because(why));
         let pending = agent.selection().model.map(|model| Draft::new(model, &on_delta).message).unwrap_or_default();
         agent.emit(Event::MessageStart { message: Arc::new(Message::Assistant(pending.clone())) });
         let saved = agent.session_mut().flush();
-        let prepared = match saved.and_then(|()| agent.prepare()) {
+        let prepared = match saved
+            .and(hooked.or_else(|blocked| if self.cancel.is_cancelled() { Ok(()) } else { Err(blocked) }))
+            .and_then(|()| agent.prepare())
+        {
             Ok(prepared) => prepared,
             Err(failure) => return Answer::failed(pending, Fault::Permanent.because(failure.message)),
         };

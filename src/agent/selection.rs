@@ -94,7 +94,8 @@ impl Agent {
     /// The model, or what to set in order to have one.
     pub fn model(&self) -> Result<Arc<Model>, Failure> {
         let models = &self.setup().config.models;
-        let model = self.selection().model.ok_or_else(|| models.none_set_up())?;
+        let missing = || models.chosen_by(&self.host.options).err().unwrap_or_else(|| models.none_set_up());
+        let model = self.selection().model.ok_or_else(missing)?;
         models.check_key(&model.provider)?;
         Ok(model)
     }
@@ -147,12 +148,24 @@ impl Agent {
         }
     }
 
+    /// A provider has been registered. If the flags, the session or the settings name a model of it, that now counts.
+    pub fn choose_again(&self, provider: &str) {
+        let config = &self.setup().config;
+        let named = config.models.chosen_by(&self.host.options).ok().flatten();
+        let again = Selection::for_session(&self.host, config, &self.session(), named, None);
+        if again.model.as_ref().is_some_and(|model| model.provider == provider) {
+            self.chosen.replace(again);
+        }
+    }
+
     /// Takes up a changed definition of the model, or the first model if there was none.
     pub(super) fn refresh_model(&self) {
         let (config, current) = (&self.setup().config, self.chosen.borrow().clone());
         let fresh = match current.model {
             Some(model) if model.provider == REPLAY => Some(model),
             Some(model) => config.models.find(&model.provider, &model.id).or(Some(model)),
+            // The flags name a model that is still to be registered, and no other may stand in for it.
+            None if self.host.options.model.is_some() => None,
             None => Selection::for_session(&self.host, config, &self.session(), None, None).model,
         };
         self.chosen.borrow_mut().model = fresh;

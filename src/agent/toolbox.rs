@@ -10,6 +10,7 @@ use super::Agent;
 use super::recall::Recall;
 use super::todo::Todo;
 use crate::protocol::{ToolCall, ToolOutput, ToolSpec};
+use crate::resources::{BUILT_IN_SKILL, BUILT_IN_SKILL_PATH};
 use crate::tools::Builtin;
 
 pub trait Tool {
@@ -62,6 +63,10 @@ impl Tool for Builtin {
         &'a self,
         Invocation { agent, call, cancel, progress }: Invocation<'a>,
     ) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
+        if *self == Self::Read && call.argument("path") == Some(BUILT_IN_SKILL_PATH) {
+            agent.offer_reload();
+            return async { Ok(ToolOutput::text(BUILT_IN_SKILL)) }.boxed_local();
+        }
         let shell = || if Builtin::asks_to_be_unconfined(call) { Ok(agent.shell()) } else { agent.confined_shell() };
         Builtin::run(*self, agent.workspace(cancel), shell, &call.arguments, progress).map(Ok).boxed_local()
     }
@@ -81,7 +86,10 @@ impl Agent {
             .map(|tool| Rc::new(tool) as Rc<dyn Tool>)
             .chain([Rc::new(Todo) as _, Rc::new(Recall) as _]);
         let mut all: Vec<(ToolSpec, Rc<dyn Tool>)> = Vec::new();
-        for tool in own.chain(self.added_tools.borrow().iter().cloned()) {
+        let registered = self.additions.tools.borrow();
+        for tool in
+            own.chain(self.added_tools.borrow().iter().cloned()).chain(registered.iter().map(|(.., tool)| tool.clone()))
+        {
             let spec = tool.spec(self);
             all.retain(|(known, _)| known.name != spec.name);
             all.push((spec, tool));

@@ -57,6 +57,19 @@ pub(super) enum Action {
     Demo(Flags),
     /// Say which files were read, which models have keys, and what is wrong
     Doctor(Flags),
+    /// Add a package of skills, templates and extensions
+    Install {
+        /// A folder, or a git URL that may end in @REF
+        source: String,
+    },
+    /// Remove a package
+    #[command(alias = "uninstall")]
+    Remove {
+        /// What was installed, or the last part of it
+        source: String,
+    },
+    /// List the packages
+    List,
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -196,9 +209,11 @@ pub(super) struct Flags {
     #[arg(long, help_heading = "Scripts and CI")]
     pub no_deltas: bool,
 
-    #[arg(short, long, hide = true)]
+    /// One more extension, or a folder of them
+    #[arg(short, long, value_name = "PATH", help_heading = "Resources")]
     extension: Vec<PathBuf>,
-    #[arg(long, hide = true)]
+    /// Start no other extensions
+    #[arg(long, help_heading = "Resources")]
     no_extensions: bool,
     #[arg(long, hide = true)]
     no_mcp: bool,
@@ -276,6 +291,8 @@ impl Flags {
             no_templates: self.no_prompt_templates,
             extensions: self.extension.clone(),
             no_extensions: self.no_extensions,
+            skipped_extensions: Vec::new(),
+            providers: Default::default(),
             no_mcp: self.no_mcp,
             no_context_files: self.no_context_files,
             system_prompt: self.system_prompt.clone(),

@@ -69,6 +69,7 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
         ("Providers ready", &providers),
         ("Skills", &loaded.skills),
         ("Templates", &loaded.templates),
+        ("Extensions", &loaded.extensions),
         ("Writable without a question", &writable),
         ("Closed to the model", &closed),
         ("Problems", &problems),

@@ -75,7 +75,7 @@ impl Driver {
 
     pub async fn run(&mut self, input: Input) -> Finished {
         let command = input.as_ref().ok().map(|request| &request.command);
-        if matches!(command, Some(Command::ExtensionUiResponse(_))) {
+        if command.is_some_and(Command::is_answer) {
             return Finished(Ok(None));
         }
         let (starts_task, is_bash) = (

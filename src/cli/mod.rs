@@ -7,6 +7,7 @@ mod driver;
 mod engine;
 mod event_log;
 mod one_shot;
+mod packages;
 mod progress;
 
 use std::io::{IsTerminal, Write};
@@ -114,6 +115,9 @@ async fn run(cli: Cli) -> Result<i32, Failure> {
             clap_complete::generate(*shell, &mut Cli::command(), "rang", &mut script);
             print(&String::from_utf8_lossy(&script))
         }
+        Some(Action::Install { source }) => packages::install(&surroundings(&cli.flags)?.0, source),
+        Some(Action::Remove { source }) => packages::remove(&surroundings(&cli.flags)?.0, source),
+        Some(Action::List) => packages::list(&surroundings(&cli.flags)?.0),
         Some(Action::Demo(flags)) => demo::run(flags).await,
         Some(Action::Doctor(flags)) => doctor::run(flags).await,
         None => run_mode(cli).await,

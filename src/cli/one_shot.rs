@@ -11,9 +11,9 @@ use super::args::{Cli, Mode};
 use super::{Driver, Status, bad_usage, progress, tell};
 use crate::agent::Sink;
 use crate::config::{Environment, Findings, ImageSettings, Options, files};
+use crate::protocol::MAX_LINE_BYTES;
 use crate::protocol::command::Prompt;
 use crate::protocol::{Event, Failure, Image, Record, Request, UiRequest, json, text};
-use crate::server::framing::MAX_LINE_BYTES;
 use crate::server::stdio;
 use crate::tools::image;
 

@@ -24,7 +24,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::agent::evidence::Account;
 use crate::agent::{Agent, Pressure};
-use crate::protocol::{Compacted, CompactionReason, ErrorCode, Event, Failure, NoticeLevel, Usage, text};
+use crate::protocol::{Compacted, CompactionReason, ErrorCode, Event, Failure, Hook, NoticeLevel, Usage, text};
 use crate::providers::{Fault, ProviderError};
 use crate::session::EntryRef;
 use crate::session::entry::{Compaction, Kind};
@@ -132,7 +132,9 @@ impl Compactor {
     }
 
     fn speculate(&self, budget: &Budget) {
-        let is_wanted = budget.speculates && self.agent.context_tokens() >= budget.speculation_point;
+        let is_wanted = budget.speculates
+            && !self.agent.has_hook(Hook::Summary)
+            && self.agent.context_tokens() >= budget.speculation_point;
         if is_wanted
             && self.has_news()
             && self.brake(CompactionReason::Threshold).is_none()
@@ -221,6 +223,15 @@ impl Compactor {
         instructions: Option<&str>,
         cancel: &CancellationToken,
     ) -> Result<Prepared, ProviderError> {
+        let blocked = |why| if cancel.is_cancelled() { Fault::Aborted } else { Fault::Permanent }.because(why);
+        if let Some(text) = self.agent.hook_summary(reason, cut, instructions, cancel).await.map_err(blocked)? {
+            return Ok(Prepared {
+                sections: Sections::of_any_form(&text),
+                replaces: cut,
+                usage: Usage::default(),
+                is_paid: true,
+            });
+        }
         let summarizer = Summarizer::for_compaction(&self.agent, cancel, Some(reason));
         let sections = summarizer.summarize(budget, cut, instructions).await;
         self.brakes.borrow_mut().observe(&sections);

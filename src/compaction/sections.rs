@@ -67,16 +67,18 @@ impl Sections {
         (sections, found)
     }
 
-    /// Those of the branch's latest compaction. A summary of another form counts as work completed.
+    /// Those of the branch's latest compaction.
     pub fn latest(session: &Session) -> Self {
-        let Some(Compaction { summary, .. }) = session.latest(Kind::Compaction).and_then(|entry| session.read(entry))
-        else {
-            return Self::default();
-        };
+        let compaction = session.latest(Kind::Compaction).and_then(|entry| session.read(entry));
+        compaction.map_or_else(Self::default, |Compaction { summary, .. }| Self::of_any_form(&summary))
+    }
+
+    /// A summary of another form counts as work completed.
+    pub fn of_any_form(summary: &str) -> Self {
         // The user's requests come first, and may hold anything.
         let (mut sections, found) = Self::read(&summary[summary.rfind("\n## Final goal\n").unwrap_or(0)..]);
         if !found.contains(&true) {
-            sections.0[2] = summary;
+            sections.0[2] = summary.into();
         }
         sections
     }

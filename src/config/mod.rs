@@ -8,6 +8,7 @@ pub mod files;
 mod keys;
 mod models;
 mod options;
+pub mod packages;
 mod settings;
 pub mod switches;
 pub mod trust;
@@ -17,7 +18,7 @@ use std::path::{Path, PathBuf};
 pub use environment::Environment;
 pub use files::Findings;
 pub use keys::{Credentials, REDACTED, Secrets};
-pub use models::{APIS, Choice, Models, REPLAY};
+pub use models::{APIS, Choice, Models, REPLAY, check_provider};
 pub use options::{Limits, Options};
 pub use settings::{CompactionSettings, ImageSettings, Layer, Profile, RetrySettings, Settings, ThinkingBudgets};
 
@@ -30,6 +31,7 @@ pub struct Config {
     pub layers: Vec<Layer>,
     pub settings: Settings,
     pub models: Models,
+    pub packages: Vec<packages::Package>,
 }
 
 impl Config {
@@ -40,7 +42,8 @@ impl Config {
         if trusted {
             layers.push(Layer::project(cwd, findings));
         }
-        let settings = Settings::merge(&layers);
-        Self { cwd: cwd.to_owned(), trusted, layers, settings, models: Models::load(env, options, findings) }
+        let (settings, mut packages) = (Settings::merge(&layers), packages::installed(env, findings));
+        packages.extend(layers.iter().flat_map(|layer| packages::of_pi(env, layer, findings)));
+        Self { cwd: cwd.to_owned(), trusted, layers, settings, packages, models: Models::load(env, options, findings) }
     }
 }

@@ -49,6 +49,7 @@ impl Models {
                 Object::new()
             }
         };
+        configured.extend(options.providers.clone());
         let mut keys = Keys::load(env, &configured, options.api_key.as_ref(), findings);
         let from_flags = provider_from_flags(options).map(|(name, provider)| {
             // A provider that happens to have the stand-in name must not lend its key and headers.
@@ -283,6 +284,14 @@ impl Models {
             self.path.display()
         ))
     }
+}
+
+/// Says what is wrong with a provider that is not from a file.
+pub fn check_provider(name: &str, config: &Value) -> Result<(), String> {
+    let count = listed(config).try_fold(0, |count, model| define(name, config, model.clone()).map(|_| count + 1))?;
+    (count > 0 || (config.is_object() && catalogue::provider(name).is_some()))
+        .then_some(())
+        .ok_or("config needs a list named \"models\"".into())
 }
 
 fn not_found(name: &str) -> Failure {

@@ -44,6 +44,10 @@ pub struct Options {
     pub no_templates: bool,
     pub extensions: Vec<PathBuf>,
     pub no_extensions: bool,
+    /// The extensions that opened this session or one above it, and must not start again inside it.
+    pub skipped_extensions: Vec<PathBuf>,
+    /// More providers, as `models.json` would describe them.
+    pub providers: crate::protocol::Object,
     pub no_mcp: bool,
     pub no_context_files: bool,
 

@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::reply::{self, QueueMode};
-use super::{BashResult, Compacted, ErrorCode, Image, Model, Response, Step, ThinkingLevel, json};
+use super::{
+    BashResult, Compacted, Content, ContextChange, ErrorCode, Hook, Image, Model, Object, Response, Step,
+    ThinkingLevel, json,
+};
 
 /// The fields of one command.
 pub trait Params: Into<Command> + DeserializeOwned + JsonSchema {
@@ -262,7 +265,7 @@ commands! {
         pub output_path: Option<String>,
     } -> reply::Exported;
 
-    /// Reads settings, models, instructions, skills and templates again.
+    /// Reads settings, models, instructions, skills and templates again, and restarts the extensions.
     "reload" Reload {} -> reply::Loaded;
     /// Saves whether this project's `.pi` folder may load, and reloads.
     "set_project_trust" SetProjectTrust {
@@ -313,6 +316,119 @@ commands! {
         /// The guidance. Empty to clear it, absent only to ask.
         pub text: Option<String>,
     } -> reply::BoomerangState;
+
+    /// Gives the model a tool, in place of any other of that name. Its calls arrive as `tool_request`.
+    "register_tool" RegisterTool {
+        /// Up to 64 letters, digits, `_` and `-`.
+        pub name: String,
+        /// What it does, and when to use it.
+        pub description: String,
+        /// A JSON Schema of its arguments, which are an object.
+        #[serde(default)]
+        pub parameters: Object,
+        /// How long a call may take. The default is 120,000.
+        pub timeout_ms: Option<u64>,
+    } -> ();
+    /// Answers the `tool_request` with the same `id`. It gets no response.
+    "tool_response" ToolResponse {
+        /// What the model is told.
+        pub content: Content,
+        /// Whether the call failed.
+        pub is_error: Option<bool>,
+        /// Facts for clients, stored with the result.
+        pub details: Option<Value>,
+    } -> ();
+    /// Adds a slash command. Its uses arrive as `command_request`.
+    "register_command" RegisterCommand {
+        /// What follows the slash.
+        pub name: String,
+        /// What it does.
+        pub description: Option<String>,
+    } -> ();
+    /// Answers the `command_request` with the same `id`. It gets no response.
+    "command_response" CommandResponse {
+        /// Why the command failed, if it did.
+        pub error: Option<String>,
+    } -> ();
+    /// Asks to step in at one kind of moment. Each arrives as `hook_request`.
+    "register_hook" RegisterHook {
+        /// The kind.
+        pub hook: Hook,
+        /// Whether a failure or a timeout blocks what it guards. The default is true, but for `before_run` and `summary`.
+        pub blocking: Option<bool>,
+        /// How long an answer may take. The default is 30,000.
+        pub timeout_ms: Option<u64>,
+        /// For the two tool hooks: only these tools.
+        pub tools: Option<Vec<String>>,
+    } -> ();
+    /// Answers the `hook_request` with the same `id`. With no other field it changes nothing. It gets no response.
+    "hook_response" HookResponse {
+        /// For any hook: blocks the message, request, call, result or compaction, for this reason.
+        pub block: Option<String>,
+        /// For any hook: says that it failed.
+        pub error: Option<String>,
+        /// For `input`: the new text.
+        pub text: Option<String>,
+        /// For `input`: whether the message has been dealt with, and goes no further.
+        pub handled: Option<bool>,
+        /// For `before_run`: a visible message to put before the prompt.
+        pub message: Option<String>,
+        /// For `context`: changes to what the model is sent.
+        pub edits: Option<Vec<ContextChange>>,
+        /// For `tool_call`: the new arguments. The rules judge these.
+        pub args: Option<Object>,
+        /// For `tool_result`: the new result.
+        pub content: Option<Content>,
+        /// For `tool_result`: whether the call counts as failed.
+        pub is_error: Option<bool>,
+        /// For `summary`: the text. rang still adds the user's requests.
+        pub summary: Option<String>,
+    } -> ();
+    /// Adds a provider's models, for this session and for those opened later.
+    "register_provider" RegisterProvider {
+        /// The provider's id.
+        pub name: String,
+        /// The provider as `models.json` would describe it.
+        pub config: Value,
+    } -> reply::Models;
+    /// Chooses the events of its session that an extension gets. It gets none before.
+    "subscribe" Subscribe {
+        /// Their types.
+        pub events: Vec<String>,
+    } -> ();
+    /// An extension has registered all that it brings. The session's other commands wait for this.
+    "extension_ready" ExtensionReady {} -> ();
+    /// Appends a `custom` entry, which the model does not see.
+    "append_entry" AppendEntry {
+        /// Whose it is.
+        pub custom_type: String,
+        /// Anything.
+        pub data: Option<Value>,
+    } -> reply::Appended;
+    /// Adds a message for the model without starting a run. During one, it goes with the next request.
+    "send_message" SendMessage {
+        /// Whose it is.
+        pub custom_type: String,
+        /// The text.
+        pub text: String,
+        /// Whether a client should show it. The default is true.
+        pub display: Option<bool>,
+    } -> ();
+    /// Has the client show something, as an `extension_ui_request`. For a dialog, the response waits for the user.
+    "ui_request" UiRequest {
+        /// What to show.
+        pub request: super::UiRequest,
+    } -> reply::UiAnswer;
+}
+
+impl Command {
+    /// The types that answer a request of rang's, and so get no response.
+    pub const ANSWERS: [&str; 4] =
+        [ExtensionUiResponse::NAME, ToolResponse::NAME, CommandResponse::NAME, HookResponse::NAME];
+
+    pub fn is_answer(&self) -> bool {
+        Self::ANSWERS.contains(&self.name())
+    }
 }
 
 wire! {

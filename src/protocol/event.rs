@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    Block, EntryShape, Handoff, Message, Object, PermissionQuestion, TaskStatus, ThinkingLevel, ToolOutput, Usage,
+    Block, EntryShape, Handoff, HookCall, Message, Object, PermissionQuestion, TaskStatus, ThinkingLevel, ToolOutput,
+    Usage,
 };
 
 /// Something that happened in a session.
@@ -161,6 +162,42 @@ pub enum Event {
         id: String,
         #[serde(flatten)]
         request: UiRequest,
+    },
+    /// The model called a tool that the receiver registered. Answer with `tool_response`.
+    ToolRequest {
+        /// Names the request in the answer.
+        id: String,
+        /// The call.
+        tool_call_id: String,
+        /// The tool.
+        tool_name: String,
+        /// The arguments.
+        args: Object,
+    },
+    /// The user sent a slash command that the receiver registered. Answer with `command_response`.
+    CommandRequest {
+        /// Names the request in the answer.
+        id: String,
+        /// The command, without its slash.
+        name: String,
+        /// The text after it.
+        args: String,
+    },
+    /// A moment that the receiver asked to step in at. Answer with `hook_response`.
+    HookRequest {
+        /// Names the request in the answer.
+        id: String,
+        #[serde(flatten)]
+        call: HookCall,
+    },
+    /// An extension, or a client's tool or hook, crashed, hung or answered wrongly.
+    ExtensionError {
+        /// The extension, or `the client`.
+        extension_path: String,
+        /// What it was doing: `start`, `exit`, a hook, `tool:NAME` or `command:NAME`.
+        event: String,
+        /// What went wrong.
+        error: String,
     },
     /// rang no longer waits for the answer to a request, because it timed out or the run was aborted.
     RequestCancelled {

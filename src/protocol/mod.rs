@@ -14,6 +14,7 @@ macro_rules! wire {
 
 pub mod command;
 mod event;
+mod hook;
 pub mod json;
 mod message;
 mod model;
@@ -26,6 +27,7 @@ pub mod text;
 
 pub use command::{Command, Request};
 pub use event::*;
+pub use hook::*;
 pub use message::*;
 pub use model::*;
 pub use permission::*;
@@ -34,6 +36,9 @@ pub use task::*;
 
 /// Raised when a change would break a client that follows the published schema.
 pub const PROTOCOL_VERSION: u32 = 1;
+
+/// The longest command.
+pub const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// The version of this package.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

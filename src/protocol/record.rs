@@ -22,6 +22,24 @@ pub enum Record {
     Header(SessionHeader),
 }
 
+impl Record {
+    /// Reads one line of rang's output.
+    pub fn parse(line: &[u8]) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Envelope {
+            r#type: String,
+            session_id: Option<Arc<str>>,
+        }
+        let Envelope { r#type, session_id } = serde_json::from_slice(line)?;
+        Ok(match r#type.as_str() {
+            "response" => Self::Response(serde_json::from_slice(line)?),
+            "session" => Self::Header(serde_json::from_slice(line)?),
+            _ => Self::Event { event: serde_json::from_slice(line)?, session_id: session_id.unwrap_or_default() },
+        })
+    }
+}
+
 /// The one answer to a command.
 #[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -73,6 +91,10 @@ pub enum ErrorCode {
     InvalidConfig,
     /// The project's own resources load only once it is trusted.
     UntrustedProject,
+    /// The sender may not do that.
+    Forbidden,
+    /// A hook refused the message, or a registered slash command failed.
+    Blocked,
     /// The text of a boomerang command breaks its grammar.
     InvalidTask,
     /// There is nothing for the command to act on.

@@ -340,6 +340,22 @@ wire! {
         pub bytes: u64,
     }
 
+    /// An entry that was appended.
+    pub struct Appended {
+        /// Its id.
+        pub entry_id: String,
+    }
+
+    /// What the user did with a dialog.
+    pub struct UiAnswer {
+        /// The option chosen or the text entered.
+        pub value: Option<String>,
+        /// The answer to a yes-or-no question.
+        pub confirmed: Option<bool>,
+        /// Whether it was dismissed, timed out, or had nobody to see it.
+        pub cancelled: bool,
+    }
+
     /// A page that was written.
     pub struct Exported {
         /// The file.
@@ -356,6 +372,8 @@ wire! {
         pub skills: Vec<String>,
         /// The names of the prompt templates.
         pub templates: Vec<String>,
+        /// The paths of the extensions.
+        pub extensions: Vec<String>,
         /// What was wrong or left out, each naming its file.
         pub warnings: Vec<String>,
     }

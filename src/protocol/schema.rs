@@ -4,7 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use super::command::{Command, ExtensionUiResponse, Params, Visitor};
+use super::command::{Command, Params, Visitor};
 use super::{ErrorCode, Event, Object, SessionHeader};
 
 /// A schema whose root accepts any command or output record.
@@ -57,13 +57,16 @@ fn collect_used(schema: &Value, unused: &mut Object, used: &mut Object) {
 /// Every variant is a definition with a title of its own, which type generators need in order to name it.
 fn definitions() -> Object {
     let mut table = Table {
-        inputs: SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator(),
+        inputs: SchemaSettings::draft2020_12().into_generator(),
         outputs: SchemaSettings::draft2020_12().for_serialize().into_generator(),
         commands: Object::new(),
         responses: Object::new(),
     };
     Command::visit_all(&mut table);
-    let Table { mut outputs, commands, mut responses, .. } = table;
+    let Table { mut inputs, mut outputs, commands, mut responses } = table;
+    let mut commands = Value::from(commands);
+    let given = name_inputs(&mut commands, inputs.take_definitions(true));
+    let commands = commands.as_object().cloned().unwrap_or_default();
 
     let mut failure = response("A command was refused, or failed.", json!({"type": "string"}), false);
     require(&mut failure, "error", json!({"type": "string"}), "The cause, for people.");
@@ -78,9 +81,10 @@ fn definitions() -> Object {
     let variants = definitions["Event"]["oneOf"].take();
     for mut event in variants.as_array().into_iter().flatten().flat_map(spread) {
         require(&mut event, "sessionId", json!({"type": "string"}), "The handle of the session.");
-        events.insert(format!("{}Event", variant_name(&event, &["type", "method"])), event);
+        events.insert(format!("{}Event", variant_name(&event, &["type", "method", "hook"])), event);
     }
     definitions.insert("SessionHeader".into(), header);
+    definitions.extend(given);
     for (name, description, members) in [
         ("Command", "A command.", commands),
         ("Response", "The one answer to a command.", responses),
@@ -97,6 +101,28 @@ fn definitions() -> Object {
     definitions
 }
 
+/// A type may require less as input than it promises as output, so those in commands get names of their own.
+fn name_inputs(commands: &mut Value, definitions: Object) -> Object {
+    fn rename_references(schema: &mut Value) {
+        match schema {
+            Value::Object(fields) => {
+                if let Some(Value::String(path)) = fields.get_mut("$ref") {
+                    path.push_str("Input");
+                }
+                fields.values_mut().for_each(rename_references);
+            }
+            Value::Array(items) => items.iter_mut().for_each(rename_references),
+            _ => {}
+        }
+    }
+    rename_references(commands);
+    let rename = |(name, mut definition): (String, Value)| {
+        rename_references(&mut definition);
+        (format!("{name}Input"), definition)
+    };
+    definitions.into_iter().map(rename).collect()
+}
+
 struct Table {
     inputs: SchemaGenerator,
     outputs: SchemaGenerator,
@@ -111,7 +137,7 @@ impl Visitor for Table {
         require(&mut command, "type", constant(P::NAME), "The command.");
         add_address(&mut command, "Any value, repeated in the response.", "The session. The default is the first one.");
         self.commands.insert(format!("{name}Command"), command);
-        if P::NAME == ExtensionUiResponse::NAME {
+        if Command::ANSWERS.contains(&P::NAME) {
             return;
         }
         let mut answer = response(&format!("`{}` succeeded.", P::NAME), constant(P::NAME), true);
@@ -159,7 +185,7 @@ fn spread(event: &Value) -> Vec<Value> {
     members.iter().map(flat).collect()
 }
 
-const TAGS: [&str; 3] = ["type", "role", "method"];
+const TAGS: [&str; 4] = ["type", "role", "method", "hook"];
 
 /// Describes the tag fields that serde adds, and titles the members of a tagged union.
 fn title_variants(name: &str, definition: &mut Value) {

@@ -1,6 +1,7 @@
 //! Instruction files, skills and prompt templates, found where pi finds them. Knows nothing of sessions or models.
 
 pub mod arguments;
+mod extensions;
 mod front_matter;
 mod instructions;
 mod skills;
@@ -8,8 +9,9 @@ mod sources;
 mod templates;
 mod unsupported;
 
+pub use extensions::Extension;
 pub use instructions::Instructions;
-pub use skills::{Skill, skill_named_in};
+pub use skills::{BUILT_IN_SKILL, BUILT_IN_SKILL_PATH, Skill, skill_named_in};
 use sources::{Kind, Sources};
 pub use templates::Template;
 
@@ -19,6 +21,7 @@ use crate::protocol::{ErrorCode, Failure};
 pub struct Resources {
     pub instructions: Instructions,
     pub skills: Vec<Skill>,
+    pub extensions: Vec<Extension>,
     skill_sources: Sources,
     /// Templates are read when they are called, so an edit counts at once.
     template_sources: Sources,
@@ -28,9 +31,15 @@ impl Resources {
     pub fn load(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) -> Self {
         unsupported::report(env, options, config, findings);
         let skill_sources = Sources::of(Kind::Skills, env, options, config, findings);
+        let mut skills = skills::load(&skill_sources, findings);
+        let built_in = Skill::built_in();
+        if !options.no_skills && !options.no_extensions && skills.iter().all(|skill| skill.name != built_in.name) {
+            skills.push(built_in);
+        }
         Self {
+            extensions: extensions::find(env, options, config, findings),
             instructions: Instructions::load(env, options, config, findings),
-            skills: skills::load(&skill_sources, findings),
+            skills,
             skill_sources,
             template_sources: Sources::of(Kind::Prompts, env, options, config, findings),
         }

@@ -6,12 +6,16 @@ use std::path::{Path, PathBuf};
 use super::front_matter::Markdown;
 use super::sources::{Sources, markdown_files};
 use crate::config::{Findings, files};
-use crate::protocol::reply::SourceInfo;
+use crate::protocol::reply::{Scope, SourceInfo};
 use crate::protocol::{ErrorCode, Failure, text};
 
 const FILE_NAME: &str = "SKILL.md";
 /// The limit of the Agent Skills specification.
 const MAX_DESCRIPTION_CHARS: usize = 1024;
+
+/// The skill that teaches the model to extend rang. `read` takes its path like a file's.
+pub const BUILT_IN_SKILL: &str = include_str!("write-extension.md");
+pub const BUILT_IN_SKILL_PATH: &str = "builtin:write-extension";
 
 #[derive(Debug, Clone)]
 pub struct Skill {
@@ -100,9 +104,26 @@ pub(super) fn find(loaded: &[Skill], sources: &Sources, name: &str, findings: &m
 }
 
 impl Skill {
+    pub(super) fn built_in() -> Self {
+        Self {
+            name: "write-extension".into(),
+            description: "Give yourself a new tool, slash command or hook.".into(),
+            hidden_from_model: false,
+            source: SourceInfo {
+                path: BUILT_IN_SKILL_PATH.into(),
+                source: "builtin".into(),
+                scope: Scope::Temporary,
+                origin: "top-level".into(),
+            },
+        }
+    }
+
     /// The tag is in pi's form, which its clients fold away.
     pub(super) fn block(&self, findings: &mut Findings) -> Result<String, Failure> {
         let (name, path) = (&self.name, Path::new(&self.source.path));
+        if self.source.path == BUILT_IN_SKILL_PATH {
+            return Ok(format!("<skill name=\"{name}\" location=\"{BUILT_IN_SKILL_PATH}\">\n{BUILT_IN_SKILL}</skill>"));
+        }
         let text = files::read_text(path, findings).map_err(|error| Failure::io(path, error))?;
         let (folder, body) = (path.parent().unwrap_or(path).display(), Markdown::parse(&text).body);
         Ok(format!(

@@ -17,6 +17,7 @@ pub(super) struct Source {
     pub path: PathBuf,
     scope: Scope,
     found_by: &'static str,
+    is_packaged: bool,
 }
 
 #[derive(Default)]
@@ -33,7 +34,12 @@ pub(super) struct Sources {
 impl Source {
     pub fn info(&self, file: &Path) -> SourceInfo {
         let (path, source) = (file.to_string_lossy().into(), self.found_by.into());
-        SourceInfo { path, source, scope: self.scope, origin: "top-level".into() }
+        SourceInfo {
+            path,
+            source,
+            scope: self.scope,
+            origin: if self.is_packaged { "package" } else { "top-level" }.into(),
+        }
     }
 }
 
@@ -63,7 +69,16 @@ impl Sources {
                 own.push(env.agent_dir.join(folder));
                 own.extend((kind == Kind::Skills).then(|| env.home.join(".agents/skills")));
             }
-            sources.usable.extend(own.drain(..).map(|path| Source { path, scope: layer.scope, found_by: "auto" }));
+            sources.usable.extend(own.drain(..).map(|path| Source {
+                path,
+                scope: layer.scope,
+                found_by: "auto",
+                is_packaged: false,
+            }));
+        }
+        for package in &config.packages {
+            let source = |path| Source { path, scope: package.scope, found_by: "auto", is_packaged: true };
+            sources.usable.extend(package.paths(folder).into_iter().map(source));
         }
         sources
     }
@@ -85,7 +100,7 @@ impl Sources {
         if !path.exists() {
             findings.warn(&path, "no such skill or template");
         }
-        self.usable.push(Source { path, scope, found_by });
+        self.usable.push(Source { path, scope, found_by, is_packaged: false });
     }
 
     pub fn admits(&self, file: &Path) -> bool {

@@ -1,7 +1,5 @@
 //! What a user of pi has set up that will have no effect here. Each earns one notice, so that none fails in silence.
 
-use std::path::PathBuf;
-
 use super::sources::shared_skill_folders;
 use crate::config::{Config, Environment, Findings, Options, trust};
 
@@ -14,23 +12,8 @@ pub(super) fn report(env: &Environment, options: &Options, config: &Config, find
             findings.warn(&path, format_args!("not loaded, as the project is not trusted; {}", trust::HOW_TO_TRUST));
         }
     }
-    let mut extensions: Vec<PathBuf> = options.extensions.clone();
-    for layer in &config.layers {
-        if !options.no_mcp && layer.folder.join("mcp.json").exists() {
-            findings.warn(&layer.folder.join("mcp.json"), "rang has no MCP client, so these servers are not started");
-        }
-        if !layer.settings.packages.is_empty() {
-            findings.warn(&layer.path(), "rang does not load pi's packages");
-        }
-        if !options.no_extensions {
-            let found = std::fs::read_dir(layer.folder.join("extensions")).into_iter().flatten().flatten();
-            extensions.extend(found.map(|entry| entry.path()));
-            extensions.extend(
-                layer.settings.extensions.iter().filter(|entry| !entry.starts_with(['-', '!'])).map(PathBuf::from),
-            );
-        }
-    }
-    for extension in extensions {
-        findings.warn(&extension, "rang cannot run pi's TypeScript extensions; skipped");
+    let servers = config.layers.iter().map(|layer| layer.folder.join("mcp.json"));
+    for path in servers.filter(|path| !options.no_mcp && path.exists()) {
+        findings.warn(&path, "rang has no MCP client, so these servers are not started");
     }
 }

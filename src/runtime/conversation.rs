@@ -10,7 +10,7 @@ use crate::boomerang::Boomerang;
 use crate::compaction::Compactor;
 use crate::config::Choice;
 use crate::protocol::reply::State;
-use crate::protocol::{ErrorCode, Failure};
+use crate::protocol::{ErrorCode, Failure, ThinkingLevel};
 use crate::session::Session;
 use crate::session::store::Store;
 
@@ -114,7 +114,16 @@ impl Conversation {
             }
             _ => Rc::clone(&setup_here),
         };
-        let selection = Selection::for_session(host, &setup.config, &session, choose(&setup)?, fallback);
+        let selection = match choose(&setup) {
+            // An extension may yet register the model that the flags name.
+            Err(failure)
+                if !setup.resources.extensions.is_empty()
+                    && setup.config.models.chosen_by(&host.options).is_err_and(|same| same == failure) =>
+            {
+                Selection { model: None, wanted: ThinkingLevel::Off }
+            }
+            named => Selection::for_session(host, &setup.config, &session, named?, fallback),
+        };
         Ok(Self::new(host, handle, setup, session, selection))
     }
 

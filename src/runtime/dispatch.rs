@@ -1,7 +1,9 @@
 //! When each command may be taken up, and who handles it.
 
 use super::{Activity, Responder, Runtime, WorkKind};
+use crate::agent::Standing;
 use crate::config::switches::Switch;
+use crate::extensions::registry;
 use crate::protocol::command::{self as c, Queue};
 use crate::protocol::{Command, ErrorCode};
 
@@ -9,6 +11,8 @@ use crate::protocol::{Command, ErrorCode};
 enum Urgency {
     /// It stops something, so it goes ahead of everything.
     Interrupt,
+    /// An extension sends it while it starts or handles a request, so it must not wait for either.
+    Service,
     /// It changes nothing, so it may go ahead of commands that wait for a summary.
     Query,
     /// It waits for a summary to end, but not for a run.
@@ -25,20 +29,40 @@ fn urgency(command: &Command) -> Urgency {
         | Command::SwitchSession(_)
         | Command::Fork(_)
         | Command::CloneSession(_) => Urgency::Exclusive,
+        Command::RegisterTool(_)
+        | Command::RegisterCommand(_)
+        | Command::RegisterHook(_)
+        | Command::RegisterProvider(_)
+        | Command::Subscribe(_)
+        | Command::ExtensionReady(_)
+        | Command::AppendEntry(_)
+        | Command::UiRequest(_) => Urgency::Service,
         other if other.name().starts_with("get_") || other.name().starts_with("list_") => Urgency::Query,
         _ => Urgency::Ordinary,
     }
 }
 
 impl Runtime {
-    pub(super) fn may_overtake(&mut self, command: &Command) -> bool {
+    pub(super) fn may_overtake(&mut self, command: &Command, sender: Standing) -> bool {
+        if let Some(gate) = &self.gate {
+            return match urgency(command) {
+                // Nothing that the client has sent has begun yet, so its abort waits its turn too.
+                _ if sender == Standing::Client && !gate.lets_queries_by => false,
+                Urgency::Interrupt | Urgency::Service | Urgency::Query => true,
+                Urgency::Ordinary => sender != Standing::Client && matches!(command, Command::SendMessage(_)),
+                Urgency::Exclusive => false,
+            };
+        }
         let is_summarizing =
             self.work().is_some_and(|work| work.kind == WorkKind::Summary && !work.cancel.is_cancelled());
-        is_summarizing && matches!(urgency(command), Urgency::Interrupt | Urgency::Query)
+        is_summarizing && matches!(urgency(command), Urgency::Interrupt | Urgency::Service | Urgency::Query)
     }
 
     /// Says whether `command` can be taken up now, and stops whatever it has the right to stop.
     pub(super) fn make_way_for(&mut self, command: &Command) -> bool {
+        if self.gate.is_some() {
+            return false;
+        }
         let urgency = urgency(command);
         let leaves_file = urgency == Urgency::Exclusive && !matches!(command, Command::Compact(_));
         if leaves_file {
@@ -49,7 +73,7 @@ impl Runtime {
             // An aborted run ends at once, and what follows the abort must find it ended.
             Activity::Busy(work) if work.cancel.is_cancelled() => false,
             Activity::Busy(work) if work.kind == WorkKind::Summary => {
-                matches!(urgency, Urgency::Interrupt | Urgency::Query)
+                matches!(urgency, Urgency::Interrupt | Urgency::Service | Urgency::Query)
             }
             Activity::Busy(work) if urgency == Urgency::Exclusive => {
                 work.cancel.cancel();
@@ -60,7 +84,8 @@ impl Runtime {
     }
 
     pub(super) async fn dispatch(&mut self, command: Command, reply: Responder) {
-        let conversation = self.conversation();
+        let Some((command, reply)) = self.intercept(command, reply) else { return };
+        let (conversation, peer) = (self.conversation(), reply.peer.clone());
         let (session, agent) = (&*conversation, &conversation.agent);
         match command {
             Command::Prompt(params) => self.prompt(params, reply).await,
@@ -115,8 +140,10 @@ impl Runtime {
                 reply.done();
             }
             Command::CycleThinkingLevel(params) => reply.answer(params, |_| Ok(session.cycle_thinking_level())),
-            Command::Reload(params) => reply.answer(params, |_| session.reload()),
-            Command::SetProjectTrust(params) => reply.answer(params, |params| session.set_trust(params.trusted)),
+            Command::Reload(_) => self.reload::<c::Reload>(Ok(()), reply),
+            Command::SetProjectTrust(params) => {
+                self.reload::<c::SetProjectTrust>(session.save_trust(params.trusted), reply)
+            }
 
             Command::Compact(params) => self.compact(params, reply),
             Command::NewSession(params) => reply.reply::<c::NewSession>(self.new_session(params).await),
@@ -146,7 +173,28 @@ impl Runtime {
             Command::BoomerangTool(params) => reply.answer(params, |params| self.control(params.into())),
             Command::BoomerangGuidance(params) => reply.answer(params, |params| self.control(params.into())),
 
-            Command::GetProtocolInfo(_)
+            Command::RegisterTool(params) => reply.answer(params, |params| registry::add_tool(agent, &peer, params)),
+            Command::RegisterCommand(params) => {
+                reply.answer(params, |params| registry::add_command(agent, &peer, params))
+            }
+            Command::RegisterHook(params) => {
+                registry::add_hook(agent, &peer, params);
+                reply.done();
+            }
+            Command::RegisterProvider(params) => reply.answer(params, |params| registry::add_provider(agent, params)),
+            Command::Subscribe(params) => reply.answer(params, |params| registry::add_listener(agent, &peer, params)),
+            Command::ExtensionReady(_) => {
+                peer.ready.cancel();
+                reply.done();
+            }
+            Command::AppendEntry(params) => reply.answer(params, |params| session.append_entry(params)),
+            Command::SendMessage(params) => reply.answer(params, |params| self.send_message(params)),
+            Command::UiRequest(params) => self.show_ui(params, reply),
+
+            Command::ToolResponse(_)
+            | Command::CommandResponse(_)
+            | Command::HookResponse(_)
+            | Command::GetProtocolInfo(_)
             | Command::OpenSession(_)
             | Command::CloseSession(_)
             | Command::ListSessions(_)
@@ -158,6 +206,7 @@ impl Runtime {
 
     /// Answers once the work has ended.
     fn abort(&mut self, reply: Responder) {
+        std::mem::replace(&mut self.stop_errands, self.stop.child_token()).cancel();
         match self.work() {
             Some(work) => {
                 work.cancel.cancel();

@@ -97,7 +97,12 @@ impl Runtime {
         if old.agent.queued_count() > 0 {
             old.agent.clear_queues();
         }
+        new.agent.additions.take_over(&old.agent.additions);
+        let has_moved = new.agent.setup().config.cwd != old.agent.setup().config.cwd;
         self.current.replace(Rc::new(new));
+        if has_moved {
+            self.start_extensions();
+        }
         old.close().await;
     }
 }

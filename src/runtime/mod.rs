@@ -4,6 +4,7 @@
 mod conversation;
 mod dispatch;
 mod files;
+mod peers;
 mod prompt;
 mod queries;
 mod responder;
@@ -22,19 +23,21 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 pub use responder::Responder;
-pub use settings::FIRST_SESSION;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
+use crate::agent::Host;
+use crate::extensions::Extensions;
 use crate::protocol::reply::State;
 use crate::protocol::{Command, Event, Message, NoticeLevel, Outcome, Settled};
 
 /// A command on its way to a session.
 pub type Letter = (Command, Responder);
 
-/// The server's hold on a session. Dropping it lets the session finish what it has accepted, and end.
+/// The server's hold on a session.
 pub struct Handle {
-    inbox: mpsc::UnboundedSender<Letter>,
+    /// `None` tells the session to end once it has nothing left to do.
+    inbox: mpsc::UnboundedSender<Option<Letter>>,
     current: Rc<RefCell<Rc<Conversation>>>,
     stop: CancellationToken,
     task: tokio::task::JoinHandle<()>,
@@ -43,6 +46,7 @@ pub struct Handle {
 impl Handle {
     /// `stop` aborts the session's work and ends it.
     pub fn spawn(conversation: Conversation, stop: CancellationToken) -> Self {
+        let extensions = Extensions::of(&conversation.agent);
         let ((inbox, letters), current) = (mpsc::unbounded_channel(), Rc::new(RefCell::new(Rc::new(conversation))));
         let runtime = Runtime {
             current: current.clone(),
@@ -51,6 +55,10 @@ impl Handle {
             commands: FuturesUnordered::new(),
             stop_commands: stop.child_token(),
             unrecorded: Vec::new(),
+            extensions,
+            gate: None,
+            errands: FuturesUnordered::new(),
+            stop_errands: stop.child_token(),
             stop: stop.clone(),
         };
         Self { inbox, current, stop, task: tokio::task::spawn_local(runtime.guarded(letters)) }
@@ -58,7 +66,7 @@ impl Handle {
 
     /// If the session has ended, the responder says so as it is dropped.
     pub fn send(&self, letter: Letter) {
-        let _ = self.inbox.send(letter);
+        let _ = self.inbox.send(Some(letter));
     }
 
     pub fn is_alive(&self) -> bool {
@@ -69,12 +77,25 @@ impl Handle {
         self.current.borrow().state()
     }
 
-    /// Resolves once the session has saved and let go of its file.
-    pub fn end(self, abort: bool) -> impl Future<Output = ()> {
-        if abort {
-            self.stop.cancel();
-        }
+    pub fn host(&self) -> Rc<Host> {
+        self.current.borrow().agent.host.clone()
+    }
+
+    pub fn cwd(&self) -> std::path::PathBuf {
+        self.current.borrow().agent.setup().config.cwd.clone()
+    }
+
+    /// Lets the session finish what it has accepted. Resolves once it takes no more commands.
+    pub fn finish(&self) -> impl Future<Output = ()> + use<> {
         self.current.borrow().expects_more.set(false);
+        let inbox = self.inbox.clone();
+        let _ = inbox.send(None);
+        async move { inbox.closed().await }
+    }
+
+    /// Aborts its work. Resolves once it has saved and let go of its file.
+    pub fn end(self) -> impl Future<Output = ()> {
+        self.stop.cancel();
         self.task.map(drop)
     }
 }
@@ -89,7 +110,21 @@ struct Runtime {
     stop_commands: CancellationToken,
     /// Their records, which must not land in the middle of a run.
     unrecorded: Vec<Message>,
+    extensions: Rc<Extensions>,
+    gate: Option<Gate>,
+    /// Dialogs, and slash commands that a peer is handling.
+    errands: FuturesUnordered<LocalBoxFuture<'static, Sequel>>,
+    stop_errands: CancellationToken,
     stop: CancellationToken,
+}
+
+/// What is to be done when a wait is over.
+type Sequel = Box<dyn FnOnce(&mut Runtime)>;
+
+/// A wait that later commands must not pass: for extensions to start, or for the input hooks.
+struct Gate {
+    lets_queries_by: bool,
+    future: LocalBoxFuture<'static, Sequel>,
 }
 
 enum Activity {
@@ -138,7 +173,7 @@ impl Runtime {
     }
 
     /// A panic ends this session alone, and everything that it had accepted still gets its answer.
-    async fn guarded(mut self, mut letters: mpsc::UnboundedReceiver<Letter>) {
+    async fn guarded(mut self, mut letters: mpsc::UnboundedReceiver<Option<Letter>>) {
         let served = AssertUnwindSafe(self.serve(&mut letters)).catch_unwind().await;
         letters.close();
         let conversation = self.conversation();
@@ -149,27 +184,39 @@ impl Runtime {
                 conversation.agent.emit(Event::AgentSettled(Settled::new(Outcome::Failed, Some(error.into()))));
             }
         }
+        self.extensions.stop(&conversation.agent).await;
         conversation.close().await;
     }
 
-    async fn serve(&mut self, letters: &mut mpsc::UnboundedReceiver<Letter>) {
-        let mut is_open = true;
+    async fn serve(&mut self, letters: &mut mpsc::UnboundedReceiver<Option<Letter>>) {
+        let (mut is_finishing, mut is_stopped) = (false, false);
+        self.start_extensions();
         loop {
             self.take_up_waiting().await;
-            let (is_busy, has_commands) = (self.work().is_some(), !self.commands.is_empty());
-            if !is_open && !is_busy && !has_commands {
+            let (is_busy, is_gated) = (self.work().is_some(), self.gate.is_some());
+            let (has_commands, has_errands) = (!self.commands.is_empty(), !self.errands.is_empty());
+            if (is_stopped || (is_finishing && letters.is_empty()))
+                && !(is_busy || is_gated || has_commands || has_errands)
+            {
                 return;
             }
-            let Self { activity, commands, stop, .. } = self;
+            let Self { activity, commands, gate, errands, stop, .. } = self;
             tokio::select! {
                 biased;
-                () = stop.cancelled(), if is_open => is_open = false,
+                () = stop.cancelled(), if !is_stopped => is_stopped = true,
                 () = async { if let Activity::Busy(work) = activity { work.future.as_mut().await } }, if is_busy => self.finish(),
                 Some(finished) = commands.next(), if has_commands => self.command_ended(finished),
-                letter = letters.recv(), if is_open => match letter {
-                    Some(letter) => self.receive(letter).await,
-                    None => is_open = false,
+                // Before the next two, so that what a peer sent ahead of its answer has been taken up by then.
+                letter = letters.recv(), if !is_stopped => match letter {
+                    Some(Some(letter)) => self.receive(letter).await,
+                    Some(None) => is_finishing = true,
+                    None => self.stop.cancel(),
                 },
+                Some(sequel) = async { Some(gate.as_mut()?.future.as_mut().await) }, if is_gated => {
+                    self.gate = None;
+                    sequel(self);
+                }
+                Some(sequel) = errands.next(), if has_errands => sequel(self),
             }
         }
     }
@@ -183,7 +230,7 @@ impl Runtime {
     }
 
     async fn receive(&mut self, (command, responder): Letter) {
-        if self.may_overtake(&command) {
+        if self.may_overtake(&command, responder.peer.standing) {
             self.dispatch(command, responder).await;
         } else {
             self.waiting.push_back((command, responder));

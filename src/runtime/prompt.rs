@@ -33,9 +33,13 @@ impl Runtime {
                 .inspect_err(|failure| agent.notify(NoticeLevel::Error, &failure.message)),
             None => self.message(prompt).await,
         };
+        self.answer_prompt(reply, result);
+    }
+
+    pub(super) fn answer_prompt(&mut self, reply: Responder, result: Result<Disposition, Failure>) {
         // Some clients wait for this after every prompt. It goes first, so that none takes it for the end of a later run.
         if result == Ok(Disposition::Handled) && self.work().is_none() {
-            agent.emit(Event::AgentSettled(Settled::new(Outcome::Completed, None)));
+            self.conversation().agent.emit(Event::AgentSettled(Settled::new(Outcome::Completed, None)));
         }
         reply.reply::<Prompt>(result.map(|disposition| Accepted { disposition }));
     }

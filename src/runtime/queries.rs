@@ -81,6 +81,15 @@ impl Conversation {
             .iter()
             .map(|(name, about)| command((*name).into(), about, CommandSource::Extension, built_in.clone()))
             .collect();
+        commands.extend(self.agent.additions.commands.borrow().iter().map(|(peer, registered)| {
+            let source = SourceInfo { path: peer.name.clone(), source: "auto".into(), ..built_in.clone() };
+            command(
+                registered.name.clone(),
+                registered.description.as_deref().unwrap_or_default(),
+                CommandSource::Extension,
+                source,
+            )
+        }));
         self.agent.with_resources(|resources, findings| {
             commands.extend(resources.templates(findings).into_iter().map(|template| SlashCommand {
                 argument_hint: template.argument_hint,

@@ -6,20 +6,24 @@ use std::sync::Arc;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::agent::Sink;
+use crate::agent::Peer;
 use crate::protocol::command::Params;
 use crate::protocol::{ErrorCode, Failure, Record, Response, json};
 
 pub struct Responder {
     pub id: Option<Value>,
     pub session_id: Option<Arc<str>>,
+    /// Who sent the command.
+    pub peer: Rc<Peer>,
+    /// Whether the input hooks have seen it.
+    pub(super) is_vetted: bool,
     command: &'static str,
-    sink: Option<Rc<dyn Sink>>,
+    is_answered: bool,
 }
 
 impl Responder {
-    pub fn new(id: Option<Value>, command: &'static str, sink: Rc<dyn Sink>) -> Self {
-        Self { id, session_id: None, command, sink: Some(sink) }
+    pub fn new(id: Option<Value>, command: &'static str, peer: Rc<Peer>) -> Self {
+        Self { id, session_id: None, peer, is_vetted: false, command, is_answered: false }
     }
 
     /// Answers with what `handle` makes of the command's fields. The types see to it that the reply is the command's own.
@@ -41,14 +45,14 @@ impl Responder {
         self.send(Err(failure));
     }
 
-    /// For a record that is itself an answer, and gets none.
-    pub fn dismiss(mut self) {
-        self.sink = None;
+    /// For a reply that several commands share.
+    pub(super) fn reply_as(mut self, data: &impl serde::Serialize) {
+        self.send(Ok(Some(json::to_raw(data))));
     }
 
     fn send(&mut self, result: Result<Option<Box<RawValue>>, Failure>) {
-        if let Some(sink) = self.sink.take() {
-            sink.send(Record::Response(Response {
+        if !std::mem::replace(&mut self.is_answered, true) {
+            self.peer.sink.send(Record::Response(Response {
                 session_id: self.session_id.take(),
                 ..Response::new(self.id.take(), self.command, result)
             }));
@@ -58,7 +62,7 @@ impl Responder {
 
 impl Drop for Responder {
     fn drop(&mut self) {
-        if self.sink.is_some() {
+        if !self.is_answered {
             self.send(Err(ErrorCode::Aborted.because("The session ended before it could answer")));
         }
     }

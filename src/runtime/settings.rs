@@ -3,13 +3,11 @@
 use std::sync::Arc;
 
 use super::Conversation;
+use crate::agent::FIRST_SESSION;
 use crate::config::switches::Switch;
 use crate::config::trust;
 use crate::protocol::reply::{self, CycledLevel, CycledModel};
 use crate::protocol::{ErrorCode, Failure, Model, ThinkingLevel};
-
-/// The handle of the session that is opened at start.
-pub const FIRST_SESSION: &str = "main";
 
 impl Conversation {
     /// As in pi, the change outlasts the process. That is so only for the first session, and never in a script's run.
@@ -75,10 +73,6 @@ impl Conversation {
         Some(CycledLevel { level })
     }
 
-    pub(super) fn reload(&self) -> Result<reply::Loaded, Failure> {
-        self.agent.reload().map(|()| self.loaded())
-    }
-
     pub fn loaded(&self) -> reply::Loaded {
         let setup = self.agent.setup();
         let mut findings = setup.findings.clone();
@@ -88,17 +82,17 @@ impl Conversation {
             files: findings.files.iter().map(|path| path.to_string_lossy().into()).collect(),
             skills: setup.resources.skills.iter().map(|skill| skill.name.clone()).collect(),
             templates: templates.into_iter().map(|template| template.name).collect(),
+            extensions: setup.resources.extensions.iter().map(|found| found.path.to_string_lossy().into()).collect(),
             warnings: findings.warnings,
         }
     }
 
-    pub(super) fn set_trust(&self, trusted: bool) -> Result<reply::Loaded, Failure> {
+    pub(super) fn save_trust(&self, trusted: bool) -> Result<(), Failure> {
         let host = &self.agent.host;
         if let Some(forced) = host.options.trust.filter(|forced| *forced != trusted) {
             let flag = if forced { "--approve" } else { "--no-approve" };
             return Err(ErrorCode::InvalidParams.because(format!("{flag} decides trust for this process")));
         }
-        trust::save(&host.env, &self.agent.setup().config.cwd, trusted)?;
-        self.reload()
+        trust::save(&host.env, &self.agent.setup().config.cwd, trusted)
     }
 }

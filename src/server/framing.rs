@@ -2,12 +2,8 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use crate::protocol::{ErrorCode, Request, Response};
-
-pub const MAX_LINE_BYTES: usize = 64 << 20;
-
-/// A command, or the response that a bad line has earned.
-pub type Input = Result<Request, Box<Response>>;
+use super::Input;
+use crate::protocol::{ErrorCode, MAX_LINE_BYTES, Request, Response};
 
 /// The commands in `source`, which may begin with a byte order mark. Blank lines are skipped.
 pub fn commands(source: impl Read) -> impl Iterator<Item = Input> {

@@ -1,6 +1,8 @@
 //! The server: routes each command to its session, and answers those that concern the process itself.
 
+mod embed;
 pub mod framing;
+mod standing;
 pub mod stdio;
 mod writer;
 
@@ -10,17 +12,20 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use framing::Input;
+pub use embed::Engine;
+use futures_util::FutureExt;
+use futures_util::future::{Fuse, join_all};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 pub use writer::{EventFilter, Writer};
 
-use crate::agent::{Host, Setup};
+pub use crate::agent::Input;
+use crate::agent::{FIRST_SESSION, Host, Peer, Setup, Standing};
 use crate::config::files;
 use crate::protocol::command::{CloseSession, OpenSession};
 use crate::protocol::reply::{OpenSessions, Opened, ProtocolInfo};
-use crate::protocol::{Command, ErrorCode, Failure, PROTOCOL_VERSION, Record, Request, VERSION};
-use crate::runtime::{Conversation, FIRST_SESSION, Handle, Responder, Start};
+use crate::protocol::{Command, ErrorCode, Failure, PROTOCOL_VERSION, Request, VERSION};
+use crate::runtime::{Conversation, Handle, Responder, Start};
 
 /// An editor that restarts its agent does not wait for the old one to let go of the file.
 const LOCK_WAIT: Duration = Duration::from_secs(1);
@@ -28,8 +33,8 @@ const LOCK_WAIT: Duration = Duration::from_secs(1);
 /// It has to run inside a [`tokio::task::LocalSet`].
 pub struct Server {
     host: Rc<Host>,
-    /// By the number in the handle, which is 0 for the first.
-    sessions: BTreeMap<u64, Handle>,
+    /// By the number in the handle, which is 0 for the first, each with who opened it.
+    sessions: BTreeMap<u64, (Rc<Peer>, Handle)>,
     opened: u64,
     /// Aborts all work and ends the server.
     stop: CancellationToken,
@@ -56,66 +61,76 @@ fn handle_of(number: u64) -> Arc<str> {
 impl Server {
     pub fn new(first: Conversation, stop: CancellationToken) -> Self {
         let host = first.agent.host.clone();
-        Self { host, sessions: BTreeMap::from([(0, Handle::spawn(first, stop.child_token()))]), opened: 0, stop }
+        let first = (host.client.clone(), Handle::spawn(first, stop.child_token()));
+        Self { host, sessions: BTreeMap::from([(0, first)]), opened: 0, stop }
     }
 
     /// Serves until the input ends and all accepted work is done, or until it is stopped. Every session is saved by then.
     pub async fn serve(mut self, mut inputs: mpsc::Receiver<Input>) {
         let (host, stop) = (self.host.clone(), self.stop.clone());
-        let mut next = async || {
-            host.pace().await;
-            inputs.recv().await
-        };
-        while let Some(Some(input)) = stop.run_until_cancelled(next()).await {
-            match input {
-                Ok(request) => self.route(request).await,
-                Err(refusal) => host.sink.send(Record::Response(*refusal)),
+        let mut from_extensions = host.take_extension_commands().expect("a host has one server");
+        // Extensions are still served while the client's last work finishes.
+        let mut finishing = Fuse::terminated();
+        let mut has_input = true;
+        loop {
+            tokio::select! {
+                biased;
+                () = stop.cancelled() => break,
+                () = &mut finishing, if !has_input => break,
+                input = async { host.pace().await; inputs.recv().await }, if has_input => match input.map(|input| host.screen(&host.client, input)) {
+                    Some(Some(request)) => self.route(&host.client, request).await,
+                    Some(None) => {}
+                    None => (has_input, finishing) = (false, self.finish_work().boxed_local().fuse()),
+                },
+                Some((peer, request)) = from_extensions.recv() => self.route(&peer, request).await,
             }
             // The session gets its turn, so that answers keep the order of the commands and cannot pile up unseen.
             tokio::task::yield_now().await;
         }
-        host.client.gone.cancel();
-        futures_util::future::join_all(self.sessions.into_values().map(|session| session.end(false))).await;
+        join_all(self.sessions.into_values().map(|(_, session)| session.end())).await;
     }
 
-    async fn route(&mut self, request: Request) {
-        self.host.sink.received(&request);
-        let Request { id, session_id, command } = request;
-        let mut reply = Responder::new(id, command.name(), self.host.sink.clone());
+    fn finish_work(&self) -> impl Future<Output = ()> + use<> {
+        self.host.client.gone.cancel();
+        let own = self.sessions.values().filter(|(opener, _)| opener.standing == Standing::Client);
+        join_all(own.map(|(_, session)| session.finish()).collect::<Vec<_>>()).map(drop)
+    }
+
+    async fn route(&mut self, peer: &Rc<Peer>, Request { id, session_id, command }: Request) {
+        let mut reply = Responder::new(id, command.name(), peer.clone());
         match command {
+            _ if peer.standing == Standing::ProjectExtension && !standing::project_extension_may(&command) => {
+                reply.fail(
+                    ErrorCode::Forbidden.because(format!("A project's extension may not send this {}", command.name())),
+                );
+            }
+            // It was on its way when its extension ended.
+            _ if peer.standing != Standing::Client && peer.gone.is_cancelled() => {}
             Command::GetProtocolInfo(params) => reply.answer(params, |_| {
                 let capabilities = Command::NAMES.iter().map(|name| (*name).to_owned()).collect();
                 Ok(ProtocolInfo { protocol_version: PROTOCOL_VERSION, version: VERSION.into(), capabilities })
             }),
-            Command::ListSessions(params) => reply.answer(params, |_| Ok(self.list())),
+            Command::ListSessions(params) => reply.answer(params, |_| Ok(self.list(peer))),
             Command::OpenSession(params) => {
-                let opened = self.open(params).await;
+                let opened = self.open(peer, params).await;
                 reply.session_id = opened.as_ref().ok().map(|opened| opened.session_id.clone());
                 reply.reply::<OpenSession>(opened);
             }
-            Command::ExtensionUiResponse(_) => {
-                self.host.client.deliver(reply.id.as_ref(), Ok(command));
-                reply.dismiss();
-            }
             command => {
-                let handle: Arc<str> = session_id.as_deref().unwrap_or(FIRST_SESSION).into();
-                let number = if &*handle == FIRST_SESSION {
-                    Some(0)
-                } else {
-                    handle.strip_prefix('s').and_then(|digits| digits.parse().ok())
-                };
-                let found = number
-                    .filter(|number| handle_of(*number) == handle)
-                    .and_then(|number| Some((number, self.sessions.get(&number)?)));
+                let handle = session_id.map_or(peer.home.clone(), Arc::from);
                 reply.session_id = Some(handle.clone());
-                match (found.filter(|(_, session)| session.is_alive()), command) {
+                match (self.find(peer, &handle), command) {
                     (None, _) => {
                         reply.fail(ErrorCode::UnknownSession.because(format!("No open session has the id {handle}")))
                     }
+                    (Some(_), Command::CloseSession(_)) if peer.standing != Standing::Client && handle == peer.home => {
+                        reply.fail(
+                            ErrorCode::Forbidden.because("An extension cannot close the session that it runs in"),
+                        );
+                    }
                     (Some((number, _)), Command::CloseSession(_)) => {
-                        futures_util::future::join_all(self.sessions.remove(&number).map(|session| session.end(true)))
-                            .await;
-                        reply.reply::<CloseSession>(Ok(self.list()));
+                        join_all(self.sessions.remove(&number).map(|(_, session)| session.end())).await;
+                        reply.reply::<CloseSession>(Ok(self.list(peer)));
                     }
                     (Some((_, session)), command) => session.send((command, reply)),
                 }
@@ -123,37 +138,50 @@ impl Server {
         }
     }
 
-    fn list(&mut self) -> OpenSessions {
-        self.sessions.retain(|_, session| session.is_alive());
-        OpenSessions {
-            sessions: self
-                .sessions
-                .iter()
-                .map(|(number, session)| Opened { session_id: handle_of(*number), state: session.state() })
-                .collect(),
-        }
+    /// A peer reaches the sessions that it opened, and an extension also the one that it runs in.
+    fn find(&self, peer: &Rc<Peer>, handle: &str) -> Option<(u64, &Handle)> {
+        let number = if handle == FIRST_SESSION { 0 } else { handle.strip_prefix('s')?.parse().ok()? };
+        let (opener, session) = self.sessions.get(&number).filter(|_| *handle_of(number) == *handle)?;
+        (session.is_alive() && (Rc::ptr_eq(opener, peer) || *peer.home == *handle)).then_some((number, session))
     }
 
+    fn list(&mut self, peer: &Rc<Peer>) -> OpenSessions {
+        self.sessions.retain(|_, (_, session)| session.is_alive());
+        let describe =
+            |session_id: Arc<str>| Some(Opened { state: self.find(peer, &session_id)?.1.state(), session_id });
+        OpenSessions { sessions: self.sessions.keys().copied().map(handle_of).filter_map(describe).collect() }
+    }
+
+    /// An extension's session has its folder and its other extensions, reports to it alone, and ends with it.
     async fn open(
         &mut self,
+        peer: &Rc<Peer>,
         OpenSession { cwd, session_path, provider, model_id }: OpenSession,
     ) -> Result<Opened, Failure> {
-        let (host, env) = (&self.host, &self.host.env);
-        let cwd = cwd.map(|cwd| files::real_path(&env.resolve(&env.cwd, cwd)));
+        let (host, stop, base) = match self.find(peer, &peer.home).filter(|_| peer.standing != Standing::Client) {
+            None => (self.host.clone(), self.stop.child_token(), None),
+            Some((_, home)) => {
+                let mut options = home.host().options.clone();
+                options.skipped_extensions.push(peer.name.clone().into());
+                (self.host.derive(options, peer.sink.clone()), peer.gone.child_token(), Some(home.cwd()))
+            }
+        };
+        let (env, from) = (&host.env, base.clone().unwrap_or(host.env.cwd.clone()));
+        let cwd = cwd.map(|cwd| files::real_path(&env.resolve(&from, cwd))).or(base.filter(|_| session_path.is_none()));
         if let Some(missing) = cwd.as_deref().filter(|cwd| !cwd.is_dir()) {
             return Err(ErrorCode::NotFound.because(format!("{} is not a folder", missing.display())));
         }
         let start = session_path
-            .map_or(Start::New, |path| Start::File(env.resolve(cwd.as_deref().unwrap_or(&env.cwd), Path::new(&path))));
+            .map_or(Start::New, |path| Start::File(env.resolve(cwd.as_deref().unwrap_or(&from), Path::new(&path))));
         let choose = |setup: &Setup| match (&provider, &model_id) {
             (None, None) => setup.config.models.chosen_by(&host.options),
             _ => setup.config.models.named(provider.as_deref(), model_id.as_deref()),
         };
         let session_id = handle_of(self.opened + 1);
-        let conversation = Conversation::open(host, session_id.clone(), &start, cwd.as_deref(), choose, None).await?;
+        let conversation = Conversation::open(&host, session_id.clone(), &start, cwd.as_deref(), choose, None).await?;
         let state = conversation.state();
         self.opened += 1;
-        self.sessions.insert(self.opened, Handle::spawn(conversation, self.stop.child_token()));
+        self.sessions.insert(self.opened, (peer.clone(), Handle::spawn(conversation, stop)));
         Ok(Opened { session_id, state })
     }
 }

@@ -22,7 +22,12 @@ impl Workspace {
         let screenshot = spaced.replace(" AM.", "\u{202f}AM.").replace(" PM.", "\u{202f}PM.");
         let spellings = [name.to_owned(), spaced, screenshot, name.replace('\'', "’")];
         let forms = spellings.into_iter().flat_map(|name| [name.clone(), name.nfc().collect(), name.nfd().collect()]);
-        forms.map(|name| resolve(&name)).find(exists).unwrap_or(given)
+        let is_in_known_folder = |path: &PathBuf| name.contains('/') && path.parent().is_some_and(Path::is_dir);
+        forms
+            .map(|name| resolve(&name))
+            .find(exists)
+            .or(Some(resolve(name)).filter(is_in_known_folder))
+            .unwrap_or(given)
     }
 
     /// A path as handoffs and search results give it: relative if it is inside the working folder.

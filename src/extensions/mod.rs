@@ -1,0 +1,105 @@
+//! Extensions: programs that rang starts, and that are then just more clients of its protocol.
+//!
+//! Each session has its own processes. Their commands go to the server like any others.
+
+mod process;
+pub mod registry;
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use futures_util::FutureExt;
+use futures_util::future::{LocalBoxFuture, join_all};
+use process::Process;
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use crate::agent::{Agent, Invocation, Tool};
+use crate::protocol::{Failure, ToolOutput, ToolSpec};
+use crate::tools;
+
+#[derive(Default)]
+pub struct Extensions {
+    running: RefCell<Vec<Process>>,
+}
+
+impl Extensions {
+    /// Also offers the model the `reload` tool.
+    pub fn of(agent: &Agent) -> Rc<Self> {
+        let extensions = Rc::<Self>::default();
+        agent.additions.tools.borrow_mut().push((None, "reload".into(), Rc::new(Reload(Rc::downgrade(&extensions)))));
+        extensions
+    }
+
+    pub fn are_needed(&self, agent: &Agent) -> bool {
+        !self.running.borrow().is_empty() || !agent.setup().resources.extensions.is_empty()
+    }
+
+    /// Stops those that run, starts those that the session has now, and returns what went wrong once all are ready.
+    pub async fn restart(&self, agent: &Agent, cancel: &CancellationToken) -> Vec<String> {
+        self.stop(agent).await;
+        let (setup, mut problems) = (agent.setup(), Vec::new());
+        let mut blame = |name: &str, error: String| {
+            problems.push(format!("{name}: {error}"));
+            agent.blame(name, "start", error);
+        };
+        // One at a time, so that their hooks and tools come in the same order on every start.
+        for extension in &setup.resources.extensions {
+            match Process::start(agent, extension) {
+                Err(error) => blame(&extension.path.to_string_lossy(), error),
+                Ok(process) => {
+                    let (peer, ready) = (process.peer.clone(), process.ready());
+                    self.running.borrow_mut().push(process);
+                    if let Some(Err(error)) = cancel.run_until_cancelled(ready).await {
+                        blame(&peer.name, error);
+                    }
+                }
+            }
+        }
+        problems
+    }
+
+    pub async fn stop(&self, agent: &Agent) {
+        let running = self.running.take();
+        if !running.is_empty() {
+            running.iter().for_each(|process| agent.additions.forget(&process.peer));
+            agent.prefix_changed();
+            join_all(running.into_iter().map(Process::stop)).await;
+        }
+    }
+
+    /// Reads everything again, and restarts the extensions.
+    pub async fn reload(&self, agent: &Agent, cancel: &CancellationToken) -> Result<Vec<String>, Failure> {
+        agent.reload()?;
+        Ok(self.restart(agent, cancel).await)
+    }
+}
+
+/// Lets the model use an extension that it has just written.
+struct Reload(Weak<Extensions>);
+
+impl Tool for Reload {
+    fn spec(&self, _: &Agent) -> ToolSpec {
+        let description = "Restart the extensions, and read skills and settings again.";
+        ToolSpec { name: "reload".into(), description: description.into(), parameters: tools::parameters(0, json!({})) }
+    }
+
+    fn is_default(&self, agent: &Agent) -> bool {
+        agent.additions.knows_extensions.get()
+    }
+
+    fn run<'a>(
+        &'a self,
+        Invocation { agent, cancel, .. }: Invocation<'a>,
+    ) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
+        async move {
+            let extensions = self.0.upgrade().ok_or("The session is closing")?;
+            let mut problems = extensions.reload(agent, cancel).await.map_err(|failure| failure.message)?;
+            problems.extend(agent.setup().findings.warnings.iter().cloned());
+            let names: Vec<_> = agent.prefix().specs.iter().map(|spec| spec.name.clone()).collect();
+            let report = [format!("Reloaded. The tools are now: {}", names.join(", "))].into_iter().chain(problems);
+            Ok(ToolOutput::text(report.collect::<Vec<_>>().join("\n")))
+        }
+        .boxed_local()
+    }
+}
