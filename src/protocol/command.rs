@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::reply::{self, QueueMode};
+use super::ticket::{self, TicketCard};
 use super::{
     BashResult, Compacted, Content, ContextChange, ErrorCode, Hook, Image, Model, Object, Response, Step,
     ThinkingLevel, json,
@@ -419,6 +420,107 @@ commands! {
         /// What to show.
         pub request: super::UiRequest,
     } -> reply::UiAnswer;
+
+    /// Makes a ticket in the repository of the session's folder, and starts it.
+    "ticket_create" TicketCreate {
+        /// One line.
+        pub title: String,
+        /// The request, as vague or exact as it is.
+        #[serde(default)]
+        pub description: String,
+        /// One to ten models that draft and vote, as `provider/id`. The default is the session's model, which also
+        /// does the units.
+        pub council: Option<Vec<String>>,
+        /// A plan to start from. The ticket then goes straight to its approval.
+        pub plan: Option<ticket::Plan>,
+        /// The gates to approve without asking. With `spec`, the interview is skipped.
+        pub auto_approve: Option<Vec<ticket::Gate>>,
+        /// How many attempts a unit gets. The default is 5.
+        pub max_attempts: Option<u32>,
+        /// Blocks the ticket once it has cost this many US dollars.
+        pub max_cost: Option<f64>,
+        /// Blocks the ticket once it has used this many tokens.
+        pub max_tokens: Option<u64>,
+        /// The seconds that a draft, an attempt or a setup command may take. The default is 1200.
+        pub attempt_timeout: Option<u64>,
+        /// The seconds that a check may take. The default is 600.
+        pub check_timeout: Option<u64>,
+    } -> TicketCard;
+    /// Lists the tickets of the session's repository.
+    "ticket_list" TicketList {} -> ticket::Board;
+    /// Reads a ticket's artifacts.
+    "ticket_get" TicketGet {
+        /// The ticket.
+        pub ticket_id: String,
+    } -> ticket::Ticket;
+    /// Ends the interview. Questions without an answer count as skipped.
+    "ticket_answer" TicketAnswer {
+        /// The ticket.
+        pub ticket_id: String,
+        /// The answers.
+        pub answers: Vec<ticket::Answer>,
+    } -> TicketCard;
+    /// Approves the spec, the plan with its commands, or the diff.
+    "ticket_approve" TicketApprove {
+        /// The ticket.
+        pub ticket_id: String,
+        /// The `hash` that came with what was reviewed. It is refused if that has changed since.
+        pub hash: String,
+    } -> TicketCard;
+    /// Has the spec or the plan drafted again, or adds a unit that mends the diff.
+    "ticket_reject" TicketReject {
+        /// The ticket.
+        pub ticket_id: String,
+        /// What should be different.
+        pub reason: String,
+    } -> TicketCard;
+    /// Replaces the spec or the plan, which then needs approval. Finished units cannot change.
+    "ticket_edit" TicketEdit {
+        /// The ticket.
+        pub ticket_id: String,
+        /// The new spec.
+        pub spec: Option<ticket::Spec>,
+        /// The new plan.
+        pub plan: Option<ticket::Plan>,
+    } -> TicketCard;
+    /// Takes up a blocked or interrupted ticket where it stopped.
+    "ticket_retry" TicketRetry {
+        /// The ticket.
+        pub ticket_id: String,
+        /// Advice for the next attempt or draft, of up to 20,000 characters.
+        pub note: Option<String>,
+        /// A new cap on its cost.
+        pub max_cost: Option<f64>,
+        /// A new cap on its tokens.
+        pub max_tokens: Option<u64>,
+    } -> TicketCard;
+    /// Stops a ticket for good. Its branch stays, and unfinished changes are saved under a private ref.
+    "ticket_cancel" TicketCancel {
+        /// The ticket.
+        pub ticket_id: String,
+    } -> TicketCard;
+    /// Reads a ticket's log. New lines come as `ticket_log` events.
+    "ticket_log" TicketLog {
+        /// The ticket.
+        pub ticket_id: String,
+    } -> ticket::TicketLogLines;
+    /// Reads what a ticket has changed so far.
+    "ticket_diff" TicketDiff {
+        /// The ticket.
+        pub ticket_id: String,
+    } -> ticket::TicketDiff;
+    /// Reads what a ticket's requests used.
+    "ticket_usage" TicketUsage {
+        /// The ticket.
+        pub ticket_id: String,
+    } -> ticket::TicketSpending;
+    /// Writes a ticket's record as one HTML page.
+    "ticket_export" TicketExport {
+        /// The ticket.
+        pub ticket_id: String,
+        /// Where. The default is in the ticket's own folder.
+        pub output_path: Option<String>,
+    } -> reply::Exported;
 }
 
 impl Command {

@@ -239,6 +239,15 @@ pub enum Event {
         /// What the task's requests used.
         usage: Usage,
     },
+    /// A ticket moved, or one of its units is done.
+    TicketUpdate(super::ticket::TicketCard),
+    /// A ticket's log has a new line.
+    TicketLog {
+        /// The ticket.
+        ticket_id: String,
+        /// The line.
+        line: super::ticket::LogLine,
+    },
 }
 
 /// One piece of a reply.

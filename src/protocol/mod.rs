@@ -24,6 +24,7 @@ pub mod reply;
 pub mod schema;
 mod task;
 pub mod text;
+pub mod ticket;
 
 pub use command::{Command, Request};
 pub use event::*;
