@@ -21,6 +21,11 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
 /// Anthropic takes this variable's value as a bearer token.
 const ANTHROPIC_BEARER: &str = "ANTHROPIC_AUTH_TOKEN";
 
+thread_local! {
+    /// What key commands have printed. It is still a secret after a reload, and in the next session.
+    static PRINTED: Secrets = Secrets::default();
+}
+
 /// What one request is sent with.
 #[derive(Default)]
 pub struct Credentials {
@@ -153,6 +158,7 @@ impl Keys {
             Ok(Ok(output)) if output.status.success() && !output.stdout.trim_ascii().is_empty() => {
                 let value = String::from_utf8_lossy(&output.stdout).trim().to_owned();
                 self.secrets.remember(&value);
+                PRINTED.with(|printed| printed.remember(&value));
                 return Ok(value);
             }
             Ok(Ok(output)) if output.status.success() => "printed nothing".to_owned(),
@@ -214,7 +220,8 @@ impl Secrets {
     fn collect(env: &Environment, configured: &Object, stored: &Object, flag: Option<&SecretString>) -> Self {
         let known = catalogue::PROVIDERS.iter().map(|provider| provider.key_variable);
         let variables = known.chain(catalogue::OTHER_KEY_VARIABLES).chain([ANTHROPIC_BEARER]);
-        let mut secrets = Self { variables: variables.map(String::from).collect(), ..Self::default() };
+        let values = PRINTED.with(|printed| printed.values.clone());
+        let mut secrets = Self { variables: variables.map(String::from).collect(), values };
         let mut templates = Vec::new();
         configured.values().for_each(|provider| find_secret_fields(provider, &mut templates));
         templates.extend(
@@ -226,6 +233,10 @@ impl Secrets {
                 Part::Variable(name) => secrets.variables.push(name.to_owned()),
             }
         }
+        let own_variables = stored.values().flat_map(|entry| strings(&entry["env"]));
+        own_variables
+            .filter(|(name, _)| secrets.variables.iter().any(|key| key == name))
+            .for_each(|(_, value)| secrets.remember(value));
         secrets.variables.retain(|name| env.var(name).is_some());
         secrets.variables.iter().filter_map(|name| env.var(name)).for_each(|value| secrets.remember(value));
         flag.inspect(|key| secrets.remember(key.expose_secret()));
