@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::reply::{self, QueueMode};
 use super::ticket::{self, TicketCard};
 use super::{
-    BashResult, Compacted, Content, ContextChange, ErrorCode, Hook, Image, Model, Object, Response, Step,
+    BashResult, Compacted, Content, ContextChange, ErrorCode, Hook, Image, Model, Object, Preset, Response, Step,
     ThinkingLevel, json,
 };
 
@@ -89,6 +89,8 @@ commands! {
         pub provider: Option<String>,
         /// Its model.
         pub model_id: Option<String>,
+        /// The preset that the client counts on. If the flags and settings give another, the session is not opened.
+        pub permission_preset: Option<Preset>,
     } -> reply::Opened;
     /// Aborts a session's work, saves it and closes it.
     "close_session" CloseSession {} -> reply::OpenSessions;

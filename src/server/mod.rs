@@ -156,7 +156,7 @@ impl Server {
     async fn open(
         &mut self,
         peer: &Rc<Peer>,
-        OpenSession { cwd, session_path, provider, model_id }: OpenSession,
+        OpenSession { cwd, session_path, provider, model_id, permission_preset }: OpenSession,
     ) -> Result<Opened, Failure> {
         let (host, stop, base) = match self.find(peer, &peer.home).filter(|_| peer.standing != Standing::Client) {
             None => (self.host.clone(), self.stop.child_token(), None),
@@ -173,9 +173,14 @@ impl Server {
         }
         let start = session_path
             .map_or(Start::New, |path| Start::File(env.resolve(cwd.as_deref().unwrap_or(&from), Path::new(&path))));
-        let choose = |setup: &Setup| match (&provider, &model_id) {
+        let choose = |setup: &Setup| {
+            match (&provider, &model_id) {
+            _ if permission_preset.is_some_and(|wanted| wanted != setup.policy.state().preset) => {
+                Err(ErrorCode::InvalidParams.because("The session would have another permissionPreset. Set it with --permission-preset or in the settings"))
+            }
             (None, None) => setup.config.models.chosen_by(&host.options),
             _ => setup.config.models.named(provider.as_deref(), model_id.as_deref()),
+        }
         };
         let session_id = handle_of(self.opened + 1);
         let conversation = Conversation::open(&host, session_id.clone(), &start, cwd.as_deref(), choose, None).await?;
