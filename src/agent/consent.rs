@@ -42,7 +42,7 @@ impl Agent {
                 Verdict::Deny(why) => return Err(format!("Permission denied: {why}.")),
                 Verdict::Ask(_) if turn.is_none() => turn = Some(self.consent.turn.lock().await),
                 Verdict::Ask(_) if self.consent.denials.get() > denials => {
-                    return Err("Permission denied: the user denied another call of this turn.".into());
+                    return Err("Permission denied: another call of this turn was not allowed.".into());
                 }
                 Verdict::Ask(needs) => {
                     return self.put_to_user(call, needs, &workspace.cancel).await.inspect_err(|_| {

@@ -1,5 +1,6 @@
 //! From a call to a verdict.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Policy;
@@ -71,10 +72,10 @@ impl Policy {
             return Verdict::Deny(format!("a permission rule denies {} for {}", denied.permission, denied.pattern));
         }
         let asks = |action: Action| action == Action::Ask || (action == Action::AllowIfConfined && !self.is_confined());
-        let mut needs: Vec<Need> = Vec::new();
-        for (_, need) in findings.into_iter().filter(|(action, _)| asks(*action)) {
-            needs.extend((!needs.contains(&need)).then_some(need));
-        }
+        let mut seen = HashSet::new();
+        let asked = findings.iter().filter(|(action, _)| asks(*action)).map(|(_, need)| need);
+        let mut needs =
+            asked.filter(|need| seen.insert((&need.permission, &need.pattern, &need.always))).cloned().collect();
         self.approvals.remove_approved(&mut needs);
         if needs.is_empty() { Verdict::Allow } else { Verdict::Ask(needs) }
     }
@@ -112,10 +113,15 @@ impl Policy {
     }
 
     fn for_command(&self, line: &str, unconfined: bool, findings: &mut Vec<Finding>) {
-        let (rules, script) = (&self.rules, Script::parse(line));
+        let rules = &self.rules;
         if unconfined && self.is_confined() {
             findings.push((rules.general_action(UNCONFINED).max(Action::Ask), need(UNCONFINED, line, None)));
         }
+        // As under the default, where the sandbox does all the work and the line need not be parsed.
+        if self.is_confined() && ["bash", "read", "edit"].iter().all(|permission| rules.never_objects(permission)) {
+            return;
+        }
+        let script = Script::parse(line);
         // What cannot be read through may be anything: no narrow allow covers it, and it may hide what a narrow rule forbids.
         if script.opaque || script.sets_risky_variable || script.commands.is_empty() {
             let hiding = if script.opaque && rules.restricts("bash", |_| true) { Action::Ask } else { Action::Allow };
@@ -124,10 +130,10 @@ impl Policy {
         for command in &script.commands {
             let (typed, plain) = (command.words.join(" "), plain_words(command));
             let action = rules.action("bash", &[&typed]).max(rules.narrow_command_action(&plain.join(" ")));
-            let may_hide = !command.is_literal
-                && rules.restricts("bash", |pattern| pattern.starts_with(&format!("{} ", plain[0])));
-            let always =
-                (!typed.contains('\n')).then(|| format!("{} *", command.words[..arity(&command.words)].join(" ")));
+            let may_hide = !command.is_literal && rules.restricts("bash", |pattern| could_expand_to(&plain, pattern));
+            // An approval must not cover what may turn out to be denied.
+            let always = (!typed.contains('\n') && !may_hide)
+                .then(|| format!("{} *", command.words[..arity(&command.words)].join(" ")));
             findings
                 .push((action.max(if may_hide { Action::Ask } else { Action::Allow }), need("bash", &typed, always)));
             let paths = command.words[1..].iter().map(|word| self.env.resolve(&self.cwd, word));
@@ -166,6 +172,14 @@ fn plain_words(command: &Simple) -> Vec<&str> {
         };
     }
     [command.program()].into_iter().chain(rest.iter().map(String::as_str)).collect()
+}
+
+/// Whether a pattern for this program agrees with the command up to the first word that the shell expands.
+fn could_expand_to(words: &[&str], pattern: &str) -> bool {
+    let arguments = words[1..].iter().take_while(|word| !word.contains(['$', '`', '*', '?', '[', '{']));
+    let known: String = words[..1].iter().chain(arguments).flat_map(|word| [word, " "]).collect();
+    let fixed = pattern.split(['*', '?']).next().unwrap_or_default();
+    fixed.contains(' ') && (known.starts_with(fixed) || fixed.starts_with(&known))
 }
 
 /// How many words say what a command does, and so how many "Allow always" keeps.

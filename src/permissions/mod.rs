@@ -3,6 +3,7 @@
 //! It decides and never asks anybody. Knows nothing of tools or sessions.
 
 mod approvals;
+mod arguments;
 pub mod git;
 mod judge;
 mod rules;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use approvals::Approvals;
+pub use arguments::hide_argument;
 pub use judge::{Call, Verdict};
 use rules::{Action, Rules};
 pub use sandbox::Confinement;

@@ -183,6 +183,10 @@ impl Rules {
             .any(|rule| rule.pattern != "*" && rule.action >= Action::Ask && pattern(&rule.pattern))
     }
 
+    pub fn never_objects(&self, permission: &str) -> bool {
+        self.in_force(permission).all(|rule| rule.action < Action::Ask)
+    }
+
     pub fn always_denies(&self, permission: &str) -> bool {
         self.general_action(permission) == Action::Deny
             && self.in_force(permission).all(|rule| rule.pattern == "*" || rule.action == Action::Deny)

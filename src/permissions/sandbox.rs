@@ -48,7 +48,8 @@ impl Grants {
     fn of(zones: &Zones) -> Self {
         let mut grants = Self { inodes: inodes(zones), ..Self::default() };
         grants.read = [grants.around(Path::new("/"), &zones.secret), zones.public.clone()].concat();
-        for place in &zones.writable {
+        // A command may have put a link where a place was.
+        for place in zones.writable.iter().filter(|place| files::real_path(place) == **place) {
             let granted = grants.around(place, &zones.holes);
             grants.write.extend(granted);
         }
@@ -117,13 +118,25 @@ pub(super) use kernel::is_supported;
 #[cfg(target_os = "linux")]
 mod kernel {
     use std::io;
+    use std::os::fd::OwnedFd;
     use std::path::PathBuf;
     use std::sync::{Arc, LazyLock};
 
     use landlock::{
-        ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, RulesetStatus,
-        path_beneath_rules,
+        ABI, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr, RulesetCreatedAttr,
+        RulesetError, RulesetStatus,
     };
+    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
+    use rustix::thread::CapabilitySet;
+
+    /// With these, root reads the memory and the variables of other processes, or changes the kernel.
+    const BEYOND_LANDLOCK: CapabilitySet = CapabilitySet::SYS_ADMIN
+        .union(CapabilitySet::PERFMON)
+        .union(CapabilitySet::BPF)
+        .union(CapabilitySet::SYS_PTRACE)
+        .union(CapabilitySet::SYS_RAWIO)
+        .union(CapabilitySet::SYS_MODULE)
+        .union(CapabilitySet::SYS_BOOT);
 
     /// Before version 2 (Linux 5.19), Landlock refuses every rename between folders, and no build survives that.
     pub fn is_supported() -> bool {
@@ -141,14 +154,35 @@ mod kernel {
         let build = || -> Result<_, RulesetError> {
             let ruleset = Ruleset::default().handle_access(writing | AccessFs::ReadFile)?.create()?;
             ruleset
-                .add_rules(path_beneath_rules(read, AccessFs::ReadFile))?
-                .add_rules(path_beneath_rules(write, writing & !(AccessFs::MakeBlock | AccessFs::MakeChar)))
+                .add_rules(beneath(read, AccessFs::ReadFile.into()))?
+                .add_rules(beneath(write, writing & !(AccessFs::MakeBlock | AccessFs::MakeChar)))
         };
         let ruleset = build().map_err(|error| io::Error::other(format!("The sandbox could not be set up: {error}")))?;
-        Ok(Arc::new(move || match ruleset.try_clone()?.restrict_self() {
-            Ok(status) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
-            _ => Err(io::ErrorKind::PermissionDenied.into()),
+        let mut kept = rustix::thread::capabilities(None)?;
+        let is_privileged = kept.permitted.intersects(BEYOND_LANDLOCK);
+        for set in [&mut kept.effective, &mut kept.permitted, &mut kept.inheritable] {
+            set.remove(BEYOND_LANDLOCK);
+        }
+        Ok(Arc::new(move || {
+            // Entering Landlock sets no_new_privs, so exec does not give them back.
+            if is_privileged {
+                rustix::thread::set_capabilities(None, kept)?;
+            }
+            match ruleset.try_clone()?.restrict_self() {
+                Ok(status) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
+                _ => Err(io::ErrorKind::PermissionDenied.into()),
+            }
         }))
+    }
+
+    /// The paths are real, so a link in one was made just now by a command that is still running.
+    fn beneath(
+        paths: &[PathBuf],
+        access: BitFlags<AccessFs>,
+    ) -> impl Iterator<Item = Result<PathBeneath<OwnedFd>, RulesetError>> {
+        let flags = OFlags::PATH | OFlags::CLOEXEC;
+        let open = move |path| rustix::fs::openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok();
+        paths.iter().filter_map(open).map(move |place| Ok(PathBeneath::new(place, access)))
     }
 }
 

@@ -1,27 +1,31 @@
 //! Parses a bash command line into the simple commands that it would run. The grammar loads at the first call.
 
 use std::cell::RefCell;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-/// A longer line, or a deeper nest of `bash -c`, is not looked into.
-const MAX_BYTES: usize = 256 << 10;
+/// A nest repeats its text at each level, so the bytes of all levels count. What is beyond a limit is not looked into.
+const MAX_BYTES: usize = 512 << 10;
 const MAX_NESTING: usize = 8;
+/// The grammar needs far more than linear time for some lines, and all sessions wait for it.
+const MAX_PARSE_TIME: Duration = Duration::from_millis(250);
 /// Programs that run their arguments as a command, with the options of each that take a value.
 const WRAPPERS: [(&str, &[&str]); 14] = [
     ("builtin", &[]),
     ("command", &[]),
     ("doas", &["-u"]),
-    ("env", &["-u", "-C"]),
+    ("env", &["-u", "-C", "--unset", "--chdir"]),
     ("exec", &["-a"]),
     ("ionice", &["-c", "-n"]),
-    ("nice", &["-n"]),
+    ("nice", &["-n", "--adjustment"]),
     ("nohup", &[]),
     ("setsid", &[]),
     ("stdbuf", &["-i", "-o", "-e"]),
-    ("sudo", &["-u", "-g", "-C", "-D"]),
+    ("sudo", &["-u", "-g", "-C", "-D", "-p", "--user", "--group"]),
     ("time", &["-f", "-o"]),
-    ("timeout", &["-s", "-k"]),
+    ("timeout", &["-s", "-k", "--signal", "--kill-after"]),
     ("xargs", &["-n", "-P", "-I", "-L", "-d", "-a", "-s", "-E"]),
 ];
 
@@ -37,6 +41,8 @@ pub struct Script {
     pub assigns: bool,
     /// Whether one of those decides which program a name means, or makes a program run another.
     pub sets_risky_variable: bool,
+    bytes_read: usize,
+    parse_time: Duration,
 }
 
 #[derive(Debug)]
@@ -63,15 +69,38 @@ impl Script {
         script
     }
 
-    fn add_line(&mut self, line: &str, decides: bool, nesting: usize) {
+    /// Counts text against the limit, and says whether it may still be read.
+    fn affords(&mut self, bytes: usize) -> bool {
+        self.bytes_read += bytes;
+        self.opaque |= self.bytes_read > MAX_BYTES;
+        self.bytes_read <= MAX_BYTES
+    }
+
+    fn tree_of(&mut self, line: &str) -> Option<Tree> {
         thread_local!(static PARSER: RefCell<Parser> = {
             let mut parser = Parser::new();
             parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("the grammar matches the library");
             parser.into()
         });
-        let is_in_bounds = line.len() <= MAX_BYTES && nesting <= MAX_NESTING;
-        let Some(tree) = is_in_bounds.then(|| PARSER.with_borrow_mut(|parser| parser.parse(line, None))).flatten()
-        else {
+        PARSER.with_borrow_mut(|parser| {
+            let (started, time_left) = (Instant::now(), MAX_PARSE_TIME.saturating_sub(self.parse_time));
+            let mut in_time = |_: &ParseState| match started.elapsed() < time_left {
+                true => ControlFlow::Continue(()),
+                false => ControlFlow::Break(()),
+            };
+            let options = ParseOptions::new().progress_callback(&mut in_time);
+            let mut text_from = |at: usize, _| line.as_bytes().get(at..).unwrap_or_default();
+            let tree = parser.parse_with_options(&mut text_from, None, Some(options));
+            // Otherwise the next line would be taken for the rest of one that was given up.
+            parser.reset();
+            self.parse_time += started.elapsed();
+            tree
+        })
+    }
+
+    fn add_line(&mut self, line: &str, decides: bool, nesting: usize) {
+        let is_in_bounds = nesting <= MAX_NESTING && self.affords(line.len());
+        let Some(tree) = is_in_bounds.then(|| self.tree_of(line)).flatten() else {
             return self.opaque = true;
         };
         // The grammar splits a word at an escaped line break, and bash joins it.
@@ -88,8 +117,13 @@ impl Script {
                 Role::IfErrorsExit(decides) => decides && exits_on_error,
                 Role::IfPipesFail(decides) => decides && pipes_fail,
             };
+            let is_read_whole = matches!(node.kind(), "command" | "file_redirect" | "heredoc_body" | "expansion");
+            if is_read_whole && !self.affords(node.byte_range().len()) {
+                return;
+            }
+            let known = self.commands.len();
             self.visit(node, line, decides, nesting);
-            if let Some([set, options @ ..]) = self.commands.last().map(|last| &last.words[..])
+            if let Some([set, options @ ..]) = self.commands[known..].last().map(|last| &last.words[..])
                 && set == "set"
             {
                 exits_on_error |= options
@@ -129,20 +163,25 @@ impl Script {
             }
             "heredoc_redirect" => self.opaque |= node.child_by_field_name("argument").is_some(),
             // The grammar does not look into backticks here, nor into the operand of an expansion.
-            "heredoc_body" | "expansion" => {
-                let is_quoted = node.prev_named_sibling().is_some_and(|start| {
+            "heredoc_body" | "expansion" if !self.opaque && line[node.byte_range()].contains('`') => {
+                self.opaque = !node.prev_named_sibling().is_some_and(|start| {
                     start.kind() == "heredoc_start" && line[start.byte_range()].contains(['\'', '"', '\\'])
                 });
-                self.opaque |= !is_quoted && line[node.byte_range()].contains('`');
             }
             "variable_assignment" => self.note_assignment(&line[node.byte_range()]),
-            "declaration_command" | "unset_command" | "for_statement" | "function_definition" => self.assigns = true,
+            "for_statement" => {
+                // Loops are often over a `path`, which is not `PATH`.
+                let name = node.child_by_field_name("variable").map(word).filter(|name| *name == name.to_uppercase());
+                self.note_assignment(&name.unwrap_or_default());
+            }
+            "declaration_command" | "unset_command" | "function_definition" => self.assigns = true,
             _ => {}
         }
     }
 
     fn note_assignment(&mut self, text: &str) {
-        const RISKY: [&str; 10] = ["PATH", "LD_", "GIT_", "ENV", "PAGER", "EDITOR", "OPT", "IFS", "SHELL", "WRAPPER"];
+        const RISKY: [&str; 12] =
+            ["PATH", "HOME", "CONFIG", "LD_", "GIT_", "ENV", "PAGER", "EDITOR", "OPT", "IFS", "SHELL", "WRAPPER"];
         let name = text.split('=').next().unwrap_or_default().to_uppercase();
         self.assigns = true;
         self.sets_risky_variable |= name != "NODE_ENV" && RISKY.iter().any(|part| name.contains(part));
@@ -152,7 +191,7 @@ impl Script {
         let Simple { decides_exit, is_literal, .. } = command;
         let (program, arguments) = (command.program().to_owned(), command.words[1..].to_vec());
         self.commands.push(command);
-        if nesting > MAX_NESTING {
+        if nesting > MAX_NESTING || (nesting > 0 && !self.affords(arguments.iter().map(|word| word.len() + 1).sum())) {
             return self.opaque = true;
         }
         let after = |is_option: fn(&str) -> bool| {
@@ -160,9 +199,15 @@ impl Script {
         };
         match program.as_str() {
             "eval" => self.add_line(&arguments.join(" "), decides_exit, nesting + 1),
+            "trap" => arguments
+                .iter()
+                .find(|word| !word.starts_with('-'))
+                .into_iter()
+                .for_each(|handler| self.add_line(handler, false, nesting + 1)),
             "sh" | "bash" | "zsh" | "dash" => {
-                match after(|word| word.starts_with('-') && !word.starts_with("--") && word.contains('c')) {
-                    Some([line, ..]) => self.add_line(line, decides_exit, nesting + 1),
+                let rest = after(|word| word.starts_with('-') && !word.starts_with("--") && word.contains('c'));
+                match rest.and_then(|rest| rest.iter().find(|word| !word.starts_with('-'))) {
+                    Some(line) => self.add_line(line, decides_exit, nesting + 1),
                     // Without a script to run, it runs whatever is piped in.
                     _ => self.opaque |= arguments.iter().all(|word| word.starts_with('-')),
                 }
@@ -175,6 +220,7 @@ impl Script {
                     rest = &rest[at + 1..];
                     let inner: Vec<_> =
                         rest.iter().take_while(|word| !matches!(word.as_str(), ";" | "+")).cloned().collect();
+                    rest = &rest[inner.len()..];
                     if !inner.is_empty() {
                         self.add_command(Simple { words: inner, decides_exit: false, is_literal: false }, nesting + 1);
                     }
@@ -188,6 +234,8 @@ impl Script {
                     if first.contains('=') {
                         self.note_assignment(first);
                     }
+                    // These split one word into a command.
+                    self.opaque |= program == "env" && (first.starts_with("-S") || first.starts_with("--split"));
                     rest = match first {
                         // `command -v` only looks a name up.
                         _ if program == "command" && first.eq_ignore_ascii_case("-v") => return,
@@ -252,9 +300,9 @@ fn literal(node: Node, line: &str) -> Option<String> {
     };
     match node.kind() {
         "word" | "number" if text == "[" || !text.contains(['*', '?', '[', '{']) => Some(unescape(text, |_| true)),
-        "raw_string" => Some(text.get(1..text.len() - 1)?.to_owned()),
+        "raw_string" => Some(text.strip_prefix('\'')?.strip_suffix('\'')?.to_owned()),
         "string" if node.named_children(&mut cursor).all(|part| part.kind() == "string_content") => {
-            Some(unescape(text.get(1..text.len() - 1)?, |next| "$`\"\\\n".contains(next)))
+            Some(unescape(text.strip_prefix('"')?.strip_suffix('"')?, |next| "$`\"\\\n".contains(next)))
         }
         "command_name" | "concatenation" => node.children(&mut cursor).map(|part| literal(part, line)).collect(),
         _ => None,

@@ -7,7 +7,7 @@ use crate::config::{Environment, files};
 
 const SCRATCH: [&str; 9] =
     ["/tmp", "/var/tmp", "/dev/shm", "/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
-/// In the agent folder.
+/// In the agent folder, and in the usual one if another is in use.
 const AGENT_SECRETS: [&str; 4] = ["auth.json", "models.json", "mcp.json", "mcp-auth.json"];
 /// In the home folder.
 const HOME_SECRETS: [&str; 9] = [
@@ -73,7 +73,8 @@ impl Zones {
         let (root, home, agent_dir) =
             (files::real_path(cwd), files::real_path(&env.home), files::real_path(&env.agent_dir));
         let real = |paths: Vec<PathBuf>| paths.iter().map(|path| files::real_path(path)).collect::<Vec<_>>();
-        let scratch = real(SCRATCH.map(PathBuf::from).into_iter().chain([env.resolve(cwd, env.temp_dir())]).collect());
+        let scratch: Vec<_> =
+            SCRATCH.map(PathBuf::from).into_iter().chain([env.resolve(cwd, env.temp_dir())]).collect();
         let (folders, caches) = (git::Folders::of(&root), if read_only { Vec::new() } else { caches(env) });
 
         let in_ssh = std::fs::read_dir(home.join(".ssh")).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -83,11 +84,13 @@ impl Zones {
                 .is_some_and(|name| name.ends_with(".pub") || name.starts_with("known_hosts") || name == "config")
         };
         let (public, keys): (Vec<_>, Vec<_>) = in_ssh.partition(is_public);
-        let secret =
-            AGENT_SECRETS.map(|name| agent_dir.join(name)).into_iter().chain(HOME_SECRETS.map(|name| home.join(name)));
+        let agent_dirs = [agent_dir.clone(), home.join(".pi/agent")];
+        let secret = agent_dirs.iter().flat_map(|folder| AGENT_SECRETS.map(|name| folder.join(name)));
+        let secret = secret.chain(HOME_SECRETS.map(|name| home.join(name)));
         let secret = real(secret.chain(keys.into_iter().filter(|key| key.is_symlink())).collect());
 
-        let (mut writable, mut holes) = (scratch.clone(), [&secret[..], std::slice::from_ref(&agent_dir)].concat());
+        let (mut writable, scratch) = (scratch.clone(), real(scratch));
+        let mut holes = [&secret[..], std::slice::from_ref(&agent_dir)].concat();
         // A home or a workspace that happens to be in a temporary folder does not become writable by that.
         holes.extend(
             (home != root && scratch.iter().any(|folder| home.starts_with(folder)) && !extra.contains(&home))
@@ -97,14 +100,26 @@ impl Zones {
             holes.extend([root.clone()].into_iter().chain(folders.iter().flat_map(git::Folders::both)));
         } else {
             writable.extend([root.clone()].into_iter().chain(folders.iter().flat_map(git::Folders::both)));
-            writable.extend(real(caches.iter().map(|(_, path)| path.clone()).chain(extra.iter().cloned()).collect()));
+            writable.extend(caches.iter().map(|(_, path)| path.clone()).chain(extra.iter().cloned()));
         }
-        writable.sort();
-        writable.dedup();
         let mut control = folders.unwrap_or_else(|| git::Folders::default_in(&root)).control_files(&root);
         control.extend([home.join(".gitconfig"), home.join(".config/git/config"), root.join(".pi/settings.json")]);
         let public = real(public.into_iter().filter(|path| !path.is_symlink()).collect());
-        Self { root, writable, holes, secret, public, control, caches, scratch, agent_dir }
+        let mut zones =
+            Self { root, writable: real(writable.clone()), holes, secret, public, control, caches, scratch, agent_dir };
+        writable.retain(|place| !zones.may_be_redirected(place));
+        zones.writable = real(writable);
+        zones.writable.sort();
+        zones.writable.dedup();
+        zones
+    }
+
+    /// Whether the way to a place has a link that a command of an earlier session could have made.
+    fn may_be_redirected(&self, place: &Path) -> bool {
+        // Without a trailing slash, which would follow the link.
+        let place = place.components().as_path();
+        let mut holders = place.ancestors().filter(|part| part.is_symlink()).filter_map(Path::parent);
+        holders.any(|folder| self.is_writable(&files::real_path(folder)))
     }
 
     /// The deepest place that holds `path` decides, and a hole wins a tie.

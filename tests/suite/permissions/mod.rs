@@ -1,5 +1,10 @@
 //! Rules, questions and the sandbox. The rig's home is outside everything that the model may write to.
 
+#[cfg(target_os = "linux")]
+mod keys;
+#[cfg(target_os = "linux")]
+mod sandbox;
+
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
@@ -71,6 +76,9 @@ fn a_deny_finds_its_command_wherever_it_stands() {
         "git -C keep push",
         "git -c a=b push origin",
         "true\nrm -rf keep &",
+        "trap 'rm -rf keep' EXIT",
+        "bash -c -- 'rm -rf keep'",
+        "timeout --signal KILL 5 rm -rf keep",
     ] {
         assert_eq!(verdict(&rig, &mut agent, bash(line)), "deny", "{line}");
     }
@@ -82,10 +90,12 @@ fn a_deny_finds_its_command_wherever_it_stands() {
         "r\\\nm -rf keep",
         "cat <<END\n`rm -rf keep`\nEND",
         "if then",
+        "env -S'rm -rf keep'",
+        "git p$(echo ush)",
     ] {
         assert_eq!(verdict(&rig, &mut agent, bash(line)), "ask", "{line}");
     }
-    for line in ["echo rm -rf keep", "git status", "cat <<'END'\n`rm -rf keep`\nEND", "ls *"] {
+    for line in ["echo rm -rf keep", "git status", "cat <<'END'\n`rm -rf keep`\nEND", "ls *", "git add \"$PWD\""] {
         assert_eq!(verdict(&rig, &mut agent, bash(line)), "allow", "{line}");
     }
     assert!(rig.work.join("keep/file").exists());
@@ -104,6 +114,9 @@ fn a_narrow_allow_covers_only_what_it_names() {
         ("echo ${a:-`touch x`}", "ask"),
         ("./git status", "ask"),
         ("PATH=. git status", "ask"),
+        ("HOME=. git status", "ask"),
+        ("for PATH in .; do git status; done", "ask"),
+        ("for path in .; do git status; done", "allow"),
         ("git -c core.pager=x status", "ask"),
         ("echo 'unclosed", "ask"),
         ("echo x > ./.env", "deny"),
@@ -282,161 +295,38 @@ fn without_a_sandbox_bash_asks_and_full_access_never_does() {
     );
 }
 
-#[cfg(target_os = "linux")]
-mod sandbox {
-    use super::*;
-
-    /// Whether a command succeeds, with no question asked.
-    #[track_caller]
-    fn works(rig: &Rig, agent: &mut Client, line: &str) -> bool {
-        let (questions, results) = attempt(rig, agent, bash(line), &[]);
-        assert_eq!(questions, Vec::<Value>::new(), "{line}");
-        results[0]["isError"] == false
+#[test]
+fn an_odd_or_huge_line_gets_a_verdict_and_leaves_the_next_alone() {
+    let rig = Rig::with(Api::Anthropic, 100_000_000);
+    rig.settings(json!({"permission": {"bash": {"*": "ask", "rm *": "deny"}}}));
+    let mut agent = rig.start(&[]);
+    for line in [
+        "sudo -h; timeout; env -u; xargs -n; find -exec; bash -c; eval; trap".into(),
+        "echo \0 é '".into(),
+        "$(a ".repeat(20_000) + &")".repeat(20_000),
+        "set ".to_owned() + &"a ".repeat(30_000),
+        "find -exec ".repeat(60),
+        "eval $(".repeat(40) + "a" + &")".repeat(40),
+        "cat <<A\n".to_owned() + &"${a} ".repeat(20_000) + "\nA",
+        "a|".repeat(30_000) + "(",
+    ] {
+        assert_eq!([&line, "rm x"].map(|line| verdict(&rig, &mut agent, bash(line))), ["ask", "deny"], "{line:.40}");
     }
+}
 
-    #[test]
-    fn commands_write_only_where_they_may_and_cannot_read_keys() {
-        let rig = Rig::new([]);
-        for name in [
-            "file",
-            ".ssh/id_ed25519",
-            ".ssh/id_ed25519.pub",
-            ".ssh/known_hosts",
-            ".aws/credentials",
-            ".pi/agent/auth.json",
-            ".cargo/bin/tool",
-            ".cargo/registry/x",
-        ] {
-            rig.put(home(&rig, name), "{}");
-        }
-        let mut agent = rig.start(&[]);
-        assert_eq!(agent.get("get_state")["permissions"]["sandbox"], "landlock");
-        for line in [
-            "mkdir -p a/b && echo x > a/b/c && mv a/b/c a/ && rm -r a",
-            "f=$(mktemp) && mv $f moved",
-            "f=$(mktemp -p /dev/shm) && rm $f",
-            "echo x > /dev/stderr",
-            "cat ~/file ~/.ssh/*.pub ~/.ssh/known_hosts ~/.pi/agent/settings.json",
-            "touch ~/.cargo/registry/new",
-        ] {
-            assert!(works(&rig, &mut agent, line), "{line}");
-        }
-        for line in [
-            "echo x > ~/file",
-            "touch ../home/new",
-            "rm ~/file",
-            "truncate -s 0 ~/file",
-            "mv ~/file .",
-            "ln -s ~ door && touch door/new",
-            "touch ~/.cargo/bin/new",
-            "touch ~/.cargo/config.toml",
-            "echo x > ~/.pi/agent/settings.json",
-            "cat ~/.ssh/id_ed25519",
-            "cat ~/.aws/credentials",
-            "cat ~/.pi/agent/auth.json",
-            "cat ~/.pi/agent/models.json",
-            "ln ~/.ssh/id_ed25519 key",
-        ] {
-            assert!(!works(&rig, &mut agent, line), "{line}");
-        }
-        for call in [
-            read("~/.ssh/id_ed25519"),
-            read("door/.pi/agent/auth.json"),
-            read("/proc/self/environ"),
-            write("~/.aws/credentials", ""),
-        ] {
-            assert_eq!(verdict(&rig, &mut agent, call), "deny");
-        }
-        assert_eq!(rig.get(home(&rig, "file")), "{}");
-        assert_eq!(agent.data("bash", json!({"command": "touch ~/by-the-user"}))["exitCode"], 0);
-    }
+#[test]
+fn an_approval_does_not_cover_what_may_expand_to_a_denied_command() {
+    let (rig, mut agent) = with_rules(json!({"bash": {"*": "ask", "rm -rf *": "deny"}}));
+    attempt(&rig, &mut agent, bash("rm a"), &["Allow always"]);
+    let lines = ["rm b", "rm -rf b", "rm $(echo -rf) b"];
+    assert_eq!(lines.map(|line| verdict(&rig, &mut agent, bash(line))), ["allow", "deny", "ask"]);
+}
 
-    #[test]
-    fn a_workspace_at_home_keeps_its_keys_closed_and_sees_new_files() {
-        let mut rig = Rig::new([]);
-        rig.work = home(&rig, "");
-        rig.put(".ssh/id_rsa", "key");
-        rig.put("project/a", "");
-        let mut agent = rig.start(&[]);
-        assert!(works(&rig, &mut agent, "echo x > project/a && touch project/b"));
-        assert!(
-            !works(&rig, &mut agent, "cat .ssh/id_rsa")
-                && !works(&rig, &mut agent, "touch .ssh/authorized_keys")
-                && !works(&rig, &mut agent, "mv .ssh project")
-        );
-        assert_eq!(verdict(&rig, &mut agent, write("note", "1")), "allow");
-        assert!(works(&rig, &mut agent, "echo 2 >> note && cat note"));
-    }
-
-    #[test]
-    fn read_only_really_denies_writes() {
-        let rig = Rig::new([]);
-        rig.commit(&[("file", "old")]);
-        let mut agent = rig.start(&["--permission-preset", "read-only"]);
-        assert!(works(&rig, &mut agent, "git log && cat file && mktemp"));
-        assert!(
-            !works(&rig, &mut agent, "sed -i s/old/new/ file")
-                && !works(&rig, &mut agent, "git commit --allow-empty -m x")
-        );
-        let unconfined = call("bash", json!({"command": "rm file", "unconfined": true}));
-        assert_eq!([write("file", "new"), unconfined].map(|call| verdict(&rig, &mut agent, call)), ["deny", "deny"]);
-        assert_eq!((rig.get("file"), rig.model.last().tools()), ("old".into(), vec!["read".into(), "bash".into()]));
-    }
-
-    #[test]
-    fn leaving_the_sandbox_is_a_question_every_time() {
-        let (rig, mut agent) = with_rules(json!({"*": "allow"}));
-        let (_, results) = attempt(&rig, &mut agent, bash("touch ~/new"), &[]);
-        assert_contains(&text_of(&results[0]["content"]), "unconfined");
-        let leave = || call("bash", json!({"command": "touch ~/new", "unconfined": true}));
-        attempt(&rig, &mut agent, leave(), &["Allow always"]);
-        assert!(home(&rig, "new").exists());
-        assert_eq!(verdict(&rig, &mut agent, leave()), "ask");
-    }
-
-    #[test]
-    fn a_change_to_hooks_is_reported_and_hooks_and_checks_run_confined() {
-        let rig = Rig::new([]);
-        let mut agent = rig.start(&[]);
-        assert!(works(
-            &rig,
-            &mut agent,
-            "printf '#!/bin/sh\\ntouch ~/by-hook; true' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"
-        ));
-        assert_contains(&text_of(&agent.seen.one("extension_ui_request")["message"]), ".git/hooks/pre-commit");
-        assert!(works(&rig, &mut agent, "git commit --allow-empty -m x"));
-        let end = agent.run("boomerang", json!({"task": "Go.", "verify": "touch ~/by-check"})).one("boomerang_end");
-        assert_eq!(end["status"], "failed");
-        assert!(!home(&rig, "by-hook").exists() && !home(&rig, "by-check").exists());
-    }
-
-    #[test]
-    fn git_commits_in_a_linked_worktree_and_a_forged_link_grants_nothing() {
-        let mut rig = Rig::new([]);
-        rig.work = rig.put(home(&rig, "main/file"), "").parent().unwrap().to_owned();
-        rig.git(&["init", "-q"]);
-        rig.commit(&[]);
-        rig.git(&["worktree", "add", "-q", "../linked"]);
-        rig.work = home(&rig, "linked");
-        assert!(works(
-            &rig,
-            &mut rig.start(&[]),
-            "touch new && git add new && git commit -m Linked && ! touch ../main/new"
-        ));
-
-        rig.work = rig.put(home(&rig, "forged/.git"), rig.get(".git")).parent().unwrap().to_owned();
-        assert!(!works(&rig, &mut rig.start(&[]), "touch ../main/.git/new"));
-    }
-
-    #[test]
-    fn cargo_builds_and_tests_a_fresh_project() {
-        let mut rig = Rig::new([]);
-        let real_home = std::env::home_dir().unwrap().join(".rustup").display().to_string();
-        rig.env.insert("RUSTUP_HOME".into(), std::env::var("RUSTUP_HOME").unwrap_or(real_home));
-        assert!(
-            works(&rig, &mut rig.start(&[]), "cargo init --lib --name fresh && cargo test --offline"),
-            "{}",
-            rig.model.last().last_text()
-        );
-    }
+#[test]
+fn a_session_never_opens_under_another_preset_than_was_asked_for() {
+    let rig = Rig::new([]);
+    let wish = json!({"permissionPreset": "read-only"});
+    assert_contains(&rig.start(&[]).refused("open_session", wish.clone()), "permissionPreset");
+    let opened = rig.start(&["--permission-preset", "read-only"]).data("open_session", wish);
+    assert_eq!(opened["state"]["permissions"]["preset"], "read-only");
 }
