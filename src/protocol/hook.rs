@@ -84,7 +84,7 @@ pub struct Content(
 
 /// Text, or a list of text and image blocks.
 #[derive(JsonSchema)]
-#[schemars(untagged, rename = "Content")]
+#[schemars(untagged, inline)]
 pub enum ContentForms {
     Text(String),
     Blocks(Vec<Block>),
