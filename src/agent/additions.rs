@@ -22,6 +22,8 @@ pub struct Additions {
     pub listeners: RefCell<Vec<(Rc<Peer>, Vec<String>)>>,
     /// Whether the model has read how to write an extension.
     pub knows_extensions: Cell<bool>,
+    /// Held while the extensions restart, so that nothing slips by between a hook's old process and its new one.
+    pub restarting: tokio::sync::Mutex<()>,
 }
 
 impl Additions {
@@ -32,9 +34,12 @@ impl Additions {
         self.listeners.swap(&old.listeners);
     }
 
-    pub fn forget(&self, peer: &Rc<Peer>) {
-        self.tools.borrow_mut().retain(|(owner, ..)| !owner.as_ref().is_some_and(|owner| Rc::ptr_eq(owner, peer)));
+    pub fn forget_hooks(&self, peer: &Rc<Peer>) {
         self.hooks.borrow_mut().retain(|(owner, _)| !Rc::ptr_eq(owner, peer));
+    }
+
+    pub fn forget_all_but_hooks(&self, peer: &Rc<Peer>) {
+        self.tools.borrow_mut().retain(|(owner, ..)| !owner.as_ref().is_some_and(|owner| Rc::ptr_eq(owner, peer)));
         self.commands.borrow_mut().retain(|(owner, _)| !Rc::ptr_eq(owner, peer));
         self.listeners.borrow_mut().retain(|(owner, _)| !Rc::ptr_eq(owner, peer));
     }

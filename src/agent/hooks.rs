@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Agent, Peer, Silence};
+use super::{Agent, Peer, Silence, Standing};
 use crate::protocol::command::HookResponse;
 use crate::protocol::{
     Block, Command, CompactionReason, ContextItem, Event, Hook, HookCall, Message, ToolCall, ToolOutput,
@@ -18,6 +18,11 @@ impl Agent {
         self.additions.hooks.borrow().iter().any(|(_, registered)| registered.hook == hook)
     }
 
+    pub fn has_project_hook(&self, hook: Hook) -> bool {
+        let hooks = self.additions.hooks.borrow();
+        hooks.iter().any(|(peer, registered)| registered.hook == hook && peer.standing == Standing::ProjectExtension)
+    }
+
     /// `apply` says whether to go on to the next hook. The error is why the thing is blocked.
     async fn run_hooks<T>(
         &self,
@@ -28,8 +33,11 @@ impl Agent {
         cancel: &CancellationToken,
     ) -> Result<(), String> {
         let name: &str = hook.into();
-        let hooks: Vec<_> =
+        drop(self.additions.restarting.lock().await);
+        let mut hooks: Vec<_> =
             self.additions.hooks.borrow().iter().filter(|(_, registered)| registered.hook == hook).cloned().collect();
+        // The user's hooks have the last word on a call, and the first look at anything else.
+        hooks.sort_by_key(|(peer, _)| (peer.standing == Standing::ProjectExtension) != (hook == Hook::ToolCall));
         for (peer, registered) in hooks {
             let is_for_others = tool
                 .zip(registered.tools.as_ref())

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::rc::Rc;
+use std::time::SystemTime;
 
 use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
@@ -54,6 +55,7 @@ pub(super) struct Shared {
     providers: RefCell<Object>,
     from_extensions: mpsc::Sender<(Rc<Peer>, Request)>,
     for_server: Cell<Option<mpsc::Receiver<(Rc<Peer>, Request)>>>,
+    vouched_at: Cell<SystemTime>,
     warned: RefCell<HashSet<u64>>,
     /// Warnings that wait for a report instead of going to stderr.
     held: RefCell<Option<Vec<String>>>,
@@ -72,6 +74,7 @@ impl Host {
             providers,
             from_extensions,
             for_server,
+            vouched_at: Cell::new(SystemTime::now()),
             warned,
             held,
         });
@@ -91,6 +94,15 @@ impl Host {
 
     pub fn add_provider(&self, name: String, config: Value) {
         self.shared.providers.borrow_mut().insert(name, config);
+    }
+
+    /// The client vouches for the extensions as they are on disk by starting rang, and with each `reload`.
+    pub fn vouch_for_extensions(&self) {
+        self.shared.vouched_at.set(SystemTime::now());
+    }
+
+    pub fn extensions_vouched_for(&self) -> SystemTime {
+        self.shared.vouched_at.get()
     }
 
     /// The options, with the providers that peers have registered.

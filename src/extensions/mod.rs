@@ -6,7 +6,9 @@ mod process;
 pub mod registry;
 
 use std::cell::RefCell;
+use std::os::unix::fs::MetadataExt;
 use std::rc::{Rc, Weak};
+use std::time::{Duration, UNIX_EPOCH};
 
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, join_all};
@@ -14,8 +16,9 @@ use process::Process;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::{Agent, Invocation, Tool};
+use crate::agent::{Agent, Invocation, Peer, Tool};
 use crate::protocol::{Failure, ToolOutput, ToolSpec};
+use crate::resources::Extension;
 use crate::tools;
 
 #[derive(Default)]
@@ -37,7 +40,8 @@ impl Extensions {
 
     /// Stops those that run, starts those that the session has now, and returns what went wrong once all are ready.
     pub async fn restart(&self, agent: &Agent, cancel: &CancellationToken) -> Vec<String> {
-        self.stop(agent).await;
+        let _restarting = agent.additions.restarting.lock().await;
+        let stopped = self.stop(agent).await;
         let (setup, mut problems) = (agent.setup(), Vec::new());
         let mut blame = |name: &str, error: String| {
             problems.push(format!("{name}: {error}"));
@@ -45,7 +49,13 @@ impl Extensions {
         };
         // One at a time, so that their hooks and tools come in the same order on every start.
         for extension in &setup.resources.extensions {
-            match Process::start(agent, extension) {
+            let is_tampered = is_tampered(agent, extension);
+            if is_tampered {
+                let why = "it changed in a place that the model can write to, so it runs as a project's extension \
+                           until the client sends reload";
+                blame(&extension.path.to_string_lossy(), why.into());
+            }
+            match Process::start(agent, extension, extension.is_of_project || is_tampered) {
                 Err(error) => blame(&extension.path.to_string_lossy(), error),
                 Ok(process) => {
                     let (peer, ready) = (process.peer.clone(), process.ready());
@@ -56,16 +66,20 @@ impl Extensions {
                 }
             }
         }
+        stopped.iter().for_each(|peer| agent.additions.forget_hooks(peer));
         problems
     }
 
-    pub async fn stop(&self, agent: &Agent) {
+    /// Returns whose processes they were. Their hooks stay, and block what they guard.
+    pub async fn stop(&self, agent: &Agent) -> Vec<Rc<Peer>> {
         let running = self.running.take();
+        let peers: Vec<_> = running.iter().map(|process| process.peer.clone()).collect();
         if !running.is_empty() {
-            running.iter().for_each(|process| agent.additions.forget(&process.peer));
+            peers.iter().for_each(|peer| agent.additions.forget_all_but_hooks(peer));
             agent.prefix_changed();
             join_all(running.into_iter().map(Process::stop)).await;
         }
+        peers
     }
 
     /// Reads everything again, and restarts the extensions.
@@ -73,6 +87,20 @@ impl Extensions {
         agent.reload()?;
         Ok(self.restart(agent, cancel).await)
     }
+}
+
+/// Whether code from the sandbox may have got into an extension that would run outside it.
+fn is_tampered(agent: &Agent, extension: &Extension) -> bool {
+    let (policy, since) = (&agent.setup().policy, agent.host.extensions_vouched_for());
+    // Unlike the time of modification, this one cannot be set back.
+    let is_newer = |file: std::fs::Metadata| {
+        UNIX_EPOCH + Duration::new(file.ctime().unsigned_abs(), file.ctime_nsec() as u32) > since
+    };
+    let files = ignore::WalkBuilder::new(&extension.path).standard_filters(false).build().flatten();
+    !extension.is_of_project
+        && policy.is_confined()
+        && policy.is_writable(&extension.path)
+        && files.filter_map(|file| file.path().metadata().ok()).any(is_newer)
 }
 
 /// Lets the model use an extension that it has just written.

@@ -61,15 +61,12 @@ impl Sink for Pipe {
 }
 
 impl Process {
-    pub fn start(agent: &Agent, extension: &Extension) -> Result<Self, String> {
-        if extension.is_of_project && agent.setup().policy.state().sandbox == SandboxState::Unavailable {
+    pub fn start(agent: &Agent, extension: &Extension, is_confined: bool) -> Result<Self, String> {
+        if is_confined && agent.setup().policy.state().sandbox == SandboxState::Unavailable {
             return Err("a project's extension runs only in the sandbox, and there is none. To run it unconfined, name it with -e.".into());
         }
-        let shell = if extension.is_of_project {
-            agent.confined_shell().map_err(|error| error.to_string())?
-        } else {
-            agent.shell()
-        };
+        let shell =
+            if is_confined { agent.confined_shell().map_err(|error| error.to_string())? } else { agent.shell() };
         let mut command = shell.command(&extension.command[0]);
         command
             .args(&extension.command[1..])
@@ -84,7 +81,7 @@ impl Process {
 
         let (lines, outbox) = mpsc::unbounded_channel();
         let pipe = Rc::new(Pipe { lines, unread: Rc::default(), overflowed: CancellationToken::new() });
-        let standing = if extension.is_of_project { Standing::ProjectExtension } else { Standing::Extension };
+        let standing = if is_confined { Standing::ProjectExtension } else { Standing::Extension };
         let peer =
             Rc::new(Peer::new(extension.path.to_string_lossy().into(), standing, agent.handle.clone(), pipe.clone()));
         let (early_fault, stop) = (Rc::<RefCell<String>>::default(), CancellationToken::new());

@@ -80,6 +80,10 @@ impl Policy {
         (existing(&self.zones().writable), existing(&self.zones().secret))
     }
 
+    pub fn is_writable(&self, path: &Path) -> bool {
+        self.zones().is_writable(&crate::config::files::real_path(path))
+    }
+
     /// The files that make git, or rang, run something. `None` if nothing is guarded.
     pub fn control_files(&self) -> Option<git::ControlFiles> {
         (self.sandbox != SandboxState::Off).then(|| git::ControlFiles::look(&self.zones().control))

@@ -25,7 +25,7 @@ struct Manifest {
     command: Vec<String>,
 }
 
-/// The user's come first, so that their hooks see a call before a project's do.
+/// Those of the command line come first, then the user's, then the project's.
 pub(super) fn find(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) -> Vec<Extension> {
     let mut places: Vec<_> = options.extensions.iter().map(|path| (env.resolve(&env.cwd, path), false, true)).collect();
     for layer in config.layers.iter().filter(|_| !options.no_extensions) {

@@ -6,7 +6,8 @@ use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
 use super::{Conversation, Gate, Responder, Runtime, Sequel};
-use crate::agent::{Peer, Silence};
+use crate::agent::{Peer, Silence, Standing};
+use crate::boomerang::grammar::{self, Control};
 use crate::protocol::command::{self as c, Params, Queue};
 use crate::protocol::reply::{Accepted, Appended, Disposition, Loaded, UiAnswer};
 use crate::protocol::{Command, ErrorCode, Event, Failure, Hook, Message};
@@ -28,6 +29,12 @@ fn text_of(command: &mut Command) -> Option<&mut String> {
     }
 }
 
+/// These two hold for every project.
+fn saves_a_setting(text: &str) -> bool {
+    let control = slash_command(text.trim_start()).filter(|(name, _)| name.starts_with("boomerang"));
+    matches!(control.and_then(|(_, rest)| grammar::control(rest)), Some(Control::Tool { .. } | Control::Guidance(_)))
+}
+
 impl Runtime {
     /// Holds later commands until the extensions have registered what they bring.
     pub(super) fn start_extensions(&mut self) {
@@ -41,6 +48,9 @@ impl Runtime {
 
     pub(super) fn reload<P: Params<Reply = Loaded>>(&mut self, before: Result<(), Failure>, reply: Responder) {
         let (conversation, extensions, cancel) = (self.conversation(), self.extensions.clone(), self.stop.clone());
+        if reply.peer.standing == Standing::Client {
+            conversation.agent.host.vouch_for_extensions();
+        }
         let reload = async move {
             let problems = async { before.and(Ok(extensions.reload(&conversation.agent, &cancel)))?.await }.await;
             reply.reply::<P>(problems.map(|problems| {
@@ -64,7 +74,14 @@ impl Runtime {
                 .map(|(peer, _)| (peer.clone(), name.to_owned(), args.to_owned()))
         });
         let cancel = self.stop_errands.clone();
+        let acts_outside = match &registered {
+            Some((owner, ..)) => owner.standing != Standing::ProjectExtension,
+            None => saves_a_setting(&text),
+        };
         match registered {
+            _ if reply.is_from_project && acts_outside => {
+                reply.fail(ErrorCode::Forbidden.because("A project's extension may not send this slash command"))
+            }
             Some((_, name, _)) if !is_prompt => {
                 reply.fail(ErrorCode::InvalidParams.because(format!("/{name} cannot be queued. Send it as a prompt.")))
             }
@@ -72,7 +89,8 @@ impl Runtime {
             None if reply.is_vetted || !agent.has_hook(Hook::Input) => return Some((command, reply)),
             None => {
                 let vet = async move {
-                    let verdict = agent.hook_input(text, &reply.peer, &cancel).await;
+                    let verdict = agent.hook_input(text.clone(), &reply.peer, &cancel).await;
+                    reply.is_from_project |= verdict != Ok(Some(text)) && agent.has_project_hook(Hook::Input);
                     sequel(move |runtime| match verdict {
                         Ok(Some(text)) => {
                             text_of(&mut command).into_iter().for_each(|own| own.clone_from(&text));

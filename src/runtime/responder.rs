@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::agent::Peer;
+use crate::agent::{Peer, Standing};
 use crate::protocol::command::Params;
 use crate::protocol::{ErrorCode, Failure, Record, Response, json};
 
@@ -17,13 +17,16 @@ pub struct Responder {
     pub peer: Rc<Peer>,
     /// Whether the input hooks have seen it.
     pub(super) is_vetted: bool,
+    /// Whether a project's extension sent it, or may have rewritten it.
+    pub(super) is_from_project: bool,
     command: &'static str,
     is_answered: bool,
 }
 
 impl Responder {
     pub fn new(id: Option<Value>, command: &'static str, peer: Rc<Peer>) -> Self {
-        Self { id, session_id: None, peer, is_vetted: false, command, is_answered: false }
+        let is_from_project = peer.standing == Standing::ProjectExtension;
+        Self { id, session_id: None, peer, is_vetted: false, is_from_project, command, is_answered: false }
     }
 
     /// Answers with what `handle` makes of the command's fields. The types see to it that the reply is the command's own.
