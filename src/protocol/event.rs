@@ -194,7 +194,7 @@ pub enum Event {
     ExtensionError {
         /// The extension, or `the client`.
         extension_path: String,
-        /// What it was doing: `start`, `exit`, a hook, `tool:NAME` or `command:NAME`.
+        /// What it was doing: `start`, `exit`, `output`, a hook, `tool:NAME` or `command:NAME`.
         event: String,
         /// What went wrong.
         error: String,

@@ -79,7 +79,7 @@ fn definitions() -> Object {
     let mut definitions = outputs.take_definitions(true);
     let mut events = Object::new();
     let variants = definitions["Event"]["oneOf"].take();
-    for mut event in variants.as_array().into_iter().flatten().flat_map(spread) {
+    for mut event in variants.as_array().into_iter().flatten().flat_map(|event| spread(event, &definitions)) {
         require(&mut event, "sessionId", json!({"type": "string"}), "The handle of the session.");
         events.insert(format!("{}Event", variant_name(&event, &["type", "method", "hook"])), event);
     }
@@ -172,9 +172,14 @@ fn require(schema: &mut Value, name: &str, mut field: Value, description: &str) 
     schema["required"] = required.into();
 }
 
-/// An event that embeds a union becomes one flat event for each of its members.
-fn spread(event: &Value) -> Vec<Value> {
-    let Some(members) = event["oneOf"].as_array() else { return vec![event.clone()] };
+/// An event that embeds a named type becomes flat, and one that embeds a union becomes an event for each member.
+fn spread(event: &Value, definitions: &Object) -> Vec<Value> {
+    let named = event["$ref"].as_str().and_then(|path| definitions.get(path.rsplit('/').next()?)).map(|named| {
+        let mut named = named.clone();
+        named["description"] = event["description"].clone();
+        vec![named]
+    });
+    let Some(members) = named.as_ref().or(event["oneOf"].as_array()) else { return vec![event.clone()] };
     let flat = |member: &Value| {
         let mut member = member.clone();
         for (name, field) in event["properties"].as_object().into_iter().flatten() {

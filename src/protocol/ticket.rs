@@ -50,7 +50,6 @@ wire! {
     }
 
     /// A ticket as the board shows it.
-    #[schemars(inline)]
     pub struct TicketCard {
         /// The ticket.
         pub ticket_id: String,
