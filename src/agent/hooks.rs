@@ -132,7 +132,10 @@ impl Agent {
                     .iter()
                     .find(|item| item.entry_id == change.entry_id)
                     .ok_or(format!("entry {} is not in the context", change.entry_id))?;
-                let replacement = change.content.map(|content| Replacement { content: content.0 });
+                // Providers refuse a call without a result.
+                let stand_in = || item.message.as_tool_result().map(|_| vec![Block::text("[left out]")]);
+                let content = change.content.map(|content| content.0).or_else(stand_in);
+                let replacement = content.map(|content| Replacement { content });
                 if replacement.is_some() && item.message.content().is_empty() {
                     return Err(format!("entry {} can be left out, and has no content to replace", change.entry_id));
                 }

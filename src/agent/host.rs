@@ -21,6 +21,8 @@ pub const FIRST_SESSION: &str = "main";
 /// A command, or the response that a bad line has earned.
 pub type Input = Result<Request, Box<Response>>;
 
+type FromExtension = (Rc<Peer>, Request);
+
 /// Where records go.
 pub trait Sink {
     /// Takes a record at once. Whoever can produce them without end waits for [`drained`](Self::drained) when it is full.
@@ -53,8 +55,8 @@ pub(super) struct Shared {
     pub spent: RefCell<Usage>,
     /// Those that peers have registered.
     providers: RefCell<Object>,
-    from_extensions: mpsc::Sender<(Rc<Peer>, Request)>,
-    for_server: Cell<Option<mpsc::Receiver<(Rc<Peer>, Request)>>>,
+    from_extensions: mpsc::Sender<FromExtension>,
+    for_server: Cell<Option<mpsc::Receiver<FromExtension>>>,
     vouched_at: Cell<SystemTime>,
     warned: RefCell<HashSet<u64>>,
     /// Warnings that wait for a report instead of going to stderr.
@@ -139,7 +141,7 @@ impl Host {
     }
 
     /// For the one server of the process.
-    pub fn take_extension_commands(&self) -> Option<mpsc::Receiver<(Rc<Peer>, Request)>> {
+    pub fn take_extension_commands(&self) -> Option<mpsc::Receiver<FromExtension>> {
         self.shared.for_server.take()
     }
 

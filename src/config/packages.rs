@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use serde_json::{Value, json};
+use globset::GlobBuilder;
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::{Environment, Findings, Layer, files};
 use crate::protocol::reply::Scope;
@@ -11,41 +13,87 @@ use crate::protocol::{ErrorCode, Failure, text};
 
 pub const KINDS: [&str; 3] = ["skills", "prompts", "extensions"];
 
+#[derive(Clone)]
 pub struct Package {
     /// What it was installed from.
     pub source: String,
     pub root: PathBuf,
     pub scope: Scope,
-    /// For each kind, the paths that the package's manifest or pi's settings choose.
-    chosen: Value,
+    manifest: Patterns,
+    /// From pi's settings. It only narrows the manifest.
+    filter: Patterns,
+}
+
+/// Globs for each kind. `!glob` leaves out, `+path` takes back in, and `-path` has the last word.
+#[derive(Clone, Default, Deserialize)]
+struct Patterns {
+    skills: Option<Vec<String>>,
+    prompts: Option<Vec<String>>,
+    extensions: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Manifest {
+    #[serde(default)]
+    pi: Patterns,
+}
+
+impl Patterns {
+    fn of(&self, kind: &str) -> Option<&[String]> {
+        match kind {
+            "skills" => self.skills.as_deref(),
+            "prompts" => self.prompts.as_deref(),
+            _ => self.extensions.as_deref(),
+        }
+    }
+
+    /// A pattern matches the path, a folder that holds it, or the name of either.
+    fn admit(&self, kind: &str, relative: &Path) -> bool {
+        let Some(patterns) = self.of(kind) else { return true };
+        let matches = |pattern: &str| {
+            let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+            let glob = GlobBuilder::new(&format!("**/{pattern}")).literal_separator(true).build();
+            let glob = glob.map(|glob| glob.compile_matcher());
+            matches!(pattern, "" | ".") || glob.is_ok_and(|glob| relative.ancestors().any(|path| glob.is_match(path)))
+        };
+        let signed = |sign| patterns.iter().filter_map(|pattern| pattern.strip_prefix(sign)).any(matches);
+        let mut plain = patterns.iter().filter(|pattern| !pattern.starts_with(['!', '+', '-'])).peekable();
+        let is_listed =
+            if plain.peek().is_some() { plain.any(|pattern| matches(pattern)) } else { !patterns.is_empty() };
+        !signed('-') && (signed('+') || (is_listed && !signed('!')))
+    }
 }
 
 impl Package {
     fn at(source: &str, root: PathBuf, scope: Scope, filter: &Value, findings: &mut Findings) -> Self {
-        let mut chosen = Value::from(Findings::default().read_object(&root.join("package.json")))["pi"].take();
-        for kind in KINDS.into_iter().filter(|kind| {
-            filter[kind].as_array().is_some_and(|paths| paths.iter().all(|path| !path.to_string().contains('!')))
-        }) {
-            super::settings::overlay(&mut chosen, &json!({kind: filter[kind]}));
-        }
         if !root.exists() {
             findings.warn(&root, format_args!("the package {source} is not installed"));
         }
-        Self { source: source.into(), root, scope, chosen }
+        let path = root.join("package.json");
+        let mut file = if root.is_dir() { findings.read_object(&path) } else { Default::default() }.into();
+        let Manifest { pi: manifest } = findings.keep_valid(&path, &mut file);
+        let filter =
+            if filter.is_object() { findings.keep_valid(&root, &mut filter.clone()) } else { Patterns::default() };
+        Self { source: source.into(), root, scope, manifest, filter }
     }
 
     /// The files and folders that hold its resources of one kind. A pattern stands for the folder that it is in.
     pub fn paths(&self, kind: &str) -> Vec<PathBuf> {
-        let Some(chosen) = self.chosen[kind].as_array() else { return vec![self.root.join(kind)] };
-        let wanted = chosen.iter().filter_map(Value::as_str).filter(|path| !path.starts_with(['!', '-']));
-        let folder = |path: &str| {
-            path.trim_start_matches('+')
-                .split('/')
-                .filter(|part| *part != ".")
-                .take_while(|part| !part.contains(['*', '?', '{']))
-                .collect::<PathBuf>()
+        let Some(patterns) = self.manifest.of(kind) else { return vec![self.root.join(kind)] };
+        let folder = |pattern: &String| {
+            let parts = pattern.trim_start_matches('+').split('/').filter(|part| *part != ".");
+            self.root.join(parts.take_while(|part| !part.contains(['*', '?', '{', '['])).collect::<PathBuf>())
         };
-        wanted.map(|path| self.root.join(folder(path))).collect()
+        let mut paths: Vec<_> =
+            patterns.iter().filter(|pattern| !pattern.starts_with(['!', '-'])).map(folder).collect();
+        paths.dedup();
+        paths
+    }
+
+    /// Whether something that was found under [`paths`](Self::paths) is wanted.
+    pub fn admits(&self, kind: &str, path: &Path) -> bool {
+        let relative = path.strip_prefix(&self.root).unwrap_or(path);
+        self.manifest.admit(kind, relative) && self.filter.admit(kind, relative)
     }
 }
 
@@ -112,7 +160,11 @@ impl Remote {
 pub fn install(env: &Environment, source: &str) -> Result<Package, Failure> {
     let refuse = |why: String| ErrorCode::InvalidParams.because(why);
     let check = |root: &Path| {
-        let package = Package::at(source, root.to_owned(), Scope::User, &Value::Null, &mut Findings::default());
+        let mut findings = Findings::default();
+        let package = Package::at(source, root.to_owned(), Scope::User, &Value::Null, &mut findings);
+        if let Some(problem) = findings.warnings.first() {
+            return Err(refuse(format!("{source} was not installed, as it has a fault. {problem}")));
+        }
         let has_any = KINDS.iter().flat_map(|kind| package.paths(kind)).any(|path| path.exists());
         has_any.then_some(()).ok_or_else(|| refuse(format!("{source} has no skills, prompts or extensions folder")))
     };
@@ -171,11 +223,15 @@ pub fn remove(env: &Environment, source: &str) -> Result<Package, Failure> {
             .rsplit_once('@')
             .filter(|_| !package.source.starts_with('/'))
             .map_or(&*package.source, |(name, _)| name);
-        package.source == source || name == wanted || Path::new(name).ends_with(source)
+        package.source == source || name == wanted || (!source.is_empty() && Path::new(name).ends_with(source))
     });
     let package = match matching.len() {
         1 => matching.remove(0),
-        0 => return Err(ErrorCode::NotFound.because(format!("No package {source} is installed; see rang list"))),
+        0 => {
+            return Err(ErrorCode::NotFound.because(format!(
+                "No package {source} was installed with rang; see rang list. For one of pi's, use pi remove."
+            )));
+        }
         _ => {
             return Err(ErrorCode::InvalidParams
                 .because(format!("Several packages are called {source}; give a name from rang list")));

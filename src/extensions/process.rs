@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Agent, Host, Peer, Sink, Standing};
 use crate::process::{Censor, kill_group};
-use crate::protocol::{Event, MAX_LINE_BYTES, Record, Request, SandboxState, json};
+use crate::protocol::{ErrorCode, Event, MAX_LINE_BYTES, Record, Request, SandboxState, json};
 use crate::resources::Extension;
 
 const START_TIMEOUT: Duration = Duration::from_secs(20);
@@ -165,9 +165,7 @@ impl Life {
             if !self.peer.ready.is_cancelled() {
                 self.early_fault.replace(error);
             } else {
-                let event =
-                    Event::ExtensionError { extension_path: self.peer.name.clone(), event: "exit".into(), error };
-                self.host.sink.send(Record::Event { event, session_id: self.peer.home.clone() });
+                self.report("exit", error);
             }
         }
         self.peer.gone.cancel();
@@ -175,16 +173,31 @@ impl Life {
 
     /// Returns what went wrong. An extension's output has no good end.
     async fn read(&self, stdout: ChildStdout) -> String {
-        let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
+        let (mut stdout, mut line, mut has_made_noise) = (BufReader::new(stdout), Vec::new(), false);
         loop {
             line.clear();
             match (&mut stdout).take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line).await {
                 Ok(MAX_LINE_BYTES) => return format!("it wrote a line of over {} MiB", MAX_LINE_BYTES >> 20),
                 Ok(0) | Err(_) => return "it has ended".into(),
                 Ok(_) if line.trim_ascii().is_empty() => {}
-                Ok(_) => self.host.hear(&self.peer, Request::parse(&line)).await,
+                Ok(_) => {
+                    let input = Request::parse(&line);
+                    let is_noise = input.as_ref().is_err_and(|refusal| refusal.code == Some(ErrorCode::ParseError));
+                    if is_noise && !std::mem::replace(&mut has_made_noise, true) {
+                        self.report("output", "It printed a line that is not a command. Use stderr for those.".into());
+                    }
+                    self.host.hear(&self.peer, input).await
+                }
             }
         }
+    }
+
+    fn report(&self, during: &str, error: String) {
+        if self.host.options.unattended {
+            self.host.warn(&format!("{} ({during}): {error}", self.peer.name));
+        }
+        let event = Event::ExtensionError { extension_path: self.peer.name.clone(), event: during.into(), error };
+        self.host.sink.send(Record::Event { event, session_id: self.peer.home.clone() });
     }
 
     /// What was sent before the stop still goes out, and then its input ends.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use crate::config::packages::Package;
 use crate::config::{Config, Environment, Findings, Options, files};
 use crate::protocol::reply::Scope;
 
@@ -25,9 +26,16 @@ struct Manifest {
     command: Vec<String>,
 }
 
+enum Origin<'a> {
+    Named,
+    Folder,
+    Package(&'a Package),
+}
+
 /// Those of the command line come first, then the user's, then the project's.
 pub(super) fn find(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) -> Vec<Extension> {
-    let mut places: Vec<_> = options.extensions.iter().map(|path| (env.resolve(&env.cwd, path), false, true)).collect();
+    let mut places: Vec<_> =
+        options.extensions.iter().map(|path| (env.resolve(&env.cwd, path), false, Origin::Named)).collect();
     for layer in config.layers.iter().filter(|_| !options.no_extensions) {
         let is_of_project = layer.scope == Scope::Project;
         let named = layer
@@ -35,29 +43,30 @@ pub(super) fn find(env: &Environment, options: &Options, config: &Config, findin
             .extensions
             .iter()
             .filter(|entry| !entry.starts_with(['-', '!']) && !entry.contains("builtin:"));
-        places.extend(
-            named.map(|entry| (env.resolve(&layer.folder, entry.trim_start_matches('+')), is_of_project, true)),
-        );
-        let packaged = config
-            .packages
-            .iter()
-            .filter(|package| package.scope == layer.scope)
-            .flat_map(|package| package.paths("extensions"));
-        places.extend(
-            [layer.folder.join("extensions")].into_iter().chain(packaged).map(|path| (path, is_of_project, false)),
-        );
+        places
+            .extend(named.map(|entry| {
+                (env.resolve(&layer.folder, entry.trim_start_matches('+')), is_of_project, Origin::Named)
+            }));
+        let packaged = config.packages.iter().filter(|package| package.scope == layer.scope).flat_map(|package| {
+            package.paths("extensions").into_iter().map(move |path| (path, is_of_project, Origin::Package(package)))
+        });
+        places.push((layer.folder.join("extensions"), is_of_project, Origin::Folder));
+        places.extend(packaged);
     }
     let mut found: Vec<Extension> = Vec::new();
-    for (place, is_of_project, must_exist) in
-        places.into_iter().filter(|(place, _, must_exist)| *must_exist || place.exists())
-    {
+    for (place, is_of_project, origin) in places {
+        let must_exist = matches!(origin, Origin::Named);
+        if !must_exist && !place.exists() {
+            continue;
+        }
         let is_collection = place.is_dir() && !place.join(MANIFEST).exists();
         let children = std::fs::read_dir(&place).into_iter().flatten().flatten().map(|entry| entry.path());
         let mut paths: Vec<_> = if is_collection { children.collect() } else { vec![place] };
         paths.sort();
         for path in paths {
             let is_known = found.iter().any(|known| files::real_path(&known.path) == files::real_path(&path));
-            if is_known || options.skipped_extensions.contains(&path) {
+            let is_unwanted = matches!(origin, Origin::Package(package) if !package.admits("extensions", &path));
+            if is_known || is_unwanted || options.skipped_extensions.contains(&path) {
                 continue;
             }
             match command_of(&path, findings) {

@@ -29,7 +29,7 @@ pub struct Skill {
 pub(super) fn load(sources: &Sources, findings: &mut Findings) -> Vec<Skill> {
     let (mut skills, mut owners) = (Vec::new(), HashMap::<String, PathBuf>::new());
     for source in &sources.usable {
-        for path in skill_files(&source.path).into_iter().filter(|path| sources.admits(path)) {
+        for path in skill_files(&source.path).into_iter().filter(|path| sources.admits(source, path)) {
             let Some(skill) = read(&path, source.info(&path), findings) else { continue };
             match owners.get(&skill.name) {
                 Some(owner) if files::real_path(owner) == files::real_path(&path) => {}
@@ -87,7 +87,7 @@ pub(super) fn find(loaded: &[Skill], sources: &Sources, name: &str, findings: &m
     let in_folder =
         |root: &Path| Some(root.join(super::templates::relative(name)?).join(FILE_NAME)).filter(|path| path.is_file());
     for source in &sources.usable {
-        if let Some(path) = in_folder(&source.path).filter(|path| sources.admits(path)) {
+        if let Some(path) = in_folder(&source.path).filter(|path| sources.admits(source, path)) {
             let bare = Skill {
                 name: name.into(),
                 description: String::new(),

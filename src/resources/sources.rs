@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobMatcher};
 
+use crate::config::packages::Package;
 use crate::config::{Config, Environment, Findings, Options};
 use crate::protocol::reply::{Scope, SourceInfo};
 
@@ -17,7 +18,8 @@ pub(super) struct Source {
     pub path: PathBuf,
     scope: Scope,
     found_by: &'static str,
-    is_packaged: bool,
+    /// With the kind of resource that is taken from it.
+    package: Option<(Package, &'static str)>,
 }
 
 #[derive(Default)]
@@ -38,7 +40,7 @@ impl Source {
             path,
             source,
             scope: self.scope,
-            origin: if self.is_packaged { "package" } else { "top-level" }.into(),
+            origin: if self.package.is_some() { "package" } else { "top-level" }.into(),
         }
     }
 }
@@ -73,11 +75,16 @@ impl Sources {
                 path,
                 scope: layer.scope,
                 found_by: "auto",
-                is_packaged: false,
+                package: None,
             }));
         }
         for package in &config.packages {
-            let source = |path| Source { path, scope: package.scope, found_by: "auto", is_packaged: true };
+            let source = |path| Source {
+                path,
+                scope: package.scope,
+                found_by: "auto",
+                package: Some((package.clone(), folder)),
+            };
             sources.usable.extend(package.paths(folder).into_iter().map(source));
         }
         sources
@@ -100,10 +107,13 @@ impl Sources {
         if !path.exists() {
             findings.warn(&path, "no such skill or template");
         }
-        self.usable.push(Source { path, scope, found_by, is_packaged: false });
+        self.usable.push(Source { path, scope, found_by, package: None });
     }
 
-    pub fn admits(&self, file: &Path) -> bool {
+    pub fn admits(&self, source: &Source, file: &Path) -> bool {
+        if source.package.as_ref().is_some_and(|(package, kind)| !package.admits(kind, file)) {
+            return false;
+        }
         let mut file_and_folder = file.ancestors().take(2);
         let is_excluded = file_and_folder.clone().any(|path| self.excluded.iter().any(|glob| glob.is_match(path)));
         !is_excluded || file_and_folder.any(|path| self.forced.iter().any(|forced| forced == path))

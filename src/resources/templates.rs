@@ -57,7 +57,7 @@ impl Template {
 pub(super) fn list(sources: &Sources, findings: &mut Findings) -> Vec<Template> {
     let (mut templates, mut names) = (Vec::new(), HashSet::new());
     for source in &sources.usable {
-        for path in markdown_files(&source.path).into_iter().filter(|path| sources.admits(path)) {
+        for path in markdown_files(&source.path).into_iter().filter(|path| sources.admits(source, path)) {
             let root = if path == source.path { path.parent().unwrap_or(&path) } else { &source.path };
             let name = path.strip_prefix(root).unwrap_or(&path).with_extension("").to_string_lossy().into_owned();
             if names.insert(name.clone()) {
@@ -81,7 +81,7 @@ pub(super) fn find(sources: &Sources, name: &str, findings: &mut Findings) -> Re
         .filter(|path| path.exists())
     };
     for source in &sources.usable {
-        if let Some(path) = under(&source.path).filter(|path| sources.admits(path)) {
+        if let Some(path) = under(&source.path).filter(|path| sources.admits(source, path)) {
             return Template::read(name, &path, source, findings);
         }
     }
