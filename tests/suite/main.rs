@@ -6,6 +6,7 @@ mod agent_loop;
 mod boomerang;
 mod compaction;
 mod drop_in;
+mod extensions;
 mod permissions;
 mod schema;
 mod server;

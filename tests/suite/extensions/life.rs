@@ -1,0 +1,90 @@
+//! Finding, starting, losing and restarting extensions.
+
+use super::*;
+
+const HELLO: &str = r#"tool("hello", lambda: "Hello")"#;
+
+#[test]
+fn a_crash_fails_the_call_and_reload_brings_the_extension_back() {
+    let (rig, mut agent) = with_extension(&format!("{HELLO}\ntool(\"crash\", lambda: 1 / 0)"));
+    assert_contains(&use_tool(&rig, &mut agent, "crash"), "The tool failed");
+    assert_contains(&errors(&agent), "ZeroDivisionError");
+    assert_contains(&use_tool(&rig, &mut agent, "hello"), "The tool failed");
+    assert_eq!(agent.get("reload")["warnings"], json!([]));
+    assert_eq!(use_tool(&rig, &mut agent, "hello"), "Hello");
+}
+
+#[test]
+fn a_hang_fails_the_call_and_does_not_outlive_the_server() {
+    let (rig, mut agent) = with_extension(
+        r#"
+import os, signal
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+open("pid", "w").write(str(os.getpid()))
+tool("hang", signal.pause, timeoutMs=50)"#,
+    );
+    assert_contains(&use_tool(&rig, &mut agent, "hang"), "did not answer");
+    assert_contains(&errors(&agent), "tool:hang");
+    assert_eq!(agent.end(), 0);
+    let process = Path::new("/proc").join(rig.get("pid"));
+    let (began, runs) = (std::time::Instant::now(), || process.join("cwd").exists());
+    while runs() && began.elapsed() < PATIENCE {
+        std::thread::yield_now();
+    }
+    assert!(!runs());
+}
+
+#[test]
+fn one_that_cannot_start_is_reported_and_the_others_run() {
+    let rig = Rig::new([]);
+    for_user(&rig, "a", r#"sys.exit("no database")"#);
+    executable(&rig, rig.agent_dir.join("extensions/b"), "#!/no/such/program\n");
+    for_user(&rig, "c", &format!("print('not JSON', flush=True)\nuntil('response')\n{HELLO}"));
+    rig.put(rig.agent_dir.join("extensions/d"), source(HELLO));
+    rig.put(rig.agent_dir.join("extensions/e.ts"), "export default () => {}");
+    let mut agent = rig.start(&[]);
+    assert_eq!(use_tool(&rig, &mut agent, "hello"), "Hello");
+    ["no database", "b could not be started", "output: It printed"]
+        .iter()
+        .for_each(|why| assert_contains(&errors(&agent), why));
+    ["chmod +x", "TypeScript"].iter().for_each(|why| assert_contains(&agent.stderr(), why));
+}
+
+#[test]
+fn a_manifest_names_the_command_and_flags_choose_what_runs() {
+    let rig = Rig::new([]);
+    for_user(&rig, "other", r#"tool("other", lambda: "")"#);
+    rig.put(rig.root.join("my tool/main.py"), source(HELLO));
+    rig.put(
+        rig.root.join("my tool/extension.json"),
+        "\u{feff}{\r\n// Ours\r\n\"command\": [\"python3\", \"main.py\"],}",
+    );
+    let mut agent = rig.start(&["--no-extensions", "-e", "../my tool"]);
+    assert_eq!(use_tool(&rig, &mut agent, "hello"), "Hello");
+    assert_eq!(rig.model.last().tools(), ["read", "bash", "edit", "write", "hello"]);
+}
+
+#[test]
+fn the_agent_writes_itself_a_tool_from_the_skills_example() {
+    let rig = Rig::new([]);
+    let mut agent = rig.start(&["--approve"]);
+    let skill = result_of(&rig, &mut agent, read("builtin:write-extension"));
+    assert!(!rig.model.requests()[0].tools().contains(&"reload".into()));
+    let example = skill.split("```python\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    rig.model.script([
+        write(".pi/extensions/words", example),
+        bash("chmod +x .pi/extensions/words"),
+        call("reload", json!({})),
+        call("count_words", json!({"text": "one two three"})),
+    ]);
+    assert_eq!(agent.ask("Go.").said("toolResult").last().unwrap(), "3");
+}
+
+#[test]
+fn reload_drops_what_a_removed_extension_had_registered() {
+    let (rig, mut agent) = with_extension(&format!("{HELLO}\nhook(\"input\", lambda r: {{\"block\": \"no\"}})"));
+    agent.refused("prompt", json!({"message": "Hi"}));
+    std::fs::remove_file(rig.agent_dir.join("extensions/own")).unwrap();
+    assert_eq!(agent.get("reload")["extensions"], json!([]));
+    assert_contains(&use_tool(&rig, &mut agent, "hello"), "not found");
+}
