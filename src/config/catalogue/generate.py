@@ -11,9 +11,7 @@ from typing import Any
 
 HERE = Path(__file__).parent
 APIS = ("anthropic-messages", "openai-completions", "openai-responses", "google-generative-ai")
-FIELDS = (
-    "id name api baseUrl reasoning input cost contextWindow maxTokens thinkingLevelMap headers compat".split()
-)
+FIELDS = "id name api baseUrl reasoning input cost contextWindow maxTokens thinkingLevelMap headers compat".split()
 # Provider, key variable and default model. When several keys are set, the first provider wins.
 PROVIDERS = """
 anthropic ANTHROPIC_API_KEY claude-opus-5-5
@@ -57,7 +55,9 @@ def chat_models(source: Path) -> list[dict[str, Any]]:
     found = [model for api in APIS for model in by_api.get(api, {}).values() if model["type"] == "chat"]
     for model in found:
         model.get("compat", {}).pop("allowedFallbackModels", None)
-    return sorted(({field: model[field] for field in FIELDS if field in model} for model in found), key=lambda m: m["id"])
+    return sorted(
+        ({field: model[field] for field in FIELDS if field in model} for model in found), key=lambda m: m["id"]
+    )
 
 
 def main(package: Path) -> None:

@@ -1,0 +1,21 @@
+"""Drive the rang coding agent, or extend it. `rang.protocol` has the type of every command and event."""
+
+from ._async import AsyncClient, AsyncExtension, AsyncSession
+from ._link import Feed
+from ._results import CommandError, RangError, Result, RunFailed, ServerDied
+from ._sync import Client, Extension, Session
+
+__all__ = [
+    "AsyncClient",
+    "AsyncExtension",
+    "AsyncSession",
+    "Client",
+    "CommandError",
+    "Extension",
+    "Feed",
+    "RangError",
+    "Result",
+    "RunFailed",
+    "ServerDied",
+    "Session",
+]

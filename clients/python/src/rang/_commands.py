@@ -1,0 +1,739 @@
+# Written by generate.py from rang's schema. Do not edit.
+from abc import ABC, abstractmethod
+from typing import Any, cast
+
+from . import protocol as p
+
+
+class Commands(ABC):
+    @abstractmethod
+    def call(self, command: str, /, **fields: Any) -> Any: ...
+    def get_protocol_info(self) -> p.ProtocolInfo:
+        """Asks what this server speaks."""
+        return cast("p.ProtocolInfo", self.call("get_protocol_info"))
+
+    def list_sessions(self) -> p.OpenSessions:
+        """Lists the open sessions."""
+        return cast("p.OpenSessions", self.call("list_sessions"))
+
+    def prompt(
+        self,
+        message: str,
+        *,
+        images: list[p.Image] | None = None,
+        streaming_behavior: p.QueueInput | None = None,
+        output_schema: Any | None = None,
+    ) -> p.Accepted:
+        """Sends the user's message, which may be a slash command."""
+        return cast(
+            "p.Accepted",
+            self.call(
+                "prompt",
+                message=message,
+                images=images,
+                streamingBehavior=streaming_behavior,
+                outputSchema=output_schema,
+            ),
+        )
+
+    def steer(self, message: str, *, images: list[p.Image] | None = None) -> p.Accepted:
+        """Queues a message for the model's next request."""
+        return cast("p.Accepted", self.call("steer", message=message, images=images))
+
+    def follow_up(self, message: str, *, images: list[p.Image] | None = None) -> p.Accepted:
+        """Queues a message for when the model has finished."""
+        return cast("p.Accepted", self.call("follow_up", message=message, images=images))
+
+    def abort(self) -> None:
+        """Stops the run or summary, and answers once the session is idle. Queued messages stay queued."""
+        self.call("abort")
+
+    def clear_queue(self) -> p.Queued:
+        """Empties both queues."""
+        return cast("p.Queued", self.call("clear_queue"))
+
+    def set_steering_mode(self, mode: p.QueueModeInput) -> None:
+        """Sets how many steering messages go out at once."""
+        self.call("set_steering_mode", mode=mode)
+
+    def set_follow_up_mode(self, mode: p.QueueModeInput) -> None:
+        """Sets how many follow-up messages go out at once."""
+        self.call("set_follow_up_mode", mode=mode)
+
+    def set_auto_retry(self, enabled: bool) -> None:
+        """Switches retries of failed requests."""
+        self.call("set_auto_retry", enabled=enabled)
+
+    def abort_retry(self) -> None:
+        """Gives up the retry that is being waited for."""
+        self.call("abort_retry")
+
+    def bash(self, command: str, *, exclude_from_context: bool | None = None) -> p.BashResult:
+        """Runs a shell command for the client. The model sees it with the next prompt."""
+        return cast("p.BashResult", self.call("bash", command=command, excludeFromContext=exclude_from_context))
+
+    def abort_bash(self) -> None:
+        """Stops the client's `bash` commands."""
+        self.call("abort_bash")
+
+    def get_state(self) -> p.State:
+        """Asks for the session's state."""
+        return cast("p.State", self.call("get_state"))
+
+    def get_messages(self) -> p.Messages:
+        """Asks for the messages of the active context."""
+        return cast("p.Messages", self.call("get_messages"))
+
+    def get_entries(self, *, since: str | None = None) -> p.Entries:
+        """Asks for the entries of every branch, in the order that they were appended."""
+        return cast("p.Entries", self.call("get_entries", since=since))
+
+    def get_tree(self) -> p.Tree:
+        """Asks for the entries as a tree."""
+        return cast("p.Tree", self.call("get_tree"))
+
+    def get_last_assistant_text(self) -> p.LastText:
+        """Asks for the text of the latest reply that has any."""
+        return cast("p.LastText", self.call("get_last_assistant_text"))
+
+    def get_session_stats(self) -> p.Stats:
+        """Asks for counts, tokens and cost over the whole session."""
+        return cast("p.Stats", self.call("get_session_stats"))
+
+    def get_fork_messages(self) -> p.ForkMessages:
+        """Asks for the user messages that `fork` accepts."""
+        return cast("p.ForkMessages", self.call("get_fork_messages"))
+
+    def get_commands(self) -> p.SlashCommands:
+        """Asks for the slash commands."""
+        return cast("p.SlashCommands", self.call("get_commands"))
+
+    def get_context(self) -> p.Context:
+        """Asks for exactly what the model would be sent next."""
+        return cast("p.Context", self.call("get_context"))
+
+    def get_available_models(self) -> p.Models:
+        """Lists the models that have a key or need none."""
+        return cast("p.Models", self.call("get_available_models"))
+
+    def set_model(self, provider: str, model_id: str) -> p.Model:
+        """Switches the session's model."""
+        return cast("p.Model", self.call("set_model", provider=provider, modelId=model_id))
+
+    def cycle_model(self) -> p.CycledModel | None:
+        """Switches to the next available model. The data is null if there is no other."""
+        return cast("p.CycledModel | None", self.call("cycle_model"))
+
+    def get_available_thinking_levels(self) -> p.ThinkingLevels:
+        """Lists the current model's thinking levels."""
+        return cast("p.ThinkingLevels", self.call("get_available_thinking_levels"))
+
+    def set_thinking_level(self, level: p.ThinkingLevelInput) -> None:
+        """Sets the thinking level, or the nearest that the model has."""
+        self.call("set_thinking_level", level=level)
+
+    def cycle_thinking_level(self) -> p.CycledLevel | None:
+        """Switches to the next thinking level. The data is null if the model cannot think."""
+        return cast("p.CycledLevel | None", self.call("cycle_thinking_level"))
+
+    def compact(self, *, custom_instructions: str | None = None) -> p.Compacted:
+        """Replaces older history with a summary. It aborts an active run first."""
+        return cast("p.Compacted", self.call("compact", customInstructions=custom_instructions))
+
+    def set_auto_compaction(self, enabled: bool) -> None:
+        """Switches automatic compaction."""
+        self.call("set_auto_compaction", enabled=enabled)
+
+    def new_session(self, *, parent_session: str | None = None) -> p.Switched:
+        """Starts an empty session file under the same handle. It aborts an active run first."""
+        return cast("p.Switched", self.call("new_session", parentSession=parent_session))
+
+    def switch_session(self, session_path: str) -> p.Switched:
+        """Goes on with another session file, in that session's folder. It aborts an active run first."""
+        return cast("p.Switched", self.call("switch_session", sessionPath=session_path))
+
+    def fork(self, entry_id: str) -> p.Forked:
+        """Goes on in a new file that holds the history before a user message. It aborts an active run first."""
+        return cast("p.Forked", self.call("fork", entryId=entry_id))
+
+    def clone(self) -> p.Switched:
+        """Goes on in a new file that holds the active branch. It aborts an active run first."""
+        return cast("p.Switched", self.call("clone"))
+
+    def navigate_tree(self, entry_id: str, *, summarize: bool | None = None) -> p.Leaf:
+        """Makes an earlier entry the leaf, so that the conversation goes on from there."""
+        return cast("p.Leaf", self.call("navigate_tree", entryId=entry_id, summarize=summarize))
+
+    def set_label(self, entry_id: str, *, label: str | None = None) -> p.Leaf:
+        """Labels an entry."""
+        return cast("p.Leaf", self.call("set_label", entryId=entry_id, label=label))
+
+    def set_session_name(self, name: str) -> None:
+        """Names the session."""
+        self.call("set_session_name", name=name)
+
+    def list_saved_sessions(self, *, cwd: str | None = None) -> p.SavedSessions:
+        """Lists the session files of a folder, newest first."""
+        return cast("p.SavedSessions", self.call("list_saved_sessions", cwd=cwd))
+
+    def delete_session(self, session_path: str) -> p.SavedSessions:
+        """Deletes a session file that nobody has open, and lists those left beside it."""
+        return cast("p.SavedSessions", self.call("delete_session", sessionPath=session_path))
+
+    def export_html(self, *, output_path: str | None = None) -> p.Exported:
+        """Writes the session as one HTML page."""
+        return cast("p.Exported", self.call("export_html", outputPath=output_path))
+
+    def reload(self) -> p.Loaded:
+        """Reads settings, models, instructions, skills and templates again, and restarts the extensions."""
+        return cast("p.Loaded", self.call("reload"))
+
+    def set_project_trust(self, trusted: bool) -> p.Loaded:
+        """Saves whether this project's `.pi` folder may load, and reloads."""
+        return cast("p.Loaded", self.call("set_project_trust", trusted=trusted))
+
+    def boomerang(
+        self,
+        *,
+        task: str | None = None,
+        steps: list[p.StepInput] | None = None,
+        rethrow: int | None = None,
+        fresh: bool | None = None,
+        verify: str | None = None,
+        follow_up: bool | None = None,
+        output_schema: Any | None = None,
+    ) -> p.TaskStarted:
+        """Runs a task on a branch, and replaces its turns with a handoff."""
+        return cast(
+            "p.TaskStarted",
+            self.call(
+                "boomerang",
+                task=task,
+                steps=steps,
+                rethrow=rethrow,
+                fresh=fresh,
+                verify=verify,
+                followUp=follow_up,
+                outputSchema=output_schema,
+            ),
+        )
+
+    def boomerang_cancel(self) -> None:
+        """Stops the task without a handoff, and answers once the session is idle."""
+        self.call("boomerang_cancel")
+
+    def boomerang_resume(self) -> p.TaskStarted:
+        """Goes on with a task that a killed process left unfinished."""
+        return cast("p.TaskStarted", self.call("boomerang_resume"))
+
+    def boomerang_anchor(self, *, action: p.AnchorActionInput | None = None) -> p.BoomerangState:
+        """Sets, clears or shows the point at which the handoffs of later tasks gather."""
+        return cast("p.BoomerangState", self.call("boomerang_anchor", action=action))
+
+    def boomerang_auto(self, *, enabled: bool | None = None) -> p.BoomerangState:
+        """Arms or disarms running the next prompt as a task."""
+        return cast("p.BoomerangState", self.call("boomerang_auto", enabled=enabled))
+
+    def boomerang_tool(self, *, enabled: bool | None = None, guidance: str | None = None) -> p.BoomerangState:
+        """Gives the model the `boomerang` tool, or takes it away. The choice is saved."""
+        return cast("p.BoomerangState", self.call("boomerang_tool", enabled=enabled, guidance=guidance))
+
+    def boomerang_guidance(self, *, text: str | None = None) -> p.BoomerangState:
+        """Sets when the model should use the `boomerang` tool. The text is saved."""
+        return cast("p.BoomerangState", self.call("boomerang_guidance", text=text))
+
+    def register_tool(
+        self, name: str, description: str, *, parameters: dict[str, Any] | None = None, timeout_ms: int | None = None
+    ) -> None:
+        """Gives the model a tool, in place of any other of that name. Its calls arrive as `tool_request`."""
+        self.call("register_tool", name=name, description=description, parameters=parameters, timeoutMs=timeout_ms)
+
+    def register_command(self, name: str, *, description: str | None = None) -> None:
+        """Adds a slash command. Its uses arrive as `command_request`."""
+        self.call("register_command", name=name, description=description)
+
+    def register_hook(
+        self,
+        hook: p.HookInput,
+        *,
+        blocking: bool | None = None,
+        timeout_ms: int | None = None,
+        tools: list[str] | None = None,
+    ) -> None:
+        """Asks to step in at one kind of moment. Each arrives as `hook_request`."""
+        self.call("register_hook", hook=hook, blocking=blocking, timeoutMs=timeout_ms, tools=tools)
+
+    def register_provider(self, name: str, config: Any) -> p.Models:
+        """Adds a provider's models, for this session and for those opened later."""
+        return cast("p.Models", self.call("register_provider", name=name, config=config))
+
+    def subscribe(self, events: list[str]) -> None:
+        """Chooses the events of its session that an extension gets. It gets none before."""
+        self.call("subscribe", events=events)
+
+    def append_entry(self, custom_type: str, *, data: Any | None = None) -> p.Appended:
+        """Appends a `custom` entry, which the model does not see."""
+        return cast("p.Appended", self.call("append_entry", customType=custom_type, data=data))
+
+    def send_message(self, custom_type: str, text: str, *, display: bool | None = None) -> None:
+        """Adds a message for the model without starting a run. During one, it goes with the next request."""
+        self.call("send_message", customType=custom_type, text=text, display=display)
+
+    def ui_request(self, request: p.UiRequestInput) -> p.UiAnswer:
+        """Has the client show something, as an `extension_ui_request`. For a dialog, the response waits for the user."""
+        return cast("p.UiAnswer", self.call("ui_request", request=request))
+
+    def ticket_create(
+        self,
+        title: str,
+        *,
+        description: str | None = None,
+        council: list[str] | None = None,
+        plan: p.PlanInput | None = None,
+        auto_approve: list[p.GateInput] | None = None,
+        max_attempts: int | None = None,
+        max_cost: float | None = None,
+        max_tokens: int | None = None,
+        attempt_timeout: int | None = None,
+        check_timeout: int | None = None,
+    ) -> p.TicketCard:
+        """Makes a ticket in the repository of the session's folder, and starts it."""
+        return cast(
+            "p.TicketCard",
+            self.call(
+                "ticket_create",
+                title=title,
+                description=description,
+                council=council,
+                plan=plan,
+                autoApprove=auto_approve,
+                maxAttempts=max_attempts,
+                maxCost=max_cost,
+                maxTokens=max_tokens,
+                attemptTimeout=attempt_timeout,
+                checkTimeout=check_timeout,
+            ),
+        )
+
+    def ticket_list(self) -> p.Board:
+        """Lists the tickets of the session's repository."""
+        return cast("p.Board", self.call("ticket_list"))
+
+    def ticket_get(self, ticket_id: str) -> p.Ticket:
+        """Reads a ticket's artifacts."""
+        return cast("p.Ticket", self.call("ticket_get", ticketId=ticket_id))
+
+    def ticket_answer(self, ticket_id: str, answers: list[p.AnswerInput]) -> p.TicketCard:
+        """Ends the interview. Questions without an answer count as skipped."""
+        return cast("p.TicketCard", self.call("ticket_answer", ticketId=ticket_id, answers=answers))
+
+    def ticket_approve(self, ticket_id: str, hash: str) -> p.TicketCard:
+        """Approves the spec, the plan with its commands, or the diff."""
+        return cast("p.TicketCard", self.call("ticket_approve", ticketId=ticket_id, hash=hash))
+
+    def ticket_reject(self, ticket_id: str, reason: str) -> p.TicketCard:
+        """Has the spec or the plan drafted again, or adds a unit that mends the diff."""
+        return cast("p.TicketCard", self.call("ticket_reject", ticketId=ticket_id, reason=reason))
+
+    def ticket_edit(
+        self, ticket_id: str, *, spec: p.SpecInput | None = None, plan: p.PlanInput | None = None
+    ) -> p.TicketCard:
+        """Replaces the spec or the plan, which then needs approval. Finished units cannot change."""
+        return cast("p.TicketCard", self.call("ticket_edit", ticketId=ticket_id, spec=spec, plan=plan))
+
+    def ticket_retry(
+        self, ticket_id: str, *, note: str | None = None, max_cost: float | None = None, max_tokens: int | None = None
+    ) -> p.TicketCard:
+        """Takes up a blocked or interrupted ticket where it stopped."""
+        return cast(
+            "p.TicketCard",
+            self.call("ticket_retry", ticketId=ticket_id, note=note, maxCost=max_cost, maxTokens=max_tokens),
+        )
+
+    def ticket_cancel(self, ticket_id: str) -> p.TicketCard:
+        """Stops a ticket for good. Its branch stays, and unfinished changes are saved under a private ref."""
+        return cast("p.TicketCard", self.call("ticket_cancel", ticketId=ticket_id))
+
+    def ticket_log(self, ticket_id: str) -> p.TicketLogLines:
+        """Reads a ticket's log. New lines come as `ticket_log` events."""
+        return cast("p.TicketLogLines", self.call("ticket_log", ticketId=ticket_id))
+
+    def ticket_diff(self, ticket_id: str) -> p.TicketDiff:
+        """Reads what a ticket has changed so far."""
+        return cast("p.TicketDiff", self.call("ticket_diff", ticketId=ticket_id))
+
+    def ticket_usage(self, ticket_id: str) -> p.TicketSpending:
+        """Reads what a ticket's requests used."""
+        return cast("p.TicketSpending", self.call("ticket_usage", ticketId=ticket_id))
+
+    def ticket_export(self, ticket_id: str, *, output_path: str | None = None) -> p.Exported:
+        """Writes a ticket's record as one HTML page."""
+        return cast("p.Exported", self.call("ticket_export", ticketId=ticket_id, outputPath=output_path))
+
+
+class AsyncCommands(ABC):
+    @abstractmethod
+    async def call(self, command: str, /, **fields: Any) -> Any: ...
+    async def get_protocol_info(self) -> p.ProtocolInfo:
+        """Asks what this server speaks."""
+        return cast("p.ProtocolInfo", await self.call("get_protocol_info"))
+
+    async def list_sessions(self) -> p.OpenSessions:
+        """Lists the open sessions."""
+        return cast("p.OpenSessions", await self.call("list_sessions"))
+
+    async def prompt(
+        self,
+        message: str,
+        *,
+        images: list[p.Image] | None = None,
+        streaming_behavior: p.QueueInput | None = None,
+        output_schema: Any | None = None,
+    ) -> p.Accepted:
+        """Sends the user's message, which may be a slash command."""
+        return cast(
+            "p.Accepted",
+            await self.call(
+                "prompt",
+                message=message,
+                images=images,
+                streamingBehavior=streaming_behavior,
+                outputSchema=output_schema,
+            ),
+        )
+
+    async def steer(self, message: str, *, images: list[p.Image] | None = None) -> p.Accepted:
+        """Queues a message for the model's next request."""
+        return cast("p.Accepted", await self.call("steer", message=message, images=images))
+
+    async def follow_up(self, message: str, *, images: list[p.Image] | None = None) -> p.Accepted:
+        """Queues a message for when the model has finished."""
+        return cast("p.Accepted", await self.call("follow_up", message=message, images=images))
+
+    async def abort(self) -> None:
+        """Stops the run or summary, and answers once the session is idle. Queued messages stay queued."""
+        await self.call("abort")
+
+    async def clear_queue(self) -> p.Queued:
+        """Empties both queues."""
+        return cast("p.Queued", await self.call("clear_queue"))
+
+    async def set_steering_mode(self, mode: p.QueueModeInput) -> None:
+        """Sets how many steering messages go out at once."""
+        await self.call("set_steering_mode", mode=mode)
+
+    async def set_follow_up_mode(self, mode: p.QueueModeInput) -> None:
+        """Sets how many follow-up messages go out at once."""
+        await self.call("set_follow_up_mode", mode=mode)
+
+    async def set_auto_retry(self, enabled: bool) -> None:
+        """Switches retries of failed requests."""
+        await self.call("set_auto_retry", enabled=enabled)
+
+    async def abort_retry(self) -> None:
+        """Gives up the retry that is being waited for."""
+        await self.call("abort_retry")
+
+    async def bash(self, command: str, *, exclude_from_context: bool | None = None) -> p.BashResult:
+        """Runs a shell command for the client. The model sees it with the next prompt."""
+        return cast("p.BashResult", await self.call("bash", command=command, excludeFromContext=exclude_from_context))
+
+    async def abort_bash(self) -> None:
+        """Stops the client's `bash` commands."""
+        await self.call("abort_bash")
+
+    async def get_state(self) -> p.State:
+        """Asks for the session's state."""
+        return cast("p.State", await self.call("get_state"))
+
+    async def get_messages(self) -> p.Messages:
+        """Asks for the messages of the active context."""
+        return cast("p.Messages", await self.call("get_messages"))
+
+    async def get_entries(self, *, since: str | None = None) -> p.Entries:
+        """Asks for the entries of every branch, in the order that they were appended."""
+        return cast("p.Entries", await self.call("get_entries", since=since))
+
+    async def get_tree(self) -> p.Tree:
+        """Asks for the entries as a tree."""
+        return cast("p.Tree", await self.call("get_tree"))
+
+    async def get_last_assistant_text(self) -> p.LastText:
+        """Asks for the text of the latest reply that has any."""
+        return cast("p.LastText", await self.call("get_last_assistant_text"))
+
+    async def get_session_stats(self) -> p.Stats:
+        """Asks for counts, tokens and cost over the whole session."""
+        return cast("p.Stats", await self.call("get_session_stats"))
+
+    async def get_fork_messages(self) -> p.ForkMessages:
+        """Asks for the user messages that `fork` accepts."""
+        return cast("p.ForkMessages", await self.call("get_fork_messages"))
+
+    async def get_commands(self) -> p.SlashCommands:
+        """Asks for the slash commands."""
+        return cast("p.SlashCommands", await self.call("get_commands"))
+
+    async def get_context(self) -> p.Context:
+        """Asks for exactly what the model would be sent next."""
+        return cast("p.Context", await self.call("get_context"))
+
+    async def get_available_models(self) -> p.Models:
+        """Lists the models that have a key or need none."""
+        return cast("p.Models", await self.call("get_available_models"))
+
+    async def set_model(self, provider: str, model_id: str) -> p.Model:
+        """Switches the session's model."""
+        return cast("p.Model", await self.call("set_model", provider=provider, modelId=model_id))
+
+    async def cycle_model(self) -> p.CycledModel | None:
+        """Switches to the next available model. The data is null if there is no other."""
+        return cast("p.CycledModel | None", await self.call("cycle_model"))
+
+    async def get_available_thinking_levels(self) -> p.ThinkingLevels:
+        """Lists the current model's thinking levels."""
+        return cast("p.ThinkingLevels", await self.call("get_available_thinking_levels"))
+
+    async def set_thinking_level(self, level: p.ThinkingLevelInput) -> None:
+        """Sets the thinking level, or the nearest that the model has."""
+        await self.call("set_thinking_level", level=level)
+
+    async def cycle_thinking_level(self) -> p.CycledLevel | None:
+        """Switches to the next thinking level. The data is null if the model cannot think."""
+        return cast("p.CycledLevel | None", await self.call("cycle_thinking_level"))
+
+    async def compact(self, *, custom_instructions: str | None = None) -> p.Compacted:
+        """Replaces older history with a summary. It aborts an active run first."""
+        return cast("p.Compacted", await self.call("compact", customInstructions=custom_instructions))
+
+    async def set_auto_compaction(self, enabled: bool) -> None:
+        """Switches automatic compaction."""
+        await self.call("set_auto_compaction", enabled=enabled)
+
+    async def new_session(self, *, parent_session: str | None = None) -> p.Switched:
+        """Starts an empty session file under the same handle. It aborts an active run first."""
+        return cast("p.Switched", await self.call("new_session", parentSession=parent_session))
+
+    async def switch_session(self, session_path: str) -> p.Switched:
+        """Goes on with another session file, in that session's folder. It aborts an active run first."""
+        return cast("p.Switched", await self.call("switch_session", sessionPath=session_path))
+
+    async def fork(self, entry_id: str) -> p.Forked:
+        """Goes on in a new file that holds the history before a user message. It aborts an active run first."""
+        return cast("p.Forked", await self.call("fork", entryId=entry_id))
+
+    async def clone(self) -> p.Switched:
+        """Goes on in a new file that holds the active branch. It aborts an active run first."""
+        return cast("p.Switched", await self.call("clone"))
+
+    async def navigate_tree(self, entry_id: str, *, summarize: bool | None = None) -> p.Leaf:
+        """Makes an earlier entry the leaf, so that the conversation goes on from there."""
+        return cast("p.Leaf", await self.call("navigate_tree", entryId=entry_id, summarize=summarize))
+
+    async def set_label(self, entry_id: str, *, label: str | None = None) -> p.Leaf:
+        """Labels an entry."""
+        return cast("p.Leaf", await self.call("set_label", entryId=entry_id, label=label))
+
+    async def set_session_name(self, name: str) -> None:
+        """Names the session."""
+        await self.call("set_session_name", name=name)
+
+    async def list_saved_sessions(self, *, cwd: str | None = None) -> p.SavedSessions:
+        """Lists the session files of a folder, newest first."""
+        return cast("p.SavedSessions", await self.call("list_saved_sessions", cwd=cwd))
+
+    async def delete_session(self, session_path: str) -> p.SavedSessions:
+        """Deletes a session file that nobody has open, and lists those left beside it."""
+        return cast("p.SavedSessions", await self.call("delete_session", sessionPath=session_path))
+
+    async def export_html(self, *, output_path: str | None = None) -> p.Exported:
+        """Writes the session as one HTML page."""
+        return cast("p.Exported", await self.call("export_html", outputPath=output_path))
+
+    async def reload(self) -> p.Loaded:
+        """Reads settings, models, instructions, skills and templates again, and restarts the extensions."""
+        return cast("p.Loaded", await self.call("reload"))
+
+    async def set_project_trust(self, trusted: bool) -> p.Loaded:
+        """Saves whether this project's `.pi` folder may load, and reloads."""
+        return cast("p.Loaded", await self.call("set_project_trust", trusted=trusted))
+
+    async def boomerang(
+        self,
+        *,
+        task: str | None = None,
+        steps: list[p.StepInput] | None = None,
+        rethrow: int | None = None,
+        fresh: bool | None = None,
+        verify: str | None = None,
+        follow_up: bool | None = None,
+        output_schema: Any | None = None,
+    ) -> p.TaskStarted:
+        """Runs a task on a branch, and replaces its turns with a handoff."""
+        return cast(
+            "p.TaskStarted",
+            await self.call(
+                "boomerang",
+                task=task,
+                steps=steps,
+                rethrow=rethrow,
+                fresh=fresh,
+                verify=verify,
+                followUp=follow_up,
+                outputSchema=output_schema,
+            ),
+        )
+
+    async def boomerang_cancel(self) -> None:
+        """Stops the task without a handoff, and answers once the session is idle."""
+        await self.call("boomerang_cancel")
+
+    async def boomerang_resume(self) -> p.TaskStarted:
+        """Goes on with a task that a killed process left unfinished."""
+        return cast("p.TaskStarted", await self.call("boomerang_resume"))
+
+    async def boomerang_anchor(self, *, action: p.AnchorActionInput | None = None) -> p.BoomerangState:
+        """Sets, clears or shows the point at which the handoffs of later tasks gather."""
+        return cast("p.BoomerangState", await self.call("boomerang_anchor", action=action))
+
+    async def boomerang_auto(self, *, enabled: bool | None = None) -> p.BoomerangState:
+        """Arms or disarms running the next prompt as a task."""
+        return cast("p.BoomerangState", await self.call("boomerang_auto", enabled=enabled))
+
+    async def boomerang_tool(self, *, enabled: bool | None = None, guidance: str | None = None) -> p.BoomerangState:
+        """Gives the model the `boomerang` tool, or takes it away. The choice is saved."""
+        return cast("p.BoomerangState", await self.call("boomerang_tool", enabled=enabled, guidance=guidance))
+
+    async def boomerang_guidance(self, *, text: str | None = None) -> p.BoomerangState:
+        """Sets when the model should use the `boomerang` tool. The text is saved."""
+        return cast("p.BoomerangState", await self.call("boomerang_guidance", text=text))
+
+    async def register_tool(
+        self, name: str, description: str, *, parameters: dict[str, Any] | None = None, timeout_ms: int | None = None
+    ) -> None:
+        """Gives the model a tool, in place of any other of that name. Its calls arrive as `tool_request`."""
+        await self.call(
+            "register_tool", name=name, description=description, parameters=parameters, timeoutMs=timeout_ms
+        )
+
+    async def register_command(self, name: str, *, description: str | None = None) -> None:
+        """Adds a slash command. Its uses arrive as `command_request`."""
+        await self.call("register_command", name=name, description=description)
+
+    async def register_hook(
+        self,
+        hook: p.HookInput,
+        *,
+        blocking: bool | None = None,
+        timeout_ms: int | None = None,
+        tools: list[str] | None = None,
+    ) -> None:
+        """Asks to step in at one kind of moment. Each arrives as `hook_request`."""
+        await self.call("register_hook", hook=hook, blocking=blocking, timeoutMs=timeout_ms, tools=tools)
+
+    async def register_provider(self, name: str, config: Any) -> p.Models:
+        """Adds a provider's models, for this session and for those opened later."""
+        return cast("p.Models", await self.call("register_provider", name=name, config=config))
+
+    async def subscribe(self, events: list[str]) -> None:
+        """Chooses the events of its session that an extension gets. It gets none before."""
+        await self.call("subscribe", events=events)
+
+    async def append_entry(self, custom_type: str, *, data: Any | None = None) -> p.Appended:
+        """Appends a `custom` entry, which the model does not see."""
+        return cast("p.Appended", await self.call("append_entry", customType=custom_type, data=data))
+
+    async def send_message(self, custom_type: str, text: str, *, display: bool | None = None) -> None:
+        """Adds a message for the model without starting a run. During one, it goes with the next request."""
+        await self.call("send_message", customType=custom_type, text=text, display=display)
+
+    async def ui_request(self, request: p.UiRequestInput) -> p.UiAnswer:
+        """Has the client show something, as an `extension_ui_request`. For a dialog, the response waits for the user."""
+        return cast("p.UiAnswer", await self.call("ui_request", request=request))
+
+    async def ticket_create(
+        self,
+        title: str,
+        *,
+        description: str | None = None,
+        council: list[str] | None = None,
+        plan: p.PlanInput | None = None,
+        auto_approve: list[p.GateInput] | None = None,
+        max_attempts: int | None = None,
+        max_cost: float | None = None,
+        max_tokens: int | None = None,
+        attempt_timeout: int | None = None,
+        check_timeout: int | None = None,
+    ) -> p.TicketCard:
+        """Makes a ticket in the repository of the session's folder, and starts it."""
+        return cast(
+            "p.TicketCard",
+            await self.call(
+                "ticket_create",
+                title=title,
+                description=description,
+                council=council,
+                plan=plan,
+                autoApprove=auto_approve,
+                maxAttempts=max_attempts,
+                maxCost=max_cost,
+                maxTokens=max_tokens,
+                attemptTimeout=attempt_timeout,
+                checkTimeout=check_timeout,
+            ),
+        )
+
+    async def ticket_list(self) -> p.Board:
+        """Lists the tickets of the session's repository."""
+        return cast("p.Board", await self.call("ticket_list"))
+
+    async def ticket_get(self, ticket_id: str) -> p.Ticket:
+        """Reads a ticket's artifacts."""
+        return cast("p.Ticket", await self.call("ticket_get", ticketId=ticket_id))
+
+    async def ticket_answer(self, ticket_id: str, answers: list[p.AnswerInput]) -> p.TicketCard:
+        """Ends the interview. Questions without an answer count as skipped."""
+        return cast("p.TicketCard", await self.call("ticket_answer", ticketId=ticket_id, answers=answers))
+
+    async def ticket_approve(self, ticket_id: str, hash: str) -> p.TicketCard:
+        """Approves the spec, the plan with its commands, or the diff."""
+        return cast("p.TicketCard", await self.call("ticket_approve", ticketId=ticket_id, hash=hash))
+
+    async def ticket_reject(self, ticket_id: str, reason: str) -> p.TicketCard:
+        """Has the spec or the plan drafted again, or adds a unit that mends the diff."""
+        return cast("p.TicketCard", await self.call("ticket_reject", ticketId=ticket_id, reason=reason))
+
+    async def ticket_edit(
+        self, ticket_id: str, *, spec: p.SpecInput | None = None, plan: p.PlanInput | None = None
+    ) -> p.TicketCard:
+        """Replaces the spec or the plan, which then needs approval. Finished units cannot change."""
+        return cast("p.TicketCard", await self.call("ticket_edit", ticketId=ticket_id, spec=spec, plan=plan))
+
+    async def ticket_retry(
+        self, ticket_id: str, *, note: str | None = None, max_cost: float | None = None, max_tokens: int | None = None
+    ) -> p.TicketCard:
+        """Takes up a blocked or interrupted ticket where it stopped."""
+        return cast(
+            "p.TicketCard",
+            await self.call("ticket_retry", ticketId=ticket_id, note=note, maxCost=max_cost, maxTokens=max_tokens),
+        )
+
+    async def ticket_cancel(self, ticket_id: str) -> p.TicketCard:
+        """Stops a ticket for good. Its branch stays, and unfinished changes are saved under a private ref."""
+        return cast("p.TicketCard", await self.call("ticket_cancel", ticketId=ticket_id))
+
+    async def ticket_log(self, ticket_id: str) -> p.TicketLogLines:
+        """Reads a ticket's log. New lines come as `ticket_log` events."""
+        return cast("p.TicketLogLines", await self.call("ticket_log", ticketId=ticket_id))
+
+    async def ticket_diff(self, ticket_id: str) -> p.TicketDiff:
+        """Reads what a ticket has changed so far."""
+        return cast("p.TicketDiff", await self.call("ticket_diff", ticketId=ticket_id))
+
+    async def ticket_usage(self, ticket_id: str) -> p.TicketSpending:
+        """Reads what a ticket's requests used."""
+        return cast("p.TicketSpending", await self.call("ticket_usage", ticketId=ticket_id))
+
+    async def ticket_export(self, ticket_id: str, *, output_path: str | None = None) -> p.Exported:
+        """Writes a ticket's record as one HTML page."""
+        return cast("p.Exported", await self.call("ticket_export", ticketId=ticket_id, outputPath=output_path))

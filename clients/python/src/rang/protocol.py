@@ -1,0 +1,8621 @@
+# Written by generate.py from rang's schema. Do not edit.
+
+from __future__ import annotations
+
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+
+class AbortBashCommand(TypedDict):
+    """
+    Stops the client's `bash` commands.
+    """
+
+    type: Literal["abort_bash"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class AbortBashResponse(TypedDict):
+    """
+    `abort_bash` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["abort_bash"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class AbortCommand(TypedDict):
+    """
+    Stops the run or summary, and answers once the session is idle. Queued messages stay queued.
+    """
+
+    type: Literal["abort"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class AbortResponse(TypedDict):
+    """
+    `abort` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["abort"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class AbortRetryCommand(TypedDict):
+    """
+    Gives up the retry that is being waited for.
+    """
+
+    type: Literal["abort_retry"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class AbortRetryResponse(TypedDict):
+    """
+    `abort_retry` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["abort_retry"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class AgentStartEvent(TypedDict):
+    """
+    The loop starts. A run can hold several: one per retry, task step or follow-up turn.
+    """
+
+    type: Literal["agent_start"]
+    """
+    The kind.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+AnchorActionInput: TypeAlias = Literal["set", "show", "clear"]
+"""
+What to do with the anchor.
+"""
+
+
+class AnswerInput(TypedDict):
+    """
+    The answer to one question.
+    """
+
+    id: str
+    """
+    The question.
+    """
+    answer: str
+    """
+    Any text, such as the chosen options.
+    """
+
+
+class AppendEntryCommand(TypedDict):
+    """
+    Appends a `custom` entry, which the model does not see.
+    """
+
+    customType: str
+    """
+    Whose it is.
+    """
+    data: NotRequired[Any]
+    """
+    Anything.
+    """
+    type: Literal["append_entry"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class Appended(TypedDict):
+    """
+    An entry that was appended.
+    """
+
+    entryId: str
+    """
+    Its id.
+    """
+
+
+class AutoRetryEndEvent(TypedDict):
+    """
+    Retrying is over.
+    """
+
+    type: Literal["auto_retry_end"]
+    """
+    The kind.
+    """
+    success: bool
+    """
+    Whether a retry succeeded.
+    """
+    attempt: int
+    """
+    How many retries were made.
+    """
+    finalError: NotRequired[str | None]
+    """
+    The last error, if none succeeded.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class AutoRetryStartEvent(TypedDict):
+    """
+    A failed request will be sent again after a wait.
+    """
+
+    type: Literal["auto_retry_start"]
+    """
+    The kind.
+    """
+    attempt: int
+    """
+    This retry, from 1.
+    """
+    maxAttempts: int
+    """
+    The most retries that will be made.
+    """
+    delayMs: int
+    """
+    The wait, in milliseconds.
+    """
+    errorMessage: str
+    """
+    What went wrong.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class BashCommand(TypedDict):
+    """
+    Runs a shell command for the client. The model sees it with the next prompt.
+    """
+
+    command: str
+    """
+    The command line.
+    """
+    excludeFromContext: NotRequired[bool | None]
+    """
+    Whether to withhold it from the model.
+    """
+    type: Literal["bash"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class BashExecutionUpdateEvent(TypedDict):
+    """
+    A client's `bash` command wrote something.
+    """
+
+    type: Literal["bash_execution_update"]
+    """
+    The kind.
+    """
+    id: NotRequired[Any]
+    """
+    The id of that command.
+    """
+    delta: str
+    """
+    The new output.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class BashResult(TypedDict):
+    """
+    How a client's `bash` command ended.
+    """
+
+    output: str
+    """
+    The end of stdout and stderr, merged.
+    """
+    exitCode: NotRequired[int | None]
+    """
+    The exit code. Absent when the command was stopped.
+    """
+    cancelled: bool
+    """
+    Whether it was stopped.
+    """
+    truncated: bool
+    """
+    Whether `output` lacks its beginning.
+    """
+    fullOutputPath: NotRequired[str | None]
+    """
+    The file that holds more of a truncated output.
+    """
+    fullOutputError: NotRequired[str | None]
+    """
+    Why that file could not be written.
+    """
+
+
+class TextBlock(TypedDict):
+    """
+    Text.
+    """
+
+    type: Literal["text"]
+    """
+    The kind.
+    """
+    text: str
+    """
+    The text.
+    """
+    textSignature: NotRequired[str | None]
+    """
+    Opaque data that the provider wants back.
+    """
+
+
+class ImageBlock(TypedDict):
+    """
+    An image.
+    """
+
+    type: Literal["image"]
+    """
+    The kind.
+    """
+    data: str
+    """
+    The image file, in base64.
+    """
+    mimeType: str
+    """
+    Its media type, such as `image/png`.
+    """
+
+
+class ThinkingBlock(TypedDict):
+    """
+    The model's reasoning.
+    """
+
+    type: Literal["thinking"]
+    """
+    The kind.
+    """
+    thinking: str
+    """
+    The reasoning, or a summary of it. It may be empty.
+    """
+    thinkingSignature: NotRequired[str | None]
+    """
+    Opaque data that the provider wants back.
+    """
+    redacted: NotRequired[bool | None]
+    """
+    Whether the provider withheld the text.
+    """
+
+
+class ToolCallBlock(TypedDict):
+    """
+    The model's request to run a tool.
+    """
+
+    type: Literal["toolCall"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Pairs the call with its result.
+    """
+    name: str
+    """
+    The tool.
+    """
+    arguments: dict[str, Any]
+    """
+    The arguments, as the model sent them.
+    """
+    thoughtSignature: NotRequired[str | None]
+    """
+    Opaque data that the provider wants back.
+    """
+
+
+Block: TypeAlias = TextBlock | ImageBlock | ThinkingBlock | ToolCallBlock | dict[str, Any]
+"""
+One part of a message's content.
+"""
+
+
+class TextBlockInput(TypedDict):
+    """
+    Text.
+    """
+
+    type: Literal["text"]
+    """
+    The kind.
+    """
+    text: str
+    """
+    The text.
+    """
+    textSignature: NotRequired[str | None]
+    """
+    Opaque data that the provider wants back.
+    """
+
+
+class ImageBlockInput(TypedDict):
+    """
+    An image.
+    """
+
+    type: Literal["image"]
+    """
+    The kind.
+    """
+    data: str
+    """
+    The image file, in base64.
+    """
+    mimeType: str
+    """
+    Its media type, such as `image/png`.
+    """
+
+
+class ThinkingBlockInput(TypedDict):
+    """
+    The model's reasoning.
+    """
+
+    type: Literal["thinking"]
+    """
+    The kind.
+    """
+    thinking: NotRequired[str]
+    """
+    The reasoning, or a summary of it. It may be empty.
+    """
+    thinkingSignature: NotRequired[str | None]
+    """
+    Opaque data that the provider wants back.
+    """
+    redacted: NotRequired[bool | None]
+    """
+    Whether the provider withheld the text.
+    """
+
+
+class ToolCallBlockInput(TypedDict):
+    """
+    The model's request to run a tool.
+    """
+
+    type: Literal["toolCall"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Pairs the call with its result.
+    """
+    name: str
+    """
+    The tool.
+    """
+    arguments: NotRequired[dict[str, Any]]
+    """
+    The arguments, as the model sent them.
+    """
+    thoughtSignature: NotRequired[str | None]
+    """
+    Opaque data that the provider wants back.
+    """
+
+
+BlockInput: TypeAlias = TextBlockInput | ImageBlockInput | ThinkingBlockInput | ToolCallBlockInput | dict[str, Any]
+"""
+One part of a message's content.
+"""
+
+
+class BoomerangAnchorCommand(TypedDict):
+    """
+    Sets, clears or shows the point at which the handoffs of later tasks gather.
+    """
+
+    action: NotRequired[AnchorActionInput | None]
+    """
+    What to do. The default is `set`.
+    """
+    type: Literal["boomerang_anchor"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class BoomerangAutoCommand(TypedDict):
+    """
+    Arms or disarms running the next prompt as a task.
+    """
+
+    enabled: NotRequired[bool | None]
+    """
+    Whether to arm it. Absent only to ask.
+    """
+    type: Literal["boomerang_auto"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class BoomerangCancelCommand(TypedDict):
+    """
+    Stops the task without a handoff, and answers once the session is idle.
+    """
+
+    type: Literal["boomerang_cancel"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class BoomerangCancelResponse(TypedDict):
+    """
+    `boomerang_cancel` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["boomerang_cancel"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class BoomerangGuidanceCommand(TypedDict):
+    """
+    Sets when the model should use the `boomerang` tool. The text is saved.
+    """
+
+    text: NotRequired[str | None]
+    """
+    The guidance. Empty to clear it, absent only to ask.
+    """
+    type: Literal["boomerang_guidance"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+BoomerangProgressEvent = TypedDict(
+    "BoomerangProgressEvent",
+    {
+        "type": Literal["boomerang_progress"],
+        "taskId": str,
+        "pass": int,
+        "passes": int,
+        "step": int,
+        "steps": int,
+        "sessionId": str,
+    },
+)
+
+
+class BoomerangResumeCommand(TypedDict):
+    """
+    Goes on with a task that a killed process left unfinished.
+    """
+
+    type: Literal["boomerang_resume"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class BoomerangStartEvent(TypedDict):
+    """
+    A boomerang task starts or resumes.
+    """
+
+    type: Literal["boomerang_start"]
+    """
+    The kind.
+    """
+    taskId: str
+    """
+    The task.
+    """
+    task: str
+    """
+    Its text without flags, its template call or its chain.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class BoomerangState(TypedDict):
+    """
+    The boomerang settings and progress of a session.
+    """
+
+    anchorId: NotRequired[str | None]
+    """
+    The entry that anchored tasks return to.
+    """
+    anchoredTasks: int
+    """
+    The tasks that have returned to the anchor.
+    """
+    auto: bool
+    """
+    Whether the next prompt runs as a task.
+    """
+    toolEnabled: bool
+    """
+    Whether the model has the `boomerang` tool.
+    """
+    toolGuidance: NotRequired[str | None]
+    """
+    When the model should use it.
+    """
+    activeTaskId: NotRequired[str | None]
+    """
+    The task that is running.
+    """
+    resumableTaskId: NotRequired[str | None]
+    """
+    The task that `boomerang_resume` would go on with.
+    """
+
+
+class BoomerangToolCommand(TypedDict):
+    """
+    Gives the model the `boomerang` tool, or takes it away. The choice is saved.
+    """
+
+    enabled: NotRequired[bool | None]
+    """
+    Whether the model has it. Absent only to ask.
+    """
+    guidance: NotRequired[str | None]
+    """
+    When the model should use it.
+    """
+    type: Literal["boomerang_tool"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class BoomerangToolResponse(TypedDict):
+    """
+    `boomerang_tool` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["boomerang_tool"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: BoomerangState
+    """
+    The result.
+    """
+
+
+class Check(TypedDict):
+    """
+    One command that the server ran.
+    """
+
+    command: str
+    """
+    The command line.
+    """
+    exitCode: NotRequired[int | None]
+    """
+    Its exit code. Absent if it was killed.
+    """
+    timedOut: bool
+    """
+    Whether it ran out of time.
+    """
+    durationMs: int
+    """
+    How long it took, in milliseconds.
+    """
+    logPath: str
+    """
+    The file that holds its output.
+    """
+    logHash: str
+    """
+    The SHA-256 of that file.
+    """
+
+
+class ClearQueueCommand(TypedDict):
+    """
+    Empties both queues.
+    """
+
+    type: Literal["clear_queue"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class CloneCommand(TypedDict):
+    """
+    Goes on in a new file that holds the active branch. It aborts an active run first.
+    """
+
+    type: Literal["clone"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class CloseSessionCommand(TypedDict):
+    """
+    Aborts a session's work, saves it and closes it.
+    """
+
+    type: Literal["close_session"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+Column: TypeAlias = Literal["To Do", "In Progress", "Needs Input", "Done"]
+"""
+A column of the board. `To Do` holds the tickets whose work was interrupted.
+"""
+
+
+class CommandRequestEvent(TypedDict):
+    """
+    The user sent a slash command that the receiver registered. Answer with `command_response`.
+    """
+
+    type: Literal["command_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in the answer.
+    """
+    name: str
+    """
+    The command, without its slash.
+    """
+    args: str
+    """
+    The text after it.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class CommandResponseCommand(TypedDict):
+    """
+    Answers the `command_request` with the same `id`. It gets no response.
+    """
+
+    error: NotRequired[str | None]
+    """
+    Why the command failed, if it did.
+    """
+    type: Literal["command_response"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+CommandSource: TypeAlias = Literal["extension", "prompt", "skill"]
+"""
+The kind of a slash command.
+"""
+
+
+class CompactCommand(TypedDict):
+    """
+    Replaces older history with a summary. It aborts an active run first.
+    """
+
+    customInstructions: NotRequired[str | None]
+    """
+    What the summary should pay attention to.
+    """
+    type: Literal["compact"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+CompactionReason: TypeAlias = Literal["manual", "threshold", "overflow"]
+"""
+Why a compaction runs.
+"""
+
+
+class CompactionStartEvent(TypedDict):
+    """
+    A compaction starts.
+    """
+
+    type: Literal["compaction_start"]
+    """
+    The kind.
+    """
+    reason: CompactionReason
+    """
+    Why.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+ContentInput: TypeAlias = str | list[BlockInput]
+"""
+Text, or a list of text and image blocks.
+"""
+
+
+class ContextChangeInput(TypedDict):
+    """
+    A change to what the model is sent. The entry itself stays in the log.
+    """
+
+    entryId: str
+    """
+    The entry.
+    """
+    content: NotRequired[ContentInput | None]
+    """
+    Its new content. Absent to leave the message out.
+    """
+
+
+class ContextPart(TypedDict):
+    """
+    One source of the context.
+    """
+
+    source: str
+    """
+    A block of the system prompt, a file, a tool, or the role and entry id of a message.
+    """
+    tokens: int
+    """
+    An estimate of its size.
+    """
+
+
+class ContextUsage(TypedDict):
+    """
+    How full the context window is.
+    """
+
+    tokens: int
+    """
+    The provider's last count, plus an estimate of what came after it.
+    """
+    contextWindow: int
+    """
+    The model's window.
+    """
+    percent: float
+    """
+    `tokens` as a percentage of it.
+    """
+
+
+class Cost(TypedDict):
+    """
+    A price in US dollars.
+    """
+
+    input: float
+    """
+    For uncached input.
+    """
+    output: float
+    """
+    For output.
+    """
+    cacheRead: float
+    """
+    For cache reads.
+    """
+    cacheWrite: float
+    """
+    For cache writes.
+    """
+    total: float
+    """
+    The sum of the four.
+    """
+
+
+class Criterion(TypedDict):
+    """
+    Something that has to hold at the end.
+    """
+
+    id: str
+    """
+    Its name, unique in the spec.
+    """
+    text: str
+    """
+    What holds.
+    """
+
+
+class CriterionInput(TypedDict):
+    """
+    Something that has to hold at the end.
+    """
+
+    id: str
+    """
+    Its name, unique in the spec.
+    """
+    text: str
+    """
+    What holds.
+    """
+
+
+class CycleModelCommand(TypedDict):
+    """
+    Switches to the next available model. The data is null if there is no other.
+    """
+
+    type: Literal["cycle_model"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class CycleThinkingLevelCommand(TypedDict):
+    """
+    Switches to the next thinking level. The data is null if the model cannot think.
+    """
+
+    type: Literal["cycle_thinking_level"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class DeleteSessionCommand(TypedDict):
+    """
+    Deletes a session file that nobody has open, and lists those left beside it.
+    """
+
+    sessionPath: str
+    """
+    The file.
+    """
+    type: Literal["delete_session"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TextStartDelta(TypedDict):
+    """
+    A text block starts.
+    """
+
+    type: Literal["text_start"]
+    """
+    The kind.
+    """
+    contentIndex: int
+    """
+    The block's place in the content.
+    """
+
+
+class TextDeltaDelta(TypedDict):
+    """
+    More text.
+    """
+
+    type: Literal["text_delta"]
+    """
+    The kind.
+    """
+    contentIndex: int
+    """
+    The block's place in the content.
+    """
+    delta: str
+    """
+    The text to append.
+    """
+
+
+class TextEndDelta(TypedDict):
+    """
+    A text block is complete.
+    """
+
+    type: Literal["text_end"]
+    """
+    The kind.
+    """
+    contentIndex: int
+    """
+    The block's place in the content.
+    """
+    content: str
+    """
+    All of its text.
+    """
+
+
+class ThinkingStartDelta(TypedDict):
+    """
+    A thinking block starts.
+    """
+
+    type: Literal["thinking_start"]
+    """
+    The kind.
+    """
+    contentIndex: int
+    """
+    The block's place in the content.
+    """
+
+
+class ThinkingDeltaDelta(TypedDict):
+    """
+    More thinking.
+    """
+
+    type: Literal["thinking_delta"]
+    """
+    The kind.
+    """
+    contentIndex: int
+    """
+    The block's place in the content.
+    """
+    delta: str
+    """
+    The text to append.
+    """
+
+
+class ThinkingEndDelta(TypedDict):
+    """
+    A thinking block is complete.
+    """
+
+    type: Literal["thinking_end"]
+    """
+    The kind.
+    """
+    contentIndex: int
+    """
+    The block's place in the content.
+    """
+    content: str
+    """
+    All of its text.
+    """
+
+
+class ToolcallStartDelta(TypedDict):
+    """
+    A tool call starts.
+    """
+
+    type: Literal["toolcall_start"]
+    """
+    The kind.
+    """
+    contentIndex: int
+    """
+    The block's place in the content.
+    """
+    id: str
+    """
+    The call's id.
+    """
+    toolName: str
+    """
+    The tool.
+    """
+
+
+class ToolcallDeltaDelta(TypedDict):
+    """
+    More of a call's arguments.
+    """
+
+    type: Literal["toolcall_delta"]
+    """
+    The kind.
+    """
+    contentIndex: int
+    """
+    The block's place in the content.
+    """
+    delta: str
+    """
+    A fragment of JSON.
+    """
+
+
+class ToolcallEndDelta(TypedDict):
+    """
+    A tool call is complete.
+    """
+
+    type: Literal["toolcall_end"]
+    """
+    The kind.
+    """
+    contentIndex: int
+    """
+    The block's place in the content.
+    """
+    toolCall: Block
+    """
+    The `toolCall` block.
+    """
+
+
+Delta: TypeAlias = (
+    TextStartDelta
+    | TextDeltaDelta
+    | TextEndDelta
+    | ThinkingStartDelta
+    | ThinkingDeltaDelta
+    | ThinkingEndDelta
+    | ToolcallStartDelta
+    | ToolcallDeltaDelta
+    | ToolcallEndDelta
+)
+"""
+One piece of a reply.
+"""
+
+
+Disposition: TypeAlias = Literal["started", "queued", "handled"]
+"""
+What became of a message.
+"""
+
+
+class Draft(TypedDict):
+    """
+    One member's draft.
+    """
+
+    member: int
+    """
+    The member's place in the council, from 0.
+    """
+    model: str
+    """
+    Its model, as `provider/id`.
+    """
+    content: Any
+    """
+    The questions, the spec or the plan.
+    """
+
+
+class Entry(TypedDict):
+    """
+    An entry of the session tree, in pi's format, version 3. Further fields depend on `type`.
+    """
+
+    type: str
+    """
+    The kind of entry, such as `message`, `compaction`, `branch_summary` or `custom`.
+    """
+    id: str
+    """
+    Unique within the session.
+    """
+    parentId: NotRequired[str | None]
+    """
+    The entry that this one follows. Null for a root.
+    """
+    timestamp: NotRequired[str | None]
+    """
+    When it was appended, in ISO 8601.
+    """
+
+
+class EntryAppendedEvent(TypedDict):
+    """
+    An entry that no other event reports was appended.
+    """
+
+    type: Literal["entry_appended"]
+    """
+    The kind.
+    """
+    entry: Entry
+    """
+    The entry.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+ErrorCode: TypeAlias = Literal[
+    "parse_error",
+    "line_too_long",
+    "unknown_command",
+    "invalid_params",
+    "unknown_session",
+    "busy",
+    "no_model",
+    "not_found",
+    "session_locked",
+    "invalid_session",
+    "invalid_config",
+    "untrusted_project",
+    "forbidden",
+    "blocked",
+    "invalid_task",
+    "nothing_to_do",
+    "summary_failed",
+    "limit_reached",
+    "aborted",
+    "io_error",
+    "internal_error",
+]
+"""
+The stable name of a failure.
+"""
+
+
+class Evidence(TypedDict):
+    """
+    What the server saw when it ran approved commands.
+    """
+
+    unit: NotRequired[str | None]
+    """
+    The unit. Absent for the final run of all checks.
+    """
+    attempt: int
+    """
+    The attempt.
+    """
+    planHash: str
+    """
+    The hash of the approved plan.
+    """
+    tree: str
+    """
+    The git tree that they ran on.
+    """
+    checks: list[Check]
+    """
+    The commands.
+    """
+    defects: list[str]
+    """
+    Why it proves nothing, each as `code: detail`. Empty if it passed.
+    """
+
+
+class ExportHtmlCommand(TypedDict):
+    """
+    Writes the session as one HTML page.
+    """
+
+    outputPath: NotRequired[str | None]
+    """
+    Where to. The default is in the working folder.
+    """
+    type: Literal["export_html"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class Exported(TypedDict):
+    """
+    A page that was written.
+    """
+
+    path: str
+    """
+    The file.
+    """
+
+
+class ExtensionErrorEvent(TypedDict):
+    """
+    An extension, or a client's tool or hook, crashed, hung or answered wrongly.
+    """
+
+    type: Literal["extension_error"]
+    """
+    The kind.
+    """
+    extensionPath: str
+    """
+    The extension, or `the client`.
+    """
+    event: str
+    """
+    What it was doing: `start`, `exit`, `output`, a hook, `tool:NAME` or `command:NAME`.
+    """
+    error: str
+    """
+    What went wrong.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ExtensionReadyCommand(TypedDict):
+    """
+    An extension has registered all that it brings. The session's other commands wait for this.
+    """
+
+    type: Literal["extension_ready"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class ExtensionReadyResponse(TypedDict):
+    """
+    `extension_ready` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["extension_ready"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class ExtensionUiRequestConfirmEvent(TypedDict):
+    """
+    Ask yes or no. Answer with `confirmed` or `cancelled`.
+    """
+
+    method: Literal["confirm"]
+    """
+    The kind.
+    """
+    title: str
+    """
+    The question.
+    """
+    message: str
+    """
+    More about it.
+    """
+    timeout: NotRequired[int | None]
+    """
+    How many milliseconds rang waits for the answer.
+    """
+    type: Literal["extension_ui_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in an `extension_ui_response`.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ExtensionUiRequestEditorEvent(TypedDict):
+    """
+    Let the user edit a text. Answer with `value` or `cancelled`.
+    """
+
+    method: Literal["editor"]
+    """
+    The kind.
+    """
+    title: str
+    """
+    What it is for.
+    """
+    prefill: NotRequired[str | None]
+    """
+    The text to start from.
+    """
+    type: Literal["extension_ui_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in an `extension_ui_response`.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ExtensionUiRequestInputEvent(TypedDict):
+    """
+    Ask for one line. Answer with `value` or `cancelled`.
+    """
+
+    method: Literal["input"]
+    """
+    The kind.
+    """
+    title: str
+    """
+    The question.
+    """
+    placeholder: NotRequired[str | None]
+    """
+    A hint to show in the empty field.
+    """
+    timeout: NotRequired[int | None]
+    """
+    How many milliseconds rang waits for the answer.
+    """
+    type: Literal["extension_ui_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in an `extension_ui_response`.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ExtensionUiRequestSetEditorTextEvent(TypedDict):
+    """
+    Put text in the user's editor. No answer is expected.
+    """
+
+    method: Literal["set_editor_text"]
+    """
+    The kind.
+    """
+    text: str
+    """
+    The text.
+    """
+    type: Literal["extension_ui_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in an `extension_ui_response`.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ExtensionUiRequestSetStatusEvent(TypedDict):
+    """
+    Set or clear a status line. No answer is expected.
+    """
+
+    method: Literal["setStatus"]
+    """
+    The kind.
+    """
+    statusKey: str
+    """
+    Which status line.
+    """
+    statusText: NotRequired[str | None]
+    """
+    Its text. Absent to clear it.
+    """
+    type: Literal["extension_ui_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in an `extension_ui_response`.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ExtensionUiRequestSetTitleEvent(TypedDict):
+    """
+    Set the window's title. No answer is expected.
+    """
+
+    method: Literal["setTitle"]
+    """
+    The kind.
+    """
+    title: str
+    """
+    The title.
+    """
+    type: Literal["extension_ui_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in an `extension_ui_response`.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ExtensionUiRequestSetWidgetEvent(TypedDict):
+    """
+    Show or remove some lines beside the editor. No answer is expected.
+    """
+
+    method: Literal["setWidget"]
+    """
+    The kind.
+    """
+    widgetKey: str
+    """
+    Which widget.
+    """
+    widgetLines: NotRequired[list[str] | None]
+    """
+    Its lines. Absent to remove it.
+    """
+    widgetPlacement: NotRequired[str | None]
+    """
+    `aboveEditor` or `belowEditor`.
+    """
+    type: Literal["extension_ui_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in an `extension_ui_response`.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ExtensionUiResponseCommand(TypedDict):
+    """
+    Answers an `extension_ui_request`. It gets no response.
+    """
+
+    value: NotRequired[str | None]
+    """
+    The option chosen or the text entered.
+    """
+    confirmed: NotRequired[bool | None]
+    """
+    The answer to a yes-or-no question.
+    """
+    cancelled: NotRequired[bool | None]
+    """
+    Whether the user dismissed the question.
+    """
+    type: Literal["extension_ui_response"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class FailureResponse(TypedDict):
+    """
+    A command was refused, or failed.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: str
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[False]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    error: str
+    """
+    The cause, for people.
+    """
+    code: ErrorCode
+    """
+    The cause, for programs.
+    """
+
+
+class Image(TypedDict):
+    data: str
+    """
+    The image file, in base64.
+    """
+    mimeType: str
+    """
+    Its media type, such as `image/png`.
+    """
+
+
+class FollowUpCommand(TypedDict):
+    """
+    Queues a message for when the model has finished.
+    """
+
+    message: str
+    """
+    The text.
+    """
+    images: NotRequired[list[Image] | None]
+    """
+    Images to send with it.
+    """
+    type: Literal["follow_up"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class ForkCommand(TypedDict):
+    """
+    Goes on in a new file that holds the history before a user message. It aborts an active run first.
+    """
+
+    entryId: str
+    """
+    The user message.
+    """
+    type: Literal["fork"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class ForkMessage(TypedDict):
+    """
+    A user message.
+    """
+
+    entryId: str
+    """
+    Its entry.
+    """
+    text: str
+    """
+    Its text.
+    """
+
+
+class ForkMessages(TypedDict):
+    """
+    The places to fork from.
+    """
+
+    messages: list[ForkMessage]
+    """
+    The user's messages on every branch, oldest first.
+    """
+
+
+class Forked(TypedDict):
+    """
+    The session goes on in a fork.
+    """
+
+    text: str
+    """
+    The text of the message that was forked at, which the fork does not hold.
+    """
+    cancelled: bool
+    """
+    Always false. In pi, an extension can veto the fork.
+    """
+
+
+Gate: TypeAlias = Literal["spec", "plan", "diff"]
+"""
+Something that needs approval.
+"""
+
+
+GateInput: TypeAlias = Literal["spec", "plan", "diff"]
+"""
+Something that needs approval.
+"""
+
+
+class GetAvailableModelsCommand(TypedDict):
+    """
+    Lists the models that have a key or need none.
+    """
+
+    type: Literal["get_available_models"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetAvailableThinkingLevelsCommand(TypedDict):
+    """
+    Lists the current model's thinking levels.
+    """
+
+    type: Literal["get_available_thinking_levels"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetCommandsCommand(TypedDict):
+    """
+    Asks for the slash commands.
+    """
+
+    type: Literal["get_commands"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetContextCommand(TypedDict):
+    """
+    Asks for exactly what the model would be sent next.
+    """
+
+    type: Literal["get_context"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetEntriesCommand(TypedDict):
+    """
+    Asks for the entries of every branch, in the order that they were appended.
+    """
+
+    since: NotRequired[str | None]
+    """
+    Gives only the entries after this one.
+    """
+    type: Literal["get_entries"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetForkMessagesCommand(TypedDict):
+    """
+    Asks for the user messages that `fork` accepts.
+    """
+
+    type: Literal["get_fork_messages"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetForkMessagesResponse(TypedDict):
+    """
+    `get_fork_messages` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_fork_messages"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: ForkMessages
+    """
+    The result.
+    """
+
+
+class GetLastAssistantTextCommand(TypedDict):
+    """
+    Asks for the text of the latest reply that has any.
+    """
+
+    type: Literal["get_last_assistant_text"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetMessagesCommand(TypedDict):
+    """
+    Asks for the messages of the active context.
+    """
+
+    type: Literal["get_messages"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetProtocolInfoCommand(TypedDict):
+    """
+    Asks what this server speaks.
+    """
+
+    type: Literal["get_protocol_info"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetSessionStatsCommand(TypedDict):
+    """
+    Asks for counts, tokens and cost over the whole session.
+    """
+
+    type: Literal["get_session_stats"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetStateCommand(TypedDict):
+    """
+    Asks for the session's state.
+    """
+
+    type: Literal["get_state"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetTreeCommand(TypedDict):
+    """
+    Asks for the entries as a tree.
+    """
+
+    type: Literal["get_tree"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+HookInput: TypeAlias = Literal["input", "before_run", "context", "tool_call", "tool_result", "summary"]
+"""
+A kind of hook.
+"""
+
+
+class HookRequestBeforeRunEvent(TypedDict):
+    """
+    A prompt or a task's step is about to go to the model. Answer with `message` to put a visible one before it.
+    """
+
+    hook: Literal["before_run"]
+    """
+    The kind.
+    """
+    text: str
+    """
+    The prompt.
+    """
+    type: Literal["hook_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in the answer.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class HookRequestInputEvent(TypedDict):
+    """
+    The user sent a message. Answer with `text` to rewrite it, or `handled` to keep it from the model.
+    """
+
+    hook: Literal["input"]
+    """
+    The kind.
+    """
+    text: str
+    """
+    The message, before templates and skills are expanded.
+    """
+    type: Literal["hook_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in the answer.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class HookRequestToolCallEvent(TypedDict):
+    """
+    A call is about to be judged by the rules. Answer with `block` to refuse it, or `args` to change it.
+    """
+
+    hook: Literal["tool_call"]
+    """
+    The kind.
+    """
+    toolCallId: str
+    """
+    The call.
+    """
+    toolName: str
+    """
+    The tool.
+    """
+    args: dict[str, Any]
+    """
+    The arguments.
+    """
+    type: Literal["hook_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in the answer.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class HookRequestToolResultEvent(TypedDict):
+    """
+    A call has ended, and nobody has seen its result. Answer with `content` or `isError` to change it.
+    """
+
+    hook: Literal["tool_result"]
+    """
+    The kind.
+    """
+    toolCallId: str
+    """
+    The call.
+    """
+    toolName: str
+    """
+    The tool.
+    """
+    args: dict[str, Any]
+    """
+    The arguments that it ran with.
+    """
+    content: list[Block]
+    """
+    The result.
+    """
+    isError: bool
+    """
+    Whether the call failed.
+    """
+    type: Literal["hook_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in the answer.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class HookResponseCommand(TypedDict):
+    """
+    Answers the `hook_request` with the same `id`. With no other field it changes nothing. It gets no response.
+    """
+
+    block: NotRequired[str | None]
+    """
+    For any hook: blocks the message, request, call, result or compaction, for this reason.
+    """
+    error: NotRequired[str | None]
+    """
+    For any hook: says that it failed.
+    """
+    text: NotRequired[str | None]
+    """
+    For `input`: the new text.
+    """
+    handled: NotRequired[bool | None]
+    """
+    For `input`: whether the message has been dealt with, and goes no further.
+    """
+    message: NotRequired[str | None]
+    """
+    For `before_run`: a visible message to put before the prompt.
+    """
+    edits: NotRequired[list[ContextChangeInput] | None]
+    """
+    For `context`: changes to what the model is sent.
+    """
+    args: NotRequired[dict[str, Any] | None]
+    """
+    For `tool_call`: the new arguments. The rules judge these.
+    """
+    content: NotRequired[ContentInput | None]
+    """
+    For `tool_result`: the new result.
+    """
+    isError: NotRequired[bool | None]
+    """
+    For `tool_result`: whether the call counts as failed.
+    """
+    summary: NotRequired[str | None]
+    """
+    For `summary`: the text. rang still adds the user's requests.
+    """
+    type: Literal["hook_response"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class LastText(TypedDict):
+    """
+    The model's latest words.
+    """
+
+    text: str | None
+    """
+    Null if it has said nothing.
+    """
+
+
+class Leaf(TypedDict):
+    """
+    The end of the active branch.
+    """
+
+    leafId: str | None
+    """
+    Null for an empty session.
+    """
+    editorText: NotRequired[str | None]
+    """
+    After a move to a user message, which is a move to just before it: its text, to edit and send again.
+    """
+
+
+class ListSavedSessionsCommand(TypedDict):
+    """
+    Lists the session files of a folder, newest first.
+    """
+
+    cwd: NotRequired[str | None]
+    """
+    The working folder. The default is this session's.
+    """
+    type: Literal["list_saved_sessions"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class ListSessionsCommand(TypedDict):
+    """
+    Lists the open sessions.
+    """
+
+    type: Literal["list_sessions"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class Loaded(TypedDict):
+    """
+    What a session has loaded.
+    """
+
+    trusted: bool
+    """
+    Whether the project's `.pi` folder may load.
+    """
+    files: list[str]
+    """
+    The settings, model and instruction files that were read.
+    """
+    skills: list[str]
+    """
+    The names of the skills.
+    """
+    templates: list[str]
+    """
+    The names of the prompt templates.
+    """
+    extensions: list[str]
+    """
+    The paths of the extensions.
+    """
+    warnings: list[str]
+    """
+    What was wrong or left out, each naming its file.
+    """
+
+
+class LogLine(TypedDict):
+    """
+    One line of a ticket's log.
+    """
+
+    timestamp: str
+    """
+    When, in ISO 8601.
+    """
+    text: str
+    """
+    What happened.
+    """
+
+
+class UserMessage(TypedDict):
+    """
+    What the user said.
+    """
+
+    role: Literal["user"]
+    """
+    The kind.
+    """
+    content: list[Block]
+    """
+    Text and images.
+    """
+    timestamp: int
+    """
+    Unix time in milliseconds.
+    """
+
+
+class ToolResultMessage(TypedDict):
+    """
+    The answer to one tool call.
+    """
+
+    role: Literal["toolResult"]
+    """
+    The kind.
+    """
+    toolCallId: str
+    """
+    The call that this answers.
+    """
+    toolName: str
+    """
+    The tool that was called.
+    """
+    content: list[Block]
+    """
+    What the model is told.
+    """
+    details: NotRequired[Any]
+    """
+    Facts for clients, by tool. The model does not see them.
+    """
+    isError: bool
+    """
+    Whether the call failed.
+    """
+    timestamp: int
+    """
+    Unix time in milliseconds.
+    """
+
+
+class BashExecutionMessage(TypedDict):
+    """
+    A command that the client ran with `bash`.
+    """
+
+    role: Literal["bashExecution"]
+    """
+    The kind.
+    """
+    command: str
+    """
+    The command line.
+    """
+    output: str
+    """
+    The end of stdout and stderr, merged.
+    """
+    exitCode: NotRequired[int | None]
+    """
+    The exit code. Absent when the command was stopped.
+    """
+    cancelled: bool
+    """
+    Whether it was stopped.
+    """
+    truncated: bool
+    """
+    Whether `output` lacks its beginning.
+    """
+    fullOutputPath: NotRequired[str | None]
+    """
+    The file that holds more of a truncated output.
+    """
+    fullOutputError: NotRequired[str | None]
+    """
+    Why that file could not be written.
+    """
+    excludeFromContext: NotRequired[bool | None]
+    """
+    Whether it is withheld from the model.
+    """
+    timestamp: int
+    """
+    Unix time in milliseconds.
+    """
+
+
+class CustomMessage(TypedDict):
+    """
+    Text that rang or an extension adds for the model.
+    """
+
+    role: Literal["custom"]
+    """
+    The kind.
+    """
+    customType: str
+    """
+    Who added it, and for what.
+    """
+    content: list[Block]
+    """
+    What the model is told, as a user message.
+    """
+    display: bool
+    """
+    Whether a client should show it.
+    """
+    details: NotRequired[Any]
+    """
+    Facts for clients. The model does not see them.
+    """
+    timestamp: int
+    """
+    Unix time in milliseconds.
+    """
+
+
+class BranchSummaryMessage(TypedDict):
+    """
+    What stands for a branch that was left, such as a boomerang task's handoff.
+    """
+
+    role: Literal["branchSummary"]
+    """
+    The kind.
+    """
+    summary: str
+    """
+    The summary or handoff.
+    """
+    fromId: NotRequired[str | None]
+    """
+    The last entry of the branch that was left.
+    """
+    timestamp: int
+    """
+    Unix time in milliseconds.
+    """
+
+
+class CompactionSummaryMessage(TypedDict):
+    """
+    What stands for the history before a compaction.
+    """
+
+    role: Literal["compactionSummary"]
+    """
+    The kind.
+    """
+    summary: str
+    """
+    The summary.
+    """
+    tokensBefore: int
+    """
+    The size of the context before the compaction.
+    """
+    timestamp: int
+    """
+    Unix time in milliseconds.
+    """
+
+
+class NavigateTreeCommand(TypedDict):
+    """
+    Makes an earlier entry the leaf, so that the conversation goes on from there.
+    """
+
+    entryId: str
+    """
+    The entry.
+    """
+    summarize: NotRequired[bool | None]
+    """
+    Whether the model should summarise the branch that is left.
+    """
+    type: Literal["navigate_tree"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class NavigateTreeResponse(TypedDict):
+    """
+    `navigate_tree` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["navigate_tree"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Leaf
+    """
+    The result.
+    """
+
+
+class Need(TypedDict):
+    """
+    One thing that a call needs.
+    """
+
+    permission: str
+    """
+    A tool's permission, or `external_directory`, `control_file` or `unconfined`.
+    """
+    pattern: str
+    """
+    The path or command.
+    """
+    always: NotRequired[str | None]
+    """
+    The pattern that `Allow always` saves. Absent if this is asked every time.
+    """
+
+
+class NeedInput(TypedDict):
+    """
+    One thing that a call needs.
+    """
+
+    permission: str
+    """
+    A tool's permission, or `external_directory`, `control_file` or `unconfined`.
+    """
+    pattern: str
+    """
+    The path or command.
+    """
+    always: NotRequired[str | None]
+    """
+    The pattern that `Allow always` saves. Absent if this is asked every time.
+    """
+
+
+class NewSessionCommand(TypedDict):
+    """
+    Starts an empty session file under the same handle. It aborts an active run first.
+    """
+
+    parentSession: NotRequired[str | None]
+    """
+    A file to record as its parent.
+    """
+    type: Literal["new_session"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+NoteSource: TypeAlias = Literal["attempt", "interruption", "user"]
+"""
+Who left a note. Only `attempt` counts against the cap.
+"""
+
+
+NoticeLevel: TypeAlias = Literal["info", "warning", "error"]
+"""
+How serious a notice is.
+"""
+
+
+NoticeLevelInput: TypeAlias = Literal["info", "warning", "error"]
+"""
+How serious a notice is.
+"""
+
+
+Outcome: TypeAlias = Literal["completed", "failed", "aborted", "limit"]
+"""
+How a run ended. `limit` means that `--max-turns`, `--max-tokens` or `--max-cost` stopped it.
+"""
+
+
+class PermissionQuestion(TypedDict):
+    """
+    The call that a question is about.
+    """
+
+    toolCallId: NotRequired[str | None]
+    """
+    The call. Absent for a command that rang runs itself, such as `--verify`.
+    """
+    toolName: str
+    """
+    The tool.
+    """
+    args: dict[str, Any]
+    """
+    Its arguments.
+    """
+    needs: list[Need]
+    """
+    Each thing that the rules leave to the user.
+    """
+
+
+class PermissionQuestionInput(TypedDict):
+    """
+    The call that a question is about.
+    """
+
+    toolCallId: NotRequired[str | None]
+    """
+    The call. Absent for a command that rang runs itself, such as `--verify`.
+    """
+    toolName: str
+    """
+    The tool.
+    """
+    args: dict[str, Any]
+    """
+    Its arguments.
+    """
+    needs: list[NeedInput]
+    """
+    Each thing that the rules leave to the user.
+    """
+
+
+Preset: TypeAlias = Literal["full-access", "workspace", "ask", "read-only"]
+"""
+A set of rules, from the least strict to the most.
+"""
+
+
+PresetInput: TypeAlias = Literal["full-access", "workspace", "ask", "read-only"]
+"""
+A set of rules, from the least strict to the most.
+"""
+
+
+class Prices(TypedDict):
+    """
+    US dollars per million tokens.
+    """
+
+    input: float
+    """
+    For uncached input.
+    """
+    output: float
+    """
+    For output.
+    """
+    cacheRead: float
+    """
+    For cache reads.
+    """
+    cacheWrite: float
+    """
+    For cache writes.
+    """
+    inputTokensAbove: NotRequired[int | None]
+    """
+    In a tier: it prices the whole of a request that has more input tokens than this.
+    """
+    tiers: NotRequired[list[Prices] | None]
+    """
+    Prices for large requests.
+    """
+
+
+class ProtocolInfo(TypedDict):
+    """
+    What a server speaks.
+    """
+
+    protocolVersion: int
+    """
+    Raised only by a change that breaks clients.
+    """
+    version: str
+    """
+    The version of rang.
+    """
+    capabilities: list[str]
+    """
+    The `type` of every command that it accepts.
+    """
+
+
+QuestionKind: TypeAlias = Literal["text", "single", "multi"]
+"""
+How a question is answered.
+"""
+
+
+QueueInput: TypeAlias = Literal["steer", "followUp"]
+"""
+One of the two queues.
+"""
+
+
+QueueMode: TypeAlias = Literal["all", "one-at-a-time"]
+"""
+How many queued messages go out at once.
+"""
+
+
+QueueModeInput: TypeAlias = Literal["all", "one-at-a-time"]
+"""
+How many queued messages go out at once.
+"""
+
+
+class QueueUpdateEvent(TypedDict):
+    """
+    The queues changed.
+    """
+
+    type: Literal["queue_update"]
+    """
+    The kind.
+    """
+    steering: list[str]
+    """
+    The steering messages that wait.
+    """
+    followUp: list[str]
+    """
+    The follow-up messages that wait.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class Queued(TypedDict):
+    """
+    The texts that were queued.
+    """
+
+    steering: list[str]
+    """
+    Steering messages.
+    """
+    followUp: list[str]
+    """
+    Follow-up messages.
+    """
+
+
+RawEntry: TypeAlias = Entry
+"""
+One line of a session file, exactly as it is stored.
+"""
+
+
+class Receipt(TypedDict):
+    """
+    An approval.
+    """
+
+    gate: Gate
+    """
+    What was approved.
+    """
+    hash: str
+    """
+    Its SHA-256.
+    """
+    automatic: bool
+    """
+    Whether `autoApprove` gave it.
+    """
+    timestamp: str
+    """
+    When, in ISO 8601.
+    """
+
+
+class RegisterCommandCommand(TypedDict):
+    """
+    Adds a slash command. Its uses arrive as `command_request`.
+    """
+
+    name: str
+    """
+    What follows the slash.
+    """
+    description: NotRequired[str | None]
+    """
+    What it does.
+    """
+    type: Literal["register_command"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class RegisterCommandResponse(TypedDict):
+    """
+    `register_command` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["register_command"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class RegisterHookCommand(TypedDict):
+    """
+    Asks to step in at one kind of moment. Each arrives as `hook_request`.
+    """
+
+    hook: HookInput
+    """
+    The kind.
+    """
+    blocking: NotRequired[bool | None]
+    """
+    Whether a failure or a timeout blocks what it guards. The default is true, but for `before_run` and `summary`.
+    """
+    timeoutMs: NotRequired[int | None]
+    """
+    How long an answer may take. The default is 30,000.
+    """
+    tools: NotRequired[list[str] | None]
+    """
+    For the two tool hooks: only these tools.
+    """
+    type: Literal["register_hook"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class RegisterHookResponse(TypedDict):
+    """
+    `register_hook` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["register_hook"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class RegisterProviderCommand(TypedDict):
+    """
+    Adds a provider's models, for this session and for those opened later.
+    """
+
+    name: str
+    """
+    The provider's id.
+    """
+    config: Any
+    """
+    The provider as `models.json` would describe it.
+    """
+    type: Literal["register_provider"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class RegisterToolCommand(TypedDict):
+    """
+    Gives the model a tool, in place of any other of that name. Its calls arrive as `tool_request`.
+    """
+
+    name: str
+    """
+    Up to 64 letters, digits, `_` and `-`.
+    """
+    description: str
+    """
+    What it does, and when to use it.
+    """
+    parameters: NotRequired[dict[str, Any]]
+    """
+    A JSON Schema of its arguments, which are an object.
+    """
+    timeoutMs: NotRequired[int | None]
+    """
+    How long a call may take. The default is 120,000.
+    """
+    type: Literal["register_tool"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class RegisterToolResponse(TypedDict):
+    """
+    `register_tool` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["register_tool"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class ReloadCommand(TypedDict):
+    """
+    Reads settings, models, instructions, skills and templates again, and restarts the extensions.
+    """
+
+    type: Literal["reload"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class ReloadResponse(TypedDict):
+    """
+    `reload` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["reload"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Loaded
+    """
+    The result.
+    """
+
+
+class RequestCancelledEvent(TypedDict):
+    """
+    rang no longer waits for the answer to a request, because it timed out or the run was aborted.
+    """
+
+    type: Literal["request_cancelled"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    The request.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+SandboxState: TypeAlias = Literal["landlock", "unavailable", "off"]
+"""
+Where the sandbox is `unavailable`, bash asks instead. It is `off` only under `full-access`.
+"""
+
+
+class SavedSession(TypedDict):
+    """
+    A session file.
+    """
+
+    sessionPath: str
+    """
+    The file.
+    """
+    id: str
+    """
+    The id in its header.
+    """
+    cwd: str
+    """
+    Its working folder.
+    """
+    name: NotRequired[str | None]
+    """
+    Its name.
+    """
+    firstMessage: NotRequired[str | None]
+    """
+    The first 200 characters of the user's first message.
+    """
+    parentSession: NotRequired[str | None]
+    """
+    The file that it was forked from.
+    """
+    created: str
+    """
+    When it began, in ISO 8601.
+    """
+    modified: str
+    """
+    When it last changed, in ISO 8601.
+    """
+    bytes: int
+    """
+    Its size in bytes.
+    """
+
+
+class SavedSessions(TypedDict):
+    """
+    Session files.
+    """
+
+    sessions: list[SavedSession]
+    """
+    Newest first.
+    """
+
+
+Scope: TypeAlias = Literal["user", "project", "temporary"]
+"""
+Whom a resource belongs to. `temporary` ones were named on the command line.
+"""
+
+
+class Score(TypedDict):
+    """
+    What a voter gave a draft: 0 to 20 for each of five qualities.
+    """
+
+    draft: int
+    """
+    In a record, the member who wrote the draft. To a voter, the number that it was shown under.
+    """
+    coverage: int
+    """
+    Whether it covers all that was asked.
+    """
+    feasibility: int
+    """
+    Whether it can be done in this repository.
+    """
+    testability: int
+    """
+    Whether its result can be checked.
+    """
+    simplicity: int
+    """
+    Whether it is no larger than it has to be.
+    """
+    risks: int
+    """
+    Whether it deals with what could go wrong.
+    """
+
+
+class SendMessageCommand(TypedDict):
+    """
+    Adds a message for the model without starting a run. During one, it goes with the next request.
+    """
+
+    customType: str
+    """
+    Whose it is.
+    """
+    text: str
+    """
+    The text.
+    """
+    display: NotRequired[bool | None]
+    """
+    Whether a client should show it. The default is true.
+    """
+    type: Literal["send_message"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class SendMessageResponse(TypedDict):
+    """
+    `send_message` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["send_message"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class SessionHeader(TypedDict):
+    """
+    The first line of a session file, and of the output of `--mode json`.
+    """
+
+    version: NotRequired[int | None]
+    """
+    The version of the file format.
+    """
+    id: str
+    """
+    The id of the file.
+    """
+    timestamp: str
+    """
+    When the session began, in ISO 8601.
+    """
+    cwd: str
+    """
+    Its working folder.
+    """
+    parentSession: NotRequired[str | None]
+    """
+    The file that it was forked from.
+    """
+    type: Literal["session"]
+    """
+    Marks the header.
+    """
+
+
+class SessionInfoChangedEvent(TypedDict):
+    """
+    The session was named.
+    """
+
+    type: Literal["session_info_changed"]
+    """
+    The kind.
+    """
+    name: str
+    """
+    The name.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class SetAutoCompactionCommand(TypedDict):
+    """
+    Switches automatic compaction.
+    """
+
+    enabled: bool
+    """
+    Whether to compact automatically.
+    """
+    type: Literal["set_auto_compaction"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class SetAutoCompactionResponse(TypedDict):
+    """
+    `set_auto_compaction` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["set_auto_compaction"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class SetAutoRetryCommand(TypedDict):
+    """
+    Switches retries of failed requests.
+    """
+
+    enabled: bool
+    """
+    Whether to retry.
+    """
+    type: Literal["set_auto_retry"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class SetAutoRetryResponse(TypedDict):
+    """
+    `set_auto_retry` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["set_auto_retry"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class SetFollowUpModeCommand(TypedDict):
+    """
+    Sets how many follow-up messages go out at once.
+    """
+
+    mode: QueueModeInput
+    """
+    The mode.
+    """
+    type: Literal["set_follow_up_mode"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class SetFollowUpModeResponse(TypedDict):
+    """
+    `set_follow_up_mode` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["set_follow_up_mode"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class SetLabelCommand(TypedDict):
+    """
+    Labels an entry.
+    """
+
+    entryId: str
+    """
+    The entry.
+    """
+    label: NotRequired[str | None]
+    """
+    The label. Absent to remove it.
+    """
+    type: Literal["set_label"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class SetLabelResponse(TypedDict):
+    """
+    `set_label` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["set_label"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Leaf
+    """
+    The result.
+    """
+
+
+class SetModelCommand(TypedDict):
+    """
+    Switches the session's model.
+    """
+
+    provider: str
+    """
+    The provider.
+    """
+    modelId: str
+    """
+    The model's id.
+    """
+    type: Literal["set_model"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class SetProjectTrustCommand(TypedDict):
+    """
+    Saves whether this project's `.pi` folder may load, and reloads.
+    """
+
+    trusted: bool
+    """
+    Whether it may.
+    """
+    type: Literal["set_project_trust"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class SetProjectTrustResponse(TypedDict):
+    """
+    `set_project_trust` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["set_project_trust"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Loaded
+    """
+    The result.
+    """
+
+
+class SetSessionNameCommand(TypedDict):
+    """
+    Names the session.
+    """
+
+    name: str
+    """
+    The name.
+    """
+    type: Literal["set_session_name"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class SetSessionNameResponse(TypedDict):
+    """
+    `set_session_name` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["set_session_name"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class SetSteeringModeCommand(TypedDict):
+    """
+    Sets how many steering messages go out at once.
+    """
+
+    mode: QueueModeInput
+    """
+    The mode.
+    """
+    type: Literal["set_steering_mode"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class SetSteeringModeResponse(TypedDict):
+    """
+    `set_steering_mode` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["set_steering_mode"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class SetThinkingLevelResponse(TypedDict):
+    """
+    `set_thinking_level` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["set_thinking_level"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class SourceInfo(TypedDict):
+    """
+    Where a resource came from.
+    """
+
+    path: str
+    """
+    Its file.
+    """
+    source: str
+    """
+    How it was found: `auto`, `local` (named in settings), `cli` or `builtin`.
+    """
+    scope: Scope
+    """
+    Whom it belongs to.
+    """
+    origin: str
+    """
+    `top-level`, or `package` if a package holds it.
+    """
+
+
+class Spec(TypedDict):
+    """
+    What is to be built.
+    """
+
+    problem: str
+    """
+    What is wrong or missing today.
+    """
+    inScope: list[str]
+    """
+    What the ticket covers.
+    """
+    outOfScope: list[str]
+    """
+    What it leaves alone.
+    """
+    constraints: list[str]
+    """
+    What any solution has to respect.
+    """
+    risks: list[str]
+    """
+    What could go wrong.
+    """
+    criteria: list[Criterion]
+    """
+    What has to hold at the end.
+    """
+    assumptions: list[str]
+    """
+    What was assumed for want of an answer.
+    """
+
+
+class SpecInput(TypedDict):
+    """
+    What is to be built.
+    """
+
+    problem: str
+    """
+    What is wrong or missing today.
+    """
+    inScope: NotRequired[list[str]]
+    """
+    What the ticket covers.
+    """
+    outOfScope: NotRequired[list[str]]
+    """
+    What it leaves alone.
+    """
+    constraints: NotRequired[list[str]]
+    """
+    What any solution has to respect.
+    """
+    risks: NotRequired[list[str]]
+    """
+    What could go wrong.
+    """
+    criteria: list[CriterionInput]
+    """
+    What has to hold at the end.
+    """
+    assumptions: NotRequired[list[str]]
+    """
+    What was assumed for want of an answer.
+    """
+
+
+Stage: TypeAlias = Literal["questions", "spec", "plan", "diff"]
+"""
+What is being drafted or waits for approval.
+"""
+
+
+class SteerCommand(TypedDict):
+    """
+    Queues a message for the model's next request.
+    """
+
+    message: str
+    """
+    The text.
+    """
+    images: NotRequired[list[Image] | None]
+    """
+    Images to send with it.
+    """
+    type: Literal["steer"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class StepInput(TypedDict):
+    """
+    One step of a chain: a template with its arguments, or plain text.
+    """
+
+    template: NotRequired[str | None]
+    """
+    The template's name, without the slash.
+    """
+    args: NotRequired[list[str] | None]
+    """
+    The template's arguments.
+    """
+    text: NotRequired[str | None]
+    """
+    The text to send, in place of a template.
+    """
+
+
+StopReason: TypeAlias = Literal["pending", "stop", "length", "toolUse", "error", "aborted", "deferred"]
+"""
+Why a reply ended. It is `pending` while the reply streams; `deferred` occurs only in files from pi.
+"""
+
+
+class SubscribeCommand(TypedDict):
+    """
+    Chooses the events of its session that an extension gets. It gets none before.
+    """
+
+    events: list[str]
+    """
+    Their types.
+    """
+    type: Literal["subscribe"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class SubscribeResponse(TypedDict):
+    """
+    `subscribe` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["subscribe"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
+class SummarizationRetryFinishedEvent(TypedDict):
+    """
+    Retrying the summary is over.
+    """
+
+    type: Literal["summarization_retry_finished"]
+    """
+    The kind.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class SummarizationRetryScheduledEvent(TypedDict):
+    """
+    A failed summary request will be sent again after a wait.
+    """
+
+    type: Literal["summarization_retry_scheduled"]
+    """
+    The kind.
+    """
+    attempt: int
+    """
+    This retry, from 1.
+    """
+    maxAttempts: int
+    """
+    The most retries that will be made.
+    """
+    delayMs: int
+    """
+    The wait, in milliseconds.
+    """
+    errorMessage: str
+    """
+    What went wrong.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+SummarySource: TypeAlias = Literal["compaction", "branchSummary"]
+"""
+What a summary is for.
+"""
+
+
+class SwitchSessionCommand(TypedDict):
+    """
+    Goes on with another session file, in that session's folder. It aborts an active run first.
+    """
+
+    sessionPath: str
+    """
+    The file.
+    """
+    type: Literal["switch_session"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class Switched(TypedDict):
+    """
+    The session has another file now.
+    """
+
+    cancelled: bool
+    """
+    Always false. In pi, an extension can veto the switch.
+    """
+
+
+class TaskStarted(TypedDict):
+    """
+    A task that has begun.
+    """
+
+    taskId: str
+    """
+    Names the task in its events.
+    """
+
+
+TaskStatus: TypeAlias = Literal["completed", "failed", "aborted", "cancelled"]
+"""
+How a task ended.
+"""
+
+
+ThinkingLevel: TypeAlias = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
+"""
+How hard a model thinks.
+"""
+
+
+class ThinkingLevelChangedEvent(TypedDict):
+    """
+    The thinking level changed.
+    """
+
+    type: Literal["thinking_level_changed"]
+    """
+    The kind.
+    """
+    level: ThinkingLevel
+    """
+    The level now in force.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+ThinkingLevelInput: TypeAlias = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
+"""
+How hard a model thinks.
+"""
+
+
+class ThinkingLevels(TypedDict):
+    """
+    A model's thinking levels.
+    """
+
+    levels: list[ThinkingLevel]
+    """
+    Lowest first.
+    """
+
+
+class TicketAnswerCommand(TypedDict):
+    """
+    Ends the interview. Questions without an answer count as skipped.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    answers: list[AnswerInput]
+    """
+    The answers.
+    """
+    type: Literal["ticket_answer"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TicketApproveCommand(TypedDict):
+    """
+    Approves the spec, the plan with its commands, or the diff.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    hash: str
+    """
+    The `hash` that came with what was reviewed. It is refused if that has changed since.
+    """
+    type: Literal["ticket_approve"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TicketCancelCommand(TypedDict):
+    """
+    Stops a ticket for good. Its branch stays, and unfinished changes are saved under a private ref.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    type: Literal["ticket_cancel"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TicketDiff(TypedDict):
+    """
+    What a ticket has changed so far.
+    """
+
+    base: str
+    """
+    The commit that it starts from.
+    """
+    tree: str
+    """
+    The git tree of its branch.
+    """
+    files: list[str]
+    """
+    The changed files.
+    """
+    outsideTargets: list[str]
+    """
+    Those that no unit names as a target.
+    """
+    diff: str
+    """
+    The committed changes, as a unified diff.
+    """
+    uncommitted: str
+    """
+    Changes of the running attempt, as a unified diff.
+    """
+
+
+class TicketDiffCommand(TypedDict):
+    """
+    Reads what a ticket has changed so far.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    type: Literal["ticket_diff"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TicketDiffResponse(TypedDict):
+    """
+    `ticket_diff` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_diff"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TicketDiff
+    """
+    The result.
+    """
+
+
+class TicketExportCommand(TypedDict):
+    """
+    Writes a ticket's record as one HTML page.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    outputPath: NotRequired[str | None]
+    """
+    Where. The default is in the ticket's own folder.
+    """
+    type: Literal["ticket_export"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TicketExportResponse(TypedDict):
+    """
+    `ticket_export` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_export"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Exported
+    """
+    The result.
+    """
+
+
+class TicketGetCommand(TypedDict):
+    """
+    Reads a ticket's artifacts.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    type: Literal["ticket_get"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TicketListCommand(TypedDict):
+    """
+    Lists the tickets of the session's repository.
+    """
+
+    type: Literal["ticket_list"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TicketLogCommand(TypedDict):
+    """
+    Reads a ticket's log. New lines come as `ticket_log` events.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    type: Literal["ticket_log"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TicketLogEvent(TypedDict):
+    """
+    A ticket's log has a new line.
+    """
+
+    type: Literal["ticket_log"]
+    """
+    The kind.
+    """
+    ticketId: str
+    """
+    The ticket.
+    """
+    line: LogLine
+    """
+    The line.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class TicketLogLines(TypedDict):
+    """
+    A ticket's log.
+    """
+
+    lines: list[LogLine]
+    """
+    The lines, oldest first.
+    """
+
+
+class TicketLogResponse(TypedDict):
+    """
+    `ticket_log` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_log"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TicketLogLines
+    """
+    The result.
+    """
+
+
+class TicketRejectCommand(TypedDict):
+    """
+    Has the spec or the plan drafted again, or adds a unit that mends the diff.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    reason: str
+    """
+    What should be different.
+    """
+    type: Literal["ticket_reject"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TicketRetryCommand(TypedDict):
+    """
+    Takes up a blocked or interrupted ticket where it stopped.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    note: NotRequired[str | None]
+    """
+    Advice for the next attempt or draft, of up to 20,000 characters.
+    """
+    maxCost: NotRequired[float | None]
+    """
+    A new cap on its cost.
+    """
+    maxTokens: NotRequired[int | None]
+    """
+    A new cap on its tokens.
+    """
+    type: Literal["ticket_retry"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+TicketState: TypeAlias = Literal["planning", "interview", "approval", "running", "blocked", "done", "cancelled"]
+"""
+Where a ticket stands. `planning` and `approval` come with a `stage`.
+"""
+
+
+class TicketUpdateEvent(TypedDict):
+    """
+    A ticket moved, or one of its units is done.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    title: str
+    """
+    Its title.
+    """
+    state: TicketState
+    """
+    Where it stands.
+    """
+    stage: NotRequired[Stage | None]
+    """
+    What is being drafted or waits for approval.
+    """
+    column: Column
+    """
+    Its column.
+    """
+    branch: str
+    """
+    The branch that holds its commits.
+    """
+    reason: NotRequired[str | None]
+    """
+    Why it came to stand there.
+    """
+    allowed: list[str]
+    """
+    The commands that move it on from there.
+    """
+    hash: NotRequired[str | None]
+    """
+    In `approval`, the SHA-256 of what is to be approved.
+    """
+    unitsDone: int
+    """
+    How many units are done.
+    """
+    unitsTotal: int
+    """
+    How many units its plan has.
+    """
+    cost: float
+    """
+    What it has cost, in US dollars.
+    """
+    type: Literal["ticket_update"]
+    """
+    The kind.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class TicketUsageCommand(TypedDict):
+    """
+    Reads what a ticket's requests used.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    type: Literal["ticket_usage"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TokenTotals(TypedDict):
+    """
+    Tokens by kind.
+    """
+
+    input: int
+    """
+    Uncached input.
+    """
+    output: int
+    """
+    Output.
+    """
+    cacheRead: int
+    """
+    Input read from the cache.
+    """
+    cacheWrite: int
+    """
+    Input written to the cache.
+    """
+    total: int
+    """
+    The sum of the four.
+    """
+
+
+class ToolExecutionStartEvent(TypedDict):
+    """
+    A tool call starts.
+    """
+
+    type: Literal["tool_execution_start"]
+    """
+    The kind.
+    """
+    toolCallId: str
+    """
+    The call.
+    """
+    toolName: str
+    """
+    The tool.
+    """
+    args: dict[str, Any]
+    """
+    The arguments, as the model sent them.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ToolOutput(TypedDict):
+    """
+    What a tool returned, or has so far.
+    """
+
+    content: list[Block]
+    """
+    What the model is told.
+    """
+    details: NotRequired[Any]
+    """
+    Facts for clients, by tool. They are stored with the result.
+    """
+    structuredContent: NotRequired[Any]
+    """
+    The result as data, by tool. It is only in events.
+    """
+    isError: NotRequired[bool]
+    """
+    Whether the call failed.
+    """
+
+
+class ToolRequestEvent(TypedDict):
+    """
+    The model called a tool that the receiver registered. Answer with `tool_response`.
+    """
+
+    type: Literal["tool_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in the answer.
+    """
+    toolCallId: str
+    """
+    The call.
+    """
+    toolName: str
+    """
+    The tool.
+    """
+    args: dict[str, Any]
+    """
+    The arguments.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ToolResponseCommand(TypedDict):
+    """
+    Answers the `tool_request` with the same `id`. It gets no response.
+    """
+
+    content: ContentInput
+    """
+    What the model is told.
+    """
+    isError: NotRequired[bool | None]
+    """
+    Whether the call failed.
+    """
+    details: NotRequired[Any]
+    """
+    Facts for clients, stored with the result.
+    """
+    type: Literal["tool_response"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TreeNode(TypedDict):
+    """
+    An entry and what follows it.
+    """
+
+    entry: Entry
+    """
+    The entry.
+    """
+    label: NotRequired[str | None]
+    """
+    Its label.
+    """
+    labelTimestamp: NotRequired[str | None]
+    """
+    When it was labelled, in ISO 8601.
+    """
+    children: list[TreeNode]
+    """
+    The entries that follow it, oldest first.
+    """
+
+
+class TurnStartEvent(TypedDict):
+    """
+    A turn starts: one reply and its tool calls.
+    """
+
+    type: Literal["turn_start"]
+    """
+    The kind.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class UiAnswer(TypedDict):
+    """
+    What the user did with a dialog.
+    """
+
+    value: NotRequired[str | None]
+    """
+    The option chosen or the text entered.
+    """
+    confirmed: NotRequired[bool | None]
+    """
+    The answer to a yes-or-no question.
+    """
+    cancelled: bool
+    """
+    Whether it was dismissed, timed out, or had nobody to see it.
+    """
+
+
+class SelectUiRequestInput(TypedDict):
+    """
+    Let the user choose. Answer with `value` or `cancelled`.
+    """
+
+    method: Literal["select"]
+    """
+    The kind.
+    """
+    title: str
+    """
+    The question.
+    """
+    options: list[str]
+    """
+    The choices.
+    """
+    timeout: NotRequired[int | None]
+    """
+    How many milliseconds rang waits for the answer.
+    """
+    permission: NotRequired[PermissionQuestionInput | None]
+    """
+    Present if this is a permission question.
+    """
+
+
+class ConfirmUiRequestInput(TypedDict):
+    """
+    Ask yes or no. Answer with `confirmed` or `cancelled`.
+    """
+
+    method: Literal["confirm"]
+    """
+    The kind.
+    """
+    title: str
+    """
+    The question.
+    """
+    message: NotRequired[str]
+    """
+    More about it.
+    """
+    timeout: NotRequired[int | None]
+    """
+    How many milliseconds rang waits for the answer.
+    """
+
+
+class InputUiRequestInput(TypedDict):
+    """
+    Ask for one line. Answer with `value` or `cancelled`.
+    """
+
+    method: Literal["input"]
+    """
+    The kind.
+    """
+    title: str
+    """
+    The question.
+    """
+    placeholder: NotRequired[str | None]
+    """
+    A hint to show in the empty field.
+    """
+    timeout: NotRequired[int | None]
+    """
+    How many milliseconds rang waits for the answer.
+    """
+
+
+class EditorUiRequestInput(TypedDict):
+    """
+    Let the user edit a text. Answer with `value` or `cancelled`.
+    """
+
+    method: Literal["editor"]
+    """
+    The kind.
+    """
+    title: str
+    """
+    What it is for.
+    """
+    prefill: NotRequired[str | None]
+    """
+    The text to start from.
+    """
+
+
+class SetWidgetUiRequestInput(TypedDict):
+    """
+    Show or remove some lines beside the editor. No answer is expected.
+    """
+
+    method: Literal["setWidget"]
+    """
+    The kind.
+    """
+    widgetKey: str
+    """
+    Which widget.
+    """
+    widgetLines: NotRequired[list[str] | None]
+    """
+    Its lines. Absent to remove it.
+    """
+    widgetPlacement: NotRequired[str | None]
+    """
+    `aboveEditor` or `belowEditor`.
+    """
+
+
+class SetTitleUiRequestInput(TypedDict):
+    """
+    Set the window's title. No answer is expected.
+    """
+
+    method: Literal["setTitle"]
+    """
+    The kind.
+    """
+    title: str
+    """
+    The title.
+    """
+
+
+class SetEditorTextUiRequestInput(TypedDict):
+    """
+    Put text in the user's editor. No answer is expected.
+    """
+
+    method: Literal["set_editor_text"]
+    """
+    The kind.
+    """
+    text: str
+    """
+    The text.
+    """
+
+
+class NotifyUiRequestInput(TypedDict):
+    """
+    Show a notice. No answer is expected.
+    """
+
+    method: Literal["notify"]
+    """
+    The kind.
+    """
+    message: str
+    """
+    The notice.
+    """
+    notifyType: NotRequired[NoticeLevelInput]
+    """
+    How serious it is.
+    """
+
+
+class SetStatusUiRequestInput(TypedDict):
+    """
+    Set or clear a status line. No answer is expected.
+    """
+
+    method: Literal["setStatus"]
+    """
+    The kind.
+    """
+    statusKey: str
+    """
+    Which status line.
+    """
+    statusText: NotRequired[str | None]
+    """
+    Its text. Absent to clear it.
+    """
+
+
+UiRequestInput: TypeAlias = (
+    SelectUiRequestInput
+    | ConfirmUiRequestInput
+    | InputUiRequestInput
+    | EditorUiRequestInput
+    | SetWidgetUiRequestInput
+    | SetTitleUiRequestInput
+    | SetEditorTextUiRequestInput
+    | NotifyUiRequestInput
+    | SetStatusUiRequestInput
+)
+"""
+What a client is asked to show.
+"""
+
+
+class UiRequestResponse(TypedDict):
+    """
+    `ui_request` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ui_request"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: UiAnswer
+    """
+    The result.
+    """
+
+
+class Unit(TypedDict):
+    """
+    A step that one fresh context can finish.
+    """
+
+    id: str
+    """
+    Its name, unique in the plan: letters, digits, `-` and `_`.
+    """
+    objective: str
+    """
+    What to do.
+    """
+    specRefs: list[str]
+    """
+    The ids of the spec's criteria that it serves.
+    """
+    targetFiles: list[str]
+    """
+    The files, folders or globs that it should change, relative to the repository.
+    """
+    acceptance: list[str]
+    """
+    What holds when it is done.
+    """
+    verify: list[str]
+    """
+    Shell commands that exit 0 only when it is done. They run in the repository's root.
+    """
+    unverifiable: NotRequired[str | None]
+    """
+    Why no command can check it, if `verify` is empty.
+    """
+    dependsOn: list[str]
+    """
+    The units that have to be done first.
+    """
+
+
+class UnitInput(TypedDict):
+    """
+    A step that one fresh context can finish.
+    """
+
+    id: str
+    """
+    Its name, unique in the plan: letters, digits, `-` and `_`.
+    """
+    objective: str
+    """
+    What to do.
+    """
+    specRefs: NotRequired[list[str]]
+    """
+    The ids of the spec's criteria that it serves.
+    """
+    targetFiles: NotRequired[list[str]]
+    """
+    The files, folders or globs that it should change, relative to the repository.
+    """
+    acceptance: NotRequired[list[str]]
+    """
+    What holds when it is done.
+    """
+    verify: NotRequired[list[str]]
+    """
+    Shell commands that exit 0 only when it is done. They run in the repository's root.
+    """
+    unverifiable: NotRequired[str | None]
+    """
+    Why no command can check it, if `verify` is empty.
+    """
+    dependsOn: NotRequired[list[str]]
+    """
+    The units that have to be done first.
+    """
+
+
+UnitStatus: TypeAlias = Literal["pending", "running", "done", "failed"]
+"""
+How far a unit is.
+"""
+
+
+class Usage(TypedDict):
+    """
+    Tokens used, and their price.
+    """
+
+    input: int
+    """
+    Input tokens that were neither read from nor written to the provider's cache.
+    """
+    output: int
+    """
+    Output tokens, thinking included.
+    """
+    cacheRead: int
+    """
+    Input tokens read from the cache.
+    """
+    cacheWrite: int
+    """
+    Input tokens written to the cache.
+    """
+    totalTokens: int
+    """
+    The sum of the four counts.
+    """
+    cost: Cost
+    """
+    The price.
+    """
+
+
+class Validation(TypedDict):
+    """
+    The last run of a test, lint, type-check or build command.
+    """
+
+    command: str
+    """
+    The command line.
+    """
+    exitCode: NotRequired[int | None]
+    """
+    Its exit code. Absent when it was stopped.
+    """
+    stale: NotRequired[bool]
+    """
+    Whether files changed after it ran.
+    """
+    masked: NotRequired[bool]
+    """
+    Whether the exit code belongs to something else on the line, as in `make test | tail`.
+    """
+
+
+Verification: TypeAlias = Literal["passed", "failed", "unverified"]
+"""
+What the validations that ran after the last change say. `unverified` means that none ran.
+"""
+
+
+class Accepted(TypedDict):
+    """
+    What became of a message.
+    """
+
+    disposition: Disposition
+    """
+    `started` if a run began, `queued` if it waits, `handled` if it was a command that needs no model.
+    """
+
+
+class AgentSettledEvent(TypedDict):
+    """
+    The work that a command started is over and saved. It comes exactly once.
+    """
+
+    type: Literal["agent_settled"]
+    """
+    The kind.
+    """
+    aborted: bool
+    """
+    Whether `outcome` is `aborted`.
+    """
+    outcome: Outcome
+    """
+    How the work ended.
+    """
+    error: NotRequired[str | None]
+    """
+    Why it failed, or which limit it hit.
+    """
+    verification: NotRequired[Verification | None]
+    """
+    Whether the changes were checked. Absent when no file changed.
+    """
+    output: NotRequired[Any]
+    """
+    The final answer as data, when an `outputSchema` was given and met.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class AppendEntryResponse(TypedDict):
+    """
+    `append_entry` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["append_entry"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Appended
+    """
+    The result.
+    """
+
+
+class Ballot(TypedDict):
+    """
+    One member's scores.
+    """
+
+    member: int
+    """
+    The voter's place in the council.
+    """
+    model: str
+    """
+    Its model, as `provider/id`.
+    """
+    scores: list[Score]
+    """
+    One for each draft.
+    """
+
+
+class BashResponse(TypedDict):
+    """
+    `bash` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["bash"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: BashResult
+    """
+    The result.
+    """
+
+
+class BoomerangAnchorResponse(TypedDict):
+    """
+    `boomerang_anchor` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["boomerang_anchor"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: BoomerangState
+    """
+    The result.
+    """
+
+
+class BoomerangAutoResponse(TypedDict):
+    """
+    `boomerang_auto` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["boomerang_auto"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: BoomerangState
+    """
+    The result.
+    """
+
+
+class BoomerangCommand(TypedDict):
+    """
+    Runs a task on a branch, and replaces its turns with a handoff.
+    """
+
+    task: NotRequired[str | None]
+    """
+    The task as it would follow `/boomerang`: text, a template call or a chain, with flags.
+    """
+    steps: NotRequired[list[StepInput] | None]
+    """
+    A chain as data, in place of `task`.
+    """
+    rethrow: NotRequired[int | None]
+    """
+    How many passes to run, from 1 to 999.
+    """
+    fresh: NotRequired[bool | None]
+    """
+    Whether the task sees one line in place of each earlier tool output.
+    """
+    verify: NotRequired[str | None]
+    """
+    A command that runs after each pass. Exit code 0 ends the task; anything else fails the pass.
+    """
+    followUp: NotRequired[bool | None]
+    """
+    Whether the handoff starts a turn. The default is true.
+    """
+    outputSchema: NotRequired[Any]
+    """
+    A JSON Schema that the task's final answer must meet. The answer is then `output` in `agent_settled`.
+    """
+    type: Literal["boomerang"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class BoomerangGuidanceResponse(TypedDict):
+    """
+    `boomerang_guidance` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["boomerang_guidance"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: BoomerangState
+    """
+    The result.
+    """
+
+
+class BoomerangResponse(TypedDict):
+    """
+    `boomerang` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["boomerang"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TaskStarted
+    """
+    The result.
+    """
+
+
+class BoomerangResumeResponse(TypedDict):
+    """
+    `boomerang_resume` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["boomerang_resume"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TaskStarted
+    """
+    The result.
+    """
+
+
+class ClearQueueResponse(TypedDict):
+    """
+    `clear_queue` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["clear_queue"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Queued
+    """
+    The result.
+    """
+
+
+class CloneResponse(TypedDict):
+    """
+    `clone` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["clone"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Switched
+    """
+    The result.
+    """
+
+
+class Compacted(TypedDict):
+    """
+    What a compaction did.
+    """
+
+    summary: str
+    """
+    The text that replaces the earlier history.
+    """
+    firstKeptEntryId: str
+    """
+    The first entry that stays in the context, or the compaction's own id if none does.
+    """
+    tokensBefore: int
+    """
+    The size of the context before.
+    """
+    estimatedTokensAfter: int
+    """
+    An estimate of its size after.
+    """
+    usage: Usage
+    """
+    What the summary requests used.
+    """
+    details: Any
+    """
+    What is carried to the next compaction, such as `readFiles` and `modifiedFiles`.
+    """
+
+
+class CompactionEndEvent(TypedDict):
+    """
+    A compaction ended.
+    """
+
+    type: Literal["compaction_end"]
+    """
+    The kind.
+    """
+    reason: CompactionReason
+    """
+    Why it ran.
+    """
+    result: NotRequired[Compacted | None]
+    """
+    What it did. Absent when it failed or was aborted.
+    """
+    aborted: bool
+    """
+    Whether it was aborted.
+    """
+    willRetry: bool
+    """
+    Whether the request that overflowed is now sent again.
+    """
+    errorMessage: NotRequired[str | None]
+    """
+    Why it failed.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class Context(TypedDict):
+    """
+    What the model would be sent next.
+    """
+
+    tokens: int
+    """
+    The sum of the parts.
+    """
+    parts: list[ContextPart]
+    """
+    Where it all comes from, in order.
+    """
+    request: Any
+    """
+    The body of the request. It holds no credentials.
+    """
+
+
+class CycledLevel(TypedDict):
+    """
+    The thinking level that was switched to.
+    """
+
+    level: ThinkingLevel
+    """
+    The level.
+    """
+
+
+class DeleteSessionResponse(TypedDict):
+    """
+    `delete_session` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["delete_session"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: SavedSessions
+    """
+    The result.
+    """
+
+
+class Entries(TypedDict):
+    """
+    Entries of a session.
+    """
+
+    entries: list[RawEntry]
+    """
+    In the order that they were appended.
+    """
+    leafId: str | None
+    """
+    The end of the active branch. Null for an empty session.
+    """
+
+
+class ExportHtmlResponse(TypedDict):
+    """
+    `export_html` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["export_html"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Exported
+    """
+    The result.
+    """
+
+
+class ExtensionUiRequestNotifyEvent(TypedDict):
+    """
+    Show a notice. No answer is expected.
+    """
+
+    method: Literal["notify"]
+    """
+    The kind.
+    """
+    message: str
+    """
+    The notice.
+    """
+    notifyType: NoticeLevel
+    """
+    How serious it is.
+    """
+    type: Literal["extension_ui_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in an `extension_ui_response`.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ExtensionUiRequestSelectEvent(TypedDict):
+    """
+    Let the user choose. Answer with `value` or `cancelled`.
+    """
+
+    method: Literal["select"]
+    """
+    The kind.
+    """
+    title: str
+    """
+    The question.
+    """
+    options: list[str]
+    """
+    The choices.
+    """
+    timeout: NotRequired[int | None]
+    """
+    How many milliseconds rang waits for the answer.
+    """
+    permission: NotRequired[PermissionQuestion | None]
+    """
+    Present if this is a permission question.
+    """
+    type: Literal["extension_ui_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in an `extension_ui_response`.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class FollowUpResponse(TypedDict):
+    """
+    `follow_up` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["follow_up"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Accepted
+    """
+    The result.
+    """
+
+
+class ForkResponse(TypedDict):
+    """
+    `fork` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["fork"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Forked
+    """
+    The result.
+    """
+
+
+class GetAvailableThinkingLevelsResponse(TypedDict):
+    """
+    `get_available_thinking_levels` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_available_thinking_levels"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: ThinkingLevels
+    """
+    The result.
+    """
+
+
+class GetContextResponse(TypedDict):
+    """
+    `get_context` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_context"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Context
+    """
+    The result.
+    """
+
+
+class GetEntriesResponse(TypedDict):
+    """
+    `get_entries` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_entries"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Entries
+    """
+    The result.
+    """
+
+
+class GetLastAssistantTextResponse(TypedDict):
+    """
+    `get_last_assistant_text` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_last_assistant_text"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: LastText
+    """
+    The result.
+    """
+
+
+class GetProtocolInfoResponse(TypedDict):
+    """
+    `get_protocol_info` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_protocol_info"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: ProtocolInfo
+    """
+    The result.
+    """
+
+
+class Handoff(TypedDict):
+    """
+    What a task did. Code builds it from the log and the disk; only `outcome` is the model's word.
+    """
+
+    summary: str
+    """
+    The text that replaces the task's turns in the context.
+    """
+    outcome: str
+    """
+    The model's closing report.
+    """
+    changedFiles: list[str]
+    """
+    Files created, changed or deleted in any pass, relative to the working folder if they are inside it.
+    """
+    readFiles: list[str]
+    """
+    Files that were read and not changed.
+    """
+    validations: list[Validation]
+    """
+    The test, lint, type-check and build commands that ran.
+    """
+    failures: list[str]
+    """
+    The tool calls that failed in the last pass, and what ended the task if it failed.
+    """
+
+
+class ListSavedSessionsResponse(TypedDict):
+    """
+    `list_saved_sessions` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["list_saved_sessions"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: SavedSessions
+    """
+    The result.
+    """
+
+
+class AssistantMessage(TypedDict):
+    """
+    A reply of the model.
+    """
+
+    role: Literal["assistant"]
+    """
+    The kind.
+    """
+    content: list[Block]
+    """
+    Text, thinking and tool calls, in the order that they came.
+    """
+    api: str
+    """
+    The API that was spoken.
+    """
+    provider: str
+    """
+    The provider that was asked.
+    """
+    model: str
+    """
+    The id of the model that was asked.
+    """
+    usage: Usage
+    """
+    Tokens and cost of this reply.
+    """
+    stopReason: StopReason
+    """
+    Why the reply ended.
+    """
+    errorMessage: NotRequired[str | None]
+    """
+    The cause, when `stopReason` is `error` or `aborted`.
+    """
+    responseId: NotRequired[str | None]
+    """
+    The provider's id for this reply.
+    """
+    thinkingLevel: NotRequired[ThinkingLevel | None]
+    """
+    The thinking level that was asked for.
+    """
+    prefixHash: NotRequired[str | None]
+    """
+    Identifies the model, system prompt and tools that this reply's thinking is bound to.
+    """
+    copyOf: NotRequired[str | None]
+    """
+    The entry that this repeats, when a return to an anchor carried it over from another branch.
+    """
+    timestamp: int
+    """
+    Unix time in milliseconds.
+    """
+
+
+Message: TypeAlias = (
+    UserMessage
+    | AssistantMessage
+    | ToolResultMessage
+    | BashExecutionMessage
+    | CustomMessage
+    | BranchSummaryMessage
+    | CompactionSummaryMessage
+    | dict[str, Any]
+)
+"""
+One message of a conversation.
+"""
+
+
+class MessageEndEvent(TypedDict):
+    """
+    A message is complete, and in the session file.
+    """
+
+    type: Literal["message_end"]
+    """
+    The kind.
+    """
+    message: Message
+    """
+    The message.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class MessageStartEvent(TypedDict):
+    """
+    A message begins.
+    """
+
+    type: Literal["message_start"]
+    """
+    The kind.
+    """
+    message: Message
+    """
+    The message. A reply has no content yet.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class MessageUpdateEvent(TypedDict):
+    """
+    A reply grew.
+    """
+
+    type: Literal["message_update"]
+    """
+    The kind.
+    """
+    usage: Usage
+    """
+    The reply's usage so far.
+    """
+    assistantMessageEvent: Delta
+    """
+    What was added.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class Messages(TypedDict):
+    """
+    The active context.
+    """
+
+    messages: list[Message]
+    """
+    Oldest first.
+    """
+
+
+class Model(TypedDict):
+    """
+    A model that rang can ask. Credentials and headers are never part of it.
+    """
+
+    id: str
+    """
+    The id that is sent to the API.
+    """
+    name: str
+    """
+    The name to show.
+    """
+    api: str
+    """
+    The API that it speaks, such as `anthropic-messages`.
+    """
+    provider: str
+    """
+    The provider that serves it.
+    """
+    baseUrl: str
+    """
+    Where requests go.
+    """
+    reasoning: bool
+    """
+    Whether it can think.
+    """
+    input: list[str]
+    """
+    What it accepts: `text`, and perhaps `image`.
+    """
+    cost: Prices
+    """
+    Its prices.
+    """
+    contextWindow: int
+    """
+    Its context window, in tokens.
+    """
+    maxTokens: int
+    """
+    The most tokens in one reply.
+    """
+    thinkingLevelMap: NotRequired[dict[str, Any] | None]
+    """
+    The provider's word for each thinking level. Null hides a level.
+    """
+    samplingParams: NotRequired[dict[str, Any] | None]
+    """
+    Fields that are added to each request on the OpenAI APIs.
+    """
+    samplingParamsByThinkingLevel: NotRequired[dict[str, Any] | None]
+    """
+    More such fields, by thinking level.
+    """
+    compat: NotRequired[dict[str, Any] | None]
+    """
+    How the server departs from its API.
+    """
+
+
+class Models(TypedDict):
+    """
+    The usable models.
+    """
+
+    models: list[Model]
+    """
+    Grouped by provider.
+    """
+
+
+class NewSessionResponse(TypedDict):
+    """
+    `new_session` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["new_session"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Switched
+    """
+    The result.
+    """
+
+
+class Note(TypedDict):
+    """
+    What the next attempt should know.
+    """
+
+    attempt: int
+    """
+    The attempt that it follows.
+    """
+    source: NoteSource
+    """
+    Who left it.
+    """
+    text: str
+    """
+    What was tried, what failed, and advice.
+    """
+    snapshot: NotRequired[str | None]
+    """
+    The git ref that holds the attempt's changes.
+    """
+
+
+class OpenSessionCommand(TypedDict):
+    """
+    Opens one more session in this process.
+    """
+
+    cwd: NotRequired[str | None]
+    """
+    Its working folder. The default is the folder of `sessionPath`'s session, or else the server's.
+    """
+    sessionPath: NotRequired[str | None]
+    """
+    A session file to go on with.
+    """
+    provider: NotRequired[str | None]
+    """
+    The provider of its model.
+    """
+    modelId: NotRequired[str | None]
+    """
+    Its model.
+    """
+    permissionPreset: NotRequired[PresetInput | None]
+    """
+    The preset that the client counts on. If the flags and settings give another, the session is not opened.
+    """
+    type: Literal["open_session"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class PermissionState(TypedDict):
+    """
+    What a session enforces.
+    """
+
+    preset: Preset
+    """
+    The preset, on which the user's own rules may build.
+    """
+    sandbox: SandboxState
+    """
+    What confines the model's commands.
+    """
+
+
+class Plan(TypedDict):
+    """
+    How it is to be built.
+    """
+
+    units: list[Unit]
+    """
+    The steps. Each becomes one commit.
+    """
+    setup: list[str]
+    """
+    Shell commands that prepare a fresh checkout, such as `npm ci`.
+    """
+    copy: list[str]
+    """
+    Untracked files of the user's checkout that the work needs. They are never committed.
+    """
+    finalChecks: list[str]
+    """
+    Shell commands that have to pass on the finished work, besides those of the units.
+    """
+
+
+class PlanInput(TypedDict):
+    """
+    How it is to be built.
+    """
+
+    units: list[UnitInput]
+    """
+    The steps. Each becomes one commit.
+    """
+    setup: NotRequired[list[str]]
+    """
+    Shell commands that prepare a fresh checkout, such as `npm ci`.
+    """
+    copy: NotRequired[list[str]]
+    """
+    Untracked files of the user's checkout that the work needs. They are never committed.
+    """
+    finalChecks: NotRequired[list[str]]
+    """
+    Shell commands that have to pass on the finished work, besides those of the units.
+    """
+
+
+class PromptCommand(TypedDict):
+    """
+    Sends the user's message, which may be a slash command.
+    """
+
+    message: str
+    """
+    The text.
+    """
+    images: NotRequired[list[Image] | None]
+    """
+    Images to send with it.
+    """
+    streamingBehavior: NotRequired[QueueInput | None]
+    """
+    How to queue it if a run is active. Without this, it is then refused.
+    """
+    outputSchema: NotRequired[Any]
+    """
+    A JSON Schema that the final answer must meet. The answer is then `output` in `agent_settled`.
+    """
+    type: Literal["prompt"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class PromptResponse(TypedDict):
+    """
+    `prompt` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["prompt"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Accepted
+    """
+    The result.
+    """
+
+
+class Question(TypedDict):
+    """
+    A question of the interview.
+    """
+
+    id: str
+    """
+    Its name, unique in the interview.
+    """
+    text: str
+    """
+    The question.
+    """
+    kind: QuestionKind
+    """
+    Free text, one of the options, or any number of them.
+    """
+    options: list[str]
+    """
+    The choices, for `single` and `multi`.
+    """
+    answer: NotRequired[str | None]
+    """
+    The user's answer. Absent before the interview, and if it was skipped.
+    """
+
+
+class RegisterProviderResponse(TypedDict):
+    """
+    `register_provider` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["register_provider"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Models
+    """
+    The result.
+    """
+
+
+class Round(TypedDict):
+    """
+    One round of the council.
+    """
+
+    stage: Stage
+    """
+    What it drafted.
+    """
+    drafts: list[Draft]
+    """
+    The valid drafts.
+    """
+    ballots: list[Ballot]
+    """
+    The valid ballots.
+    """
+    winner: NotRequired[int | None]
+    """
+    The member whose draft won.
+    """
+    remarks: list[str]
+    """
+    What went otherwise than planned, such as a member that missed a step.
+    """
+
+
+class SetModelResponse(TypedDict):
+    """
+    `set_model` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["set_model"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Model
+    """
+    The result.
+    """
+
+
+class SetThinkingLevelCommand(TypedDict):
+    """
+    Sets the thinking level, or the nearest that the model has.
+    """
+
+    level: ThinkingLevelInput
+    """
+    The level.
+    """
+    type: Literal["set_thinking_level"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class SlashCommand(TypedDict):
+    """
+    A command, template or skill.
+    """
+
+    name: str
+    """
+    What follows the slash.
+    """
+    description: str
+    """
+    What it does.
+    """
+    argumentHint: NotRequired[str | None]
+    """
+    The arguments that it takes.
+    """
+    source: CommandSource
+    """
+    What kind it is. rang's own commands count as `extension`.
+    """
+    sourceInfo: SourceInfo
+    """
+    Where it came from.
+    """
+
+
+class SlashCommands(TypedDict):
+    """
+    What can follow a slash in a prompt.
+    """
+
+    commands: list[SlashCommand]
+    """
+    Commands, templates and skills.
+    """
+
+
+class State(TypedDict):
+    """
+    The state of a session.
+    """
+
+    model: NotRequired[Model | None]
+    """
+    The model. Absent when none is set up.
+    """
+    thinkingLevel: ThinkingLevel
+    """
+    The thinking level.
+    """
+    isStreaming: bool
+    """
+    Whether a run is active.
+    """
+    isCompacting: bool
+    """
+    Whether the session waits for a summary.
+    """
+    steeringMode: QueueMode
+    """
+    How steering messages go out.
+    """
+    followUpMode: QueueMode
+    """
+    How follow-up messages go out.
+    """
+    sessionFile: NotRequired[str | None]
+    """
+    The file, which exists from the first message on. Absent under `--no-session`.
+    """
+    sessionId: str
+    """
+    The id in the file's header. It is not the handle.
+    """
+    sessionName: NotRequired[str | None]
+    """
+    The session's name.
+    """
+    autoCompactionEnabled: bool
+    """
+    Whether it compacts automatically.
+    """
+    messageCount: int
+    """
+    The messages in the active context.
+    """
+    pendingMessageCount: int
+    """
+    The messages in both queues.
+    """
+    cwd: str
+    """
+    The working folder.
+    """
+    boomerang: BoomerangState
+    """
+    Anchor, auto mode, tool and task.
+    """
+    permissions: PermissionState
+    """
+    What is enforced.
+    """
+
+
+class Stats(TypedDict):
+    """
+    Totals over every branch of a session.
+    """
+
+    sessionFile: NotRequired[str | None]
+    """
+    The file.
+    """
+    sessionId: str
+    """
+    The id in the file's header.
+    """
+    userMessages: int
+    """
+    Messages of the user.
+    """
+    assistantMessages: int
+    """
+    Replies of the model.
+    """
+    toolCalls: int
+    """
+    Tool calls in them.
+    """
+    toolResults: int
+    """
+    Tool results.
+    """
+    totalMessages: int
+    """
+    Messages of any role.
+    """
+    tokens: TokenTotals
+    """
+    Tokens of all replies and summaries.
+    """
+    cost: float
+    """
+    Their price in US dollars.
+    """
+    contextUsage: NotRequired[ContextUsage | None]
+    """
+    How full the window is. Absent when no model is set up.
+    """
+
+
+class SteerResponse(TypedDict):
+    """
+    `steer` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["steer"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Accepted
+    """
+    The result.
+    """
+
+
+class SummarizationRetryAttemptStartEvent(TypedDict):
+    """
+    The wait is over, and the summary is asked for again.
+    """
+
+    type: Literal["summarization_retry_attempt_start"]
+    """
+    The kind.
+    """
+    source: SummarySource
+    """
+    What the summary is for.
+    """
+    reason: NotRequired[CompactionReason | None]
+    """
+    Why the compaction runs.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class SwitchSessionResponse(TypedDict):
+    """
+    `switch_session` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["switch_session"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Switched
+    """
+    The result.
+    """
+
+
+class TicketCard(TypedDict):
+    """
+    A ticket as the board shows it.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    title: str
+    """
+    Its title.
+    """
+    state: TicketState
+    """
+    Where it stands.
+    """
+    stage: NotRequired[Stage | None]
+    """
+    What is being drafted or waits for approval.
+    """
+    column: Column
+    """
+    Its column.
+    """
+    branch: str
+    """
+    The branch that holds its commits.
+    """
+    reason: NotRequired[str | None]
+    """
+    Why it came to stand there.
+    """
+    allowed: list[str]
+    """
+    The commands that move it on from there.
+    """
+    hash: NotRequired[str | None]
+    """
+    In `approval`, the SHA-256 of what is to be approved.
+    """
+    unitsDone: int
+    """
+    How many units are done.
+    """
+    unitsTotal: int
+    """
+    How many units its plan has.
+    """
+    cost: float
+    """
+    What it has cost, in US dollars.
+    """
+
+
+class TicketCreateCommand(TypedDict):
+    """
+    Makes a ticket in the repository of the session's folder, and starts it.
+    """
+
+    title: str
+    """
+    One line.
+    """
+    description: NotRequired[str]
+    """
+    The request, as vague or exact as it is.
+    """
+    council: NotRequired[list[str] | None]
+    """
+    One to ten models that draft and vote, as `provider/id`. The default is the session's model, which also
+    does the units.
+    """
+    plan: NotRequired[PlanInput | None]
+    """
+    A plan to start from. The ticket then goes straight to its approval.
+    """
+    autoApprove: NotRequired[list[GateInput] | None]
+    """
+    The gates to approve without asking. With `spec`, the interview is skipped.
+    """
+    maxAttempts: NotRequired[int | None]
+    """
+    How many attempts a unit gets. The default is 5.
+    """
+    maxCost: NotRequired[float | None]
+    """
+    Blocks the ticket once it has cost this many US dollars.
+    """
+    maxTokens: NotRequired[int | None]
+    """
+    Blocks the ticket once it has used this many tokens.
+    """
+    attemptTimeout: NotRequired[int | None]
+    """
+    The seconds that a draft, an attempt or a setup command may take. The default is 1200.
+    """
+    checkTimeout: NotRequired[int | None]
+    """
+    The seconds that a check may take. The default is 600.
+    """
+    type: Literal["ticket_create"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TicketCreateResponse(TypedDict):
+    """
+    `ticket_create` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_create"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TicketCard
+    """
+    The result.
+    """
+
+
+class TicketEditCommand(TypedDict):
+    """
+    Replaces the spec or the plan, which then needs approval. Finished units cannot change.
+    """
+
+    ticketId: str
+    """
+    The ticket.
+    """
+    spec: NotRequired[SpecInput | None]
+    """
+    The new spec.
+    """
+    plan: NotRequired[PlanInput | None]
+    """
+    The new plan.
+    """
+    type: Literal["ticket_edit"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class TicketEditResponse(TypedDict):
+    """
+    `ticket_edit` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_edit"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TicketCard
+    """
+    The result.
+    """
+
+
+class TicketRejectResponse(TypedDict):
+    """
+    `ticket_reject` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_reject"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TicketCard
+    """
+    The result.
+    """
+
+
+class TicketRetryResponse(TypedDict):
+    """
+    `ticket_retry` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_retry"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TicketCard
+    """
+    The result.
+    """
+
+
+class TicketSpending(TypedDict):
+    """
+    What a ticket's requests used.
+    """
+
+    usage: Usage
+    """
+    In all.
+    """
+    byModel: dict[str, Usage]
+    """
+    By `provider/id`.
+    """
+
+
+class TicketUsageResponse(TypedDict):
+    """
+    `ticket_usage` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_usage"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TicketSpending
+    """
+    The result.
+    """
+
+
+class ToolExecutionEndEvent(TypedDict):
+    """
+    A tool call ended, and its result is in the session file.
+    """
+
+    type: Literal["tool_execution_end"]
+    """
+    The kind.
+    """
+    toolCallId: str
+    """
+    The call.
+    """
+    toolName: str
+    """
+    The tool.
+    """
+    result: ToolOutput
+    """
+    The result.
+    """
+    isError: bool
+    """
+    Whether the call failed.
+    """
+    durationMs: int
+    """
+    How long it took, in milliseconds.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class ToolExecutionUpdateEvent(TypedDict):
+    """
+    A running tool has output.
+    """
+
+    type: Literal["tool_execution_update"]
+    """
+    The kind.
+    """
+    toolCallId: str
+    """
+    The call.
+    """
+    toolName: str
+    """
+    The tool.
+    """
+    args: dict[str, Any]
+    """
+    The arguments, as the model sent them.
+    """
+    partialResult: ToolOutput
+    """
+    The output so far. It replaces the previous update.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class Tree(TypedDict):
+    """
+    A session as a tree.
+    """
+
+    tree: list[TreeNode]
+    """
+    The roots. It nests as deep as the conversation is long.
+    """
+    leafId: str | None
+    """
+    The end of the active branch. Null for an empty session.
+    """
+
+
+class TurnEndEvent(TypedDict):
+    """
+    A turn ended.
+    """
+
+    type: Literal["turn_end"]
+    """
+    The kind.
+    """
+    message: Message
+    """
+    The reply.
+    """
+    toolResults: list[Message]
+    """
+    The results of its calls, in the order of the calls.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class UiRequestCommand(TypedDict):
+    """
+    Has the client show something, as an `extension_ui_request`. For a dialog, the response waits for the user.
+    """
+
+    request: UiRequestInput
+    """
+    What to show.
+    """
+    type: Literal["ui_request"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class UnitRecord(TypedDict):
+    """
+    A unit, and how it went.
+    """
+
+    unit: Unit
+    """
+    Its definition.
+    """
+    status: UnitStatus
+    """
+    How far it is.
+    """
+    commit: NotRequired[str | None]
+    """
+    Its commit. Absent until it is done, and if it changed nothing.
+    """
+    notes: list[Note]
+    """
+    What its failed attempts and the user left for the next attempt.
+    """
+
+
+class AgentEndEvent(TypedDict):
+    """
+    The loop ended. More may follow; wait for `agent_settled`.
+    """
+
+    type: Literal["agent_end"]
+    """
+    The kind.
+    """
+    messages: list[Message]
+    """
+    The messages that it added.
+    """
+    willRetry: bool
+    """
+    Whether a retry follows.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class BoardColumn(TypedDict):
+    """
+    One column of the board.
+    """
+
+    column: Column
+    """
+    Which.
+    """
+    tickets: list[TicketCard]
+    """
+    Its tickets, oldest first.
+    """
+
+
+class BoomerangEndEvent(TypedDict):
+    """
+    A task ended. Unless it was cancelled, its handoff has replaced its turns.
+    """
+
+    type: Literal["boomerang_end"]
+    """
+    The kind.
+    """
+    taskId: str
+    """
+    The task.
+    """
+    status: TaskStatus
+    """
+    How it ended.
+    """
+    handoff: Handoff
+    """
+    What it did.
+    """
+    tokensBefore: int
+    """
+    The size of the context at the end of the task's turns.
+    """
+    tokensAfter: int
+    """
+    The size of the context with the handoff in their place.
+    """
+    usage: Usage
+    """
+    What the task's requests used.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+Command: TypeAlias = (
+    GetProtocolInfoCommand
+    | OpenSessionCommand
+    | CloseSessionCommand
+    | ListSessionsCommand
+    | PromptCommand
+    | SteerCommand
+    | FollowUpCommand
+    | AbortCommand
+    | ClearQueueCommand
+    | SetSteeringModeCommand
+    | SetFollowUpModeCommand
+    | SetAutoRetryCommand
+    | AbortRetryCommand
+    | BashCommand
+    | AbortBashCommand
+    | ExtensionUiResponseCommand
+    | GetStateCommand
+    | GetMessagesCommand
+    | GetEntriesCommand
+    | GetTreeCommand
+    | GetLastAssistantTextCommand
+    | GetSessionStatsCommand
+    | GetForkMessagesCommand
+    | GetCommandsCommand
+    | GetContextCommand
+    | GetAvailableModelsCommand
+    | SetModelCommand
+    | CycleModelCommand
+    | GetAvailableThinkingLevelsCommand
+    | SetThinkingLevelCommand
+    | CycleThinkingLevelCommand
+    | CompactCommand
+    | SetAutoCompactionCommand
+    | NewSessionCommand
+    | SwitchSessionCommand
+    | ForkCommand
+    | CloneCommand
+    | NavigateTreeCommand
+    | SetLabelCommand
+    | SetSessionNameCommand
+    | ListSavedSessionsCommand
+    | DeleteSessionCommand
+    | ExportHtmlCommand
+    | ReloadCommand
+    | SetProjectTrustCommand
+    | BoomerangCommand
+    | BoomerangCancelCommand
+    | BoomerangResumeCommand
+    | BoomerangAnchorCommand
+    | BoomerangAutoCommand
+    | BoomerangToolCommand
+    | BoomerangGuidanceCommand
+    | RegisterToolCommand
+    | ToolResponseCommand
+    | RegisterCommandCommand
+    | CommandResponseCommand
+    | RegisterHookCommand
+    | HookResponseCommand
+    | RegisterProviderCommand
+    | SubscribeCommand
+    | ExtensionReadyCommand
+    | AppendEntryCommand
+    | SendMessageCommand
+    | UiRequestCommand
+    | TicketCreateCommand
+    | TicketListCommand
+    | TicketGetCommand
+    | TicketAnswerCommand
+    | TicketApproveCommand
+    | TicketRejectCommand
+    | TicketEditCommand
+    | TicketRetryCommand
+    | TicketCancelCommand
+    | TicketLogCommand
+    | TicketDiffCommand
+    | TicketUsageCommand
+    | TicketExportCommand
+)
+"""
+A command.
+"""
+
+
+class CompactResponse(TypedDict):
+    """
+    `compact` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["compact"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Compacted
+    """
+    The result.
+    """
+
+
+class ContextItem(TypedDict):
+    """
+    A message of the context.
+    """
+
+    entryId: str
+    """
+    Its entry.
+    """
+    message: Message
+    """
+    The message, with earlier edits applied.
+    """
+
+
+class CycleThinkingLevelResponse(TypedDict):
+    """
+    `cycle_thinking_level` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["cycle_thinking_level"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: CycledLevel | None
+    """
+    The result.
+    """
+
+
+class CycledModel(TypedDict):
+    """
+    The model that was switched to.
+    """
+
+    model: Model
+    """
+    The model.
+    """
+    thinkingLevel: ThinkingLevel
+    """
+    The thinking level now in force.
+    """
+    isScoped: bool
+    """
+    Whether `--models` or `enabledModels` narrows the cycle.
+    """
+
+
+class GetAvailableModelsResponse(TypedDict):
+    """
+    `get_available_models` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_available_models"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Models
+    """
+    The result.
+    """
+
+
+class GetCommandsResponse(TypedDict):
+    """
+    `get_commands` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_commands"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: SlashCommands
+    """
+    The result.
+    """
+
+
+class GetMessagesResponse(TypedDict):
+    """
+    `get_messages` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_messages"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Messages
+    """
+    The result.
+    """
+
+
+class GetSessionStatsResponse(TypedDict):
+    """
+    `get_session_stats` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_session_stats"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Stats
+    """
+    The result.
+    """
+
+
+class GetStateResponse(TypedDict):
+    """
+    `get_state` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_state"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: State
+    """
+    The result.
+    """
+
+
+class GetTreeResponse(TypedDict):
+    """
+    `get_tree` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_tree"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Tree
+    """
+    The result.
+    """
+
+
+class HookRequestContextEvent(TypedDict):
+    """
+    A request is about to be built. Answer with `edits`, which are logged as `context_edit` entries.
+    """
+
+    hook: Literal["context"]
+    """
+    The kind.
+    """
+    items: list[ContextItem]
+    """
+    What the model would be sent.
+    """
+    type: Literal["hook_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in the answer.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class HookRequestSummaryEvent(TypedDict):
+    """
+    A compaction needs a summary. Answer with `summary` to stand in for the model's.
+    """
+
+    hook: Literal["summary"]
+    """
+    The kind.
+    """
+    reason: CompactionReason
+    """
+    Why it runs.
+    """
+    items: list[ContextItem]
+    """
+    The messages that it replaces.
+    """
+    customInstructions: NotRequired[str | None]
+    """
+    What the user asked the summary to pay attention to.
+    """
+    type: Literal["hook_request"]
+    """
+    The kind.
+    """
+    id: str
+    """
+    Names the request in the answer.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
+class Opened(TypedDict):
+    """
+    An open session.
+    """
+
+    sessionId: str
+    """
+    The handle that commands and records carry.
+    """
+    state: State
+    """
+    Its state.
+    """
+
+
+class Ticket(TypedDict):
+    """
+    A ticket's whole record.
+    """
+
+    card: TicketCard
+    """
+    Where it stands.
+    """
+    description: str
+    """
+    The request.
+    """
+    base: str
+    """
+    The commit that its branch starts from.
+    """
+    worktree: str
+    """
+    The folder that the units run in. It is removed when the ticket ends.
+    """
+    questions: list[Question]
+    """
+    The interview.
+    """
+    spec: NotRequired[Spec | None]
+    """
+    The current spec.
+    """
+    plan: NotRequired[Plan | None]
+    """
+    The current plan.
+    """
+    rounds: list[Round]
+    """
+    Every round of the council, oldest first.
+    """
+    units: list[UnitRecord]
+    """
+    The plan's units in the order that they run in, with the fix units that the server added.
+    """
+    evidence: list[Evidence]
+    """
+    Every run of checks, oldest first.
+    """
+    receipts: list[Receipt]
+    """
+    Every approval, oldest first.
+    """
+    warnings: list[str]
+    """
+    What a reviewer should know, such as unverified units and changes outside the target files.
+    """
+    usage: Usage
+    """
+    What all its requests used.
+    """
+
+
+class TicketAnswerResponse(TypedDict):
+    """
+    `ticket_answer` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_answer"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TicketCard
+    """
+    The result.
+    """
+
+
+class TicketApproveResponse(TypedDict):
+    """
+    `ticket_approve` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_approve"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TicketCard
+    """
+    The result.
+    """
+
+
+class TicketCancelResponse(TypedDict):
+    """
+    `ticket_cancel` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_cancel"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: TicketCard
+    """
+    The result.
+    """
+
+
+class TicketGetResponse(TypedDict):
+    """
+    `ticket_get` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_get"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Ticket
+    """
+    The result.
+    """
+
+
+class Board(TypedDict):
+    """
+    The tickets of a repository.
+    """
+
+    columns: list[BoardColumn]
+    """
+    All four columns, in order.
+    """
+
+
+class CycleModelResponse(TypedDict):
+    """
+    `cycle_model` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["cycle_model"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: CycledModel | None
+    """
+    The result.
+    """
+
+
+Event: TypeAlias = (
+    AgentStartEvent
+    | AgentEndEvent
+    | AgentSettledEvent
+    | TurnStartEvent
+    | TurnEndEvent
+    | MessageStartEvent
+    | MessageUpdateEvent
+    | MessageEndEvent
+    | ToolExecutionStartEvent
+    | ToolExecutionUpdateEvent
+    | ToolExecutionEndEvent
+    | QueueUpdateEvent
+    | EntryAppendedEvent
+    | SessionInfoChangedEvent
+    | ThinkingLevelChangedEvent
+    | CompactionStartEvent
+    | CompactionEndEvent
+    | AutoRetryStartEvent
+    | AutoRetryEndEvent
+    | SummarizationRetryScheduledEvent
+    | SummarizationRetryAttemptStartEvent
+    | SummarizationRetryFinishedEvent
+    | BashExecutionUpdateEvent
+    | ExtensionUiRequestSelectEvent
+    | ExtensionUiRequestConfirmEvent
+    | ExtensionUiRequestInputEvent
+    | ExtensionUiRequestEditorEvent
+    | ExtensionUiRequestSetWidgetEvent
+    | ExtensionUiRequestSetTitleEvent
+    | ExtensionUiRequestSetEditorTextEvent
+    | ExtensionUiRequestNotifyEvent
+    | ExtensionUiRequestSetStatusEvent
+    | ToolRequestEvent
+    | CommandRequestEvent
+    | HookRequestInputEvent
+    | HookRequestBeforeRunEvent
+    | HookRequestContextEvent
+    | HookRequestToolCallEvent
+    | HookRequestToolResultEvent
+    | HookRequestSummaryEvent
+    | ExtensionErrorEvent
+    | RequestCancelledEvent
+    | BoomerangStartEvent
+    | BoomerangProgressEvent
+    | BoomerangEndEvent
+    | TicketUpdateEvent
+    | TicketLogEvent
+)
+"""
+Something that happened in a session.
+"""
+
+
+class OpenSessionResponse(TypedDict):
+    """
+    `open_session` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["open_session"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Opened
+    """
+    The result.
+    """
+
+
+class OpenSessions(TypedDict):
+    """
+    The open sessions.
+    """
+
+    sessions: list[Opened]
+    """
+    In the order that they were opened.
+    """
+
+
+class TicketListResponse(TypedDict):
+    """
+    `ticket_list` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["ticket_list"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Board
+    """
+    The result.
+    """
+
+
+class CloseSessionResponse(TypedDict):
+    """
+    `close_session` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["close_session"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: OpenSessions
+    """
+    The result.
+    """
+
+
+class ListSessionsResponse(TypedDict):
+    """
+    `list_sessions` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["list_sessions"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: OpenSessions
+    """
+    The result.
+    """
+
+
+Response: TypeAlias = (
+    GetProtocolInfoResponse
+    | OpenSessionResponse
+    | CloseSessionResponse
+    | ListSessionsResponse
+    | PromptResponse
+    | SteerResponse
+    | FollowUpResponse
+    | AbortResponse
+    | ClearQueueResponse
+    | SetSteeringModeResponse
+    | SetFollowUpModeResponse
+    | SetAutoRetryResponse
+    | AbortRetryResponse
+    | BashResponse
+    | AbortBashResponse
+    | GetStateResponse
+    | GetMessagesResponse
+    | GetEntriesResponse
+    | GetTreeResponse
+    | GetLastAssistantTextResponse
+    | GetSessionStatsResponse
+    | GetForkMessagesResponse
+    | GetCommandsResponse
+    | GetContextResponse
+    | GetAvailableModelsResponse
+    | SetModelResponse
+    | CycleModelResponse
+    | GetAvailableThinkingLevelsResponse
+    | SetThinkingLevelResponse
+    | CycleThinkingLevelResponse
+    | CompactResponse
+    | SetAutoCompactionResponse
+    | NewSessionResponse
+    | SwitchSessionResponse
+    | ForkResponse
+    | CloneResponse
+    | NavigateTreeResponse
+    | SetLabelResponse
+    | SetSessionNameResponse
+    | ListSavedSessionsResponse
+    | DeleteSessionResponse
+    | ExportHtmlResponse
+    | ReloadResponse
+    | SetProjectTrustResponse
+    | BoomerangResponse
+    | BoomerangCancelResponse
+    | BoomerangResumeResponse
+    | BoomerangAnchorResponse
+    | BoomerangAutoResponse
+    | BoomerangToolResponse
+    | BoomerangGuidanceResponse
+    | RegisterToolResponse
+    | RegisterCommandResponse
+    | RegisterHookResponse
+    | RegisterProviderResponse
+    | SubscribeResponse
+    | ExtensionReadyResponse
+    | AppendEntryResponse
+    | SendMessageResponse
+    | UiRequestResponse
+    | TicketCreateResponse
+    | TicketListResponse
+    | TicketGetResponse
+    | TicketAnswerResponse
+    | TicketApproveResponse
+    | TicketRejectResponse
+    | TicketEditResponse
+    | TicketRetryResponse
+    | TicketCancelResponse
+    | TicketLogResponse
+    | TicketDiffResponse
+    | TicketUsageResponse
+    | TicketExportResponse
+    | FailureResponse
+)
+"""
+The one answer to a command.
+"""
+
+
+RangRecord: TypeAlias = Command | Response | Event | SessionHeader
+"""
+A command to rang, or a record from it.
+"""

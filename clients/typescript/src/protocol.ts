@@ -1,0 +1,8020 @@
+// Written by generate.js from rang's schema. Do not edit.
+
+/**
+ * A command to rang, or a record from it.
+ */
+export type RangRecord = Command | Response | Event | SessionHeader;
+/**
+ * A command.
+ */
+export type Command =
+  | GetProtocolInfoCommand
+  | OpenSessionCommand
+  | CloseSessionCommand
+  | ListSessionsCommand
+  | PromptCommand
+  | SteerCommand
+  | FollowUpCommand
+  | AbortCommand
+  | ClearQueueCommand
+  | SetSteeringModeCommand
+  | SetFollowUpModeCommand
+  | SetAutoRetryCommand
+  | AbortRetryCommand
+  | BashCommand
+  | AbortBashCommand
+  | ExtensionUiResponseCommand
+  | GetStateCommand
+  | GetMessagesCommand
+  | GetEntriesCommand
+  | GetTreeCommand
+  | GetLastAssistantTextCommand
+  | GetSessionStatsCommand
+  | GetForkMessagesCommand
+  | GetCommandsCommand
+  | GetContextCommand
+  | GetAvailableModelsCommand
+  | SetModelCommand
+  | CycleModelCommand
+  | GetAvailableThinkingLevelsCommand
+  | SetThinkingLevelCommand
+  | CycleThinkingLevelCommand
+  | CompactCommand
+  | SetAutoCompactionCommand
+  | NewSessionCommand
+  | SwitchSessionCommand
+  | ForkCommand
+  | CloneCommand
+  | NavigateTreeCommand
+  | SetLabelCommand
+  | SetSessionNameCommand
+  | ListSavedSessionsCommand
+  | DeleteSessionCommand
+  | ExportHtmlCommand
+  | ReloadCommand
+  | SetProjectTrustCommand
+  | BoomerangCommand
+  | BoomerangCancelCommand
+  | BoomerangResumeCommand
+  | BoomerangAnchorCommand
+  | BoomerangAutoCommand
+  | BoomerangToolCommand
+  | BoomerangGuidanceCommand
+  | RegisterToolCommand
+  | ToolResponseCommand
+  | RegisterCommandCommand
+  | CommandResponseCommand
+  | RegisterHookCommand
+  | HookResponseCommand
+  | RegisterProviderCommand
+  | SubscribeCommand
+  | ExtensionReadyCommand
+  | AppendEntryCommand
+  | SendMessageCommand
+  | UiRequestCommand
+  | TicketCreateCommand
+  | TicketListCommand
+  | TicketGetCommand
+  | TicketAnswerCommand
+  | TicketApproveCommand
+  | TicketRejectCommand
+  | TicketEditCommand
+  | TicketRetryCommand
+  | TicketCancelCommand
+  | TicketLogCommand
+  | TicketDiffCommand
+  | TicketUsageCommand
+  | TicketExportCommand;
+/**
+ * A set of rules, from the least strict to the most.
+ */
+export type PresetInput = "full-access" | "workspace" | "ask" | "read-only";
+/**
+ * One of the two queues.
+ */
+export type QueueInput = "steer" | "followUp";
+/**
+ * How many queued messages go out at once.
+ */
+export type QueueModeInput = "all" | "one-at-a-time";
+/**
+ * How hard a model thinks.
+ */
+export type ThinkingLevelInput = "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+/**
+ * What to do with the anchor.
+ */
+export type AnchorActionInput = "set" | "show" | "clear";
+/**
+ * Text, or a list of text and image blocks.
+ */
+export type ContentInput = string | BlockInput[];
+/**
+ * One part of a message's content.
+ */
+export type BlockInput = TextBlockInput | ImageBlockInput | ThinkingBlockInput | ToolCallBlockInput | OtherBlockInput;
+/**
+ * A kind of hook.
+ */
+export type HookInput = "input" | "before_run" | "context" | "tool_call" | "tool_result" | "summary";
+/**
+ * What a client is asked to show.
+ */
+export type UiRequestInput =
+  | SelectUiRequestInput
+  | ConfirmUiRequestInput
+  | InputUiRequestInput
+  | EditorUiRequestInput
+  | SetWidgetUiRequestInput
+  | SetTitleUiRequestInput
+  | SetEditorTextUiRequestInput
+  | NotifyUiRequestInput
+  | SetStatusUiRequestInput;
+/**
+ * How serious a notice is.
+ */
+export type NoticeLevelInput = "info" | "warning" | "error";
+/**
+ * Something that needs approval.
+ */
+export type GateInput = "spec" | "plan" | "diff";
+/**
+ * The one answer to a command.
+ */
+export type Response =
+  | GetProtocolInfoResponse
+  | OpenSessionResponse
+  | CloseSessionResponse
+  | ListSessionsResponse
+  | PromptResponse
+  | SteerResponse
+  | FollowUpResponse
+  | AbortResponse
+  | ClearQueueResponse
+  | SetSteeringModeResponse
+  | SetFollowUpModeResponse
+  | SetAutoRetryResponse
+  | AbortRetryResponse
+  | BashResponse
+  | AbortBashResponse
+  | GetStateResponse
+  | GetMessagesResponse
+  | GetEntriesResponse
+  | GetTreeResponse
+  | GetLastAssistantTextResponse
+  | GetSessionStatsResponse
+  | GetForkMessagesResponse
+  | GetCommandsResponse
+  | GetContextResponse
+  | GetAvailableModelsResponse
+  | SetModelResponse
+  | CycleModelResponse
+  | GetAvailableThinkingLevelsResponse
+  | SetThinkingLevelResponse
+  | CycleThinkingLevelResponse
+  | CompactResponse
+  | SetAutoCompactionResponse
+  | NewSessionResponse
+  | SwitchSessionResponse
+  | ForkResponse
+  | CloneResponse
+  | NavigateTreeResponse
+  | SetLabelResponse
+  | SetSessionNameResponse
+  | ListSavedSessionsResponse
+  | DeleteSessionResponse
+  | ExportHtmlResponse
+  | ReloadResponse
+  | SetProjectTrustResponse
+  | BoomerangResponse
+  | BoomerangCancelResponse
+  | BoomerangResumeResponse
+  | BoomerangAnchorResponse
+  | BoomerangAutoResponse
+  | BoomerangToolResponse
+  | BoomerangGuidanceResponse
+  | RegisterToolResponse
+  | RegisterCommandResponse
+  | RegisterHookResponse
+  | RegisterProviderResponse
+  | SubscribeResponse
+  | ExtensionReadyResponse
+  | AppendEntryResponse
+  | SendMessageResponse
+  | UiRequestResponse
+  | TicketCreateResponse
+  | TicketListResponse
+  | TicketGetResponse
+  | TicketAnswerResponse
+  | TicketApproveResponse
+  | TicketRejectResponse
+  | TicketEditResponse
+  | TicketRetryResponse
+  | TicketCancelResponse
+  | TicketLogResponse
+  | TicketDiffResponse
+  | TicketUsageResponse
+  | TicketExportResponse
+  | FailureResponse;
+/**
+ * How hard a model thinks.
+ */
+export type ThinkingLevel = "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+/**
+ * How many queued messages go out at once.
+ */
+export type QueueMode = "all" | "one-at-a-time";
+/**
+ * A set of rules, from the least strict to the most.
+ */
+export type Preset = "full-access" | "workspace" | "ask" | "read-only";
+/**
+ * Where the sandbox is `unavailable`, bash asks instead. It is `off` only under `full-access`.
+ */
+export type SandboxState = "landlock" | "unavailable" | "off";
+/**
+ * What became of a message.
+ */
+export type Disposition = "started" | "queued" | "handled";
+/**
+ * One message of a conversation.
+ */
+export type Message =
+  | UserMessage
+  | AssistantMessage
+  | ToolResultMessage
+  | BashExecutionMessage
+  | CustomMessage
+  | BranchSummaryMessage
+  | CompactionSummaryMessage
+  | OtherMessage;
+/**
+ * One part of a message's content.
+ */
+export type Block = TextBlock | ImageBlock | ThinkingBlock | ToolCallBlock | OtherBlock;
+/**
+ * Why a reply ended. It is `pending` while the reply streams; `deferred` occurs only in files from pi.
+ */
+export type StopReason = "pending" | "stop" | "length" | "toolUse" | "error" | "aborted" | "deferred";
+/**
+ * The kind of a slash command.
+ */
+export type CommandSource = "extension" | "prompt" | "skill";
+/**
+ * Whom a resource belongs to. `temporary` ones were named on the command line.
+ */
+export type Scope = "user" | "project" | "temporary";
+/**
+ * Where a ticket stands. `planning` and `approval` come with a `stage`.
+ */
+export type TicketState = "planning" | "interview" | "approval" | "running" | "blocked" | "done" | "cancelled";
+/**
+ * What is being drafted or waits for approval.
+ */
+export type Stage = "questions" | "spec" | "plan" | "diff";
+/**
+ * A column of the board. `To Do` holds the tickets whose work was interrupted.
+ */
+export type Column = "To Do" | "In Progress" | "Needs Input" | "Done";
+/**
+ * How a question is answered.
+ */
+export type QuestionKind = "text" | "single" | "multi";
+/**
+ * How far a unit is.
+ */
+export type UnitStatus = "pending" | "running" | "done" | "failed";
+/**
+ * Who left a note. Only `attempt` counts against the cap.
+ */
+export type NoteSource = "attempt" | "interruption" | "user";
+/**
+ * Something that needs approval.
+ */
+export type Gate = "spec" | "plan" | "diff";
+/**
+ * The stable name of a failure.
+ */
+export type ErrorCode =
+  | "parse_error"
+  | "line_too_long"
+  | "unknown_command"
+  | "invalid_params"
+  | "unknown_session"
+  | "busy"
+  | "no_model"
+  | "not_found"
+  | "session_locked"
+  | "invalid_session"
+  | "invalid_config"
+  | "untrusted_project"
+  | "forbidden"
+  | "blocked"
+  | "invalid_task"
+  | "nothing_to_do"
+  | "summary_failed"
+  | "limit_reached"
+  | "aborted"
+  | "io_error"
+  | "internal_error";
+/**
+ * Something that happened in a session.
+ */
+export type Event =
+  | AgentStartEvent
+  | AgentEndEvent
+  | AgentSettledEvent
+  | TurnStartEvent
+  | TurnEndEvent
+  | MessageStartEvent
+  | MessageUpdateEvent
+  | MessageEndEvent
+  | ToolExecutionStartEvent
+  | ToolExecutionUpdateEvent
+  | ToolExecutionEndEvent
+  | QueueUpdateEvent
+  | EntryAppendedEvent
+  | SessionInfoChangedEvent
+  | ThinkingLevelChangedEvent
+  | CompactionStartEvent
+  | CompactionEndEvent
+  | AutoRetryStartEvent
+  | AutoRetryEndEvent
+  | SummarizationRetryScheduledEvent
+  | SummarizationRetryAttemptStartEvent
+  | SummarizationRetryFinishedEvent
+  | BashExecutionUpdateEvent
+  | ExtensionUiRequestSelectEvent
+  | ExtensionUiRequestConfirmEvent
+  | ExtensionUiRequestInputEvent
+  | ExtensionUiRequestEditorEvent
+  | ExtensionUiRequestSetWidgetEvent
+  | ExtensionUiRequestSetTitleEvent
+  | ExtensionUiRequestSetEditorTextEvent
+  | ExtensionUiRequestNotifyEvent
+  | ExtensionUiRequestSetStatusEvent
+  | ToolRequestEvent
+  | CommandRequestEvent
+  | HookRequestInputEvent
+  | HookRequestBeforeRunEvent
+  | HookRequestContextEvent
+  | HookRequestToolCallEvent
+  | HookRequestToolResultEvent
+  | HookRequestSummaryEvent
+  | ExtensionErrorEvent
+  | RequestCancelledEvent
+  | BoomerangStartEvent
+  | BoomerangProgressEvent
+  | BoomerangEndEvent
+  | TicketUpdateEvent
+  | TicketLogEvent;
+/**
+ * How a run ended. `limit` means that `--max-turns`, `--max-tokens` or `--max-cost` stopped it.
+ */
+export type Outcome = "completed" | "failed" | "aborted" | "limit";
+/**
+ * What the validations that ran after the last change say. `unverified` means that none ran.
+ */
+export type Verification = "passed" | "failed" | "unverified";
+/**
+ * One piece of a reply.
+ */
+export type Delta =
+  | TextStartDelta
+  | TextDeltaDelta
+  | TextEndDelta
+  | ThinkingStartDelta
+  | ThinkingDeltaDelta
+  | ThinkingEndDelta
+  | ToolcallStartDelta
+  | ToolcallDeltaDelta
+  | ToolcallEndDelta;
+/**
+ * Why a compaction runs.
+ */
+export type CompactionReason = "manual" | "threshold" | "overflow";
+/**
+ * What a summary is for.
+ */
+export type SummarySource = "compaction" | "branchSummary";
+/**
+ * How serious a notice is.
+ */
+export type NoticeLevel = "info" | "warning" | "error";
+/**
+ * How a task ended.
+ */
+export type TaskStatus = "completed" | "failed" | "aborted" | "cancelled";
+
+/**
+ * Asks what this server speaks.
+ */
+export interface GetProtocolInfoCommand {
+  /**
+   * The command.
+   */
+  type: "get_protocol_info";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Opens one more session in this process.
+ */
+export interface OpenSessionCommand {
+  /**
+   * Its working folder. The default is the folder of `sessionPath`'s session, or else the server's.
+   */
+  cwd?: string | null;
+  /**
+   * A session file to go on with.
+   */
+  sessionPath?: string | null;
+  /**
+   * The provider of its model.
+   */
+  provider?: string | null;
+  /**
+   * Its model.
+   */
+  modelId?: string | null;
+  /**
+   * The preset that the client counts on. If the flags and settings give another, the session is not opened.
+   */
+  permissionPreset?: PresetInput | null;
+  /**
+   * The command.
+   */
+  type: "open_session";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Aborts a session's work, saves it and closes it.
+ */
+export interface CloseSessionCommand {
+  /**
+   * The command.
+   */
+  type: "close_session";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Lists the open sessions.
+ */
+export interface ListSessionsCommand {
+  /**
+   * The command.
+   */
+  type: "list_sessions";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Sends the user's message, which may be a slash command.
+ */
+export interface PromptCommand {
+  /**
+   * The text.
+   */
+  message: string;
+  /**
+   * Images to send with it.
+   */
+  images?:
+    | {
+        /**
+         * The image file, in base64.
+         */
+        data: string;
+        /**
+         * Its media type, such as `image/png`.
+         */
+        mimeType: string;
+      }[]
+    | null;
+  /**
+   * How to queue it if a run is active. Without this, it is then refused.
+   */
+  streamingBehavior?: QueueInput | null;
+  /**
+   * A JSON Schema that the final answer must meet. The answer is then `output` in `agent_settled`.
+   */
+  outputSchema?: unknown;
+  /**
+   * The command.
+   */
+  type: "prompt";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Queues a message for the model's next request.
+ */
+export interface SteerCommand {
+  /**
+   * The text.
+   */
+  message: string;
+  /**
+   * Images to send with it.
+   */
+  images?:
+    | {
+        /**
+         * The image file, in base64.
+         */
+        data: string;
+        /**
+         * Its media type, such as `image/png`.
+         */
+        mimeType: string;
+      }[]
+    | null;
+  /**
+   * The command.
+   */
+  type: "steer";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Queues a message for when the model has finished.
+ */
+export interface FollowUpCommand {
+  /**
+   * The text.
+   */
+  message: string;
+  /**
+   * Images to send with it.
+   */
+  images?:
+    | {
+        /**
+         * The image file, in base64.
+         */
+        data: string;
+        /**
+         * Its media type, such as `image/png`.
+         */
+        mimeType: string;
+      }[]
+    | null;
+  /**
+   * The command.
+   */
+  type: "follow_up";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Stops the run or summary, and answers once the session is idle. Queued messages stay queued.
+ */
+export interface AbortCommand {
+  /**
+   * The command.
+   */
+  type: "abort";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Empties both queues.
+ */
+export interface ClearQueueCommand {
+  /**
+   * The command.
+   */
+  type: "clear_queue";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Sets how many steering messages go out at once.
+ */
+export interface SetSteeringModeCommand {
+  /**
+   * The mode.
+   */
+  mode: QueueModeInput;
+  /**
+   * The command.
+   */
+  type: "set_steering_mode";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Sets how many follow-up messages go out at once.
+ */
+export interface SetFollowUpModeCommand {
+  /**
+   * The mode.
+   */
+  mode: QueueModeInput;
+  /**
+   * The command.
+   */
+  type: "set_follow_up_mode";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Switches retries of failed requests.
+ */
+export interface SetAutoRetryCommand {
+  /**
+   * Whether to retry.
+   */
+  enabled: boolean;
+  /**
+   * The command.
+   */
+  type: "set_auto_retry";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Gives up the retry that is being waited for.
+ */
+export interface AbortRetryCommand {
+  /**
+   * The command.
+   */
+  type: "abort_retry";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Runs a shell command for the client. The model sees it with the next prompt.
+ */
+export interface BashCommand {
+  /**
+   * The command line.
+   */
+  command: string;
+  /**
+   * Whether to withhold it from the model.
+   */
+  excludeFromContext?: boolean | null;
+  /**
+   * The command.
+   */
+  type: "bash";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Stops the client's `bash` commands.
+ */
+export interface AbortBashCommand {
+  /**
+   * The command.
+   */
+  type: "abort_bash";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Answers an `extension_ui_request`. It gets no response.
+ */
+export interface ExtensionUiResponseCommand {
+  /**
+   * The option chosen or the text entered.
+   */
+  value?: string | null;
+  /**
+   * The answer to a yes-or-no question.
+   */
+  confirmed?: boolean | null;
+  /**
+   * Whether the user dismissed the question.
+   */
+  cancelled?: boolean | null;
+  /**
+   * The command.
+   */
+  type: "extension_ui_response";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Asks for the session's state.
+ */
+export interface GetStateCommand {
+  /**
+   * The command.
+   */
+  type: "get_state";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Asks for the messages of the active context.
+ */
+export interface GetMessagesCommand {
+  /**
+   * The command.
+   */
+  type: "get_messages";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Asks for the entries of every branch, in the order that they were appended.
+ */
+export interface GetEntriesCommand {
+  /**
+   * Gives only the entries after this one.
+   */
+  since?: string | null;
+  /**
+   * The command.
+   */
+  type: "get_entries";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Asks for the entries as a tree.
+ */
+export interface GetTreeCommand {
+  /**
+   * The command.
+   */
+  type: "get_tree";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Asks for the text of the latest reply that has any.
+ */
+export interface GetLastAssistantTextCommand {
+  /**
+   * The command.
+   */
+  type: "get_last_assistant_text";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Asks for counts, tokens and cost over the whole session.
+ */
+export interface GetSessionStatsCommand {
+  /**
+   * The command.
+   */
+  type: "get_session_stats";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Asks for the user messages that `fork` accepts.
+ */
+export interface GetForkMessagesCommand {
+  /**
+   * The command.
+   */
+  type: "get_fork_messages";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Asks for the slash commands.
+ */
+export interface GetCommandsCommand {
+  /**
+   * The command.
+   */
+  type: "get_commands";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Asks for exactly what the model would be sent next.
+ */
+export interface GetContextCommand {
+  /**
+   * The command.
+   */
+  type: "get_context";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Lists the models that have a key or need none.
+ */
+export interface GetAvailableModelsCommand {
+  /**
+   * The command.
+   */
+  type: "get_available_models";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Switches the session's model.
+ */
+export interface SetModelCommand {
+  /**
+   * The provider.
+   */
+  provider: string;
+  /**
+   * The model's id.
+   */
+  modelId: string;
+  /**
+   * The command.
+   */
+  type: "set_model";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Switches to the next available model. The data is null if there is no other.
+ */
+export interface CycleModelCommand {
+  /**
+   * The command.
+   */
+  type: "cycle_model";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Lists the current model's thinking levels.
+ */
+export interface GetAvailableThinkingLevelsCommand {
+  /**
+   * The command.
+   */
+  type: "get_available_thinking_levels";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Sets the thinking level, or the nearest that the model has.
+ */
+export interface SetThinkingLevelCommand {
+  /**
+   * The level.
+   */
+  level: ThinkingLevelInput;
+  /**
+   * The command.
+   */
+  type: "set_thinking_level";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Switches to the next thinking level. The data is null if the model cannot think.
+ */
+export interface CycleThinkingLevelCommand {
+  /**
+   * The command.
+   */
+  type: "cycle_thinking_level";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Replaces older history with a summary. It aborts an active run first.
+ */
+export interface CompactCommand {
+  /**
+   * What the summary should pay attention to.
+   */
+  customInstructions?: string | null;
+  /**
+   * The command.
+   */
+  type: "compact";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Switches automatic compaction.
+ */
+export interface SetAutoCompactionCommand {
+  /**
+   * Whether to compact automatically.
+   */
+  enabled: boolean;
+  /**
+   * The command.
+   */
+  type: "set_auto_compaction";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Starts an empty session file under the same handle. It aborts an active run first.
+ */
+export interface NewSessionCommand {
+  /**
+   * A file to record as its parent.
+   */
+  parentSession?: string | null;
+  /**
+   * The command.
+   */
+  type: "new_session";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Goes on with another session file, in that session's folder. It aborts an active run first.
+ */
+export interface SwitchSessionCommand {
+  /**
+   * The file.
+   */
+  sessionPath: string;
+  /**
+   * The command.
+   */
+  type: "switch_session";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Goes on in a new file that holds the history before a user message. It aborts an active run first.
+ */
+export interface ForkCommand {
+  /**
+   * The user message.
+   */
+  entryId: string;
+  /**
+   * The command.
+   */
+  type: "fork";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Goes on in a new file that holds the active branch. It aborts an active run first.
+ */
+export interface CloneCommand {
+  /**
+   * The command.
+   */
+  type: "clone";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Makes an earlier entry the leaf, so that the conversation goes on from there.
+ */
+export interface NavigateTreeCommand {
+  /**
+   * The entry.
+   */
+  entryId: string;
+  /**
+   * Whether the model should summarise the branch that is left.
+   */
+  summarize?: boolean | null;
+  /**
+   * The command.
+   */
+  type: "navigate_tree";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Labels an entry.
+ */
+export interface SetLabelCommand {
+  /**
+   * The entry.
+   */
+  entryId: string;
+  /**
+   * The label. Absent to remove it.
+   */
+  label?: string | null;
+  /**
+   * The command.
+   */
+  type: "set_label";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Names the session.
+ */
+export interface SetSessionNameCommand {
+  /**
+   * The name.
+   */
+  name: string;
+  /**
+   * The command.
+   */
+  type: "set_session_name";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Lists the session files of a folder, newest first.
+ */
+export interface ListSavedSessionsCommand {
+  /**
+   * The working folder. The default is this session's.
+   */
+  cwd?: string | null;
+  /**
+   * The command.
+   */
+  type: "list_saved_sessions";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Deletes a session file that nobody has open, and lists those left beside it.
+ */
+export interface DeleteSessionCommand {
+  /**
+   * The file.
+   */
+  sessionPath: string;
+  /**
+   * The command.
+   */
+  type: "delete_session";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Writes the session as one HTML page.
+ */
+export interface ExportHtmlCommand {
+  /**
+   * Where to. The default is in the working folder.
+   */
+  outputPath?: string | null;
+  /**
+   * The command.
+   */
+  type: "export_html";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Reads settings, models, instructions, skills and templates again, and restarts the extensions.
+ */
+export interface ReloadCommand {
+  /**
+   * The command.
+   */
+  type: "reload";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Saves whether this project's `.pi` folder may load, and reloads.
+ */
+export interface SetProjectTrustCommand {
+  /**
+   * Whether it may.
+   */
+  trusted: boolean;
+  /**
+   * The command.
+   */
+  type: "set_project_trust";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Runs a task on a branch, and replaces its turns with a handoff.
+ */
+export interface BoomerangCommand {
+  /**
+   * The task as it would follow `/boomerang`: text, a template call or a chain, with flags.
+   */
+  task?: string | null;
+  /**
+   * A chain as data, in place of `task`.
+   */
+  steps?: StepInput[] | null;
+  /**
+   * How many passes to run, from 1 to 999.
+   */
+  rethrow?: number | null;
+  /**
+   * Whether the task sees one line in place of each earlier tool output.
+   */
+  fresh?: boolean | null;
+  /**
+   * A command that runs after each pass. Exit code 0 ends the task; anything else fails the pass.
+   */
+  verify?: string | null;
+  /**
+   * Whether the handoff starts a turn. The default is true.
+   */
+  followUp?: boolean | null;
+  /**
+   * A JSON Schema that the task's final answer must meet. The answer is then `output` in `agent_settled`.
+   */
+  outputSchema?: unknown;
+  /**
+   * The command.
+   */
+  type: "boomerang";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * One step of a chain: a template with its arguments, or plain text.
+ */
+export interface StepInput {
+  /**
+   * The template's name, without the slash.
+   */
+  template?: string | null;
+  /**
+   * The template's arguments.
+   */
+  args?: string[] | null;
+  /**
+   * The text to send, in place of a template.
+   */
+  text?: string | null;
+}
+/**
+ * Stops the task without a handoff, and answers once the session is idle.
+ */
+export interface BoomerangCancelCommand {
+  /**
+   * The command.
+   */
+  type: "boomerang_cancel";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Goes on with a task that a killed process left unfinished.
+ */
+export interface BoomerangResumeCommand {
+  /**
+   * The command.
+   */
+  type: "boomerang_resume";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Sets, clears or shows the point at which the handoffs of later tasks gather.
+ */
+export interface BoomerangAnchorCommand {
+  /**
+   * What to do. The default is `set`.
+   */
+  action?: AnchorActionInput | null;
+  /**
+   * The command.
+   */
+  type: "boomerang_anchor";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Arms or disarms running the next prompt as a task.
+ */
+export interface BoomerangAutoCommand {
+  /**
+   * Whether to arm it. Absent only to ask.
+   */
+  enabled?: boolean | null;
+  /**
+   * The command.
+   */
+  type: "boomerang_auto";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Gives the model the `boomerang` tool, or takes it away. The choice is saved.
+ */
+export interface BoomerangToolCommand {
+  /**
+   * Whether the model has it. Absent only to ask.
+   */
+  enabled?: boolean | null;
+  /**
+   * When the model should use it.
+   */
+  guidance?: string | null;
+  /**
+   * The command.
+   */
+  type: "boomerang_tool";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Sets when the model should use the `boomerang` tool. The text is saved.
+ */
+export interface BoomerangGuidanceCommand {
+  /**
+   * The guidance. Empty to clear it, absent only to ask.
+   */
+  text?: string | null;
+  /**
+   * The command.
+   */
+  type: "boomerang_guidance";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Gives the model a tool, in place of any other of that name. Its calls arrive as `tool_request`.
+ */
+export interface RegisterToolCommand {
+  /**
+   * Up to 64 letters, digits, `_` and `-`.
+   */
+  name: string;
+  /**
+   * What it does, and when to use it.
+   */
+  description: string;
+  /**
+   * A JSON Schema of its arguments, which are an object.
+   */
+  parameters?: {
+    [k: string]: unknown;
+  };
+  /**
+   * How long a call may take. The default is 120,000.
+   */
+  timeoutMs?: number | null;
+  /**
+   * The command.
+   */
+  type: "register_tool";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Answers the `tool_request` with the same `id`. It gets no response.
+ */
+export interface ToolResponseCommand {
+  /**
+   * What the model is told.
+   */
+  content: ContentInput;
+  /**
+   * Whether the call failed.
+   */
+  isError?: boolean | null;
+  /**
+   * Facts for clients, stored with the result.
+   */
+  details?: unknown;
+  /**
+   * The command.
+   */
+  type: "tool_response";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Text.
+ */
+export interface TextBlockInput {
+  /**
+   * The kind.
+   */
+  type: "text";
+  /**
+   * The text.
+   */
+  text: string;
+  /**
+   * Opaque data that the provider wants back.
+   */
+  textSignature?: string | null;
+}
+/**
+ * An image.
+ */
+export interface ImageBlockInput {
+  /**
+   * The kind.
+   */
+  type: "image";
+  /**
+   * The image file, in base64.
+   */
+  data: string;
+  /**
+   * Its media type, such as `image/png`.
+   */
+  mimeType: string;
+}
+/**
+ * The model's reasoning.
+ */
+export interface ThinkingBlockInput {
+  /**
+   * The kind.
+   */
+  type: "thinking";
+  /**
+   * The reasoning, or a summary of it. It may be empty.
+   */
+  thinking?: string;
+  /**
+   * Opaque data that the provider wants back.
+   */
+  thinkingSignature?: string | null;
+  /**
+   * Whether the provider withheld the text.
+   */
+  redacted?: boolean | null;
+}
+/**
+ * The model's request to run a tool.
+ */
+export interface ToolCallBlockInput {
+  /**
+   * The kind.
+   */
+  type: "toolCall";
+  /**
+   * Pairs the call with its result.
+   */
+  id: string;
+  /**
+   * The tool.
+   */
+  name: string;
+  /**
+   * The arguments, as the model sent them.
+   */
+  arguments?: {
+    [k: string]: unknown;
+  };
+  /**
+   * Opaque data that the provider wants back.
+   */
+  thoughtSignature?: string | null;
+}
+/**
+ * A block of another program. It is kept, and not sent to the model.
+ */
+export interface OtherBlockInput {
+  [k: string]: unknown;
+}
+/**
+ * Adds a slash command. Its uses arrive as `command_request`.
+ */
+export interface RegisterCommandCommand {
+  /**
+   * What follows the slash.
+   */
+  name: string;
+  /**
+   * What it does.
+   */
+  description?: string | null;
+  /**
+   * The command.
+   */
+  type: "register_command";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Answers the `command_request` with the same `id`. It gets no response.
+ */
+export interface CommandResponseCommand {
+  /**
+   * Why the command failed, if it did.
+   */
+  error?: string | null;
+  /**
+   * The command.
+   */
+  type: "command_response";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Asks to step in at one kind of moment. Each arrives as `hook_request`.
+ */
+export interface RegisterHookCommand {
+  /**
+   * The kind.
+   */
+  hook: HookInput;
+  /**
+   * Whether a failure or a timeout blocks what it guards. The default is true, but for `before_run` and `summary`.
+   */
+  blocking?: boolean | null;
+  /**
+   * How long an answer may take. The default is 30,000.
+   */
+  timeoutMs?: number | null;
+  /**
+   * For the two tool hooks: only these tools.
+   */
+  tools?: string[] | null;
+  /**
+   * The command.
+   */
+  type: "register_hook";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Answers the `hook_request` with the same `id`. With no other field it changes nothing. It gets no response.
+ */
+export interface HookResponseCommand {
+  /**
+   * For any hook: blocks the message, request, call, result or compaction, for this reason.
+   */
+  block?: string | null;
+  /**
+   * For any hook: says that it failed.
+   */
+  error?: string | null;
+  /**
+   * For `input`: the new text.
+   */
+  text?: string | null;
+  /**
+   * For `input`: whether the message has been dealt with, and goes no further.
+   */
+  handled?: boolean | null;
+  /**
+   * For `before_run`: a visible message to put before the prompt.
+   */
+  message?: string | null;
+  /**
+   * For `context`: changes to what the model is sent.
+   */
+  edits?: ContextChangeInput[] | null;
+  /**
+   * For `tool_call`: the new arguments. The rules judge these.
+   */
+  args?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * For `tool_result`: the new result.
+   */
+  content?: ContentInput | null;
+  /**
+   * For `tool_result`: whether the call counts as failed.
+   */
+  isError?: boolean | null;
+  /**
+   * For `summary`: the text. rang still adds the user's requests.
+   */
+  summary?: string | null;
+  /**
+   * The command.
+   */
+  type: "hook_response";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * A change to what the model is sent. The entry itself stays in the log.
+ */
+export interface ContextChangeInput {
+  /**
+   * The entry.
+   */
+  entryId: string;
+  /**
+   * Its new content. Absent to leave the message out.
+   */
+  content?: ContentInput | null;
+}
+/**
+ * Adds a provider's models, for this session and for those opened later.
+ */
+export interface RegisterProviderCommand {
+  /**
+   * The provider's id.
+   */
+  name: string;
+  /**
+   * The provider as `models.json` would describe it.
+   */
+  config: unknown;
+  /**
+   * The command.
+   */
+  type: "register_provider";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Chooses the events of its session that an extension gets. It gets none before.
+ */
+export interface SubscribeCommand {
+  /**
+   * Their types.
+   */
+  events: string[];
+  /**
+   * The command.
+   */
+  type: "subscribe";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * An extension has registered all that it brings. The session's other commands wait for this.
+ */
+export interface ExtensionReadyCommand {
+  /**
+   * The command.
+   */
+  type: "extension_ready";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Appends a `custom` entry, which the model does not see.
+ */
+export interface AppendEntryCommand {
+  /**
+   * Whose it is.
+   */
+  customType: string;
+  /**
+   * Anything.
+   */
+  data?: unknown;
+  /**
+   * The command.
+   */
+  type: "append_entry";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Adds a message for the model without starting a run. During one, it goes with the next request.
+ */
+export interface SendMessageCommand {
+  /**
+   * Whose it is.
+   */
+  customType: string;
+  /**
+   * The text.
+   */
+  text: string;
+  /**
+   * Whether a client should show it. The default is true.
+   */
+  display?: boolean | null;
+  /**
+   * The command.
+   */
+  type: "send_message";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Has the client show something, as an `extension_ui_request`. For a dialog, the response waits for the user.
+ */
+export interface UiRequestCommand {
+  /**
+   * What to show.
+   */
+  request: UiRequestInput;
+  /**
+   * The command.
+   */
+  type: "ui_request";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Let the user choose. Answer with `value` or `cancelled`.
+ */
+export interface SelectUiRequestInput {
+  /**
+   * The kind.
+   */
+  method: "select";
+  /**
+   * The question.
+   */
+  title: string;
+  /**
+   * The choices.
+   */
+  options: string[];
+  /**
+   * How many milliseconds rang waits for the answer.
+   */
+  timeout?: number | null;
+  /**
+   * Present if this is a permission question.
+   */
+  permission?: PermissionQuestionInput | null;
+}
+/**
+ * The call that a question is about.
+ */
+export interface PermissionQuestionInput {
+  /**
+   * The call. Absent for a command that rang runs itself, such as `--verify`.
+   */
+  toolCallId?: string | null;
+  /**
+   * The tool.
+   */
+  toolName: string;
+  /**
+   * Its arguments.
+   */
+  args: {
+    [k: string]: unknown;
+  };
+  /**
+   * Each thing that the rules leave to the user.
+   */
+  needs: NeedInput[];
+}
+/**
+ * One thing that a call needs.
+ */
+export interface NeedInput {
+  /**
+   * A tool's permission, or `external_directory`, `control_file` or `unconfined`.
+   */
+  permission: string;
+  /**
+   * The path or command.
+   */
+  pattern: string;
+  /**
+   * The pattern that `Allow always` saves. Absent if this is asked every time.
+   */
+  always?: string | null;
+}
+/**
+ * Ask yes or no. Answer with `confirmed` or `cancelled`.
+ */
+export interface ConfirmUiRequestInput {
+  /**
+   * The kind.
+   */
+  method: "confirm";
+  /**
+   * The question.
+   */
+  title: string;
+  /**
+   * More about it.
+   */
+  message?: string;
+  /**
+   * How many milliseconds rang waits for the answer.
+   */
+  timeout?: number | null;
+}
+/**
+ * Ask for one line. Answer with `value` or `cancelled`.
+ */
+export interface InputUiRequestInput {
+  /**
+   * The kind.
+   */
+  method: "input";
+  /**
+   * The question.
+   */
+  title: string;
+  /**
+   * A hint to show in the empty field.
+   */
+  placeholder?: string | null;
+  /**
+   * How many milliseconds rang waits for the answer.
+   */
+  timeout?: number | null;
+}
+/**
+ * Let the user edit a text. Answer with `value` or `cancelled`.
+ */
+export interface EditorUiRequestInput {
+  /**
+   * The kind.
+   */
+  method: "editor";
+  /**
+   * What it is for.
+   */
+  title: string;
+  /**
+   * The text to start from.
+   */
+  prefill?: string | null;
+}
+/**
+ * Show or remove some lines beside the editor. No answer is expected.
+ */
+export interface SetWidgetUiRequestInput {
+  /**
+   * The kind.
+   */
+  method: "setWidget";
+  /**
+   * Which widget.
+   */
+  widgetKey: string;
+  /**
+   * Its lines. Absent to remove it.
+   */
+  widgetLines?: string[] | null;
+  /**
+   * `aboveEditor` or `belowEditor`.
+   */
+  widgetPlacement?: string | null;
+}
+/**
+ * Set the window's title. No answer is expected.
+ */
+export interface SetTitleUiRequestInput {
+  /**
+   * The kind.
+   */
+  method: "setTitle";
+  /**
+   * The title.
+   */
+  title: string;
+}
+/**
+ * Put text in the user's editor. No answer is expected.
+ */
+export interface SetEditorTextUiRequestInput {
+  /**
+   * The kind.
+   */
+  method: "set_editor_text";
+  /**
+   * The text.
+   */
+  text: string;
+}
+/**
+ * Show a notice. No answer is expected.
+ */
+export interface NotifyUiRequestInput {
+  /**
+   * The kind.
+   */
+  method: "notify";
+  /**
+   * The notice.
+   */
+  message: string;
+  /**
+   * How serious it is.
+   */
+  notifyType?: NoticeLevelInput;
+}
+/**
+ * Set or clear a status line. No answer is expected.
+ */
+export interface SetStatusUiRequestInput {
+  /**
+   * The kind.
+   */
+  method: "setStatus";
+  /**
+   * Which status line.
+   */
+  statusKey: string;
+  /**
+   * Its text. Absent to clear it.
+   */
+  statusText?: string | null;
+}
+/**
+ * Makes a ticket in the repository of the session's folder, and starts it.
+ */
+export interface TicketCreateCommand {
+  /**
+   * One line.
+   */
+  title: string;
+  /**
+   * The request, as vague or exact as it is.
+   */
+  description?: string;
+  /**
+   * One to ten models that draft and vote, as `provider/id`. The default is the session's model, which also
+   * does the units.
+   */
+  council?: string[] | null;
+  /**
+   * A plan to start from. The ticket then goes straight to its approval.
+   */
+  plan?: PlanInput | null;
+  /**
+   * The gates to approve without asking. With `spec`, the interview is skipped.
+   */
+  autoApprove?: GateInput[] | null;
+  /**
+   * How many attempts a unit gets. The default is 5.
+   */
+  maxAttempts?: number | null;
+  /**
+   * Blocks the ticket once it has cost this many US dollars.
+   */
+  maxCost?: number | null;
+  /**
+   * Blocks the ticket once it has used this many tokens.
+   */
+  maxTokens?: number | null;
+  /**
+   * The seconds that a draft, an attempt or a setup command may take. The default is 1200.
+   */
+  attemptTimeout?: number | null;
+  /**
+   * The seconds that a check may take. The default is 600.
+   */
+  checkTimeout?: number | null;
+  /**
+   * The command.
+   */
+  type: "ticket_create";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * How it is to be built.
+ */
+export interface PlanInput {
+  /**
+   * The steps. Each becomes one commit.
+   */
+  units: UnitInput[];
+  /**
+   * Shell commands that prepare a fresh checkout, such as `npm ci`.
+   */
+  setup?: string[];
+  /**
+   * Untracked files of the user's checkout that the work needs. They are never committed.
+   */
+  copy?: string[];
+  /**
+   * Shell commands that have to pass on the finished work, besides those of the units.
+   */
+  finalChecks?: string[];
+}
+/**
+ * A step that one fresh context can finish.
+ */
+export interface UnitInput {
+  /**
+   * Its name, unique in the plan: letters, digits, `-` and `_`.
+   */
+  id: string;
+  /**
+   * What to do.
+   */
+  objective: string;
+  /**
+   * The ids of the spec's criteria that it serves.
+   */
+  specRefs?: string[];
+  /**
+   * The files, folders or globs that it should change, relative to the repository.
+   */
+  targetFiles?: string[];
+  /**
+   * What holds when it is done.
+   */
+  acceptance?: string[];
+  /**
+   * Shell commands that exit 0 only when it is done. They run in the repository's root.
+   */
+  verify?: string[];
+  /**
+   * Why no command can check it, if `verify` is empty.
+   */
+  unverifiable?: string | null;
+  /**
+   * The units that have to be done first.
+   */
+  dependsOn?: string[];
+}
+/**
+ * Lists the tickets of the session's repository.
+ */
+export interface TicketListCommand {
+  /**
+   * The command.
+   */
+  type: "ticket_list";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Reads a ticket's artifacts.
+ */
+export interface TicketGetCommand {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * The command.
+   */
+  type: "ticket_get";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Ends the interview. Questions without an answer count as skipped.
+ */
+export interface TicketAnswerCommand {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * The answers.
+   */
+  answers: AnswerInput[];
+  /**
+   * The command.
+   */
+  type: "ticket_answer";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * The answer to one question.
+ */
+export interface AnswerInput {
+  /**
+   * The question.
+   */
+  id: string;
+  /**
+   * Any text, such as the chosen options.
+   */
+  answer: string;
+}
+/**
+ * Approves the spec, the plan with its commands, or the diff.
+ */
+export interface TicketApproveCommand {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * The `hash` that came with what was reviewed. It is refused if that has changed since.
+   */
+  hash: string;
+  /**
+   * The command.
+   */
+  type: "ticket_approve";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Has the spec or the plan drafted again, or adds a unit that mends the diff.
+ */
+export interface TicketRejectCommand {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * What should be different.
+   */
+  reason: string;
+  /**
+   * The command.
+   */
+  type: "ticket_reject";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Replaces the spec or the plan, which then needs approval. Finished units cannot change.
+ */
+export interface TicketEditCommand {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * The new spec.
+   */
+  spec?: SpecInput | null;
+  /**
+   * The new plan.
+   */
+  plan?: PlanInput | null;
+  /**
+   * The command.
+   */
+  type: "ticket_edit";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * What is to be built.
+ */
+export interface SpecInput {
+  /**
+   * What is wrong or missing today.
+   */
+  problem: string;
+  /**
+   * What the ticket covers.
+   */
+  inScope?: string[];
+  /**
+   * What it leaves alone.
+   */
+  outOfScope?: string[];
+  /**
+   * What any solution has to respect.
+   */
+  constraints?: string[];
+  /**
+   * What could go wrong.
+   */
+  risks?: string[];
+  /**
+   * What has to hold at the end.
+   */
+  criteria: CriterionInput[];
+  /**
+   * What was assumed for want of an answer.
+   */
+  assumptions?: string[];
+}
+/**
+ * Something that has to hold at the end.
+ */
+export interface CriterionInput {
+  /**
+   * Its name, unique in the spec.
+   */
+  id: string;
+  /**
+   * What holds.
+   */
+  text: string;
+}
+/**
+ * Takes up a blocked or interrupted ticket where it stopped.
+ */
+export interface TicketRetryCommand {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * Advice for the next attempt or draft, of up to 20,000 characters.
+   */
+  note?: string | null;
+  /**
+   * A new cap on its cost.
+   */
+  maxCost?: number | null;
+  /**
+   * A new cap on its tokens.
+   */
+  maxTokens?: number | null;
+  /**
+   * The command.
+   */
+  type: "ticket_retry";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Stops a ticket for good. Its branch stays, and unfinished changes are saved under a private ref.
+ */
+export interface TicketCancelCommand {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * The command.
+   */
+  type: "ticket_cancel";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Reads a ticket's log. New lines come as `ticket_log` events.
+ */
+export interface TicketLogCommand {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * The command.
+   */
+  type: "ticket_log";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Reads what a ticket has changed so far.
+ */
+export interface TicketDiffCommand {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * The command.
+   */
+  type: "ticket_diff";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Reads what a ticket's requests used.
+ */
+export interface TicketUsageCommand {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * The command.
+   */
+  type: "ticket_usage";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Writes a ticket's record as one HTML page.
+ */
+export interface TicketExportCommand {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * Where. The default is in the ticket's own folder.
+   */
+  outputPath?: string | null;
+  /**
+   * The command.
+   */
+  type: "ticket_export";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * `get_protocol_info` succeeded.
+ */
+export interface GetProtocolInfoResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_protocol_info";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: ProtocolInfo;
+}
+/**
+ * What a server speaks.
+ */
+export interface ProtocolInfo {
+  /**
+   * Raised only by a change that breaks clients.
+   */
+  protocolVersion: number;
+  /**
+   * The version of rang.
+   */
+  version: string;
+  /**
+   * The `type` of every command that it accepts.
+   */
+  capabilities: string[];
+}
+/**
+ * `open_session` succeeded.
+ */
+export interface OpenSessionResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "open_session";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Opened;
+}
+/**
+ * An open session.
+ */
+export interface Opened {
+  /**
+   * The handle that commands and records carry.
+   */
+  sessionId: string;
+  /**
+   * Its state.
+   */
+  state: State;
+}
+/**
+ * The state of a session.
+ */
+export interface State {
+  /**
+   * The model. Absent when none is set up.
+   */
+  model?: Model | null;
+  /**
+   * The thinking level.
+   */
+  thinkingLevel: ThinkingLevel;
+  /**
+   * Whether a run is active.
+   */
+  isStreaming: boolean;
+  /**
+   * Whether the session waits for a summary.
+   */
+  isCompacting: boolean;
+  /**
+   * How steering messages go out.
+   */
+  steeringMode: QueueMode;
+  /**
+   * How follow-up messages go out.
+   */
+  followUpMode: QueueMode;
+  /**
+   * The file, which exists from the first message on. Absent under `--no-session`.
+   */
+  sessionFile?: string | null;
+  /**
+   * The id in the file's header. It is not the handle.
+   */
+  sessionId: string;
+  /**
+   * The session's name.
+   */
+  sessionName?: string | null;
+  /**
+   * Whether it compacts automatically.
+   */
+  autoCompactionEnabled: boolean;
+  /**
+   * The messages in the active context.
+   */
+  messageCount: number;
+  /**
+   * The messages in both queues.
+   */
+  pendingMessageCount: number;
+  /**
+   * The working folder.
+   */
+  cwd: string;
+  /**
+   * Anchor, auto mode, tool and task.
+   */
+  boomerang: BoomerangState;
+  /**
+   * What is enforced.
+   */
+  permissions: PermissionState;
+}
+/**
+ * A model that rang can ask. Credentials and headers are never part of it.
+ */
+export interface Model {
+  /**
+   * The id that is sent to the API.
+   */
+  id: string;
+  /**
+   * The name to show.
+   */
+  name: string;
+  /**
+   * The API that it speaks, such as `anthropic-messages`.
+   */
+  api: string;
+  /**
+   * The provider that serves it.
+   */
+  provider: string;
+  /**
+   * Where requests go.
+   */
+  baseUrl: string;
+  /**
+   * Whether it can think.
+   */
+  reasoning: boolean;
+  /**
+   * What it accepts: `text`, and perhaps `image`.
+   */
+  input: string[];
+  /**
+   * Its prices.
+   */
+  cost: Prices;
+  /**
+   * Its context window, in tokens.
+   */
+  contextWindow: number;
+  /**
+   * The most tokens in one reply.
+   */
+  maxTokens: number;
+  /**
+   * The provider's word for each thinking level. Null hides a level.
+   */
+  thinkingLevelMap?: {
+    [k: string]: string | null;
+  } | null;
+  /**
+   * Fields that are added to each request on the OpenAI APIs.
+   */
+  samplingParams?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * More such fields, by thinking level.
+   */
+  samplingParamsByThinkingLevel?: {
+    [k: string]: {
+      [k: string]: unknown;
+    };
+  } | null;
+  /**
+   * How the server departs from its API.
+   */
+  compat?: {
+    [k: string]: unknown;
+  } | null;
+}
+/**
+ * US dollars per million tokens.
+ */
+export interface Prices {
+  /**
+   * For uncached input.
+   */
+  input: number;
+  /**
+   * For output.
+   */
+  output: number;
+  /**
+   * For cache reads.
+   */
+  cacheRead: number;
+  /**
+   * For cache writes.
+   */
+  cacheWrite: number;
+  /**
+   * In a tier: it prices the whole of a request that has more input tokens than this.
+   */
+  inputTokensAbove?: number | null;
+  /**
+   * Prices for large requests.
+   */
+  tiers?: Prices[] | null;
+}
+/**
+ * The boomerang settings and progress of a session.
+ */
+export interface BoomerangState {
+  /**
+   * The entry that anchored tasks return to.
+   */
+  anchorId?: string | null;
+  /**
+   * The tasks that have returned to the anchor.
+   */
+  anchoredTasks: number;
+  /**
+   * Whether the next prompt runs as a task.
+   */
+  auto: boolean;
+  /**
+   * Whether the model has the `boomerang` tool.
+   */
+  toolEnabled: boolean;
+  /**
+   * When the model should use it.
+   */
+  toolGuidance?: string | null;
+  /**
+   * The task that is running.
+   */
+  activeTaskId?: string | null;
+  /**
+   * The task that `boomerang_resume` would go on with.
+   */
+  resumableTaskId?: string | null;
+}
+/**
+ * What a session enforces.
+ */
+export interface PermissionState {
+  /**
+   * The preset, on which the user's own rules may build.
+   */
+  preset: Preset;
+  /**
+   * What confines the model's commands.
+   */
+  sandbox: SandboxState;
+}
+/**
+ * `close_session` succeeded.
+ */
+export interface CloseSessionResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "close_session";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: OpenSessions;
+}
+/**
+ * The open sessions.
+ */
+export interface OpenSessions {
+  /**
+   * In the order that they were opened.
+   */
+  sessions: Opened[];
+}
+/**
+ * `list_sessions` succeeded.
+ */
+export interface ListSessionsResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "list_sessions";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: OpenSessions;
+}
+/**
+ * `prompt` succeeded.
+ */
+export interface PromptResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "prompt";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Accepted;
+}
+/**
+ * What became of a message.
+ */
+export interface Accepted {
+  /**
+   * `started` if a run began, `queued` if it waits, `handled` if it was a command that needs no model.
+   */
+  disposition: Disposition;
+}
+/**
+ * `steer` succeeded.
+ */
+export interface SteerResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "steer";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Accepted;
+}
+/**
+ * `follow_up` succeeded.
+ */
+export interface FollowUpResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "follow_up";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Accepted;
+}
+/**
+ * `abort` succeeded.
+ */
+export interface AbortResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "abort";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `clear_queue` succeeded.
+ */
+export interface ClearQueueResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "clear_queue";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Queued;
+}
+/**
+ * The texts that were queued.
+ */
+export interface Queued {
+  /**
+   * Steering messages.
+   */
+  steering: string[];
+  /**
+   * Follow-up messages.
+   */
+  followUp: string[];
+}
+/**
+ * `set_steering_mode` succeeded.
+ */
+export interface SetSteeringModeResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "set_steering_mode";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `set_follow_up_mode` succeeded.
+ */
+export interface SetFollowUpModeResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "set_follow_up_mode";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `set_auto_retry` succeeded.
+ */
+export interface SetAutoRetryResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "set_auto_retry";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `abort_retry` succeeded.
+ */
+export interface AbortRetryResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "abort_retry";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `bash` succeeded.
+ */
+export interface BashResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "bash";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: BashResult;
+}
+/**
+ * How a client's `bash` command ended.
+ */
+export interface BashResult {
+  /**
+   * The end of stdout and stderr, merged.
+   */
+  output: string;
+  /**
+   * The exit code. Absent when the command was stopped.
+   */
+  exitCode?: number | null;
+  /**
+   * Whether it was stopped.
+   */
+  cancelled: boolean;
+  /**
+   * Whether `output` lacks its beginning.
+   */
+  truncated: boolean;
+  /**
+   * The file that holds more of a truncated output.
+   */
+  fullOutputPath?: string | null;
+  /**
+   * Why that file could not be written.
+   */
+  fullOutputError?: string | null;
+}
+/**
+ * `abort_bash` succeeded.
+ */
+export interface AbortBashResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "abort_bash";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `get_state` succeeded.
+ */
+export interface GetStateResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_state";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: State;
+}
+/**
+ * `get_messages` succeeded.
+ */
+export interface GetMessagesResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_messages";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Messages;
+}
+/**
+ * The active context.
+ */
+export interface Messages {
+  /**
+   * Oldest first.
+   */
+  messages: Message[];
+}
+/**
+ * What the user said.
+ */
+export interface UserMessage {
+  /**
+   * The kind.
+   */
+  role: "user";
+  /**
+   * Text and images.
+   */
+  content: Block[];
+  /**
+   * Unix time in milliseconds.
+   */
+  timestamp: number;
+}
+/**
+ * Text.
+ */
+export interface TextBlock {
+  /**
+   * The kind.
+   */
+  type: "text";
+  /**
+   * The text.
+   */
+  text: string;
+  /**
+   * Opaque data that the provider wants back.
+   */
+  textSignature?: string | null;
+}
+/**
+ * An image.
+ */
+export interface ImageBlock {
+  /**
+   * The kind.
+   */
+  type: "image";
+  /**
+   * The image file, in base64.
+   */
+  data: string;
+  /**
+   * Its media type, such as `image/png`.
+   */
+  mimeType: string;
+}
+/**
+ * The model's reasoning.
+ */
+export interface ThinkingBlock {
+  /**
+   * The kind.
+   */
+  type: "thinking";
+  /**
+   * The reasoning, or a summary of it. It may be empty.
+   */
+  thinking: string;
+  /**
+   * Opaque data that the provider wants back.
+   */
+  thinkingSignature?: string | null;
+  /**
+   * Whether the provider withheld the text.
+   */
+  redacted?: boolean | null;
+}
+/**
+ * The model's request to run a tool.
+ */
+export interface ToolCallBlock {
+  /**
+   * The kind.
+   */
+  type: "toolCall";
+  /**
+   * Pairs the call with its result.
+   */
+  id: string;
+  /**
+   * The tool.
+   */
+  name: string;
+  /**
+   * The arguments, as the model sent them.
+   */
+  arguments: {
+    [k: string]: unknown;
+  };
+  /**
+   * Opaque data that the provider wants back.
+   */
+  thoughtSignature?: string | null;
+}
+/**
+ * A block of another program. It is kept, and not sent to the model.
+ */
+export interface OtherBlock {
+  [k: string]: unknown;
+}
+/**
+ * A reply of the model.
+ */
+export interface AssistantMessage {
+  /**
+   * The kind.
+   */
+  role: "assistant";
+  /**
+   * Text, thinking and tool calls, in the order that they came.
+   */
+  content: Block[];
+  /**
+   * The API that was spoken.
+   */
+  api: string;
+  /**
+   * The provider that was asked.
+   */
+  provider: string;
+  /**
+   * The id of the model that was asked.
+   */
+  model: string;
+  /**
+   * Tokens and cost of this reply.
+   */
+  usage: Usage;
+  /**
+   * Why the reply ended.
+   */
+  stopReason: StopReason;
+  /**
+   * The cause, when `stopReason` is `error` or `aborted`.
+   */
+  errorMessage?: string | null;
+  /**
+   * The provider's id for this reply.
+   */
+  responseId?: string | null;
+  /**
+   * The thinking level that was asked for.
+   */
+  thinkingLevel?: ThinkingLevel | null;
+  /**
+   * Identifies the model, system prompt and tools that this reply's thinking is bound to.
+   */
+  prefixHash?: string | null;
+  /**
+   * The entry that this repeats, when a return to an anchor carried it over from another branch.
+   */
+  copyOf?: string | null;
+  /**
+   * Unix time in milliseconds.
+   */
+  timestamp: number;
+  [k: string]: unknown;
+}
+/**
+ * Tokens used, and their price.
+ */
+export interface Usage {
+  /**
+   * Input tokens that were neither read from nor written to the provider's cache.
+   */
+  input: number;
+  /**
+   * Output tokens, thinking included.
+   */
+  output: number;
+  /**
+   * Input tokens read from the cache.
+   */
+  cacheRead: number;
+  /**
+   * Input tokens written to the cache.
+   */
+  cacheWrite: number;
+  /**
+   * The sum of the four counts.
+   */
+  totalTokens: number;
+  /**
+   * The price.
+   */
+  cost: Cost;
+}
+/**
+ * A price in US dollars.
+ */
+export interface Cost {
+  /**
+   * For uncached input.
+   */
+  input: number;
+  /**
+   * For output.
+   */
+  output: number;
+  /**
+   * For cache reads.
+   */
+  cacheRead: number;
+  /**
+   * For cache writes.
+   */
+  cacheWrite: number;
+  /**
+   * The sum of the four.
+   */
+  total: number;
+}
+/**
+ * The answer to one tool call.
+ */
+export interface ToolResultMessage {
+  /**
+   * The kind.
+   */
+  role: "toolResult";
+  /**
+   * The call that this answers.
+   */
+  toolCallId: string;
+  /**
+   * The tool that was called.
+   */
+  toolName: string;
+  /**
+   * What the model is told.
+   */
+  content: Block[];
+  /**
+   * Facts for clients, by tool. The model does not see them.
+   */
+  details?: unknown;
+  /**
+   * Whether the call failed.
+   */
+  isError: boolean;
+  /**
+   * Unix time in milliseconds.
+   */
+  timestamp: number;
+  [k: string]: unknown;
+}
+/**
+ * A command that the client ran with `bash`.
+ */
+export interface BashExecutionMessage {
+  /**
+   * The kind.
+   */
+  role: "bashExecution";
+  /**
+   * The command line.
+   */
+  command: string;
+  /**
+   * The end of stdout and stderr, merged.
+   */
+  output: string;
+  /**
+   * The exit code. Absent when the command was stopped.
+   */
+  exitCode?: number | null;
+  /**
+   * Whether it was stopped.
+   */
+  cancelled: boolean;
+  /**
+   * Whether `output` lacks its beginning.
+   */
+  truncated: boolean;
+  /**
+   * The file that holds more of a truncated output.
+   */
+  fullOutputPath?: string | null;
+  /**
+   * Why that file could not be written.
+   */
+  fullOutputError?: string | null;
+  /**
+   * Whether it is withheld from the model.
+   */
+  excludeFromContext?: boolean | null;
+  /**
+   * Unix time in milliseconds.
+   */
+  timestamp: number;
+}
+/**
+ * Text that rang or an extension adds for the model.
+ */
+export interface CustomMessage {
+  /**
+   * The kind.
+   */
+  role: "custom";
+  /**
+   * Who added it, and for what.
+   */
+  customType: string;
+  /**
+   * What the model is told, as a user message.
+   */
+  content: Block[];
+  /**
+   * Whether a client should show it.
+   */
+  display: boolean;
+  /**
+   * Facts for clients. The model does not see them.
+   */
+  details?: unknown;
+  /**
+   * Unix time in milliseconds.
+   */
+  timestamp: number;
+}
+/**
+ * What stands for a branch that was left, such as a boomerang task's handoff.
+ */
+export interface BranchSummaryMessage {
+  /**
+   * The kind.
+   */
+  role: "branchSummary";
+  /**
+   * The summary or handoff.
+   */
+  summary: string;
+  /**
+   * The last entry of the branch that was left.
+   */
+  fromId?: string | null;
+  /**
+   * Unix time in milliseconds.
+   */
+  timestamp: number;
+}
+/**
+ * What stands for the history before a compaction.
+ */
+export interface CompactionSummaryMessage {
+  /**
+   * The kind.
+   */
+  role: "compactionSummary";
+  /**
+   * The summary.
+   */
+  summary: string;
+  /**
+   * The size of the context before the compaction.
+   */
+  tokensBefore: number;
+  /**
+   * Unix time in milliseconds.
+   */
+  timestamp: number;
+}
+/**
+ * A message of another program. It is kept, and not sent to the model.
+ */
+export interface OtherMessage {
+  [k: string]: unknown;
+}
+/**
+ * `get_entries` succeeded.
+ */
+export interface GetEntriesResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_entries";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Entries;
+}
+/**
+ * Entries of a session.
+ */
+export interface Entries {
+  /**
+   * In the order that they were appended.
+   */
+  entries: RawEntry[];
+  /**
+   * The end of the active branch. Null for an empty session.
+   */
+  leafId: string | null;
+}
+/**
+ * One line of a session file, exactly as it is stored.
+ */
+export interface RawEntry {
+  /**
+   * The kind of entry, such as `message`, `compaction`, `branch_summary` or `custom`.
+   */
+  type: string;
+  /**
+   * Unique within the session.
+   */
+  id: string;
+  /**
+   * The entry that this one follows. Null for a root.
+   */
+  parentId?: string | null;
+  /**
+   * When it was appended, in ISO 8601.
+   */
+  timestamp?: string | null;
+  [k: string]: unknown;
+}
+/**
+ * `get_tree` succeeded.
+ */
+export interface GetTreeResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_tree";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Tree;
+}
+/**
+ * A session as a tree.
+ */
+export interface Tree {
+  /**
+   * The roots. It nests as deep as the conversation is long.
+   */
+  tree: TreeNode[];
+  /**
+   * The end of the active branch. Null for an empty session.
+   */
+  leafId: string | null;
+}
+/**
+ * An entry and what follows it.
+ */
+export interface TreeNode {
+  /**
+   * The entry.
+   */
+  entry: Entry;
+  /**
+   * Its label.
+   */
+  label?: string | null;
+  /**
+   * When it was labelled, in ISO 8601.
+   */
+  labelTimestamp?: string | null;
+  /**
+   * The entries that follow it, oldest first.
+   */
+  children: TreeNode[];
+}
+/**
+ * An entry of the session tree, in pi's format, version 3. Further fields depend on `type`.
+ */
+export interface Entry {
+  /**
+   * The kind of entry, such as `message`, `compaction`, `branch_summary` or `custom`.
+   */
+  type: string;
+  /**
+   * Unique within the session.
+   */
+  id: string;
+  /**
+   * The entry that this one follows. Null for a root.
+   */
+  parentId?: string | null;
+  /**
+   * When it was appended, in ISO 8601.
+   */
+  timestamp?: string | null;
+  [k: string]: unknown;
+}
+/**
+ * `get_last_assistant_text` succeeded.
+ */
+export interface GetLastAssistantTextResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_last_assistant_text";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: LastText;
+}
+/**
+ * The model's latest words.
+ */
+export interface LastText {
+  /**
+   * Null if it has said nothing.
+   */
+  text: string | null;
+}
+/**
+ * `get_session_stats` succeeded.
+ */
+export interface GetSessionStatsResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_session_stats";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Stats;
+}
+/**
+ * Totals over every branch of a session.
+ */
+export interface Stats {
+  /**
+   * The file.
+   */
+  sessionFile?: string | null;
+  /**
+   * The id in the file's header.
+   */
+  sessionId: string;
+  /**
+   * Messages of the user.
+   */
+  userMessages: number;
+  /**
+   * Replies of the model.
+   */
+  assistantMessages: number;
+  /**
+   * Tool calls in them.
+   */
+  toolCalls: number;
+  /**
+   * Tool results.
+   */
+  toolResults: number;
+  /**
+   * Messages of any role.
+   */
+  totalMessages: number;
+  /**
+   * Tokens of all replies and summaries.
+   */
+  tokens: TokenTotals;
+  /**
+   * Their price in US dollars.
+   */
+  cost: number;
+  /**
+   * How full the window is. Absent when no model is set up.
+   */
+  contextUsage?: ContextUsage | null;
+}
+/**
+ * Tokens by kind.
+ */
+export interface TokenTotals {
+  /**
+   * Uncached input.
+   */
+  input: number;
+  /**
+   * Output.
+   */
+  output: number;
+  /**
+   * Input read from the cache.
+   */
+  cacheRead: number;
+  /**
+   * Input written to the cache.
+   */
+  cacheWrite: number;
+  /**
+   * The sum of the four.
+   */
+  total: number;
+}
+/**
+ * How full the context window is.
+ */
+export interface ContextUsage {
+  /**
+   * The provider's last count, plus an estimate of what came after it.
+   */
+  tokens: number;
+  /**
+   * The model's window.
+   */
+  contextWindow: number;
+  /**
+   * `tokens` as a percentage of it.
+   */
+  percent: number;
+}
+/**
+ * `get_fork_messages` succeeded.
+ */
+export interface GetForkMessagesResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_fork_messages";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: ForkMessages;
+}
+/**
+ * The places to fork from.
+ */
+export interface ForkMessages {
+  /**
+   * The user's messages on every branch, oldest first.
+   */
+  messages: ForkMessage[];
+}
+/**
+ * A user message.
+ */
+export interface ForkMessage {
+  /**
+   * Its entry.
+   */
+  entryId: string;
+  /**
+   * Its text.
+   */
+  text: string;
+}
+/**
+ * `get_commands` succeeded.
+ */
+export interface GetCommandsResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_commands";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: SlashCommands;
+}
+/**
+ * What can follow a slash in a prompt.
+ */
+export interface SlashCommands {
+  /**
+   * Commands, templates and skills.
+   */
+  commands: SlashCommand[];
+}
+/**
+ * A command, template or skill.
+ */
+export interface SlashCommand {
+  /**
+   * What follows the slash.
+   */
+  name: string;
+  /**
+   * What it does.
+   */
+  description: string;
+  /**
+   * The arguments that it takes.
+   */
+  argumentHint?: string | null;
+  /**
+   * What kind it is. rang's own commands count as `extension`.
+   */
+  source: CommandSource;
+  /**
+   * Where it came from.
+   */
+  sourceInfo: SourceInfo;
+}
+/**
+ * Where a resource came from.
+ */
+export interface SourceInfo {
+  /**
+   * Its file.
+   */
+  path: string;
+  /**
+   * How it was found: `auto`, `local` (named in settings), `cli` or `builtin`.
+   */
+  source: string;
+  /**
+   * Whom it belongs to.
+   */
+  scope: Scope;
+  /**
+   * `top-level`, or `package` if a package holds it.
+   */
+  origin: string;
+}
+/**
+ * `get_context` succeeded.
+ */
+export interface GetContextResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_context";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Context;
+}
+/**
+ * What the model would be sent next.
+ */
+export interface Context {
+  /**
+   * The sum of the parts.
+   */
+  tokens: number;
+  /**
+   * Where it all comes from, in order.
+   */
+  parts: ContextPart[];
+  /**
+   * The body of the request. It holds no credentials.
+   */
+  request: unknown;
+}
+/**
+ * One source of the context.
+ */
+export interface ContextPart {
+  /**
+   * A block of the system prompt, a file, a tool, or the role and entry id of a message.
+   */
+  source: string;
+  /**
+   * An estimate of its size.
+   */
+  tokens: number;
+}
+/**
+ * `get_available_models` succeeded.
+ */
+export interface GetAvailableModelsResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_available_models";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Models;
+}
+/**
+ * The usable models.
+ */
+export interface Models {
+  /**
+   * Grouped by provider.
+   */
+  models: Model[];
+}
+/**
+ * `set_model` succeeded.
+ */
+export interface SetModelResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "set_model";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Model;
+}
+/**
+ * `cycle_model` succeeded.
+ */
+export interface CycleModelResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "cycle_model";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: CycledModel | null;
+}
+/**
+ * The model that was switched to.
+ */
+export interface CycledModel {
+  /**
+   * The model.
+   */
+  model: Model;
+  /**
+   * The thinking level now in force.
+   */
+  thinkingLevel: ThinkingLevel;
+  /**
+   * Whether `--models` or `enabledModels` narrows the cycle.
+   */
+  isScoped: boolean;
+}
+/**
+ * `get_available_thinking_levels` succeeded.
+ */
+export interface GetAvailableThinkingLevelsResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_available_thinking_levels";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: ThinkingLevels;
+}
+/**
+ * A model's thinking levels.
+ */
+export interface ThinkingLevels {
+  /**
+   * Lowest first.
+   */
+  levels: ThinkingLevel[];
+}
+/**
+ * `set_thinking_level` succeeded.
+ */
+export interface SetThinkingLevelResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "set_thinking_level";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `cycle_thinking_level` succeeded.
+ */
+export interface CycleThinkingLevelResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "cycle_thinking_level";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: CycledLevel | null;
+}
+/**
+ * The thinking level that was switched to.
+ */
+export interface CycledLevel {
+  /**
+   * The level.
+   */
+  level: ThinkingLevel;
+}
+/**
+ * `compact` succeeded.
+ */
+export interface CompactResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "compact";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Compacted;
+}
+/**
+ * What a compaction did.
+ */
+export interface Compacted {
+  /**
+   * The text that replaces the earlier history.
+   */
+  summary: string;
+  /**
+   * The first entry that stays in the context, or the compaction's own id if none does.
+   */
+  firstKeptEntryId: string;
+  /**
+   * The size of the context before.
+   */
+  tokensBefore: number;
+  /**
+   * An estimate of its size after.
+   */
+  estimatedTokensAfter: number;
+  /**
+   * What the summary requests used.
+   */
+  usage: Usage;
+  /**
+   * What is carried to the next compaction, such as `readFiles` and `modifiedFiles`.
+   */
+  details: unknown;
+}
+/**
+ * `set_auto_compaction` succeeded.
+ */
+export interface SetAutoCompactionResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "set_auto_compaction";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `new_session` succeeded.
+ */
+export interface NewSessionResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "new_session";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Switched;
+}
+/**
+ * The session has another file now.
+ */
+export interface Switched {
+  /**
+   * Always false. In pi, an extension can veto the switch.
+   */
+  cancelled: boolean;
+}
+/**
+ * `switch_session` succeeded.
+ */
+export interface SwitchSessionResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "switch_session";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Switched;
+}
+/**
+ * `fork` succeeded.
+ */
+export interface ForkResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "fork";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Forked;
+}
+/**
+ * The session goes on in a fork.
+ */
+export interface Forked {
+  /**
+   * The text of the message that was forked at, which the fork does not hold.
+   */
+  text: string;
+  /**
+   * Always false. In pi, an extension can veto the fork.
+   */
+  cancelled: boolean;
+}
+/**
+ * `clone` succeeded.
+ */
+export interface CloneResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "clone";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Switched;
+}
+/**
+ * `navigate_tree` succeeded.
+ */
+export interface NavigateTreeResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "navigate_tree";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Leaf;
+}
+/**
+ * The end of the active branch.
+ */
+export interface Leaf {
+  /**
+   * Null for an empty session.
+   */
+  leafId: string | null;
+  /**
+   * After a move to a user message, which is a move to just before it: its text, to edit and send again.
+   */
+  editorText?: string | null;
+}
+/**
+ * `set_label` succeeded.
+ */
+export interface SetLabelResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "set_label";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Leaf;
+}
+/**
+ * `set_session_name` succeeded.
+ */
+export interface SetSessionNameResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "set_session_name";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `list_saved_sessions` succeeded.
+ */
+export interface ListSavedSessionsResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "list_saved_sessions";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: SavedSessions;
+}
+/**
+ * Session files.
+ */
+export interface SavedSessions {
+  /**
+   * Newest first.
+   */
+  sessions: SavedSession[];
+}
+/**
+ * A session file.
+ */
+export interface SavedSession {
+  /**
+   * The file.
+   */
+  sessionPath: string;
+  /**
+   * The id in its header.
+   */
+  id: string;
+  /**
+   * Its working folder.
+   */
+  cwd: string;
+  /**
+   * Its name.
+   */
+  name?: string | null;
+  /**
+   * The first 200 characters of the user's first message.
+   */
+  firstMessage?: string | null;
+  /**
+   * The file that it was forked from.
+   */
+  parentSession?: string | null;
+  /**
+   * When it began, in ISO 8601.
+   */
+  created: string;
+  /**
+   * When it last changed, in ISO 8601.
+   */
+  modified: string;
+  /**
+   * Its size in bytes.
+   */
+  bytes: number;
+}
+/**
+ * `delete_session` succeeded.
+ */
+export interface DeleteSessionResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "delete_session";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: SavedSessions;
+}
+/**
+ * `export_html` succeeded.
+ */
+export interface ExportHtmlResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "export_html";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Exported;
+}
+/**
+ * A page that was written.
+ */
+export interface Exported {
+  /**
+   * The file.
+   */
+  path: string;
+}
+/**
+ * `reload` succeeded.
+ */
+export interface ReloadResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "reload";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Loaded;
+}
+/**
+ * What a session has loaded.
+ */
+export interface Loaded {
+  /**
+   * Whether the project's `.pi` folder may load.
+   */
+  trusted: boolean;
+  /**
+   * The settings, model and instruction files that were read.
+   */
+  files: string[];
+  /**
+   * The names of the skills.
+   */
+  skills: string[];
+  /**
+   * The names of the prompt templates.
+   */
+  templates: string[];
+  /**
+   * The paths of the extensions.
+   */
+  extensions: string[];
+  /**
+   * What was wrong or left out, each naming its file.
+   */
+  warnings: string[];
+}
+/**
+ * `set_project_trust` succeeded.
+ */
+export interface SetProjectTrustResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "set_project_trust";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Loaded;
+}
+/**
+ * `boomerang` succeeded.
+ */
+export interface BoomerangResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "boomerang";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TaskStarted;
+}
+/**
+ * A task that has begun.
+ */
+export interface TaskStarted {
+  /**
+   * Names the task in its events.
+   */
+  taskId: string;
+}
+/**
+ * `boomerang_cancel` succeeded.
+ */
+export interface BoomerangCancelResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "boomerang_cancel";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `boomerang_resume` succeeded.
+ */
+export interface BoomerangResumeResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "boomerang_resume";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TaskStarted;
+}
+/**
+ * `boomerang_anchor` succeeded.
+ */
+export interface BoomerangAnchorResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "boomerang_anchor";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: BoomerangState;
+}
+/**
+ * `boomerang_auto` succeeded.
+ */
+export interface BoomerangAutoResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "boomerang_auto";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: BoomerangState;
+}
+/**
+ * `boomerang_tool` succeeded.
+ */
+export interface BoomerangToolResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "boomerang_tool";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: BoomerangState;
+}
+/**
+ * `boomerang_guidance` succeeded.
+ */
+export interface BoomerangGuidanceResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "boomerang_guidance";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: BoomerangState;
+}
+/**
+ * `register_tool` succeeded.
+ */
+export interface RegisterToolResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "register_tool";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `register_command` succeeded.
+ */
+export interface RegisterCommandResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "register_command";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `register_hook` succeeded.
+ */
+export interface RegisterHookResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "register_hook";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `register_provider` succeeded.
+ */
+export interface RegisterProviderResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "register_provider";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Models;
+}
+/**
+ * `subscribe` succeeded.
+ */
+export interface SubscribeResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "subscribe";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `extension_ready` succeeded.
+ */
+export interface ExtensionReadyResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "extension_ready";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `append_entry` succeeded.
+ */
+export interface AppendEntryResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "append_entry";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Appended;
+}
+/**
+ * An entry that was appended.
+ */
+export interface Appended {
+  /**
+   * Its id.
+   */
+  entryId: string;
+}
+/**
+ * `send_message` succeeded.
+ */
+export interface SendMessageResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "send_message";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `ui_request` succeeded.
+ */
+export interface UiRequestResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ui_request";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: UiAnswer;
+}
+/**
+ * What the user did with a dialog.
+ */
+export interface UiAnswer {
+  /**
+   * The option chosen or the text entered.
+   */
+  value?: string | null;
+  /**
+   * The answer to a yes-or-no question.
+   */
+  confirmed?: boolean | null;
+  /**
+   * Whether it was dismissed, timed out, or had nobody to see it.
+   */
+  cancelled: boolean;
+}
+/**
+ * `ticket_create` succeeded.
+ */
+export interface TicketCreateResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_create";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TicketCard;
+}
+/**
+ * A ticket as the board shows it.
+ */
+export interface TicketCard {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * Its title.
+   */
+  title: string;
+  /**
+   * Where it stands.
+   */
+  state: TicketState;
+  /**
+   * What is being drafted or waits for approval.
+   */
+  stage?: Stage | null;
+  /**
+   * Its column.
+   */
+  column: Column;
+  /**
+   * The branch that holds its commits.
+   */
+  branch: string;
+  /**
+   * Why it came to stand there.
+   */
+  reason?: string | null;
+  /**
+   * The commands that move it on from there.
+   */
+  allowed: string[];
+  /**
+   * In `approval`, the SHA-256 of what is to be approved.
+   */
+  hash?: string | null;
+  /**
+   * How many units are done.
+   */
+  unitsDone: number;
+  /**
+   * How many units its plan has.
+   */
+  unitsTotal: number;
+  /**
+   * What it has cost, in US dollars.
+   */
+  cost: number;
+}
+/**
+ * `ticket_list` succeeded.
+ */
+export interface TicketListResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_list";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Board;
+}
+/**
+ * The tickets of a repository.
+ */
+export interface Board {
+  /**
+   * All four columns, in order.
+   */
+  columns: BoardColumn[];
+}
+/**
+ * One column of the board.
+ */
+export interface BoardColumn {
+  /**
+   * Which.
+   */
+  column: Column;
+  /**
+   * Its tickets, oldest first.
+   */
+  tickets: TicketCard[];
+}
+/**
+ * `ticket_get` succeeded.
+ */
+export interface TicketGetResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_get";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Ticket;
+}
+/**
+ * A ticket's whole record.
+ */
+export interface Ticket {
+  /**
+   * Where it stands.
+   */
+  card: TicketCard;
+  /**
+   * The request.
+   */
+  description: string;
+  /**
+   * The commit that its branch starts from.
+   */
+  base: string;
+  /**
+   * The folder that the units run in. It is removed when the ticket ends.
+   */
+  worktree: string;
+  /**
+   * The interview.
+   */
+  questions: Question[];
+  /**
+   * The current spec.
+   */
+  spec?: Spec | null;
+  /**
+   * The current plan.
+   */
+  plan?: Plan | null;
+  /**
+   * Every round of the council, oldest first.
+   */
+  rounds: Round[];
+  /**
+   * The plan's units in the order that they run in, with the fix units that the server added.
+   */
+  units: UnitRecord[];
+  /**
+   * Every run of checks, oldest first.
+   */
+  evidence: Evidence[];
+  /**
+   * Every approval, oldest first.
+   */
+  receipts: Receipt[];
+  /**
+   * What a reviewer should know, such as unverified units and changes outside the target files.
+   */
+  warnings: string[];
+  /**
+   * What all its requests used.
+   */
+  usage: Usage;
+}
+/**
+ * A question of the interview.
+ */
+export interface Question {
+  /**
+   * Its name, unique in the interview.
+   */
+  id: string;
+  /**
+   * The question.
+   */
+  text: string;
+  /**
+   * Free text, one of the options, or any number of them.
+   */
+  kind: QuestionKind;
+  /**
+   * The choices, for `single` and `multi`.
+   */
+  options: string[];
+  /**
+   * The user's answer. Absent before the interview, and if it was skipped.
+   */
+  answer?: string | null;
+}
+/**
+ * What is to be built.
+ */
+export interface Spec {
+  /**
+   * What is wrong or missing today.
+   */
+  problem: string;
+  /**
+   * What the ticket covers.
+   */
+  inScope: string[];
+  /**
+   * What it leaves alone.
+   */
+  outOfScope: string[];
+  /**
+   * What any solution has to respect.
+   */
+  constraints: string[];
+  /**
+   * What could go wrong.
+   */
+  risks: string[];
+  /**
+   * What has to hold at the end.
+   */
+  criteria: Criterion[];
+  /**
+   * What was assumed for want of an answer.
+   */
+  assumptions: string[];
+}
+/**
+ * Something that has to hold at the end.
+ */
+export interface Criterion {
+  /**
+   * Its name, unique in the spec.
+   */
+  id: string;
+  /**
+   * What holds.
+   */
+  text: string;
+}
+/**
+ * How it is to be built.
+ */
+export interface Plan {
+  /**
+   * The steps. Each becomes one commit.
+   */
+  units: Unit[];
+  /**
+   * Shell commands that prepare a fresh checkout, such as `npm ci`.
+   */
+  setup: string[];
+  /**
+   * Untracked files of the user's checkout that the work needs. They are never committed.
+   */
+  copy: string[];
+  /**
+   * Shell commands that have to pass on the finished work, besides those of the units.
+   */
+  finalChecks: string[];
+}
+/**
+ * A step that one fresh context can finish.
+ */
+export interface Unit {
+  /**
+   * Its name, unique in the plan: letters, digits, `-` and `_`.
+   */
+  id: string;
+  /**
+   * What to do.
+   */
+  objective: string;
+  /**
+   * The ids of the spec's criteria that it serves.
+   */
+  specRefs: string[];
+  /**
+   * The files, folders or globs that it should change, relative to the repository.
+   */
+  targetFiles: string[];
+  /**
+   * What holds when it is done.
+   */
+  acceptance: string[];
+  /**
+   * Shell commands that exit 0 only when it is done. They run in the repository's root.
+   */
+  verify: string[];
+  /**
+   * Why no command can check it, if `verify` is empty.
+   */
+  unverifiable?: string | null;
+  /**
+   * The units that have to be done first.
+   */
+  dependsOn: string[];
+}
+/**
+ * One round of the council.
+ */
+export interface Round {
+  /**
+   * What it drafted.
+   */
+  stage: Stage;
+  /**
+   * The valid drafts.
+   */
+  drafts: Draft[];
+  /**
+   * The valid ballots.
+   */
+  ballots: Ballot[];
+  /**
+   * The member whose draft won.
+   */
+  winner?: number | null;
+  /**
+   * What went otherwise than planned, such as a member that missed a step.
+   */
+  remarks: string[];
+}
+/**
+ * One member's draft.
+ */
+export interface Draft {
+  /**
+   * The member's place in the council, from 0.
+   */
+  member: number;
+  /**
+   * Its model, as `provider/id`.
+   */
+  model: string;
+  /**
+   * The questions, the spec or the plan.
+   */
+  content: unknown;
+}
+/**
+ * One member's scores.
+ */
+export interface Ballot {
+  /**
+   * The voter's place in the council.
+   */
+  member: number;
+  /**
+   * Its model, as `provider/id`.
+   */
+  model: string;
+  /**
+   * One for each draft.
+   */
+  scores: Score[];
+}
+/**
+ * What a voter gave a draft: 0 to 20 for each of five qualities.
+ */
+export interface Score {
+  /**
+   * In a record, the member who wrote the draft. To a voter, the number that it was shown under.
+   */
+  draft: number;
+  /**
+   * Whether it covers all that was asked.
+   */
+  coverage: number;
+  /**
+   * Whether it can be done in this repository.
+   */
+  feasibility: number;
+  /**
+   * Whether its result can be checked.
+   */
+  testability: number;
+  /**
+   * Whether it is no larger than it has to be.
+   */
+  simplicity: number;
+  /**
+   * Whether it deals with what could go wrong.
+   */
+  risks: number;
+}
+/**
+ * A unit, and how it went.
+ */
+export interface UnitRecord {
+  /**
+   * Its definition.
+   */
+  unit: Unit;
+  /**
+   * How far it is.
+   */
+  status: UnitStatus;
+  /**
+   * Its commit. Absent until it is done, and if it changed nothing.
+   */
+  commit?: string | null;
+  /**
+   * What its failed attempts and the user left for the next attempt.
+   */
+  notes: Note[];
+}
+/**
+ * What the next attempt should know.
+ */
+export interface Note {
+  /**
+   * The attempt that it follows.
+   */
+  attempt: number;
+  /**
+   * Who left it.
+   */
+  source: NoteSource;
+  /**
+   * What was tried, what failed, and advice.
+   */
+  text: string;
+  /**
+   * The git ref that holds the attempt's changes.
+   */
+  snapshot?: string | null;
+}
+/**
+ * What the server saw when it ran approved commands.
+ */
+export interface Evidence {
+  /**
+   * The unit. Absent for the final run of all checks.
+   */
+  unit?: string | null;
+  /**
+   * The attempt.
+   */
+  attempt: number;
+  /**
+   * The hash of the approved plan.
+   */
+  planHash: string;
+  /**
+   * The git tree that they ran on.
+   */
+  tree: string;
+  /**
+   * The commands.
+   */
+  checks: Check[];
+  /**
+   * Why it proves nothing, each as `code: detail`. Empty if it passed.
+   */
+  defects: string[];
+}
+/**
+ * One command that the server ran.
+ */
+export interface Check {
+  /**
+   * The command line.
+   */
+  command: string;
+  /**
+   * Its exit code. Absent if it was killed.
+   */
+  exitCode?: number | null;
+  /**
+   * Whether it ran out of time.
+   */
+  timedOut: boolean;
+  /**
+   * How long it took, in milliseconds.
+   */
+  durationMs: number;
+  /**
+   * The file that holds its output.
+   */
+  logPath: string;
+  /**
+   * The SHA-256 of that file.
+   */
+  logHash: string;
+}
+/**
+ * An approval.
+ */
+export interface Receipt {
+  /**
+   * What was approved.
+   */
+  gate: Gate;
+  /**
+   * Its SHA-256.
+   */
+  hash: string;
+  /**
+   * Whether `autoApprove` gave it.
+   */
+  automatic: boolean;
+  /**
+   * When, in ISO 8601.
+   */
+  timestamp: string;
+}
+/**
+ * `ticket_answer` succeeded.
+ */
+export interface TicketAnswerResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_answer";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TicketCard;
+}
+/**
+ * `ticket_approve` succeeded.
+ */
+export interface TicketApproveResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_approve";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TicketCard;
+}
+/**
+ * `ticket_reject` succeeded.
+ */
+export interface TicketRejectResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_reject";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TicketCard;
+}
+/**
+ * `ticket_edit` succeeded.
+ */
+export interface TicketEditResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_edit";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TicketCard;
+}
+/**
+ * `ticket_retry` succeeded.
+ */
+export interface TicketRetryResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_retry";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TicketCard;
+}
+/**
+ * `ticket_cancel` succeeded.
+ */
+export interface TicketCancelResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_cancel";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TicketCard;
+}
+/**
+ * `ticket_log` succeeded.
+ */
+export interface TicketLogResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_log";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TicketLogLines;
+}
+/**
+ * A ticket's log.
+ */
+export interface TicketLogLines {
+  /**
+   * The lines, oldest first.
+   */
+  lines: LogLine[];
+}
+/**
+ * One line of a ticket's log.
+ */
+export interface LogLine {
+  /**
+   * When, in ISO 8601.
+   */
+  timestamp: string;
+  /**
+   * What happened.
+   */
+  text: string;
+}
+/**
+ * `ticket_diff` succeeded.
+ */
+export interface TicketDiffResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_diff";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TicketDiff;
+}
+/**
+ * What a ticket has changed so far.
+ */
+export interface TicketDiff {
+  /**
+   * The commit that it starts from.
+   */
+  base: string;
+  /**
+   * The git tree of its branch.
+   */
+  tree: string;
+  /**
+   * The changed files.
+   */
+  files: string[];
+  /**
+   * Those that no unit names as a target.
+   */
+  outsideTargets: string[];
+  /**
+   * The committed changes, as a unified diff.
+   */
+  diff: string;
+  /**
+   * Changes of the running attempt, as a unified diff.
+   */
+  uncommitted: string;
+}
+/**
+ * `ticket_usage` succeeded.
+ */
+export interface TicketUsageResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_usage";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: TicketSpending;
+}
+/**
+ * What a ticket's requests used.
+ */
+export interface TicketSpending {
+  /**
+   * In all.
+   */
+  usage: Usage;
+  /**
+   * By `provider/id`.
+   */
+  byModel: {
+    [k: string]: Usage;
+  };
+}
+/**
+ * `ticket_export` succeeded.
+ */
+export interface TicketExportResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "ticket_export";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Exported;
+}
+/**
+ * A command was refused, or failed.
+ */
+export interface FailureResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: string;
+  /**
+   * Whether the command succeeded.
+   */
+  success: false;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The cause, for people.
+   */
+  error: string;
+  /**
+   * The cause, for programs.
+   */
+  code: ErrorCode;
+}
+/**
+ * The loop starts. A run can hold several: one per retry, task step or follow-up turn.
+ */
+export interface AgentStartEvent {
+  /**
+   * The kind.
+   */
+  type: "agent_start";
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * The loop ended. More may follow; wait for `agent_settled`.
+ */
+export interface AgentEndEvent {
+  /**
+   * The kind.
+   */
+  type: "agent_end";
+  /**
+   * The messages that it added.
+   */
+  messages: Message[];
+  /**
+   * Whether a retry follows.
+   */
+  willRetry: boolean;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * The work that a command started is over and saved. It comes exactly once.
+ */
+export interface AgentSettledEvent {
+  /**
+   * The kind.
+   */
+  type: "agent_settled";
+  /**
+   * Whether `outcome` is `aborted`.
+   */
+  aborted: boolean;
+  /**
+   * How the work ended.
+   */
+  outcome: Outcome;
+  /**
+   * Why it failed, or which limit it hit.
+   */
+  error?: string | null;
+  /**
+   * Whether the changes were checked. Absent when no file changed.
+   */
+  verification?: Verification | null;
+  /**
+   * The final answer as data, when an `outputSchema` was given and met.
+   */
+  output?: unknown;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A turn starts: one reply and its tool calls.
+ */
+export interface TurnStartEvent {
+  /**
+   * The kind.
+   */
+  type: "turn_start";
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A turn ended.
+ */
+export interface TurnEndEvent {
+  /**
+   * The kind.
+   */
+  type: "turn_end";
+  /**
+   * The reply.
+   */
+  message: Message;
+  /**
+   * The results of its calls, in the order of the calls.
+   */
+  toolResults: Message[];
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A message begins.
+ */
+export interface MessageStartEvent {
+  /**
+   * The kind.
+   */
+  type: "message_start";
+  /**
+   * The message. A reply has no content yet.
+   */
+  message: Message;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A reply grew.
+ */
+export interface MessageUpdateEvent {
+  /**
+   * The kind.
+   */
+  type: "message_update";
+  /**
+   * The reply's usage so far.
+   */
+  usage: Usage;
+  /**
+   * What was added.
+   */
+  assistantMessageEvent: Delta;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A text block starts.
+ */
+export interface TextStartDelta {
+  /**
+   * The kind.
+   */
+  type: "text_start";
+  /**
+   * The block's place in the content.
+   */
+  contentIndex: number;
+}
+/**
+ * More text.
+ */
+export interface TextDeltaDelta {
+  /**
+   * The kind.
+   */
+  type: "text_delta";
+  /**
+   * The block's place in the content.
+   */
+  contentIndex: number;
+  /**
+   * The text to append.
+   */
+  delta: string;
+}
+/**
+ * A text block is complete.
+ */
+export interface TextEndDelta {
+  /**
+   * The kind.
+   */
+  type: "text_end";
+  /**
+   * The block's place in the content.
+   */
+  contentIndex: number;
+  /**
+   * All of its text.
+   */
+  content: string;
+}
+/**
+ * A thinking block starts.
+ */
+export interface ThinkingStartDelta {
+  /**
+   * The kind.
+   */
+  type: "thinking_start";
+  /**
+   * The block's place in the content.
+   */
+  contentIndex: number;
+}
+/**
+ * More thinking.
+ */
+export interface ThinkingDeltaDelta {
+  /**
+   * The kind.
+   */
+  type: "thinking_delta";
+  /**
+   * The block's place in the content.
+   */
+  contentIndex: number;
+  /**
+   * The text to append.
+   */
+  delta: string;
+}
+/**
+ * A thinking block is complete.
+ */
+export interface ThinkingEndDelta {
+  /**
+   * The kind.
+   */
+  type: "thinking_end";
+  /**
+   * The block's place in the content.
+   */
+  contentIndex: number;
+  /**
+   * All of its text.
+   */
+  content: string;
+}
+/**
+ * A tool call starts.
+ */
+export interface ToolcallStartDelta {
+  /**
+   * The kind.
+   */
+  type: "toolcall_start";
+  /**
+   * The block's place in the content.
+   */
+  contentIndex: number;
+  /**
+   * The call's id.
+   */
+  id: string;
+  /**
+   * The tool.
+   */
+  toolName: string;
+}
+/**
+ * More of a call's arguments.
+ */
+export interface ToolcallDeltaDelta {
+  /**
+   * The kind.
+   */
+  type: "toolcall_delta";
+  /**
+   * The block's place in the content.
+   */
+  contentIndex: number;
+  /**
+   * A fragment of JSON.
+   */
+  delta: string;
+}
+/**
+ * A tool call is complete.
+ */
+export interface ToolcallEndDelta {
+  /**
+   * The kind.
+   */
+  type: "toolcall_end";
+  /**
+   * The block's place in the content.
+   */
+  contentIndex: number;
+  /**
+   * The `toolCall` block.
+   */
+  toolCall: Block;
+}
+/**
+ * A message is complete, and in the session file.
+ */
+export interface MessageEndEvent {
+  /**
+   * The kind.
+   */
+  type: "message_end";
+  /**
+   * The message.
+   */
+  message: Message;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A tool call starts.
+ */
+export interface ToolExecutionStartEvent {
+  /**
+   * The kind.
+   */
+  type: "tool_execution_start";
+  /**
+   * The call.
+   */
+  toolCallId: string;
+  /**
+   * The tool.
+   */
+  toolName: string;
+  /**
+   * The arguments, as the model sent them.
+   */
+  args: {
+    [k: string]: unknown;
+  };
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A running tool has output.
+ */
+export interface ToolExecutionUpdateEvent {
+  /**
+   * The kind.
+   */
+  type: "tool_execution_update";
+  /**
+   * The call.
+   */
+  toolCallId: string;
+  /**
+   * The tool.
+   */
+  toolName: string;
+  /**
+   * The arguments, as the model sent them.
+   */
+  args: {
+    [k: string]: unknown;
+  };
+  /**
+   * The output so far. It replaces the previous update.
+   */
+  partialResult: ToolOutput;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * What a tool returned, or has so far.
+ */
+export interface ToolOutput {
+  /**
+   * What the model is told.
+   */
+  content: Block[];
+  /**
+   * Facts for clients, by tool. They are stored with the result.
+   */
+  details?: unknown;
+  /**
+   * The result as data, by tool. It is only in events.
+   */
+  structuredContent?: unknown;
+  /**
+   * Whether the call failed.
+   */
+  isError?: boolean;
+}
+/**
+ * A tool call ended, and its result is in the session file.
+ */
+export interface ToolExecutionEndEvent {
+  /**
+   * The kind.
+   */
+  type: "tool_execution_end";
+  /**
+   * The call.
+   */
+  toolCallId: string;
+  /**
+   * The tool.
+   */
+  toolName: string;
+  /**
+   * The result.
+   */
+  result: ToolOutput;
+  /**
+   * Whether the call failed.
+   */
+  isError: boolean;
+  /**
+   * How long it took, in milliseconds.
+   */
+  durationMs: number;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * The queues changed.
+ */
+export interface QueueUpdateEvent {
+  /**
+   * The kind.
+   */
+  type: "queue_update";
+  /**
+   * The steering messages that wait.
+   */
+  steering: string[];
+  /**
+   * The follow-up messages that wait.
+   */
+  followUp: string[];
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * An entry that no other event reports was appended.
+ */
+export interface EntryAppendedEvent {
+  /**
+   * The kind.
+   */
+  type: "entry_appended";
+  /**
+   * The entry.
+   */
+  entry: Entry;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * The session was named.
+ */
+export interface SessionInfoChangedEvent {
+  /**
+   * The kind.
+   */
+  type: "session_info_changed";
+  /**
+   * The name.
+   */
+  name: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * The thinking level changed.
+ */
+export interface ThinkingLevelChangedEvent {
+  /**
+   * The kind.
+   */
+  type: "thinking_level_changed";
+  /**
+   * The level now in force.
+   */
+  level: ThinkingLevel;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A compaction starts.
+ */
+export interface CompactionStartEvent {
+  /**
+   * The kind.
+   */
+  type: "compaction_start";
+  /**
+   * Why.
+   */
+  reason: CompactionReason;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A compaction ended.
+ */
+export interface CompactionEndEvent {
+  /**
+   * The kind.
+   */
+  type: "compaction_end";
+  /**
+   * Why it ran.
+   */
+  reason: CompactionReason;
+  /**
+   * What it did. Absent when it failed or was aborted.
+   */
+  result?: Compacted | null;
+  /**
+   * Whether it was aborted.
+   */
+  aborted: boolean;
+  /**
+   * Whether the request that overflowed is now sent again.
+   */
+  willRetry: boolean;
+  /**
+   * Why it failed.
+   */
+  errorMessage?: string | null;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A failed request will be sent again after a wait.
+ */
+export interface AutoRetryStartEvent {
+  /**
+   * The kind.
+   */
+  type: "auto_retry_start";
+  /**
+   * This retry, from 1.
+   */
+  attempt: number;
+  /**
+   * The most retries that will be made.
+   */
+  maxAttempts: number;
+  /**
+   * The wait, in milliseconds.
+   */
+  delayMs: number;
+  /**
+   * What went wrong.
+   */
+  errorMessage: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * Retrying is over.
+ */
+export interface AutoRetryEndEvent {
+  /**
+   * The kind.
+   */
+  type: "auto_retry_end";
+  /**
+   * Whether a retry succeeded.
+   */
+  success: boolean;
+  /**
+   * How many retries were made.
+   */
+  attempt: number;
+  /**
+   * The last error, if none succeeded.
+   */
+  finalError?: string | null;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A failed summary request will be sent again after a wait.
+ */
+export interface SummarizationRetryScheduledEvent {
+  /**
+   * The kind.
+   */
+  type: "summarization_retry_scheduled";
+  /**
+   * This retry, from 1.
+   */
+  attempt: number;
+  /**
+   * The most retries that will be made.
+   */
+  maxAttempts: number;
+  /**
+   * The wait, in milliseconds.
+   */
+  delayMs: number;
+  /**
+   * What went wrong.
+   */
+  errorMessage: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * The wait is over, and the summary is asked for again.
+ */
+export interface SummarizationRetryAttemptStartEvent {
+  /**
+   * The kind.
+   */
+  type: "summarization_retry_attempt_start";
+  /**
+   * What the summary is for.
+   */
+  source: SummarySource;
+  /**
+   * Why the compaction runs.
+   */
+  reason?: CompactionReason | null;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * Retrying the summary is over.
+ */
+export interface SummarizationRetryFinishedEvent {
+  /**
+   * The kind.
+   */
+  type: "summarization_retry_finished";
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A client's `bash` command wrote something.
+ */
+export interface BashExecutionUpdateEvent {
+  /**
+   * The kind.
+   */
+  type: "bash_execution_update";
+  /**
+   * The id of that command.
+   */
+  id?: unknown;
+  /**
+   * The new output.
+   */
+  delta: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * Let the user choose. Answer with `value` or `cancelled`.
+ */
+export interface ExtensionUiRequestSelectEvent {
+  /**
+   * The kind.
+   */
+  method: "select";
+  /**
+   * The question.
+   */
+  title: string;
+  /**
+   * The choices.
+   */
+  options: string[];
+  /**
+   * How many milliseconds rang waits for the answer.
+   */
+  timeout?: number | null;
+  /**
+   * Present if this is a permission question.
+   */
+  permission?: PermissionQuestion | null;
+  /**
+   * The kind.
+   */
+  type: "extension_ui_request";
+  /**
+   * Names the request in an `extension_ui_response`.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * The call that a question is about.
+ */
+export interface PermissionQuestion {
+  /**
+   * The call. Absent for a command that rang runs itself, such as `--verify`.
+   */
+  toolCallId?: string | null;
+  /**
+   * The tool.
+   */
+  toolName: string;
+  /**
+   * Its arguments.
+   */
+  args: {
+    [k: string]: unknown;
+  };
+  /**
+   * Each thing that the rules leave to the user.
+   */
+  needs: Need[];
+}
+/**
+ * One thing that a call needs.
+ */
+export interface Need {
+  /**
+   * A tool's permission, or `external_directory`, `control_file` or `unconfined`.
+   */
+  permission: string;
+  /**
+   * The path or command.
+   */
+  pattern: string;
+  /**
+   * The pattern that `Allow always` saves. Absent if this is asked every time.
+   */
+  always?: string | null;
+}
+/**
+ * Ask yes or no. Answer with `confirmed` or `cancelled`.
+ */
+export interface ExtensionUiRequestConfirmEvent {
+  /**
+   * The kind.
+   */
+  method: "confirm";
+  /**
+   * The question.
+   */
+  title: string;
+  /**
+   * More about it.
+   */
+  message: string;
+  /**
+   * How many milliseconds rang waits for the answer.
+   */
+  timeout?: number | null;
+  /**
+   * The kind.
+   */
+  type: "extension_ui_request";
+  /**
+   * Names the request in an `extension_ui_response`.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * Ask for one line. Answer with `value` or `cancelled`.
+ */
+export interface ExtensionUiRequestInputEvent {
+  /**
+   * The kind.
+   */
+  method: "input";
+  /**
+   * The question.
+   */
+  title: string;
+  /**
+   * A hint to show in the empty field.
+   */
+  placeholder?: string | null;
+  /**
+   * How many milliseconds rang waits for the answer.
+   */
+  timeout?: number | null;
+  /**
+   * The kind.
+   */
+  type: "extension_ui_request";
+  /**
+   * Names the request in an `extension_ui_response`.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * Let the user edit a text. Answer with `value` or `cancelled`.
+ */
+export interface ExtensionUiRequestEditorEvent {
+  /**
+   * The kind.
+   */
+  method: "editor";
+  /**
+   * What it is for.
+   */
+  title: string;
+  /**
+   * The text to start from.
+   */
+  prefill?: string | null;
+  /**
+   * The kind.
+   */
+  type: "extension_ui_request";
+  /**
+   * Names the request in an `extension_ui_response`.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * Show or remove some lines beside the editor. No answer is expected.
+ */
+export interface ExtensionUiRequestSetWidgetEvent {
+  /**
+   * The kind.
+   */
+  method: "setWidget";
+  /**
+   * Which widget.
+   */
+  widgetKey: string;
+  /**
+   * Its lines. Absent to remove it.
+   */
+  widgetLines?: string[] | null;
+  /**
+   * `aboveEditor` or `belowEditor`.
+   */
+  widgetPlacement?: string | null;
+  /**
+   * The kind.
+   */
+  type: "extension_ui_request";
+  /**
+   * Names the request in an `extension_ui_response`.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * Set the window's title. No answer is expected.
+ */
+export interface ExtensionUiRequestSetTitleEvent {
+  /**
+   * The kind.
+   */
+  method: "setTitle";
+  /**
+   * The title.
+   */
+  title: string;
+  /**
+   * The kind.
+   */
+  type: "extension_ui_request";
+  /**
+   * Names the request in an `extension_ui_response`.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * Put text in the user's editor. No answer is expected.
+ */
+export interface ExtensionUiRequestSetEditorTextEvent {
+  /**
+   * The kind.
+   */
+  method: "set_editor_text";
+  /**
+   * The text.
+   */
+  text: string;
+  /**
+   * The kind.
+   */
+  type: "extension_ui_request";
+  /**
+   * Names the request in an `extension_ui_response`.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * Show a notice. No answer is expected.
+ */
+export interface ExtensionUiRequestNotifyEvent {
+  /**
+   * The kind.
+   */
+  method: "notify";
+  /**
+   * The notice.
+   */
+  message: string;
+  /**
+   * How serious it is.
+   */
+  notifyType: NoticeLevel;
+  /**
+   * The kind.
+   */
+  type: "extension_ui_request";
+  /**
+   * Names the request in an `extension_ui_response`.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * Set or clear a status line. No answer is expected.
+ */
+export interface ExtensionUiRequestSetStatusEvent {
+  /**
+   * The kind.
+   */
+  method: "setStatus";
+  /**
+   * Which status line.
+   */
+  statusKey: string;
+  /**
+   * Its text. Absent to clear it.
+   */
+  statusText?: string | null;
+  /**
+   * The kind.
+   */
+  type: "extension_ui_request";
+  /**
+   * Names the request in an `extension_ui_response`.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * The model called a tool that the receiver registered. Answer with `tool_response`.
+ */
+export interface ToolRequestEvent {
+  /**
+   * The kind.
+   */
+  type: "tool_request";
+  /**
+   * Names the request in the answer.
+   */
+  id: string;
+  /**
+   * The call.
+   */
+  toolCallId: string;
+  /**
+   * The tool.
+   */
+  toolName: string;
+  /**
+   * The arguments.
+   */
+  args: {
+    [k: string]: unknown;
+  };
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * The user sent a slash command that the receiver registered. Answer with `command_response`.
+ */
+export interface CommandRequestEvent {
+  /**
+   * The kind.
+   */
+  type: "command_request";
+  /**
+   * Names the request in the answer.
+   */
+  id: string;
+  /**
+   * The command, without its slash.
+   */
+  name: string;
+  /**
+   * The text after it.
+   */
+  args: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * The user sent a message. Answer with `text` to rewrite it, or `handled` to keep it from the model.
+ */
+export interface HookRequestInputEvent {
+  /**
+   * The kind.
+   */
+  hook: "input";
+  /**
+   * The message, before templates and skills are expanded.
+   */
+  text: string;
+  /**
+   * The kind.
+   */
+  type: "hook_request";
+  /**
+   * Names the request in the answer.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A prompt or a task's step is about to go to the model. Answer with `message` to put a visible one before it.
+ */
+export interface HookRequestBeforeRunEvent {
+  /**
+   * The kind.
+   */
+  hook: "before_run";
+  /**
+   * The prompt.
+   */
+  text: string;
+  /**
+   * The kind.
+   */
+  type: "hook_request";
+  /**
+   * Names the request in the answer.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A request is about to be built. Answer with `edits`, which are logged as `context_edit` entries.
+ */
+export interface HookRequestContextEvent {
+  /**
+   * The kind.
+   */
+  hook: "context";
+  /**
+   * What the model would be sent.
+   */
+  items: ContextItem[];
+  /**
+   * The kind.
+   */
+  type: "hook_request";
+  /**
+   * Names the request in the answer.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A message of the context.
+ */
+export interface ContextItem {
+  /**
+   * Its entry.
+   */
+  entryId: string;
+  /**
+   * The message, with earlier edits applied.
+   */
+  message: Message;
+}
+/**
+ * A call is about to be judged by the rules. Answer with `block` to refuse it, or `args` to change it.
+ */
+export interface HookRequestToolCallEvent {
+  /**
+   * The kind.
+   */
+  hook: "tool_call";
+  /**
+   * The call.
+   */
+  toolCallId: string;
+  /**
+   * The tool.
+   */
+  toolName: string;
+  /**
+   * The arguments.
+   */
+  args: {
+    [k: string]: unknown;
+  };
+  /**
+   * The kind.
+   */
+  type: "hook_request";
+  /**
+   * Names the request in the answer.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A call has ended, and nobody has seen its result. Answer with `content` or `isError` to change it.
+ */
+export interface HookRequestToolResultEvent {
+  /**
+   * The kind.
+   */
+  hook: "tool_result";
+  /**
+   * The call.
+   */
+  toolCallId: string;
+  /**
+   * The tool.
+   */
+  toolName: string;
+  /**
+   * The arguments that it ran with.
+   */
+  args: {
+    [k: string]: unknown;
+  };
+  /**
+   * The result.
+   */
+  content: Block[];
+  /**
+   * Whether the call failed.
+   */
+  isError: boolean;
+  /**
+   * The kind.
+   */
+  type: "hook_request";
+  /**
+   * Names the request in the answer.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A compaction needs a summary. Answer with `summary` to stand in for the model's.
+ */
+export interface HookRequestSummaryEvent {
+  /**
+   * The kind.
+   */
+  hook: "summary";
+  /**
+   * Why it runs.
+   */
+  reason: CompactionReason;
+  /**
+   * The messages that it replaces.
+   */
+  items: ContextItem[];
+  /**
+   * What the user asked the summary to pay attention to.
+   */
+  customInstructions?: string | null;
+  /**
+   * The kind.
+   */
+  type: "hook_request";
+  /**
+   * Names the request in the answer.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * An extension, or a client's tool or hook, crashed, hung or answered wrongly.
+ */
+export interface ExtensionErrorEvent {
+  /**
+   * The kind.
+   */
+  type: "extension_error";
+  /**
+   * The extension, or `the client`.
+   */
+  extensionPath: string;
+  /**
+   * What it was doing: `start`, `exit`, `output`, a hook, `tool:NAME` or `command:NAME`.
+   */
+  event: string;
+  /**
+   * What went wrong.
+   */
+  error: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * rang no longer waits for the answer to a request, because it timed out or the run was aborted.
+ */
+export interface RequestCancelledEvent {
+  /**
+   * The kind.
+   */
+  type: "request_cancelled";
+  /**
+   * The request.
+   */
+  id: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A boomerang task starts or resumes.
+ */
+export interface BoomerangStartEvent {
+  /**
+   * The kind.
+   */
+  type: "boomerang_start";
+  /**
+   * The task.
+   */
+  taskId: string;
+  /**
+   * Its text without flags, its template call or its chain.
+   */
+  task: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A step of a task starts.
+ */
+export interface BoomerangProgressEvent {
+  /**
+   * The kind.
+   */
+  type: "boomerang_progress";
+  /**
+   * The task.
+   */
+  taskId: string;
+  /**
+   * This pass, from 1.
+   */
+  pass: number;
+  /**
+   * The most passes that will run.
+   */
+  passes: number;
+  /**
+   * This step, from 1.
+   */
+  step: number;
+  /**
+   * The steps in a pass.
+   */
+  steps: number;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A task ended. Unless it was cancelled, its handoff has replaced its turns.
+ */
+export interface BoomerangEndEvent {
+  /**
+   * The kind.
+   */
+  type: "boomerang_end";
+  /**
+   * The task.
+   */
+  taskId: string;
+  /**
+   * How it ended.
+   */
+  status: TaskStatus;
+  /**
+   * What it did.
+   */
+  handoff: Handoff;
+  /**
+   * The size of the context at the end of the task's turns.
+   */
+  tokensBefore: number;
+  /**
+   * The size of the context with the handoff in their place.
+   */
+  tokensAfter: number;
+  /**
+   * What the task's requests used.
+   */
+  usage: Usage;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * What a task did. Code builds it from the log and the disk; only `outcome` is the model's word.
+ */
+export interface Handoff {
+  /**
+   * The text that replaces the task's turns in the context.
+   */
+  summary: string;
+  /**
+   * The model's closing report.
+   */
+  outcome: string;
+  /**
+   * Files created, changed or deleted in any pass, relative to the working folder if they are inside it.
+   */
+  changedFiles: string[];
+  /**
+   * Files that were read and not changed.
+   */
+  readFiles: string[];
+  /**
+   * The test, lint, type-check and build commands that ran.
+   */
+  validations: Validation[];
+  /**
+   * The tool calls that failed in the last pass, and what ended the task if it failed.
+   */
+  failures: string[];
+}
+/**
+ * The last run of a test, lint, type-check or build command.
+ */
+export interface Validation {
+  /**
+   * The command line.
+   */
+  command: string;
+  /**
+   * Its exit code. Absent when it was stopped.
+   */
+  exitCode?: number | null;
+  /**
+   * Whether files changed after it ran.
+   */
+  stale?: boolean;
+  /**
+   * Whether the exit code belongs to something else on the line, as in `make test | tail`.
+   */
+  masked?: boolean;
+}
+/**
+ * A ticket moved, or one of its units is done.
+ */
+export interface TicketUpdateEvent {
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * Its title.
+   */
+  title: string;
+  /**
+   * Where it stands.
+   */
+  state: TicketState;
+  /**
+   * What is being drafted or waits for approval.
+   */
+  stage?: Stage | null;
+  /**
+   * Its column.
+   */
+  column: Column;
+  /**
+   * The branch that holds its commits.
+   */
+  branch: string;
+  /**
+   * Why it came to stand there.
+   */
+  reason?: string | null;
+  /**
+   * The commands that move it on from there.
+   */
+  allowed: string[];
+  /**
+   * In `approval`, the SHA-256 of what is to be approved.
+   */
+  hash?: string | null;
+  /**
+   * How many units are done.
+   */
+  unitsDone: number;
+  /**
+   * How many units its plan has.
+   */
+  unitsTotal: number;
+  /**
+   * What it has cost, in US dollars.
+   */
+  cost: number;
+  /**
+   * The kind.
+   */
+  type: "ticket_update";
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * A ticket's log has a new line.
+ */
+export interface TicketLogEvent {
+  /**
+   * The kind.
+   */
+  type: "ticket_log";
+  /**
+   * The ticket.
+   */
+  ticketId: string;
+  /**
+   * The line.
+   */
+  line: LogLine;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
+ * The first line of a session file, and of the output of `--mode json`.
+ */
+export interface SessionHeader {
+  /**
+   * The version of the file format.
+   */
+  version?: number | null;
+  /**
+   * The id of the file.
+   */
+  id: string;
+  /**
+   * When the session began, in ISO 8601.
+   */
+  timestamp: string;
+  /**
+   * Its working folder.
+   */
+  cwd: string;
+  /**
+   * The file that it was forked from.
+   */
+  parentSession?: string | null;
+  /**
+   * Marks the header.
+   */
+  type: "session";
+}

@@ -1,0 +1,34 @@
+// What a run comes to, and what can go wrong.
+import type { AgentSettledEvent, ErrorCode, Handoff } from "./protocol.js";
+
+export interface Result extends Pick<AgentSettledEvent, "outcome" | "error" | "output" | "verification"> {
+  /** The model's last words. */
+  text: string;
+  /** What a task did. */
+  handoff?: Handoff;
+}
+
+/** rang refused a command. */
+export class CommandError extends Error {
+  override name = "CommandError";
+  constructor(
+    readonly command: string,
+    readonly code: ErrorCode,
+    message: string,
+  ) {
+    super(`${command}: ${message} (${code})`);
+  }
+}
+
+/** A run or task ended in any way but `completed`. */
+export class RunFailed extends Error {
+  override name = "RunFailed";
+  constructor(readonly result: Result) {
+    super(`${result.outcome}: ${result.error ?? "the run did not complete"}`);
+  }
+}
+
+/** rang did not start, or has ended. The message has its exit status and the end of its stderr. */
+export class ServerDied extends Error {
+  override name = "ServerDied";
+}
