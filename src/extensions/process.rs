@@ -141,6 +141,8 @@ impl Life {
                 () = self.stop.cancelled() => None,
                 fault = self.read(stdout) => Some(fault),
                 () = self.pipe.overflowed.cancelled() => Some("it stopped reading its input".into()),
+                // A child of its own may hold its output open.
+                () = child.wait().then(|_| tokio::time::sleep(EXIT_GRACE)) => Some("it has ended".into()),
             };
             self.stop.cancel();
             let exit = tokio::time::timeout(EXIT_GRACE, child.wait()).await;

@@ -8,8 +8,10 @@ use serde::Deserialize;
 use crate::config::packages::Package;
 use crate::config::{Config, Environment, Findings, Options, files};
 use crate::protocol::reply::Scope;
+use crate::protocol::{ErrorCode, Failure};
 
 const MANIFEST: &str = "extension.json";
+const TYPESCRIPT: &str = "rang cannot run pi's TypeScript extensions";
 
 #[derive(Debug, Clone)]
 pub struct Extension {
@@ -82,13 +84,34 @@ pub(super) fn find(env: &Environment, options: &Options, config: &Config, findin
     found
 }
 
+fn is_pis(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ["ts", "js", "mjs"].iter().any(|own| ending == *own))
+}
+
+/// One that a flag names may be a guard, so rang does not go on without it. Those of pi's, and its
+/// sources such as `npm:name`, are only skipped.
+pub fn check_named(env: &Environment, options: &Options) -> Result<(), Failure> {
+    for path in options
+        .extensions
+        .iter()
+        .filter(|path| !path.to_string_lossy().contains(':'))
+        .map(|path| env.resolve(&env.cwd, path))
+    {
+        match command_of(&path, &mut Findings::default()) {
+            Err(problem) if problem != TYPESCRIPT => {
+                return Err(ErrorCode::InvalidParams.because(format!("The extension {}: {problem}", path.display())));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 /// `None` for what is plainly no extension, such as a README.
 fn command_of(path: &Path, findings: &mut Findings) -> Result<Option<Vec<PathBuf>>, String> {
-    const TYPESCRIPT: &str = "rang cannot run pi's TypeScript extensions";
     let (file, name) =
         (path.metadata().map_err(|error| error.to_string()), path.file_name().unwrap_or_default().to_string_lossy());
-    let is_pis = [".ts", ".js", ".mjs"].iter().any(|ending| name.ends_with(ending));
-    let file = file.map_err(|error| if is_pis { TYPESCRIPT.into() } else { error })?;
+    let file = file.map_err(|error| if is_pis(path) { TYPESCRIPT.into() } else { error })?;
     if name.starts_with('.') || name.ends_with('~') || name == "node_modules" {
         return Ok(None);
     }
@@ -122,7 +145,7 @@ fn command_of(path: &Path, findings: &mut Findings) -> Result<Option<Vec<PathBuf
             Err("its #! line ends in CRLF, which the system cannot run; save it with LF".into())
         }
         (true, false) => Err("it is not executable; run chmod +x on it".into()),
-        (false, _) if is_pis => Err(TYPESCRIPT.into()),
+        (false, _) if is_pis(path) => Err(TYPESCRIPT.into()),
         (_, is_executable) => Ok((is_executable && file.is_file()).then(|| vec![path.to_owned()])),
     }
 }

@@ -9,7 +9,7 @@ mod sources;
 mod templates;
 mod unsupported;
 
-pub use extensions::Extension;
+pub use extensions::{Extension, check_named as check_named_extensions};
 pub use instructions::Instructions;
 pub use skills::{BUILT_IN_SKILL, BUILT_IN_SKILL_PATH, Skill, skill_named_in};
 use sources::{Kind, Sources};

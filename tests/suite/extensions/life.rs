@@ -40,11 +40,12 @@ fn one_that_cannot_start_is_reported_and_the_others_run() {
     for_user(&rig, "a", r#"sys.exit("no database")"#);
     executable(&rig, rig.agent_dir.join("extensions/b"), "#!/no/such/program\n");
     for_user(&rig, "c", &format!("print('not JSON', flush=True)\nuntil('response')\n{HELLO}"));
+    executable(&rig, rig.agent_dir.join("extensions/b2"), "#!/bin/sh\nsleep 600 &\nexit 7\n");
     rig.put(rig.agent_dir.join("extensions/d"), source(HELLO));
     rig.put(rig.agent_dir.join("extensions/e.ts"), "export default () => {}");
     let mut agent = rig.start(&[]);
     assert_eq!(use_tool(&rig, &mut agent, "hello"), "Hello");
-    ["no database", "b could not be started", "output: It printed"]
+    ["no database", "exit status: 7", "b could not be started", "output: It printed"]
         .iter()
         .for_each(|why| assert_contains(&errors(&agent), why));
     ["chmod +x", "TypeScript"].iter().for_each(|why| assert_contains(&agent.stderr(), why));
@@ -62,6 +63,19 @@ fn a_manifest_names_the_command_and_flags_choose_what_runs() {
     let mut agent = rig.start(&["--no-extensions", "-e", "../my tool"]);
     assert_eq!(use_tool(&rig, &mut agent, "hello"), "Hello");
     assert_eq!(rig.model.last().tools(), ["read", "bash", "edit", "write", "hello"]);
+}
+
+#[test]
+fn a_named_one_that_cannot_run_is_bad_usage_unless_it_is_pis() {
+    let rig = Rig::new([]);
+    rig.put("guard.py", source(""));
+    for (name, status, why) in
+        [("gaurd.py", 2, "No such file"), ("guard.py", 2, "chmod +x"), ("pi.ts", 0, "TypeScript")]
+    {
+        let done = rig.run(&["-e", name, "-p", "Hi"], "");
+        assert_eq!(done.status, status, "{done:#?}");
+        assert_contains(&done.stderr, why);
+    }
 }
 
 #[test]
