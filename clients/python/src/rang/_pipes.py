@@ -33,7 +33,7 @@ class Server(asyncio.SubprocessProtocol):
         self._link.write = self._input.write
 
     async def close(self, *, abort: bool) -> None:
-        self._is_closing, self._link.write = True, None
+        self._is_closing, self._link.write, self._link.death = True, None, ServerDied("rang has been closed")
         if abort and self.transport.get_returncode() is None:
             self.transport.terminate()
         self._input.close()
