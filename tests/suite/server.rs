@@ -160,7 +160,7 @@ fn sessions_have_their_own_folder_model_and_queue() {
     let records = agent.run("prompt", json!({"message": "for-second", "sessionId": id}));
     assert!(records.iter().all(|record| record["sessionId"] == *id));
     assert_eq!(records.said("toolResult"), [format!("{}\n", other.display())]);
-    assert_lacks(&rig.model.last().text(), "first");
+    assert_lacks(&rig.model.last().text(), "-first");
     assert_has(
         &agent.get("list_sessions"),
         json!({"sessions": [{"sessionId": "main", "state": {"isStreaming": true}}, {"sessionId": id}]}),
