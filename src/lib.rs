@@ -4,6 +4,8 @@ pub mod cli;
 
 pub mod server;
 
+mod tickets;
+
 pub mod runtime;
 
 pub mod boomerang;

@@ -120,12 +120,9 @@ impl Agent {
         cancel: &CancellationToken,
     ) -> Result<ExtensionUiResponse, Silence> {
         let timeout = request.timeout_ms().map(Duration::from_millis);
-        match self
-            .host
-            .client
-            .ask(&self.handle, |id| Event::ExtensionUiRequest { id, request }, timeout, cancel)
-            .await?
-        {
+        // The client knows a ticket's session by the one that it was started from.
+        let handle = self.handle.split('/').next().unwrap_or_default().into();
+        match self.host.client.ask(&handle, |id| Event::ExtensionUiRequest { id, request }, timeout, cancel).await? {
             Command::ExtensionUiResponse(answer) => Ok(answer),
             other => Err(Silence::Malformed(format!("it is a {}", other.name()))),
         }

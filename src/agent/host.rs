@@ -90,8 +90,8 @@ impl Host {
     }
 
     /// For sessions whose records go elsewhere. They still count against the process's limits.
-    pub fn derive(&self, options: Options, sink: Rc<dyn Sink>) -> Rc<Self> {
-        Rc::new(Self { env: self.env.clone(), options, sink, client: self.client.clone(), shared: self.shared.clone() })
+    pub fn derive(&self, env: Environment, options: Options, sink: Rc<dyn Sink>) -> Rc<Self> {
+        Rc::new(Self { env, options, sink, client: self.client.clone(), shared: self.shared.clone() })
     }
 
     pub fn add_provider(&self, name: String, config: Value) {

@@ -57,6 +57,8 @@ pub(super) enum Action {
     Demo(Flags),
     /// Say which files were read, which models have keys, and what is wrong
     Doctor(Flags),
+    /// Take a request to a reviewed branch
+    Ticket(super::ticket::TicketArgs),
     /// Add a package of skills, templates and extensions
     Install {
         /// A folder, or a git URL that may end in @REF
@@ -291,6 +293,7 @@ impl Flags {
             no_templates: self.no_prompt_templates,
             extensions: self.extension.clone(),
             no_extensions: self.no_extensions,
+            borrowed: None,
             skipped_extensions: Vec::new(),
             providers: Default::default(),
             no_mcp: self.no_mcp,

@@ -9,9 +9,12 @@ use tokio::task::JoinHandle;
 use super::{Engine, Flags, Status, tell};
 use crate::agent::Sink;
 use crate::config::{Environment, Options};
+use crate::protocol::command::Params;
 use crate::protocol::reply::{Accepted, Disposition};
-use crate::protocol::{Command, ErrorCode, Event, Failure, Outcome, Record, Response, Settled};
+use crate::protocol::ticket::{Column, TicketCard, TicketState};
+use crate::protocol::{Command, ErrorCode, Event, Failure, Outcome, Record, Request, Response, Settled};
 use crate::server::{Input, Writer};
+use crate::tickets::LIMIT_REASON;
 
 pub(super) struct Driver {
     pub engine: Engine,
@@ -23,6 +26,8 @@ pub(super) struct Driver {
 enum Milestone {
     Answered(Response),
     Settled(Settled),
+    /// A ticket is done, or needs a person.
+    Rested(Box<TicketCard>),
 }
 
 /// How one command went.
@@ -40,6 +45,9 @@ impl<F: Fn(&Record) -> bool> Sink for Tap<F> {
         let milestone = match &record {
             Record::Response(response) => Some(Milestone::Answered(response.clone())),
             Record::Event { event: Event::AgentSettled(settled), .. } => Some(Milestone::Settled(settled.clone())),
+            Record::Event { event: Event::TicketUpdate(card), .. } if card.column != Column::InProgress => {
+                Some(Milestone::Rested(card.clone().into()))
+            }
             _ => None,
         };
         if (self.watch)(&record) {
@@ -89,7 +97,10 @@ impl Driver {
             loop {
                 match self.milestones.recv().await? {
                     Milestone::Settled(settled) if is_working => return Some(Ok(Some(settled))),
-                    Milestone::Settled(_) => {}
+                    Milestone::Settled(_) | Milestone::Rested(_) => {}
+                    Milestone::Answered(response) if let Ok(card) = response.result::<TicketCard>() => {
+                        return Some(Finished::of_ticket(&self.follow(card).await?).0);
+                    }
                     Milestone::Answered(response) => match response.result::<Option<serde_json::Value>>() {
                         Err(failure) => return Some(Err(failure)),
                         Ok(Some(data)) if is_bash && data["exitCode"] != 0 => {
@@ -117,6 +128,31 @@ impl Driver {
         )
     }
 
+    /// For a command that starts no run.
+    pub async fn call<P: Params>(&mut self, params: P) -> Result<P::Reply, Failure> {
+        let ended = || ErrorCode::Aborted.because("aborted");
+        self.inputs.send(Ok(Request::new(params))).await.map_err(|_| ended())?;
+        loop {
+            if let Milestone::Answered(response) = self.next().await.ok_or_else(ended)? {
+                return response.result();
+            }
+        }
+    }
+
+    /// Waits until a ticket rests. `None` if the process is stopped first.
+    pub async fn follow(&mut self, card: TicketCard) -> Option<TicketCard> {
+        loop {
+            match self.next().await? {
+                Milestone::Rested(rested) if rested.ticket_id == card.ticket_id => return Some(*rested),
+                _ => {}
+            }
+        }
+    }
+
+    async fn next(&mut self) -> Option<Milestone> {
+        self.engine.stop.run_until_cancelled(self.milestones.recv()).await.flatten()
+    }
+
     /// Waits until every session is saved, and returns the exit status.
     pub async fn finish(self, status: Status) -> i32 {
         drop(self.inputs);
@@ -126,9 +162,25 @@ impl Driver {
 }
 
 impl Finished {
+    pub fn of_ticket(card: &TicketCard) -> Self {
+        let reason = card.reason.clone().unwrap_or_default();
+        let code = if reason.starts_with(LIMIT_REASON) { ErrorCode::LimitReached } else { ErrorCode::Blocked };
+        Self(if card.state == TicketState::Blocked { Err(code.because(reason)) } else { Ok(None) })
+    }
+
+    pub fn status(&self) -> Status {
+        self.verdict().0
+    }
+
     /// Says on stderr what went wrong, if anything did.
     pub fn report(&self) -> Status {
-        let (status, problem) = match &self.0 {
+        let (status, problem) = self.verdict();
+        problem.into_iter().for_each(|problem| tell(&format!("rang: {problem}")));
+        status
+    }
+
+    fn verdict(&self) -> (Status, Option<&str>) {
+        match &self.0 {
             Ok(None) => (Status::Done, None),
             Ok(Some(settled)) => {
                 (settled.outcome.into(), settled.error.as_deref().or(settled.aborted.then_some("aborted")))
@@ -137,8 +189,6 @@ impl Finished {
                 if failure.code == ErrorCode::LimitReached { Status::Limit } else { Status::Failed },
                 Some(&*failure.message),
             ),
-        };
-        problem.into_iter().for_each(|problem| tell(&format!("rang: {problem}")));
-        status
+        }
     }
 }

@@ -9,6 +9,7 @@ mod event_log;
 mod one_shot;
 mod packages;
 mod progress;
+mod ticket;
 
 use std::io::{IsTerminal, Write};
 use std::path::Path;
@@ -36,6 +37,8 @@ enum Status {
     Failed = 1,
     BadUsage = 2,
     Limit = 3,
+    /// A ticket needs a person.
+    Waiting = 4,
 }
 
 impl From<Outcome> for Status {
@@ -102,24 +105,25 @@ fn bad_usage(message: impl Into<String>) -> Failure {
     ErrorCode::InvalidParams.because(message)
 }
 
-async fn run(cli: Cli) -> Result<i32, Failure> {
-    match &cli.action {
+async fn run(mut cli: Cli) -> Result<i32, Failure> {
+    match cli.action.take() {
         _ if cli.version => print(&format!("{VERSION}\n")),
         Some(Action::Schema { write: None }) => print(&format!("{:#}\n", schema::any_record())),
         Some(Action::Schema { write: Some(folder) }) => {
             let write = |(name, schema)| std::fs::write(folder.join(name), format!("{schema:#}\n"));
-            schema::files().into_iter().try_for_each(write).map(|()| 0).map_err(|error| Failure::io(folder, error))
+            schema::files().into_iter().try_for_each(write).map(|()| 0).map_err(|error| Failure::io(&folder, error))
         }
         Some(Action::Completions { shell }) => {
             let mut script = Vec::new();
-            clap_complete::generate(*shell, &mut Cli::command(), "rang", &mut script);
+            clap_complete::generate(shell, &mut Cli::command(), "rang", &mut script);
             print(&String::from_utf8_lossy(&script))
         }
-        Some(Action::Install { source }) => packages::install(&surroundings(&cli.flags)?.0, source),
-        Some(Action::Remove { source }) => packages::remove(&surroundings(&cli.flags)?.0, source),
+        Some(Action::Install { source }) => packages::install(&surroundings(&cli.flags)?.0, &source),
+        Some(Action::Remove { source }) => packages::remove(&surroundings(&cli.flags)?.0, &source),
         Some(Action::List) => packages::list(&surroundings(&cli.flags)?.0),
-        Some(Action::Demo(flags)) => demo::run(flags).await,
-        Some(Action::Doctor(flags)) => doctor::run(flags).await,
+        Some(Action::Demo(flags)) => demo::run(&flags).await,
+        Some(Action::Doctor(flags)) => doctor::run(&flags).await,
+        Some(Action::Ticket(arguments)) => Box::pin(ticket::run(arguments)).await,
         None => run_mode(cli).await,
     }
 }

@@ -19,7 +19,8 @@ pub use environment::Environment;
 pub use files::Findings;
 pub use keys::{Credentials, REDACTED, Secrets};
 pub use models::{APIS, Choice, Models, REPLAY, check_provider};
-pub use options::{Limits, Options};
+pub use options::{Borrowed, Limits, Options};
+use serde_json::json;
 pub use settings::{CompactionSettings, ImageSettings, Layer, Profile, RetrySettings, Settings, ThinkingBudgets};
 
 /// The configuration that applies in one working folder.
@@ -37,12 +38,14 @@ pub struct Config {
 impl Config {
     pub fn load(env: &Environment, options: &Options, cwd: &Path, findings: &mut Findings) -> Self {
         let user = Layer::user(env, findings);
-        let trusted = options.trust.unwrap_or_else(|| trust::is_trusted(env, cwd, &user, findings));
+        let trusted = options.trust.unwrap_or_else(|| trust::is_trusted(env, options.project(cwd), &user, findings));
         let mut layers = vec![user];
         if trusted {
-            layers.push(Layer::project(cwd, findings));
+            layers.push(Layer::project(options.project(cwd), findings));
         }
-        let (settings, mut packages) = (Settings::merge(&layers), packages::installed(env, findings));
+        // Nobody watches a ticket, so it sits out a longer outage.
+        let defaults = if options.borrowed.is_some() { json!({"retry": {"maxRetries": 10}}) } else { json!({}) };
+        let (settings, mut packages) = (Settings::merge(defaults, &layers), packages::installed(env, findings));
         packages.extend(layers.iter().flat_map(|layer| packages::of_pi(env, layer, findings)));
         Self { cwd: cwd.to_owned(), trusted, layers, settings, packages, models: Models::load(env, options, findings) }
     }

@@ -1,6 +1,6 @@
 //! What the command line, or a program that embeds rang, chooses for every session of a process.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use secrecy::SecretString;
 
@@ -58,6 +58,7 @@ pub struct Options {
     /// `+name` and `-name` changes to the profile's blocks.
     pub prompt_blocks: Vec<String>,
 
+    pub borrowed: Option<Borrowed>,
     pub limits: Limits,
     /// Where every command and record is also written.
     pub event_log: Option<PathBuf>,
@@ -65,6 +66,21 @@ pub struct Options {
     pub output_schema: Option<serde_json::Value>,
     /// No client is listening: nobody is asked anything, and nothing waits for an editor.
     pub unattended: bool,
+}
+
+/// For a session that works in a ticket's copy of a project.
+#[derive(Debug, Clone)]
+pub struct Borrowed {
+    /// Its trust, settings and approvals apply, since those in the copy are a model's to change.
+    pub project: PathBuf,
+    /// Folders that stay as they are.
+    pub protected: Vec<PathBuf>,
+}
+
+impl Options {
+    pub fn project<'a>(&'a self, cwd: &'a Path) -> &'a Path {
+        self.borrowed.as_ref().map_or(cwd, |borrowed| &borrowed.project)
+    }
 }
 
 /// Caps on what the whole process spends, tasks and summaries included.

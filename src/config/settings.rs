@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Environment, Findings, files};
+use crate::protocol::ThinkingLevel;
 use crate::protocol::reply::{QueueMode, Scope};
-use crate::protocol::{Object, ThinkingLevel};
 
 /// A project must not be able to redirect traffic, obtain keys or widen the sandbox, even a trusted one.
 const USER_ONLY: [&str; 4] = ["defaultProjectTrust", "httpProxy", "exposeProviderKeys", "sandbox"];
@@ -234,8 +234,7 @@ enum Timeout {
 
 impl Settings {
     /// Later layers override earlier ones, field by field. Lists of resources and tools are read from each layer.
-    pub fn merge(layers: &[Layer]) -> Self {
-        let mut merged = Value::Object(Object::new());
+    pub fn merge(mut merged: Value, layers: &[Layer]) -> Self {
         layers.iter().for_each(|layer| overlay(&mut merged, &layer.values));
         Self::deserialize(merged).expect("each layer keeps only valid fields")
     }

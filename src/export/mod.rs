@@ -3,6 +3,7 @@
 mod chart;
 mod markdown;
 mod rows;
+pub mod ticket;
 
 use std::path::{Path, PathBuf};
 
@@ -58,19 +59,22 @@ pub fn write_html(session: &mut Session, path: Option<PathBuf>, folder: &Path) -
     elsewhere.extend(folds.into_values().flatten());
     sections.extend((!elsewhere.is_empty()).then_some(Section { row: None, folded: elsewhere }));
     let page = Page { title, header: session.header(), totals, chart: Chart::of(session, &items), sections };
-    let html = legible(&page.render().map_err(|error| ErrorCode::InternalError.because(error.to_string()))?);
 
     let name = session.header().id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let path = path.unwrap_or_else(|| folder.join(format!("rang-session-{name}.html")));
-    if store::read_header(&path).is_ok() {
+    save(&page, &path).map(|()| path)
+}
+
+fn save(page: &impl Template, path: &Path) -> Result<(), Failure> {
+    let html = legible(&page.render().map_err(|error| ErrorCode::InternalError.because(error.to_string()))?);
+    if store::read_header(path).is_ok() {
         return Err(
             ErrorCode::InvalidParams.because(format!("{} is a session file, and is not overwritten", path.display()))
         );
     }
-    let written = std::fs::create_dir_all(path.parent().unwrap_or(folder))
-        .and_then(|()| files::replace(&path, html.as_bytes(), files::PRIVATE));
-    written.map_err(|error| Failure::io(&path, error))?;
-    Ok(path)
+    let written = std::fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| files::replace(path, html.as_bytes(), files::PRIVATE));
+    written.map_err(|error| Failure::io(path, error))
 }
 
 fn headline(text: &str) -> String {

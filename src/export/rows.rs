@@ -93,19 +93,24 @@ fn plain(block: &Block) -> Option<Part> {
     }
 }
 
+/// Each line with its class.
+pub(super) fn diff_lines(diff: &str) -> Vec<(&'static str, String)> {
+    let class = |line: &str| match line.as_bytes().first() {
+        Some(b'+') => "added",
+        Some(b'-') => "removed",
+        _ => "same",
+    };
+    diff.lines().map(|line| (class(line), line.to_owned())).collect()
+}
+
 fn tool_call(call: &ToolCall, result: Option<&ToolResultMessage>) -> Part {
     let subject = ["command", "pattern", "path", "task", "query", "op"]
         .iter()
         .find_map(|name| call.argument(name))
         .unwrap_or_default();
     let diff = result.and_then(|result| result.details.as_ref()?["diff"].as_str());
-    let class = |line: &str| match line.as_bytes().first() {
-        Some(b'+') => "added",
-        Some(b'-') => "removed",
-        _ => "same",
-    };
     let request = match (diff, call.name.as_str(), call.argument("content")) {
-        (Some(diff), ..) => Some(Part::Diff(diff.lines().map(|line| (class(line), line.to_owned())).collect())),
+        (Some(diff), ..) => Some(Part::Diff(diff_lines(diff))),
         (_, "write", Some(content)) => {
             Some(Part::Diff(content.lines().map(|line| ("added", format!("+ {line}"))).collect()))
         }

@@ -32,6 +32,7 @@ pub struct Policy {
     cwd: PathBuf,
     /// More places to write to, from the user's settings.
     extra: Vec<PathBuf>,
+    protected: Vec<PathBuf>,
     sandbox: SandboxState,
     /// Worked out at the first call, not at start-up.
     zones: OnceCell<Arc<Zones>>,
@@ -54,9 +55,10 @@ impl Policy {
             cwd: config.cwd.clone(),
             extra: config.settings.sandbox.writable.iter().map(|path| env.resolve(&config.cwd, path)).collect(),
             sandbox,
+            protected: options.borrowed.iter().flat_map(|borrowed| borrowed.protected.clone()).collect(),
             zones: OnceCell::new(),
             ruleset: Sandbox::default(),
-            approvals: Approvals::of(env, &config.cwd),
+            approvals: Approvals::of(env, options.project(&config.cwd)),
         })
     }
 
@@ -70,7 +72,9 @@ impl Policy {
 
     fn zones(&self) -> &Arc<Zones> {
         self.zones.get_or_init(|| {
-            Arc::new(Zones::new(&self.env, &self.cwd, &self.extra, self.rules.preset == Preset::ReadOnly))
+            let mut zones = Zones::new(&self.env, &self.cwd, &self.extra, self.rules.preset == Preset::ReadOnly);
+            zones.holes.extend(self.protected.clone());
+            Arc::new(zones)
         })
     }
 

@@ -218,6 +218,27 @@ pub fn kill_group(leader: u32) {
     let _ = Pid::from_raw(leader as i32).map(|group| rustix::process::kill_process_group(group, Signal::KILL));
 }
 
+/// Kills each process that has one of these `NAME=value` variables, and waits until none is left. It needs `/proc`.
+pub fn kill_marked(marks: &[String]) {
+    const ROUNDS: usize = 200;
+    let marked = |entry: std::fs::DirEntry| {
+        let pid =
+            Pid::from_raw(entry.file_name().to_str()?.parse().ok()?).filter(|pid| *pid != rustix::process::getpid())?;
+        let variables = std::fs::read(entry.path().join("environ")).ok()?;
+        variables
+            .split(|byte| *byte == 0)
+            .any(|variable| marks.iter().any(|mark| mark.as_bytes() == variable))
+            .then_some(pid)
+    };
+    for _ in 0..ROUNDS {
+        let found = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(marked);
+        if found.filter(|pid| rustix::process::kill_process(*pid, Signal::KILL).is_ok()).count() == 0 {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
 impl Drop for Running {
     fn drop(&mut self) {
         if self.exit.is_none() {

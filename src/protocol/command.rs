@@ -476,7 +476,7 @@ commands! {
         /// What should be different.
         pub reason: String,
     } -> TicketCard;
-    /// Replaces the spec or the plan, which then needs approval. Finished units cannot change.
+    /// Replaces the spec or the plan, which then needs approval. A finished unit keeps its id and objective.
     "ticket_edit" TicketEdit {
         /// The ticket.
         pub ticket_id: String,

@@ -103,6 +103,8 @@ pub enum ErrorCode {
     SummaryFailed,
     /// `--max-turns`, `--max-tokens` or `--max-cost` forbids another request.
     LimitReached,
+    /// The hash is not that of what waits for approval.
+    StaleApproval,
     /// The work was aborted before it was done.
     Aborted,
     /// A file or process could not be used.

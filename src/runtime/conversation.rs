@@ -165,7 +165,7 @@ pub(super) fn blank_session(host: &Host, setup: &Setup, id: Option<String>, pare
 }
 
 /// For file work that can take long, so that the other sessions go on meanwhile.
-pub(super) async fn off_thread<T: Send + 'static>(
+pub async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {
     tokio::task::spawn_blocking(work)

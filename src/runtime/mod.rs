@@ -18,7 +18,7 @@ use std::collections::VecDeque;
 use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
 
-pub use conversation::{Conversation, Start};
+pub use conversation::{Conversation, Start, off_thread};
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
@@ -26,7 +26,7 @@ pub use responder::Responder;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::Host;
+use crate::agent::Agent;
 use crate::extensions::Extensions;
 use crate::protocol::reply::State;
 use crate::protocol::{Command, Event, Message, NoticeLevel, Outcome, Settled};
@@ -77,12 +77,8 @@ impl Handle {
         self.current.borrow().state()
     }
 
-    pub fn host(&self) -> Rc<Host> {
-        self.current.borrow().agent.host.clone()
-    }
-
-    pub fn cwd(&self) -> std::path::PathBuf {
-        self.current.borrow().agent.setup().config.cwd.clone()
+    pub fn agent(&self) -> Rc<Agent> {
+        self.current.borrow().agent.clone()
     }
 
     /// Lets the session finish what it has accepted. Resolves once it takes no more commands.

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use embed::Engine;
 use futures_util::FutureExt;
-use futures_util::future::{Fuse, join_all};
+use futures_util::future::{Fuse, join, join_all};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 pub use writer::{EventFilter, Writer};
@@ -26,6 +26,7 @@ use crate::protocol::command::{CloseSession, OpenSession};
 use crate::protocol::reply::{OpenSessions, Opened, ProtocolInfo};
 use crate::protocol::{Command, ErrorCode, Failure, PROTOCOL_VERSION, Request, VERSION};
 use crate::runtime::{Conversation, Handle, Responder, Start};
+use crate::tickets::Desk;
 
 /// An editor that restarts its agent does not wait for the old one to let go of the file.
 const LOCK_WAIT: Duration = Duration::from_secs(1);
@@ -36,6 +37,7 @@ pub struct Server {
     /// By the number in the handle, which is 0 for the first, each with who opened it.
     sessions: BTreeMap<u64, (Rc<Peer>, Handle)>,
     opened: u64,
+    tickets: Rc<Desk>,
     /// Aborts all work and ends the server.
     stop: CancellationToken,
 }
@@ -62,7 +64,7 @@ impl Server {
     pub fn new(first: Conversation, stop: CancellationToken) -> Self {
         let host = first.agent.host.clone();
         let first = (host.client.clone(), Handle::spawn(first, stop.child_token()));
-        Self { host, sessions: BTreeMap::from([(0, first)]), opened: 0, stop }
+        Self { host, sessions: BTreeMap::from([(0, first)]), opened: 0, tickets: Desk::new(stop.child_token()), stop }
     }
 
     /// Serves until the input ends and all accepted work is done, or until it is stopped. Every session is saved by then.
@@ -87,13 +89,14 @@ impl Server {
             // The session gets its turn, so that answers keep the order of the commands and cannot pile up unseen.
             tokio::task::yield_now().await;
         }
+        self.tickets.close().await;
         join_all(self.sessions.into_values().map(|(_, session)| session.end())).await;
     }
 
     fn finish_work(&self) -> impl Future<Output = ()> + use<> {
         self.host.client.gone.cancel();
         let own = self.sessions.values().filter(|(opener, _)| opener.standing == Standing::Client);
-        join_all(own.map(|(_, session)| session.finish()).collect::<Vec<_>>()).map(drop)
+        join(join_all(own.map(|(_, session)| session.finish()).collect::<Vec<_>>()), self.tickets.idle()).map(drop)
     }
 
     async fn route(&mut self, peer: &Rc<Peer>, Request { id, session_id, command }: Request) {
@@ -110,6 +113,7 @@ impl Server {
                 let capabilities = Command::NAMES.iter().map(|name| (*name).to_owned()).collect();
                 Ok(ProtocolInfo { protocol_version: PROTOCOL_VERSION, version: VERSION.into(), capabilities })
             }),
+            command if self.tickets.runs(&peer.home) => self.tickets.forward(command, reply),
             Command::ListSessions(params) => reply.answer(params, |_| Ok(self.list(peer))),
             Command::OpenSession(params) => {
                 let opened = self.open(peer, params).await;
@@ -131,6 +135,9 @@ impl Server {
                     (Some((number, _)), Command::CloseSession(_)) => {
                         join_all(self.sessions.remove(&number).map(|(_, session)| session.end())).await;
                         reply.reply::<CloseSession>(Ok(self.list(peer)));
+                    }
+                    (Some((_, session)), command) if Desk::handles(&command) => {
+                        self.tickets.take(session, command, reply)
                     }
                     (Some((_, session)), command) => session.send((command, reply)),
                 }
@@ -161,9 +168,13 @@ impl Server {
         let (host, stop, base) = match self.find(peer, &peer.home).filter(|_| peer.standing != Standing::Client) {
             None => (self.host.clone(), self.stop.child_token(), None),
             Some((_, home)) => {
-                let mut options = home.host().options.clone();
+                let mut options = home.agent().host.options.clone();
                 options.skipped_extensions.push(peer.name.clone().into());
-                (self.host.derive(options, peer.sink.clone()), peer.gone.child_token(), Some(home.cwd()))
+                (
+                    self.host.derive(self.host.env.clone(), options, peer.sink.clone()),
+                    peer.gone.child_token(),
+                    Some(home.agent().setup().config.cwd.clone()),
+                )
             }
         };
         let (env, from) = (&host.env, base.clone().unwrap_or(host.env.cwd.clone()));

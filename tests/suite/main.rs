@@ -11,4 +11,5 @@ mod permissions;
 mod schema;
 mod server;
 mod session_files;
+mod tickets;
 mod tools;

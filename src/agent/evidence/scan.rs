@@ -95,7 +95,9 @@ impl Project {
     fn names<'a>(&self, paths: impl Iterator<Item = &'a OsString>) -> BTreeSet<String> {
         let overlooked = self.overlooked.lock().unwrap_or_else(PoisonError::into_inner);
         let is_spill = |path: &Path| path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"rang-bash-"));
-        let counts = |path: &&Path| !is_spill(path) && !overlooked.iter().any(|own| path.starts_with(own));
+        let counts = |path: &&Path| {
+            !is_spill(path) && !overlooked.iter().any(|own| path.starts_with(own) && !self.root.starts_with(own))
+        };
         paths.map(Path::new).filter(counts).map(|path| self.name(path)).collect()
     }
 
