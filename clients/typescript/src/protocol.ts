@@ -314,6 +314,7 @@ export type ErrorCode =
   | "nothing_to_do"
   | "summary_failed"
   | "limit_reached"
+  | "stale_approval"
   | "aborted"
   | "io_error"
   | "internal_error";
@@ -2433,7 +2434,7 @@ export interface TicketRejectCommand {
   sessionId?: string;
 }
 /**
- * Replaces the spec or the plan, which then needs approval. Finished units cannot change.
+ * Replaces the spec or the plan, which then needs approval. A finished unit keeps its id and objective.
  */
 export interface TicketEditCommand {
   /**

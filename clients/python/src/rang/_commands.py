@@ -338,7 +338,7 @@ class Commands(ABC):
     def ticket_edit(
         self, ticket_id: str, *, spec: p.SpecInput | None = None, plan: p.PlanInput | None = None
     ) -> p.TicketCard:
-        """Replaces the spec or the plan, which then needs approval. Finished units cannot change."""
+        """Replaces the spec or the plan, which then needs approval. A finished unit keeps its id and objective."""
         return cast("p.TicketCard", self.call("ticket_edit", ticketId=ticket_id, spec=spec, plan=plan))
 
     def ticket_retry(
@@ -706,7 +706,7 @@ class AsyncCommands(ABC):
     async def ticket_edit(
         self, ticket_id: str, *, spec: p.SpecInput | None = None, plan: p.PlanInput | None = None
     ) -> p.TicketCard:
-        """Replaces the spec or the plan, which then needs approval. Finished units cannot change."""
+        """Replaces the spec or the plan, which then needs approval. A finished unit keeps its id and objective."""
         return cast("p.TicketCard", await self.call("ticket_edit", ticketId=ticket_id, spec=spec, plan=plan))
 
     async def ticket_retry(

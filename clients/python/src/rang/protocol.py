@@ -1448,6 +1448,7 @@ ErrorCode: TypeAlias = Literal[
     "nothing_to_do",
     "summary_failed",
     "limit_reached",
+    "stale_approval",
     "aborted",
     "io_error",
     "internal_error",
@@ -7282,7 +7283,7 @@ class TicketCreateResponse(TypedDict):
 
 class TicketEditCommand(TypedDict):
     """
-    Replaces the spec or the plan, which then needs approval. Finished units cannot change.
+    Replaces the spec or the plan, which then needs approval. A finished unit keeps its id and objective.
     """
 
     ticketId: str
