@@ -55,6 +55,7 @@ impl From<Outcome> for Status {
 pub fn main() -> i32 {
     let cli = Cli::of_process();
     start_logging();
+    allow_many_files();
     let result = (|| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let status = tokio::task::LocalSet::new().block_on(&runtime, run(cli));
@@ -65,11 +66,24 @@ pub fn main() -> i32 {
     result.map_err(|error: std::io::Error| ErrorCode::IoError.because(error.to_string())).flatten().unwrap_or_else(
         |failure| {
             tell(&format!("rang: {failure}"));
-            let is_usage =
-                matches!(failure.code, ErrorCode::InvalidParams | ErrorCode::NotFound | ErrorCode::InvalidConfig);
-            (if is_usage { Status::BadUsage } else { Status::Failed }) as i32
+            (match failure.code {
+                ErrorCode::InvalidParams | ErrorCode::NotFound | ErrorCode::InvalidConfig => Status::BadUsage,
+                ErrorCode::LimitReached => Status::Limit,
+                _ => Status::Failed,
+            }) as i32
         },
     )
+}
+
+/// Each session holds a file open, and the usual limit is 1,024 or less.
+fn allow_many_files() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    const WANTED: u64 = 10_240;
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    if current.is_some_and(|current| current < WANTED) {
+        // With the old limit, the session that meets it says so.
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(maximum.unwrap_or(WANTED).min(WANTED)), maximum });
+    }
 }
 
 /// Warnings, and whatever `RUST_LOG` asks for, go to stderr.

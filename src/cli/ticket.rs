@@ -47,7 +47,7 @@ struct Creation {
     /// The models that draft and vote [default: the one that --model names]
     #[arg(long, value_delimiter = ',', value_name = "MODELS")]
     council: Option<Vec<String>>,
-    /// Start from this plan, in JSON
+    /// Start from this plan, in JSON. Its paths and commands start at the top of the repository.
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
     /// Approve these without asking: spec, plan, diff
@@ -170,6 +170,9 @@ pub(super) async fn run(TicketArgs { verb, json: as_json }: TicketArgs) -> Resul
     let (env, mut options) = surroundings(verb.flags())?;
     // They cap the ticket, across processes.
     let caps = (options.limits.cost.take(), options.limits.tokens.take());
+    if caps != (None, None) && !matches!(verb, Verb::Create(_) | Verb::Retry { .. }) {
+        return Err(bad_usage("A ticket's --max-cost and --max-tokens are set by create or retry"));
+    }
     let watch = move |record: &Record| {
         if let Record::Event { event: Event::TicketLog { ticket_id, line }, .. } = record {
             tell(&format!("{ticket_id}  {}", line.text));
@@ -301,7 +304,8 @@ impl Shell {
 
     /// Works until the ticket rests, and shows what it waits for.
     async fn advance<P: Params<Reply = TicketCard>>(&mut self, params: P) -> Result<Status, Failure> {
-        let card = self.driver.call(params).await?;
+        let in_verbs = |failure: Failure| failure.code.because(failure.message.replace(" ticket_", " "));
+        let card = self.driver.call(params).await.map_err(in_verbs)?;
         let id = card.ticket_id.clone();
         if self.driver.follow(card).await.is_none() {
             return Err(ErrorCode::Aborted.because(format!("Interrupted. Go on with: rang ticket retry {id}")));

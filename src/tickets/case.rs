@@ -19,8 +19,6 @@ use crate::protocol::ticket::{Gate, LogLine, Receipt, Stage, TicketCard, TicketS
 use crate::protocol::{ErrorCode, Event, Failure, Record, iso_time, now_ms};
 use crate::runtime::off_thread;
 
-/// How the reason begins when a cap has blocked a ticket.
-pub const LIMIT_REASON: &str = "The limit ";
 /// A variable that every process of a ticket inherits, and by which it is found again.
 pub(super) const MARKER: &str = "RANG_TICKET";
 
@@ -128,11 +126,7 @@ impl Case {
 
     /// The cap that forbids another request, if one does.
     pub fn limit_reached(&self) -> Option<Failure> {
-        let ticket = self.ticket();
-        let usage = ticket.usage();
-        let cost = ticket.max_cost.filter(|cap| usage.cost.total >= *cap).map(|cap| format!("${cap}"));
-        let tokens = ticket.max_tokens.filter(|cap| usage.total_tokens >= *cap).map(|cap| format!("{cap} tokens"));
-        cost.or(tokens).map(|cap| ErrorCode::LimitReached.because(format!("{LIMIT_REASON}of {cap} was reached")))
+        self.ticket().limit_reached(None, None)
     }
 
     pub fn check_cancel(&self) -> Result<(), Failure> {

@@ -36,8 +36,8 @@ pub(super) struct Findings {
     pub evidence: Evidence,
     /// The end of the output of the first command that failed.
     output: String,
-    /// Whether the commands left new files behind.
-    pub has_litter: bool,
+    /// The new files that the commands left behind.
+    pub litter: Vec<String>,
 }
 
 impl Findings {
@@ -163,7 +163,9 @@ impl<'a> Checker<'a> {
         }
         case.stop_processes(false).await;
         let after = if commands.is_empty() { tree.clone() } else { self.worktree.stage().await? };
+        let mut litter = Vec::new();
         if after != tree {
+            litter = git.paths(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", &tree, &after]).await?;
             let altered =
                 git.paths(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=a", &tree, &after]).await?;
             defects.extend(
@@ -174,10 +176,21 @@ impl<'a> Checker<'a> {
         let ticket = case.ticket();
         let (attempt, plan_hash) = (unit.map_or(1, |unit| ticket.attempt(&unit.id)), ticket.hash(Gate::Plan));
         drop(ticket);
-        let has_litter = after != tree;
+
         let evidence = Evidence { unit: unit.map(|unit| unit.id.clone()), attempt, plan_hash, tree, checks, defects };
         case.jot([Fact::Checked(evidence.clone())])?;
-        Ok(Findings { evidence, output: output.unwrap_or_default(), has_litter })
+        Ok(Findings { evidence, output: output.unwrap_or_default(), litter })
+    }
+
+    /// What git ignores and the setup did not make: the checks saw it, and the branch lacks it.
+    pub async fn unseen_by_git(&self) -> Result<Vec<String>, Failure> {
+        let mut ignored = self
+            .worktree
+            .git
+            .paths(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
+            .await?;
+        ignored.retain(|path| !self.case.ticket().work.kept.contains(path));
+        Ok(ignored)
     }
 
     /// The checks would have passed on files that the commit lacks.

@@ -249,6 +249,10 @@ fn edited(ticket: &Dossier, params: c::TicketEdit) -> Result<Vec<Fact>, Failure>
 
 fn retried(ticket: &Dossier, params: c::TicketRetry) -> Result<Vec<Fact>, Failure> {
     let mut facts = vec![capped(params.max_cost, params.max_tokens)?];
+    // Otherwise the attempt that the cap stopped would be undone for nothing.
+    if ticket.work.attempting.is_some() && ticket.work.report.is_none() {
+        ticket.limit_reached(params.max_cost, params.max_tokens).map_or(Ok(()), Err)?;
+    }
     facts.extend((ticket.place.0 == TicketState::Blocked).then_some(Fact::Retried));
     if let Some(text) = params.note {
         check_note("The note", &text)?;

@@ -12,6 +12,9 @@ use crate::protocol::ticket::{
 };
 use crate::protocol::{ErrorCode, Failure, Usage};
 
+/// How the reason begins when a cap has blocked a ticket.
+pub const LIMIT_REASON: &str = "The limit ";
+
 pub(super) type Place = (TicketState, Option<Stage>);
 
 pub(super) struct Dossier {
@@ -24,8 +27,8 @@ pub(super) struct Dossier {
     pub log: Vec<LogLine>,
     warnings: Vec<String>,
     pub spent: BTreeMap<String, Usage>,
-    pub max_cost: Option<f64>,
-    pub max_tokens: Option<u64>,
+    max_cost: Option<f64>,
+    max_tokens: Option<u64>,
     pub planning: Planning,
     pub work: Work,
 }
@@ -137,6 +140,18 @@ impl Dossier {
             sum += *usage;
             sum
         })
+    }
+
+    /// The cap that forbids another request, if one does. Those that are given replace its own.
+    pub fn limit_reached(&self, cost: Option<f64>, tokens: Option<u64>) -> Option<Failure> {
+        let usage = self.usage();
+        let cost = cost.or(self.max_cost).filter(|cap| usage.cost.total >= *cap).map(|cap| (format!("${cap}"), "cost"));
+        let tokens = tokens
+            .or(self.max_tokens)
+            .filter(|cap| usage.total_tokens >= *cap)
+            .map(|cap| (format!("{cap} tokens"), "tokens"));
+        let why = |(cap, kind)| format!("{LIMIT_REASON}of {cap} was reached. Retry with a higher one (--max-{kind}).");
+        cost.or(tokens).map(|cap| ErrorCode::LimitReached.because(why(cap)))
     }
 
     pub fn hash(&self, gate: Gate) -> String {

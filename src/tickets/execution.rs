@@ -96,6 +96,9 @@ impl Case {
         let mut findings = checker.verify(Some(unit), &unit.verify).await?;
         // A check may format the code or update a lock file. That counts if a second run changes nothing more.
         if matches!(&findings.evidence.defects[..], [only] if only.starts_with(TREE_CHANGED)) {
+            for path in findings.litter.iter().map(|path| checker.worktree.path.join(path)) {
+                std::fs::remove_file(&path).map_err(|error| Failure::io(&path, error))?;
+            }
             findings = checker.verify(Some(unit), &unit.verify).await?;
         }
         match findings.failure() {
@@ -150,13 +153,13 @@ impl Case {
         let line = Fact::Logged(format!("{}: done, {outcome}", unit.id));
         self.record([Fact::Finished { unit: unit.id.clone(), commit }, line]).await?;
         self.announce();
-        if findings.has_litter { worktree.tidy().await } else { Ok(()) }
+        if findings.litter.is_empty() { Ok(()) } else { worktree.tidy().await }
     }
 
     async fn verify_all(&self, checker: &Checker<'_>, plan: &Plan) -> Result<(), Failure> {
         self.say("Running every check on the finished work".into());
         let findings = checker.verify(None, &artifacts::all_checks(plan)).await?;
-        if findings.has_litter {
+        if !findings.litter.is_empty() || findings.failure().is_some() {
             checker.worktree.tidy().await?;
         }
         let facts = match findings.failure() {
@@ -170,7 +173,13 @@ impl Case {
                 vec![Fact::Logged(format!("The final checks failed, so {} was added", unit.id)), Fact::FixAdded(unit)]
             }
             None => {
-                let tree = findings.evidence.tree;
+                let (tree, ignored) = (findings.evidence.tree, checker.unseen_by_git().await?.join(", "));
+                if !ignored.is_empty() {
+                    self.warn(format!(
+                        "The checks also saw ignored files, which the branch lacks: {}",
+                        text::clip(&ignored, 300)
+                    ));
+                }
                 let changed = checker.worktree.git.changed(&self.charter().base, &tree).await?;
                 let outside_targets = artifacts::outside_targets(&self.ticket(), &changed);
                 let next = moved((TicketState::Approval, Some(Stage::Diff)), "Every check passed on the finished work");

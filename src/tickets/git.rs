@@ -11,9 +11,15 @@ use crate::protocol::{ErrorCode, Failure};
 /// They would point git at the user's index or at another repository, as when rang is started from a hook.
 pub(super) const PLACE_VARIABLES: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE"];
-/// Hooks can be files of the worktree, which a model has written. The rest keeps git from trusting a cache of changes.
-const SETTINGS: [&str; 4] =
-    ["core.hooksPath=/dev/null", "core.fsmonitor=false", "core.ignoreStat=false", "core.quotePath=false"];
+/// Hooks can be files of the worktree, which a model has written. The rest has git look at every file, and no further.
+const SETTINGS: [&str; 6] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.ignoreStat=false",
+    "core.sparseCheckout=false",
+    "submodule.recurse=false",
+    "core.quotePath=false",
+];
 
 #[derive(Clone)]
 pub(super) struct Git {
@@ -48,7 +54,9 @@ impl Git {
         let mut git = tokio::process::Command::new("git");
         git.current_dir(&self.cwd).env_clear().envs(&self.vars).stdin(Stdio::null());
         git.args(self.settings.iter().flat_map(|setting| ["-c", setting])).arg("--no-optional-locks").args(arguments);
-        let failed = |why: &str| ErrorCode::IoError.because(format!("git {} failed: {}", arguments[0], why.trim()));
+        let failed = |why: &str| {
+            ErrorCode::IoError.because(format!("git {} failed in {}: {}", arguments[0], self.cwd.display(), why.trim()))
+        };
         // In a group of its own, a Ctrl+C at the terminal does not stop it halfway.
         let output = git.process_group(0).output().await.map_err(|error| failed(&error.to_string()))?;
         if !output.status.success() {

@@ -187,7 +187,7 @@ impl Journal {
                 Ok(()) => break,
                 Err(TryLockError::Error(error)) => return Err(failed(error)),
                 Err(_) if tries == LOCK_TRIES => {
-                    return Err(ErrorCode::Busy.because("Another process is working on this ticket"));
+                    return Err(ErrorCode::Busy.because("Another process is working on this ticket. Send the command there, or stop that process first."));
                 }
                 Err(_) => tokio::time::sleep(Duration::from_millis(10)).await,
             }

@@ -12,6 +12,7 @@ mod dossier;
 mod execution;
 mod git;
 mod journal;
+mod nested;
 mod queries;
 mod sitting;
 mod worktree;
@@ -23,7 +24,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use case::Case;
-pub use case::LIMIT_REASON;
+pub use dossier::LIMIT_REASON;
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 

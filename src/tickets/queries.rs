@@ -104,7 +104,9 @@ impl Caller {
                     .or_else(|_| fs::copy(&original, &index).map(drop))
                     .map_err(|error| Failure::io(&original, error))?;
                 let git = git.inside(&ticket.worktree(), git_dir, &ticket.folder).with("GIT_INDEX_FILE", index);
-                git.patch(&tree, &git.stage().await?).await?
+                // What git cannot add, such as an empty repository, is not shown.
+                let _ = git.add_all(&git.submodules(&base).await?).await;
+                git.patch(&tree, &git.run(&["write-tree"]).await?).await?
             }
         };
         Ok(TicketDiff {

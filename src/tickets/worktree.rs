@@ -3,9 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tokio::sync::OnceCell;
+
 use super::case::{Case, MARKER};
 use super::git::Git;
 use super::journal::Fact;
+use super::nested::Submodule;
 use crate::config::files;
 use crate::protocol::{ErrorCode, Failure};
 
@@ -13,12 +16,13 @@ use crate::protocol::{ErrorCode, Failure};
 const RESET_ROUNDS: usize = 4;
 
 pub(super) struct Worktree<'a> {
-    case: &'a Case,
+    pub case: &'a Case,
     pub path: PathBuf,
     git_dir: PathBuf,
     /// It is told its folders, so it never follows the worktree's `.git` file, which a model can rewrite.
     pub git: Git,
     branch: String,
+    submodules: OnceCell<Vec<Submodule>>,
 }
 
 /// What the worktree held at one moment.
@@ -42,12 +46,31 @@ impl<'a> Worktree<'a> {
             return Err(ErrorCode::IoError.because(why));
         }
         let git = case.git().inside(&path, &git_dir, &ticket.folder).with(MARKER, &ticket.charter.id);
-        Ok(Some(Self { case, path, git_dir, git, branch: format!("refs/heads/{}", ticket.charter.branch) }))
+        Ok(Some(Self {
+            case,
+            path,
+            git_dir,
+            git,
+            branch: format!("refs/heads/{}", ticket.charter.branch),
+            submodules: OnceCell::new(),
+        }))
     }
 
     /// Makes it if need be, and ends whatever an earlier process left running or locked in it.
     pub async fn open(case: &'a Case) -> Result<Self, Failure> {
         case.stop_processes(false).await;
+        let (all, own) = (
+            case.git().run(&["worktree", "list", "--porcelain"]).await?,
+            format!("worktree {}\n", case.ticket().worktree().display()),
+        );
+        let branch = case.charter().branch;
+        let holds_branch =
+            |entry: &&str| entry.lines().any(|line| line.strip_prefix("branch refs/heads/") == Some(&branch));
+        if let Some(other) = all.split("\n\n").filter(holds_branch).find(|entry| !entry.starts_with(&own)) {
+            let place = other.lines().next().unwrap_or_default();
+            return Err(ErrorCode::Busy
+                .because(format!("{branch} is checked out in the {place}. Switch away from it, and retry.")));
+        }
         if Self::find(case)?.is_none() {
             Self::check_out(case).await?;
         }
@@ -92,7 +115,13 @@ impl<'a> Worktree<'a> {
         let usual = env.resolve(&env.home, env.var("XDG_CONFIG_HOME").unwrap_or(".config")).join("git/ignore");
         let named = self.case.git().run(&["config", "--path", "core.excludesFile"]).await;
         let mut rules = fs::read(named.map_or(usual, |path| self.path.join(path))).unwrap_or_default();
-        for path in paths {
+        let plan = self.case.ticket().planning.plan.clone();
+        // A unit's own file has to be committed, even if the setup made it first.
+        let is_target = |path: &String| {
+            plan.iter()
+                .any(|plan| !plan.copy.contains(path) && plan.units.iter().any(|unit| unit.target_files.contains(path)))
+        };
+        for path in paths.iter().filter(|path| !is_target(path)) {
             let escape = |c: char| "*?[\\ ".contains(c).then_some('\\').into_iter().chain([c]);
             rules.extend(format!("\n/{}", path.chars().flat_map(escape).collect::<String>()).bytes());
         }
@@ -102,7 +131,21 @@ impl<'a> Worktree<'a> {
 
     /// The tree of all that is not ignored.
     pub async fn stage(&self) -> Result<String, Failure> {
-        self.git.stage().await
+        let base = self.case.charter().base;
+        let submodules = self.submodules.get_or_try_init(|| self.git.submodules(&base)).await?;
+        for submodule in submodules {
+            self.restore(submodule).await?;
+        }
+        loop {
+            let tree = async {
+                self.git.add_all(submodules).await?;
+                self.git.run(&["write-tree"]).await
+            }
+            .await;
+            if !self.flatten(tree.as_ref().ok()).await? {
+                return tree;
+            }
+        }
     }
 
     /// Where the branch is, whatever the journal says.
@@ -128,7 +171,6 @@ impl<'a> Worktree<'a> {
     /// Goes back to the journal's last commit.
     pub async fn reset(&self, mut saved: Saved) -> Result<(), Failure> {
         let head = self.case.ticket().head();
-        self.git.run(&["symbolic-ref", "HEAD", &self.branch]).await?;
         self.move_branch(&head).await?;
         for round in 0..RESET_ROUNDS {
             if saved.snapshot.is_none() {
@@ -154,6 +196,7 @@ impl<'a> Worktree<'a> {
     }
 
     pub async fn move_branch(&self, commit: &str) -> Result<(), Failure> {
+        self.git.run(&["symbolic-ref", "HEAD", &self.branch]).await?;
         self.git.run(&["update-ref", &self.branch, commit]).await.map(drop)
     }
 
@@ -181,8 +224,10 @@ impl Git {
         self.from(worktree).with("GIT_DIR", git_dir).with("GIT_WORK_TREE", worktree).setting(excludes)
     }
 
-    pub async fn stage(&self) -> Result<String, Failure> {
-        self.run(&["add", "-A"]).await?;
-        self.run(&["write-tree"]).await
+    pub async fn add_all(&self, except: &[Submodule]) -> Result<(), Failure> {
+        let except: Vec<_> = except.iter().map(|submodule| format!(":(exclude,literal){}", submodule.path)).collect();
+        let arguments =
+            ["add", "-A", "--ignore-errors", "--", "."].into_iter().chain(except.iter().map(String::as_str));
+        self.run(&arguments.collect::<Vec<_>>()).await.map(drop)
     }
 }

@@ -109,7 +109,8 @@ fn what_is_committed_is_the_tree_that_passed() {
     let card = run("a.txt", "grep good a.txt && date > litter");
     assert_done(&card);
     assert_eq!(changed(&rig, &card), ["a.txt"]);
-    let card = run("a.txt", "sed -i.bak s/good/GOOD/ a.txt && rm a.txt.bak");
+    let card = run("a.txt", "sed -i.bak s/good/GOOD/ a.txt && date > report");
+    assert_eq!(changed(&rig, &card), ["a.txt"]);
     assert_eq!(rig.git(&["show", &format!("{}:a.txt", card["branch"].as_str().unwrap())]), "GOOD\n");
     assert_blocked(&run("a.txt", "grep good a.txt && echo bad > a.txt"), "check_failed");
     assert_blocked(&run("a.txt", "echo more >> a.txt"), "tree_changed");
@@ -149,6 +150,7 @@ fn an_outage_or_a_cap_blocks_without_using_an_attempt() {
     work(&rig, do_well);
     assert_blocked(&client.advance("ticket_retry", json!({"ticketId": card["ticketId"]})), "The limit of 10 tokens");
     assert_eq!(rig.model.requests().len(), 12);
+    assert_contains(&client.refused("ticket_retry", json!({"ticketId": card["ticketId"]})), "limit_reached");
     assert_contains(client.on("ticket_diff", &card)["uncommitted"].as_str().unwrap(), "+good");
     assert_done(&client.advance("ticket_retry", json!({"ticketId": card["ticketId"], "maxTokens": 1_000_000})));
 }
@@ -201,4 +203,45 @@ fn tickets_run_side_by_side_and_a_cancel_saves_the_changes() {
     let saved = rig.git(&["for-each-ref", "--format=%(refname)", "refs/rang"]);
     assert_eq!(rig.git(&["show", &format!("{}:slow.txt", saved.trim())]), "good\n");
     assert_eq!((subjects(&rig, &slow).len(), rig.git(&["worktree", "list"]).lines().count()), (0, 1));
+}
+
+#[test]
+fn work_inside_another_repository_is_committed_or_does_not_count() {
+    let (rig, library) = (repository(), repository());
+    rig.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", library.work.to_str().unwrap(), "lib"]);
+    rig.commit(&[]);
+    let mut client = rig.start(&[]);
+    let mut run = |command: &'static str, check: &str| {
+        work(&rig, move |_| bash(command));
+        let card = client
+            .run_plan(json!({"units": [{"id": "a", "objective": "o", "verify": [check]}]}), json!({"maxAttempts": 1}));
+        (client.on("ticket_get", &card)["warnings"].to_string(), card)
+    };
+    let (warnings, card) = run("echo good > lib/README", "grep good lib/README");
+    assert_blocked(&card, "check_failed");
+    let shelter = warnings.split_once("moved to ").unwrap().1.split_once(',').unwrap().0;
+    assert_eq!(rig.get(format!("{shelter}/README")), "good\n");
+
+    let nest = "git init -q new; git init -q old; touch new/a old/b; git -C old add b; git -C old commit -qm b; mkdir ignored; touch ignored/c";
+    let (warnings, card) = run(nest, "grep project lib/README");
+    assert_done(&card);
+    assert_eq!(changed(&rig, &card), ["new/a", "old/b"]);
+    assert_contains(&warnings, "which the branch lacks: ignored/");
+    assert_eq!(rig.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_branch_that_the_user_has_checked_out_is_left_alone() {
+    let rig = repository();
+    work(&rig, do_well);
+    let mut client = rig.start(&[]);
+    let card =
+        client.run_plan(json!({"units": [unit("a")], "setup": ["touch a.txt"]}), json!({"autoApprove": ["plan"]}));
+    rig.git(&["checkout", "-q", "--ignore-other-worktrees", card["branch"].as_str().unwrap()]);
+    rig.commit(&[("mine", "x")]);
+    assert_blocked(
+        &client.advance("ticket_reject", json!({"ticketId": card["ticketId"], "reason": "More"})),
+        "is checked out",
+    );
+    assert_eq!(changed(&rig, &card), ["a.txt", "mine"]);
 }
