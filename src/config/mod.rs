@@ -28,6 +28,8 @@ pub struct Config {
     pub cwd: PathBuf,
     /// Whether the project's `.pi` folder may load.
     pub trusted: bool,
+    /// Whether a flag, a saved answer or a setting says so, one way or the other.
+    pub is_trust_decided: bool,
     /// The user's settings, then a trusted project's.
     pub layers: Vec<Layer>,
     pub settings: Settings,
@@ -38,7 +40,8 @@ pub struct Config {
 impl Config {
     pub fn load(env: &Environment, options: &Options, cwd: &Path, findings: &mut Findings) -> Self {
         let user = Layer::user(env, findings);
-        let trusted = options.trust.unwrap_or_else(|| trust::is_trusted(env, options.project(cwd), &user, findings));
+        let decision = options.trust.or_else(|| trust::decision(env, options.project(cwd), &user, findings));
+        let (trusted, is_trust_decided) = (decision == Some(true), decision.is_some());
         let mut layers = vec![user];
         if trusted {
             layers.push(Layer::project(options.project(cwd), findings));
@@ -47,6 +50,14 @@ impl Config {
         let defaults = if options.borrowed.is_some() { json!({"retry": {"maxRetries": 10}}) } else { json!({}) };
         let (settings, mut packages) = (Settings::merge(defaults, &layers), packages::installed(env, findings));
         packages.extend(layers.iter().flat_map(|layer| packages::of_pi(env, layer, findings)));
-        Self { cwd: cwd.to_owned(), trusted, layers, settings, packages, models: Models::load(env, options, findings) }
+        Self {
+            cwd: cwd.to_owned(),
+            trusted,
+            is_trust_decided,
+            layers,
+            settings,
+            packages,
+            models: Models::load(env, options, findings),
+        }
     }
 }

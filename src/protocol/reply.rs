@@ -96,6 +96,9 @@ wire! {
         pub boomerang: BoomerangState,
         /// What is enforced.
         pub permissions: PermissionState,
+        /// Whether the project has resources that need trust, and nobody has decided. Answer with `set_project_trust`.
+        #[serde(default)]
+        pub awaits_trust: bool,
     }
 
     /// The boomerang settings and progress of a session.

@@ -14,6 +14,7 @@ pub use instructions::Instructions;
 pub use skills::{BUILT_IN_SKILL, BUILT_IN_SKILL_PATH, Skill, skill_named_in};
 use sources::{Kind, Sources};
 pub use templates::Template;
+pub use unsupported::first_needing_trust;
 
 use crate::config::{Config, Environment, Findings, Options, trust};
 use crate::protocol::{ErrorCode, Failure};

@@ -11,6 +11,7 @@ use crate::compaction::Compactor;
 use crate::config::Choice;
 use crate::protocol::reply::State;
 use crate::protocol::{ErrorCode, Failure, ThinkingLevel};
+use crate::resources::first_needing_trust;
 use crate::session::Session;
 use crate::session::store::Store;
 
@@ -129,7 +130,7 @@ impl Conversation {
 
     pub fn state(&self) -> State {
         let (agent, session, selection) = (&self.agent, self.agent.session(), self.agent.selection());
-        let switches = agent.switches.get();
+        let (switches, setup) = (agent.switches.get(), agent.setup());
         State {
             thinking_level: selection.thinking(),
             model: selection.model,
@@ -143,9 +144,11 @@ impl Conversation {
             auto_compaction_enabled: switches.auto_compaction,
             message_count: session.context().items().len(),
             pending_message_count: agent.queued_count(),
-            cwd: agent.setup().config.cwd.to_string_lossy().into(),
+            cwd: setup.config.cwd.to_string_lossy().into(),
             boomerang: self.boomerang.state(),
-            permissions: agent.setup().policy.state(),
+            permissions: setup.policy.state(),
+            awaits_trust: !setup.config.is_trust_decided
+                && first_needing_trust(&agent.host.env, &setup.config).is_some(),
         }
     }
 
