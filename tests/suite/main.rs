@@ -13,3 +13,6 @@ mod server;
 mod session_files;
 mod tickets;
 mod tools;
+
+/// The binary that the rig runs. The terminal client's tests share the rig, and name it their own way.
+pub const RANG: &str = env!("CARGO_BIN_EXE_rang");

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use super::{Api, Client, Model, Reply, Value, json, jsonl};
+pub use crate::RANG;
 
-pub const RANG: &str = env!("CARGO_BIN_EXE_rang");
 pub const API_KEY: &str = "sk-scripted-5f0c1e9a7b3d4c62";
 
 pub struct Rig {
