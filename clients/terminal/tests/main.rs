@@ -1,0 +1,14 @@
+//! Tests from outside: both real binaries in a pseudo-terminal, and the server's scripted model behind them.
+
+#[allow(dead_code, unused_imports, reason = "the server's tests use the rest")]
+#[path = "../../../tests/suite/support/mod.rs"]
+mod support;
+
+mod chat;
+mod lifecycle;
+mod panels;
+mod tickets;
+mod tty;
+
+/// Here the rig starts it only by way of the client, which finds it beside itself.
+pub const RANG: &str = "rang";
