@@ -2802,6 +2802,10 @@ export interface State {
    * What is enforced.
    */
   permissions: PermissionState;
+  /**
+   * Whether the project has resources that need trust, and nobody has decided. Answer with `set_project_trust`.
+   */
+  awaitsTrust: boolean;
 }
 /**
  * A model that rang can ask. Credentials and headers are never part of it.

@@ -7001,6 +7001,10 @@ class State(TypedDict):
     """
     What is enforced.
     """
+    awaitsTrust: bool
+    """
+    Whether the project has resources that need trust, and nobody has decided. Answer with `set_project_trust`.
+    """
 
 
 class Stats(TypedDict):
