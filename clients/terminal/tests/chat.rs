@@ -36,7 +36,7 @@ fn a_reply_shows_while_it_streams() {
 #[test]
 fn thinking_shows_and_folds() {
     let events = [
-        json!({"type": "message_start", "message": {"usage": {"input_tokens": 100_000}}}),
+        json!({"type": "message_start", "message": {"usage": {"input_tokens": 50_000}}}),
         json!({"type": "content_block_start", "index": 0, "content_block": {"type": "thinking", "thinking": ""}}),
         json!({"type": "content_block_delta", "index": 0, "delta": {"type": "thinking_delta", "thinking": "Weighing it up"}}),
         json!({"type": "content_block_stop", "index": 0}),
@@ -49,7 +49,7 @@ fn thinking_shows_and_folds() {
     let rig = Rig::new([Reply { events: Some(events.into()), ..Reply::default() }]);
     rig.give_models(json!({"cost": {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}}));
     let mut tty = Tty::start(&rig, &[]);
-    tty.enter("Think").see("████░░░░ 50% of 200k  $0.305").see("▾ Weighing it up\n\nDecided");
+    tty.enter("Think").see("██░░░░░░ 25% of 200k  $0.150").see("▾ Weighing it up\n\nDecided");
     tty.press(&ctrl('t')).see("▸ Thinking\n\nDecided");
 }
 
