@@ -46,6 +46,7 @@ pub(super) struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(super) enum Action {
     /// Print the JSON Schema of every command and record
     Schema {

@@ -67,6 +67,7 @@ struct Creation {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Verb {
     /// Make a ticket, and work on it until it needs you
     Create(Creation),

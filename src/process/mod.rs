@@ -25,6 +25,9 @@ use tokio_util::sync::CancellationToken;
 const LINGER: Duration = Duration::from_millis(100);
 const CHUNK_BYTES: usize = 32 << 10;
 const FLOOD_BYTES: usize = 512 << 10;
+const BLOCK_BYTES: usize = 4 << 10;
+/// Reading each block of a flood as it comes would keep its writer waiting for the pipe's lock.
+const FLOOD_PAUSE: Duration = Duration::from_micros(80);
 
 /// Rewrites output before anything else sees it, and says how many bytes may pass. The rest is shown to it again.
 pub type Censor = Rc<dyn Fn(&mut Vec<u8>) -> usize>;
@@ -147,6 +150,10 @@ impl Shell {
 impl Running {
     /// Waits for output or for the end. Nothing is lost if the wait is given up.
     pub async fn next(&mut self) -> io::Result<Progress<'_>> {
+        if self.chunk.capacity() >= FLOOD_BYTES && (BLOCK_BYTES..FLOOD_BYTES / 4).contains(&self.passed) {
+            // The timer is too coarse for this.
+            std::thread::sleep(FLOOD_PAUSE);
+        }
         self.chunk.drain(..std::mem::take(&mut self.passed));
         loop {
             if let (Some(exit), None) = (self.exit, &self.output) {
