@@ -129,7 +129,10 @@ impl Run<'_> {
             return Err("This call was cut off at the output limit and did not run. Do it in smaller steps.".into());
         }
         if call.arguments.contains_key(UNPARSED_ARGUMENTS) {
-            return Err("The arguments were not a valid JSON object, so the call did not run.".into());
+            let limit = json::MAX_DEPTH;
+            return Err(format!(
+                "The arguments were not a valid JSON object of at most {limit} levels, so the call did not run."
+            ));
         }
         self.agent.session_mut().flush().map_err(|failure| format!("The call did not run. {failure}"))?;
         if self.agent.setup().policy.hides(&call.name) {

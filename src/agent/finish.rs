@@ -8,6 +8,8 @@ use crate::protocol::{ErrorCode, Failure, Message, Verification, json, text};
 
 /// How often an answer that misses its schema is asked for again.
 const MAX_CORRECTIONS: u32 = 2;
+/// The validator recurses along references, so a chain of them is as deep as the schema is large.
+const MAX_SCHEMA_OBJECTS: usize = 2000;
 const REMINDER: &str = "Files changed, and no test, lint, type check or build has shown its exit code since. Run the \
                         checks that fit the change, or say why none can run.";
 
@@ -18,6 +20,10 @@ pub struct OutputSchema {
 
 impl OutputSchema {
     pub fn compile(schema: Value) -> Result<Self, Failure> {
+        if json::depth(&schema) > json::MAX_DEPTH || objects_in(&schema) > MAX_SCHEMA_OBJECTS {
+            let limits = format!("{} levels or {MAX_SCHEMA_OBJECTS} objects", json::MAX_DEPTH);
+            return Err(ErrorCode::InvalidParams.because(format!("The output schema is over the limit of {limits}")));
+        }
         let invalid = |error| ErrorCode::InvalidParams.because(format!("The output schema is not valid: {error}"));
         Ok(Self { validator: jsonschema::validator_for(&schema).map_err(invalid)?, schema })
     }
@@ -45,6 +51,14 @@ impl OutputSchema {
         };
         let problems: Vec<_> = self.validator.iter_errors(&value).take(10).map(describe).collect();
         if problems.is_empty() { Ok(value) } else { Err(problems.join("; ")) }
+    }
+}
+
+fn objects_in(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => items.iter().map(objects_in).sum(),
+        Value::Object(fields) => 1 + fields.values().map(objects_in).sum::<usize>(),
+        _ => 0,
     }
 }
 

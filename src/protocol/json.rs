@@ -5,8 +5,21 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use serde_json::ser::{CompactFormatter, Formatter};
 use serde_json::value::RawValue;
+
+/// How deep a value may be that goes into a session entry. The parser stops at 128, and the entry adds its own levels.
+pub const MAX_DEPTH: usize = 100;
+
+/// How many lists and objects enclose the innermost part of `value`.
+pub fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
 
 /// Appends `value` as compact JSON.
 pub fn write(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {

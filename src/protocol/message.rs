@@ -239,12 +239,16 @@ wire! {
     #[serde(default)]
     pub struct Usage {
         /// Input tokens that were neither read from nor written to the provider's cache.
+        #[serde(deserialize_with = "token_count")]
         pub input: u64,
         /// Output tokens, thinking included.
+        #[serde(deserialize_with = "token_count")]
         pub output: u64,
         /// Input tokens read from the cache.
+        #[serde(deserialize_with = "token_count")]
         pub cache_read: u64,
         /// Input tokens written to the cache.
+        #[serde(deserialize_with = "token_count")]
         pub cache_write: u64,
         /// The sum of the four counts.
         pub total_tokens: u64,
@@ -500,7 +504,14 @@ impl ToolOutput {
     }
 }
 
+fn token_count<'de, D: Deserializer<'de>>(source: D) -> Result<u64, D::Error> {
+    u64::deserialize(source).map(|count| count.min(Usage::MAX_COUNT))
+}
+
 impl Usage {
+    /// Counts from outside are cut to this, so that no sum of them overflows.
+    pub const MAX_COUNT: u64 = 1 << 40;
+
     /// All input tokens, cached or not.
     pub fn prompt(&self) -> u64 {
         self.input + self.cache_read + self.cache_write

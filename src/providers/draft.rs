@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::protocol::{AssistantMessage, Block, Delta, Model, Object, StopReason, ToolCall, Usage, json, now_ms, text};
 
-/// The one argument of a call whose arguments were not a JSON object. It holds what was sent instead.
+/// The one argument of a call whose arguments were too deep or not a JSON object. It holds what was sent instead.
 pub const UNPARSED_ARGUMENTS: &str = "unparsed_arguments";
 
 pub struct Draft<'a> {
@@ -34,12 +34,14 @@ impl<'a> Draft<'a> {
 
     pub(super) fn update_usage(&mut self, update: impl FnOnce(&mut Usage)) {
         update(&mut self.message.usage);
+        let Usage { input, output, cache_read, cache_write, .. } = &mut self.message.usage;
+        [input, output, cache_read, cache_write].into_iter().for_each(|count| *count = Usage::MAX_COUNT.min(*count));
         self.model.price(&mut self.message.usage);
     }
 
     /// For the APIs whose input count includes what was cached.
     pub(super) fn set_usage(&mut self, prompt: u64, cache_read: u64, cache_write: u64, output: u64) {
-        let input = prompt.saturating_sub(cache_read + cache_write);
+        let input = prompt.saturating_sub(cache_read).saturating_sub(cache_write);
         self.update_usage(|usage| *usage = Usage { input, output, cache_read, cache_write, ..Usage::default() });
     }
 
@@ -149,8 +151,9 @@ impl<'a> Draft<'a> {
         if let Block::ToolCall(call) = block
             && !matches!(arguments.trim(), "" | "null")
         {
-            let unparsed = |_| Object::from_iter([(UNPARSED_ARGUMENTS.into(), text::clip(&arguments, 200).into())]);
-            call.arguments = json::parse(arguments.as_bytes()).unwrap_or_else(unparsed);
+            let unparsed = || Object::from_iter([(UNPARSED_ARGUMENTS.into(), text::clip(&arguments, 200).into())]);
+            let is_shallow = |object: &Object| object.values().all(|value| json::depth(value) < json::MAX_DEPTH);
+            call.arguments = json::parse(arguments.as_bytes()).ok().filter(is_shallow).unwrap_or_else(unparsed);
         }
         let event = match &*block {
             Block::Text { text, .. } => Delta::TextEnd { content_index, content: text.clone() },

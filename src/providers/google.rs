@@ -174,7 +174,7 @@ impl Decoder for Chunks {
         }
         draft.message.response_id = chunk.response_id.or(draft.message.response_id.take());
         if let Some(counts) = chunk.usage_metadata {
-            let output = counts.candidates_token_count + counts.thoughts_token_count;
+            let output = counts.candidates_token_count.saturating_add(counts.thoughts_token_count);
             draft.set_usage(counts.prompt_token_count, counts.cached_content_token_count, 0, output);
         }
         let Some(candidate) = chunk.candidates.into_iter().next() else { return Ok(false) };

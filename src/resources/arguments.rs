@@ -47,11 +47,14 @@ pub fn values(text: &str) -> Vec<String> {
 /// Fills in the placeholders in one pass, so that nothing in an argument is ever taken for one.
 pub fn substitute(mut body: &str, args: &[String]) -> String {
     let mut out = String::with_capacity(body.len());
+    // Searching for a brace that never comes would take quadratic time.
+    let after_last_brace = body.rsplit('}').next().unwrap_or_default().len();
     while let Some((before, after)) = body.split_once('$') {
         out += before;
         // pi-boomerang also reads `@$` as all arguments. `user@$HOST` is not that.
         let ends_word = !after.starts_with(|c: char| c.is_alphanumeric() || "_{(".contains(c));
-        body = match placeholder(after, args) {
+        let is_unclosed = after.starts_with('{') && after.len() <= after_last_brace;
+        body = match (!is_unclosed).then(|| placeholder(after, args)).flatten() {
             Some((value, rest)) => {
                 out += &value;
                 rest
@@ -74,10 +77,13 @@ pub fn substitute(mut body: &str, args: &[String]) -> String {
 fn placeholder<'a>(text: &'a str, args: &[String]) -> Option<(String, &'a str)> {
     let Some(braced) = text.strip_prefix('{') else { return selection(text, args) };
     let (value, rest) = selection(braced, args)?;
-    let (inner, rest) = rest.strip_prefix(':')?.split_once('}')?;
-    if let Some(default) = inner.strip_prefix('-') {
+    if let Some(rest) = rest.strip_prefix(":-") {
+        let (default, rest) = rest.split_once('}')?;
         return Some((if value.is_empty() { default.to_owned() } else { value }, rest));
     }
+    let rest = rest.strip_prefix(':')?;
+    let (inner, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != ':')?);
+    let rest = rest.strip_prefix('}')?;
     let (from, count) = inner.split_once(':').map_or((inner, Ok(usize::MAX)), |(from, count)| (from, count.parse()));
     let slice = args.iter().skip(from.parse::<usize>().ok()?.saturating_sub(1)).take(count.ok()?);
     braced.starts_with('@').then(|| (slice.cloned().collect::<Vec<_>>().join(" "), rest))

@@ -49,8 +49,7 @@ fn field(entry: &str) -> Option<(String, String)> {
     let (key, value) = entry.split_once(':').filter(|_| !entry.starts_with('#'))?;
     let (key, value) = (key.trim().to_lowercase(), value.trim());
     let is_yaml = value.contains('\n') || value.starts_with(['"', '\'']) || value.starts_with("- ");
-    let parsed =
-        is_yaml.then(|| serde_saphyr::from_str::<BTreeMap<String, Value>>(entry).ok()?.into_values().next()).flatten();
+    let parsed = is_yaml.then(|| yaml_value(entry)).flatten();
     let text = match parsed {
         Some(Value::String(text)) => text,
         Some(Value::Array(items)) => items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "),
@@ -58,4 +57,10 @@ fn field(entry: &str) -> Option<(String, String)> {
         _ => value.split(" #").next().unwrap_or(value).to_owned(),
     };
     Some((key, text.trim().to_owned()))
+}
+
+/// Aliases are refused: one entry has no use for them, and a few can multiply into millions of values.
+fn yaml_value(entry: &str) -> Option<Value> {
+    let options = serde_saphyr::options! { budget: serde_saphyr::budget! { max_aliases: 0 } };
+    serde_saphyr::from_str_with_options::<BTreeMap<String, Value>>(entry, options).ok()?.into_values().next()
 }
