@@ -47,6 +47,7 @@ fn each_bad_line_gets_one_failure_that_names_the_cause() {
         assert_has(record, json!({"success": false, "code": code}));
         assert_contains(record["error"].as_str().unwrap(), cause);
     }
+    assert_contains(records[2]["error"].as_str().unwrap(), "(line 5 of the input)");
     assert_eq!(records[3]["id"], "7");
     assert_has(&records[8], json!({"id": 4, "data": {"protocolVersion": 1, "version": "1.0.0"}}));
 }
@@ -273,4 +274,16 @@ fn without_a_model_the_error_says_what_to_set() {
         .for_each(|part| assert_contains(&error, part));
     assert_eq!(rig.run(&["--base-url", &rig.model.url, "--model", "local", "-p", "Hello?"], "").stdout, "done\n");
     assert_eq!(rig.model.last().path, "/v1/chat/completions");
+}
+
+#[test]
+fn output_grows_with_a_reply_and_holds_no_log_line() {
+    let sent_for = |words: usize| {
+        let mut rig = Rig::new([text(&"word ".repeat(words))]);
+        rig.env.insert("RUST_LOG".into(), "debug".into());
+        let done = rig.run(&[], json!({"type": "prompt", "message": "Talk."}).to_string());
+        assert_eq!(jsonl(done.stdout.as_bytes()).said("assistant")[0].len(), 5 * words);
+        done.stdout.len()
+    };
+    assert!(sent_for(2000) < 11 * sent_for(200));
 }

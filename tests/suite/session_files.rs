@@ -182,3 +182,15 @@ fn a_full_disk_fails_the_run_and_loses_nothing() {
     agent.ask("said-after");
     assert_eq!(rig.entries(&file).said("user")[1..], ["said-before", "said-when-full", "said-after"]);
 }
+
+#[test]
+fn a_switch_takes_the_sessions_folder_and_says_when_its_model_is_gone() {
+    let rig = Rig::new([read("here.txt").and(bash("cp here.txt copy.txt && cat copy.txt"))]);
+    rig.put("../other/here.txt", "elsewhere");
+    let file = rig.save_history(&["Hello.", "Hi."]);
+    rig.put(&file, rig.get(&file).replace("/work\"", "/other\"").replace("\"one\"", "\"retired\""));
+    let mut agent = rig.start(&[]);
+    agent.data("switch_session", json!({"sessionPath": file}));
+    assert_eq!(agent.ask("Look.").said("toolResult"), ["elsewhere", "elsewhere"]);
+    assert_contains(&agent.stderr(), "retired");
+}

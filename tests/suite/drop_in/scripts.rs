@@ -150,3 +150,17 @@ fn the_event_log_keeps_what_stdout_leaves_out() {
     assert_eq!(logged.of_type("agent_settled").len(), 2);
     assert!(!logged.of_type("message_update").is_empty());
 }
+
+#[test]
+fn print_mode_says_that_it_waits_for_an_idle_stdin() {
+    use std::io::{BufRead, BufReader};
+    use std::process::Stdio;
+    let rig = Rig::new([]);
+    let mut command = rig.command(RANG);
+    command.args(["-p", "Work."]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let (stderr, (sender, notices)) = (BufReader::new(child.stderr.take().unwrap()), std::sync::mpsc::channel());
+    std::thread::spawn(move || stderr.lines().try_for_each(|line| sender.send(line.unwrap())));
+    assert_contains(&notices.recv_timeout(PATIENCE).unwrap(), "waiting for stdin");
+    assert_eq!(child.wait_with_output().unwrap().stdout, b"done\n");
+}

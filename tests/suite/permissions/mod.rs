@@ -330,3 +330,13 @@ fn a_session_never_opens_under_another_preset_than_was_asked_for() {
     let opened = rig.start(&["--permission-preset", "read-only"]).data("open_session", wish);
     assert_eq!(opened["state"]["permissions"]["preset"], "read-only");
 }
+
+#[test]
+fn a_pattern_matches_what_its_regular_expression_does() {
+    proptest!(seeded(30), |(pattern in "[aé*?]{1,4}", word in "[aé]{1,3}")| {
+        let (rig, mut agent) = with_rules(json!({"bash": {"*": "ask", format!("touch {pattern}"): "deny"}}));
+        let twin = regex::Regex::new(&format!("^{}$", pattern.replace('?', ".").replace('*', ".*"))).unwrap();
+        let expected = if twin.is_match(&word) { "deny" } else { "ask" };
+        prop_assert_eq!(verdict(&rig, &mut agent, bash(&format!("touch {word}"))), expected);
+    });
+}

@@ -4,7 +4,7 @@ mod client;
 mod lifeline;
 mod model;
 mod rig;
-mod streams;
+pub mod streams;
 
 pub use client::*;
 pub use lifeline::*;
