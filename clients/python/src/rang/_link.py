@@ -23,7 +23,7 @@ DialogHandler = Callable[[Record], str | bool | Awaitable[str | bool | None] | N
 log = logging.getLogger("rang")
 _DIALOGS = ("select", "confirm", "input", "editor")
 _REQUESTS = {"tool_request": "toolName", "command_request": "name", "hook_request": "hook"}
-_NEED_ATTENTION = {*_REQUESTS, "extension_ui_request", "request_cancelled", "extension_error"}
+_NEED_ATTENTION = {*_REQUESTS, "response", "extension_ui_request", "request_cancelled", "extension_error"}
 
 
 class Feed:
@@ -35,8 +35,8 @@ class Feed:
         self._is_over = False
         self._error: RangError | None = None
 
-    def _push(self, record: Record) -> None:
-        self._records.append(record)
+    def _push(self, records: list[Record]) -> None:
+        self._records.extend(records)
         self._wake.set()
 
     def _end(self, error: RangError | None) -> None:
@@ -135,19 +135,25 @@ class Link:
         if newline:
             whole, self._partial = self._partial + lines, bytearray()
             # One call of the parser for all the lines of a chunk is much the faster.
-            for record in json.loads(b"[" + whole.replace(b"\n", b",") + b"]"):
-                self._route(record)
+            records = json.loads(b"[" + whole.replace(b"\n", b",") + b"]")
+            for (kind, session), alike in itertools.groupby(
+                records, lambda each: (each["type"], each.get("sessionId"))
+            ):
+                self._route(kind, session, list(alike))
         self._partial += rest
 
-    def _route(self, record: Record) -> None:
-        kind = record["type"]
+    def _route(self, kind: str, session: str, records: list[Record]) -> None:
+        if kind != "response":
+            for feed in self._feeds.get(session, ()):
+                feed._push(records)
+        if kind in _NEED_ATTENTION:
+            for record in records:
+                self._attend(kind, record)
+
+    def _attend(self, kind: str, record: Record) -> None:
         if kind == "response":
-            return self._settle(record)
-        for feed in self._feeds.get(record["sessionId"], ()):
-            feed._push(record)
-        if kind not in _NEED_ATTENTION:
-            return
-        if kind in _REQUESTS:
+            self._settle(record)
+        elif kind in _REQUESTS:
             self._answer(record, kind.replace("request", "response"), self._handle(record))
         elif kind == "extension_error":
             log.warning("%(extensionPath)s (%(event)s): %(error)s", record)
@@ -160,7 +166,7 @@ class Link:
     def _settle(self, response: Record) -> None:
         answer, feed = self._waiting.pop(response.get("id", -1), (None, None))
         if feed:
-            feed._push(response)
+            feed._push([response])
         if answer and not answer.done():
             answer.set_result(response)
         elif not response["success"]:
