@@ -64,7 +64,9 @@ def live_sessions(command: str) -> Figures:
             agent.data("set_model", sessionId=session, provider="slow", modelId="m")
             agent.data("prompt", sessionId=session, message="go on")
         while silent:
-            silent.discard(agent.event("message_update")["sessionId"])
+            record = agent.until(lambda r: r["type"] in ("message_update", "agent_settled"))
+            assert record["type"] == "message_update", record
+            silent.discard(record["sessionId"])
         aborts = []
         for session in sessions[:20]:
             agent.data("get_state")
