@@ -95,7 +95,8 @@ pub struct Agent {
 
 impl Agent {
     pub fn new(host: Rc<Host>, handle: Arc<str>, setup: Rc<Setup>, session: Session, chosen: Selection) -> Self {
-        let evidence = Evidence::new(&setup.config.cwd, &host.env);
+        // A ticket asks git what changed.
+        let evidence = Evidence::new(&setup.config.cwd, &host.env, host.options.borrowed.is_none());
         session.path().into_iter().chain(host.options.event_log.as_deref()).for_each(|own| evidence.overlook(own));
         Self {
             switches: Cell::new(host.shared.saved_switches.over(&setup.config)),

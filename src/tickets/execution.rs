@@ -10,17 +10,11 @@ use super::worktree::Worktree;
 use super::{artifacts, briefs};
 use crate::protocol::command::Boomerang;
 use crate::protocol::ticket::{Note, NoteSource, Plan, Stage, TicketState, Unit};
-use crate::protocol::{ErrorCode, Failure, Handoff, Step, text};
+use crate::protocol::{ErrorCode, Failure, Step, text};
 
 const MAX_INTERRUPTIONS: u32 = 3;
 const MAX_NOTE_CHARS: usize = 2000;
 const TRAILER: &str = "Rang-Unit";
-
-fn report_of(handoff: Option<Handoff>) -> String {
-    let Some(Handoff { outcome, changed_files, .. }) = handoff else { return "nothing".into() };
-    let changed = if changed_files.is_empty() { "no file".into() } else { changed_files.join(", ") };
-    format!("It changed {}, and reported: {}", text::clip(&changed, 150), text::clip(&outcome, 400))
-}
 
 impl Case {
     pub(super) async fn execute(self: &Rc<Self>) -> Result<(), Failure> {
@@ -68,7 +62,12 @@ impl Case {
             Ok(()) => sitting.run(task.into()).await,
             Err(failure) => Err(failure),
         };
-        let report = report_of(sitting.close().await.handoff);
+        let report = sitting
+            .close()
+            .await
+            .handoff
+            .map(|handoff| text::clip(&handoff.outcome, 400).into_owned())
+            .unwrap_or_default();
         match ending? {
             Ok(_) => {
                 self.stop_processes(false).await;
@@ -108,12 +107,19 @@ impl Case {
     }
 
     async fn fail(&self, worktree: &Worktree<'_>, unit: &Unit, report: &str, why: &str) -> Result<(), Failure> {
-        let text = format!("Attempt {} failed: {why}\n{report}", self.ticket().attempt(&unit.id));
-        self.undo(worktree, &unit.id, NoteSource::Attempt, text.chars().take(MAX_NOTE_CHARS).collect()).await
+        let text = format!("Attempt {} failed: {why}\nIt reported: {report}", self.ticket().attempt(&unit.id));
+        self.undo(worktree, &unit.id, NoteSource::Attempt, text).await
     }
 
     async fn undo(&self, worktree: &Worktree<'_>, unit: &str, source: NoteSource, text: String) -> Result<(), Failure> {
         let saved = worktree.save().await?;
+        let head = self.ticket().head();
+        let changed = worktree.git.changed(&head, &saved.tree).await?.join(", ");
+        let text = format!(
+            "{text}\nIt changed {}.",
+            if changed.is_empty() { "no file".into() } else { text::clip(&changed, 150) }
+        );
+        let text: String = text.chars().take(MAX_NOTE_CHARS).collect();
         let line = Fact::Logged(format!("{unit}: {}", text.lines().next().unwrap_or_default()));
         let note = Note { attempt: self.ticket().attempt(unit), source, text, snapshot: saved.snapshot.clone() };
         self.record([Fact::Noted { unit: unit.into(), note }, line]).await?;

@@ -27,7 +27,7 @@ pub(super) struct Worktree<'a> {
 
 /// What the worktree held at one moment.
 pub(super) struct Saved {
-    tree: String,
+    pub tree: String,
     /// The private ref, unless it held nothing new.
     pub snapshot: Option<String>,
 }

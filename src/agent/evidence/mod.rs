@@ -104,8 +104,10 @@ struct Disk {
 pub struct Watch(u64);
 
 impl Evidence {
-    pub(super) fn new(cwd: &Path, env: &Environment) -> Self {
-        let (report, disk, changes, accounts) = Default::default();
+    /// Unless it `scans`, only edits and writes are tracked.
+    pub(super) fn new(cwd: &Path, env: &Environment, scans: bool) -> Self {
+        let (report, changes, accounts) = Default::default();
+        let disk = Mutex::new(Disk { too_large: !scans, ..Disk::default() });
         Self { project: Arc::new(Project::new(cwd, env)), report, disk, changes, accounts }
     }
 
