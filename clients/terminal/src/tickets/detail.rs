@@ -3,7 +3,7 @@
 use crossterm::event::KeyCode;
 use rang::protocol::NoticeLevel;
 use rang::protocol::command::{self as c, Params};
-use rang::protocol::ticket::{Stage, TicketCard, TicketState};
+use rang::protocol::ticket::{Column, Stage, TicketCard, TicketState};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 
@@ -40,9 +40,7 @@ fn page_for(card: &TicketCard) -> Page {
         (TicketState::Approval, Some(Stage::Spec)) => Page::Spec,
         (TicketState::Approval, Some(Stage::Plan)) => Page::Plan,
         (TicketState::Approval, _) => Page::Diff,
-        (TicketState::Planning | TicketState::Running, _) if card.column != rang::protocol::ticket::Column::ToDo => {
-            Page::Log
-        }
+        (TicketState::Planning | TicketState::Running, _) if card.column != Column::ToDo => Page::Log,
         _ => Page::Overview,
     }
 }
@@ -83,7 +81,8 @@ impl Panel for Detail {
             return;
         };
         let (card, called_for) = (&ticket.card, page_for(&ticket.card));
-        if self.called_for.replace(called_for) != Some(called_for) {
+        // A user who has turned to another page is left to read it.
+        if self.called_for.replace(called_for).is_none_or(|before| before != called_for && before == self.page()) {
             self.turn_to(called_for);
         }
         let (page, seen) = (self.page(), std::mem::replace(&mut self.versions, open.versions));

@@ -46,11 +46,12 @@ impl Tickets {
     }
 
     /// For the footer.
-    pub fn summary(&self) -> Option<Span<'static>> {
-        let count = |column| Some(self.in_column(column).count()).filter(|count| *count > 0);
-        let waiting =
-            count(Column::NeedsInput).map(|count| span(format!("{} waiting (F2)", counted(count, "ticket")), WARNING));
-        waiting.or(count(Column::InProgress).map(|count| span(format!("{} running", counted(count, "ticket")), ACCENT)))
+    pub fn summary(&self) -> impl Iterator<Item = Span<'static>> {
+        let kinds = [(Column::InProgress, "running", ACCENT), (Column::NeedsInput, "waiting (F2)", WARNING)];
+        kinds.into_iter().filter_map(|(column, state, style)| {
+            let count = self.in_column(column).count();
+            (count > 0).then(|| span(format!("{} {state}", counted(count, "ticket")), style))
+        })
     }
 
     fn opened(&mut self, id: &str) -> Option<&mut Opened> {

@@ -145,7 +145,11 @@ fn plan(sheet: &mut Sheet, Plan { units, setup, copy, final_checks }: &Plan, rec
 }
 
 fn votes(sheet: &mut Sheet, rounds: &[Round]) {
-    for round in rounds.iter().rev() {
+    let mut rounds = rounds.to_vec();
+    for round in rounds.iter_mut().rev() {
+        // They are stored in the order that they came in.
+        round.drafts.sort_by_key(|draft| draft.member);
+        round.ballots.sort_by_key(|ballot| ballot.member);
         sheet.heading(&format!(
             "The {}: {}, {}",
             round.stage,
