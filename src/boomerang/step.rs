@@ -35,7 +35,7 @@ impl Loaded {
                 });
             }
             let template = resources.template(name, findings)?;
-            let text = template.expand(args);
+            let text = template.expand(args)?;
             if text.trim().is_empty() {
                 return Err(
                     ErrorCode::InvalidTask.because(format!("Template \"{name}\" is empty with these arguments"))

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::protocol::MAX_LINE_BYTES;
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Word {
     /// Without its quotes.
@@ -45,11 +47,12 @@ pub fn values(text: &str) -> Vec<String> {
 }
 
 /// Fills in the placeholders in one pass, so that nothing in an argument is ever taken for one.
+/// It gives up once the result is longer than a command may be.
 pub fn substitute(mut body: &str, args: &[String]) -> String {
     let mut out = String::with_capacity(body.len());
     // Searching for a brace that never comes would take quadratic time.
     let after_last_brace = body.rsplit('}').next().unwrap_or_default().len();
-    while let Some((before, after)) = body.split_once('$') {
+    while let Some((before, after)) = body.split_once('$').filter(|_| out.len() <= MAX_LINE_BYTES) {
         out += before;
         // pi-boomerang also reads `@$` as all arguments. `user@$HOST` is not that.
         let ends_word = !after.starts_with(|c: char| c.is_alphanumeric() || "_{(".contains(c));

@@ -66,7 +66,7 @@ impl Resources {
             return Ok(format!("{}\n\n{rest}", self.skill_block(skill, findings)?).trim_end().to_owned());
         }
         match self.template(name, findings) {
-            Ok(template) => Ok(template.expand(&arguments::values(rest))),
+            Ok(template) => template.expand(&arguments::values(rest)),
             Err(failure) if failure.code == ErrorCode::NotFound => Ok(prompt.to_owned()),
             Err(failure) => Err(failure),
         }

@@ -8,7 +8,7 @@ use super::front_matter::Markdown;
 use super::sources::{Source, Sources, markdown_files};
 use crate::config::{Findings, files};
 use crate::protocol::reply::SourceInfo;
-use crate::protocol::{ErrorCode, Failure, ThinkingLevel};
+use crate::protocol::{ErrorCode, Failure, MAX_LINE_BYTES, ThinkingLevel};
 
 #[derive(Debug, Clone)]
 pub struct Template {
@@ -24,8 +24,12 @@ pub struct Template {
 }
 
 impl Template {
-    pub fn expand(&self, args: &[String]) -> String {
-        arguments::substitute(&self.body, args)
+    pub fn expand(&self, args: &[String]) -> Result<String, Failure> {
+        let text = arguments::substitute(&self.body, args);
+        let too_long = || {
+            ErrorCode::InvalidParams.because(format!("The template expands to more than {} MiB", MAX_LINE_BYTES >> 20))
+        };
+        (text.len() <= MAX_LINE_BYTES).then_some(text).ok_or_else(too_long)
     }
 
     fn read(name: &str, path: &Path, source: &Source, findings: &mut Findings) -> Result<Self, Failure> {

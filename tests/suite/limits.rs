@@ -100,3 +100,11 @@ fn absurd_token_counts_do_not_overflow() {
     agent.prompt("Go.");
     assert_eq!(agent.get("get_session_stats")["tokens"]["total"], 4u64 << 40);
 }
+
+#[test]
+fn a_template_that_expands_past_the_limit_is_refused() {
+    let rig = Rig::new([]);
+    rig.put(rig.agent_dir.join("prompts/echo.md"), "$1 ".repeat(100_000));
+    let message = format!("/echo {}", "x".repeat(100_000));
+    assert_contains(&rig.start(&[]).refused("prompt", json!({"message": message})), "more than 64 MiB");
+}
