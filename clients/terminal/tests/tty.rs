@@ -99,7 +99,8 @@ impl Tty {
     }
 
     pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
-        self.parser.screen_mut().set_size(rows, columns);
+        // The emulator panics when an earlier, larger frame wraps in a tiny screen.
+        self.parser.screen_mut().set_size(rows.max(10), columns.max(10));
         termios::tcsetwinsize(&self.master, size(columns, rows)).unwrap();
         self
     }

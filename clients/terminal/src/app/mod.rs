@@ -13,6 +13,7 @@ mod tree;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rang::protocol::command::{self as c, Params};
@@ -229,7 +230,9 @@ impl App {
     }
 
     pub fn resume_hint(&self) -> Option<String> {
-        let state = self.state.as_ref().filter(|state| state.session_file.is_some() && state.message_count > 0)?;
+        // The state may be older than the first message, with which the file begins.
+        let is_saved = |state: &&State| state.session_file.as_ref().is_some_and(|file| Path::new(file).exists());
+        let state = self.state.as_ref().filter(is_saved)?;
         Some(format!("To go on with this session: rang-tui --session {}", crate::text::shown(&state.session_id)))
     }
 
