@@ -147,7 +147,7 @@ fn an_approval_is_refused_once_what_was_shown_has_changed() {
     tty.enter("/ticket Greet").enter("\t\t\tspec").see("review the plan").press("a").see("Approve this plan?");
 
     let mut other = Tty::start(&rig, &[]);
-    other.see("1 ticket waiting").press(F2).press(ENTER).see("review the plan").press("e").see("Edit the plan");
+    other.see("1 ticket waiting").press(F2).press(ENTER).see("[Plan]").press("e").see("Edit the plan");
     other.press(UP).press("\x1b[F\x7f\"touch unseen\"]").press(ENTER).see("$ touch unseen");
 
     tty.press(ENTER).see("✗ ").see("$ touch unseen").see("review the plan");
