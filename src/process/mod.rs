@@ -24,10 +24,11 @@ use tokio_util::sync::CancellationToken;
 /// How long output is still taken after the shell has gone, if something that it started holds the pipe.
 const LINGER: Duration = Duration::from_millis(100);
 const CHUNK_BYTES: usize = 32 << 10;
-const FLOOD_BYTES: usize = 512 << 10;
+#[cfg(target_os = "linux")]
+const FLOOD_PIPE_BYTES: usize = 1 << 20;
 const BLOCK_BYTES: usize = 4 << 10;
 /// Reading each block of a flood as it comes would keep its writer waiting for the pipe's lock.
-const FLOOD_PAUSE: Duration = Duration::from_micros(80);
+const FLOOD_PAUSE: Duration = Duration::from_micros(150);
 
 /// Rewrites output before anything else sees it, and says how many bytes may pass. The rest is shown to it again.
 pub type Censor = Rc<dyn Fn(&mut Vec<u8>) -> usize>;
@@ -82,6 +83,7 @@ pub struct Running {
     exit: Option<Exit>,
     /// What the pipe held at the exit. It is read however slow the reader is.
     owed: u64,
+    is_flooded: bool,
 }
 
 impl Shell {
@@ -127,6 +129,7 @@ impl Shell {
             deadline: timeout.map(|timeout| Instant::now() + timeout),
             exit: None,
             owed: 0,
+            is_flooded: false,
         })
     }
 
@@ -150,7 +153,7 @@ impl Shell {
 impl Running {
     /// Waits for output or for the end. Nothing is lost if the wait is given up.
     pub async fn next(&mut self) -> io::Result<Progress<'_>> {
-        if self.chunk.capacity() >= FLOOD_BYTES && (BLOCK_BYTES..FLOOD_BYTES / 4).contains(&self.passed) {
+        if self.is_flooded && (BLOCK_BYTES..CHUNK_BYTES - BLOCK_BYTES).contains(&self.passed) {
             // The timer is too coarse for this.
             std::thread::sleep(FLOOD_PAUSE);
         }
@@ -211,10 +214,9 @@ impl Running {
 
     /// A larger pipe means fewer switches between the writer and this process.
     fn widen_if_flooded(&mut self) {
-        if (CHUNK_BYTES..FLOOD_BYTES).contains(&self.chunk.len()) && self.chunk.capacity() < FLOOD_BYTES {
-            self.chunk.reserve(FLOOD_BYTES);
+        if self.chunk.len() >= CHUNK_BYTES && !std::mem::replace(&mut self.is_flooded, true) {
             #[cfg(target_os = "linux")]
-            let _ = self.output.as_ref().map(|pipe| rustix::pipe::fcntl_setpipe_size(pipe, FLOOD_BYTES));
+            let _ = self.output.as_ref().map(|pipe| rustix::pipe::fcntl_setpipe_size(pipe, FLOOD_PIPE_BYTES));
         }
     }
 }

@@ -14,6 +14,8 @@ use crate::config::files;
 use crate::protocol::{ErrorCode, Failure};
 
 const READ_BYTES: usize = 256 << 10;
+/// pi never syncs, so the first run would wait for all that it wrote. For a file this large, that starts at once.
+const EARLY_SYNC_BYTES: u64 = 4 << 20;
 
 /// Where a line is, without its line break.
 pub(super) type Span = Range<u64>;
@@ -66,6 +68,11 @@ impl Log {
         log.set_locked(true)?;
         log.written = file.metadata().map_err(failed)?.len();
         log.ends_mid_line = ends_mid_line(&file, log.written).map_err(failed)?;
+        if !read_only && log.written > EARLY_SYNC_BYTES {
+            // On a descriptor of its own, so that it neither holds the lock nor swallows an error that a later sync must report.
+            let path = path.to_owned();
+            std::thread::spawn(move || File::open(path).and_then(|file| file.sync_data()));
+        }
         Ok(log)
     }
 
