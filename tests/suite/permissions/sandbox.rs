@@ -214,6 +214,10 @@ fn cargo_npm_python_and_git_work_in_a_fresh_project_and_home() {
             "export npm_config_update_notifier=false && npm install --offline --install-links --no-audit && npm test",
             "python3 -m venv --without-pip .venv && .venv/bin/python -m unittest test_work",
         ] {
+            // A machine with Rust need not have Node.js. CI has it, for the clients.
+            if line.contains("npm") && rig.command("npm").arg("--version").output().is_err() {
+                continue;
+            }
             assert!(works(&rig, &mut agent, &format!("cd app && {line}")), "{}", rig.model.last().last_text());
         }
     }
