@@ -9,7 +9,7 @@ use super::step::{Loaded, Opening, set_fresh};
 use super::{Boomerang, Plan};
 use crate::agent::evidence::Report;
 use crate::agent::{Ending, FollowUps, OutputSchema, Pressure, Run};
-use crate::protocol::{Block, ErrorCode, Event, Failure, ToolOutput, text_of};
+use crate::protocol::{Block, ErrorCode, Event, Failure, ToolOutput, text, text_of};
 use crate::session::EntryRef;
 use crate::session::entry::Stamped;
 
@@ -218,9 +218,7 @@ impl Boomerang {
                     return Verdict::stopped(Ending::ABORTED);
                 }
                 if output.is_error {
-                    let text = text_of(&output.content);
-                    progress.feedback =
-                        Some(text[text.ceil_char_boundary(text.len().saturating_sub(FEEDBACK_BYTES))..].to_owned());
+                    progress.feedback = Some(text::last_bytes(&text_of(&output.content), FEEDBACK_BYTES).to_owned());
                     let ending = Ending::failed(format!("the check `{command}` did not pass"));
                     return Verdict { ending, is_last: is_final_pass, is_unfinished: false };
                 }

@@ -51,7 +51,7 @@ impl Engine {
         if let Some(name) = &flags.name {
             first.store_name(name)?;
         }
-        let free_model = first.agent.selection().model.filter(|model| model.cost.input + model.cost.output == 0.0);
+        let free_model = first.agent.selection().model.filter(|model| !model.has_prices());
         if let (Some(model), Some(_)) = (free_model, host.options.limits.cost) {
             host.warn(&format!("{model} has no prices, so --max-cost cannot stop it; use --max-tokens"));
         }

@@ -98,6 +98,10 @@ impl Model {
         self.input.iter().any(|kind| kind == "image")
     }
 
+    pub fn has_prices(&self) -> bool {
+        self.cost.input + self.cost.output != 0.0
+    }
+
     /// The provider's word for `level`, if the model has its own.
     pub fn word_for(&self, level: ThinkingLevel) -> Option<&str> {
         self.thinking_level_map.as_ref()?.get(level.name())?.as_deref()

@@ -10,7 +10,7 @@ use super::entry::{Kind, MessageEntry, SessionInfo};
 use super::log::Log;
 use crate::config::{Config, Environment, Options};
 use crate::protocol::reply::SavedSession;
-use crate::protocol::{ErrorCode, Failure, SessionHeader, iso_time, json};
+use crate::protocol::{ErrorCode, Failure, SessionHeader, iso_time, json, text};
 
 const MAX_HEADER_BYTES: u64 = 64 << 10;
 /// File systems refuse longer names.
@@ -91,7 +91,7 @@ fn folder_name(cwd: &Path) -> String {
     if name.len() <= MAX_NAME_BYTES {
         return name;
     }
-    let end = &name[name.ceil_char_boundary(name.len() - 200)..];
+    let end = text::last_bytes(&name, 200);
     format!("--{:016x}-{end}", crate::protocol::text::fingerprint(&[&path]))
 }
 

@@ -86,7 +86,7 @@ impl<'a> Checker<'a> {
         let (exit, tail) = ran.await.map_err(|error| ErrorCode::IoError.because(format!("`{command}`: {error}")))?;
         self.case.check_cancel()?;
         let duration_ms = started.elapsed().as_millis() as u64;
-        let shown = tail.text[tail.text.ceil_char_boundary(tail.text.len().saturating_sub(OUTPUT_SHOWN))..].to_owned();
+        let shown = text::last_bytes(&tail.text, OUTPUT_SHOWN).to_owned();
         let path = logs.join(format!("{}.log", uuid::Uuid::now_v7().simple()));
         let log_path = path.to_string_lossy().into();
         let log_hash = off_thread(move || {

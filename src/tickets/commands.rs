@@ -136,8 +136,8 @@ impl Caller {
             None => moved((TicketState::Planning, Some(Stage::Questions)), "It was created"),
         };
         let cap = capped(params.max_cost, params.max_tokens)?;
-        let is_free = |model: &crate::protocol::Model| model.cost.input + model.cost.output == 0.0;
-        if params.max_cost.is_some() && self.selection.model.as_deref().is_some_and(is_free) {
+
+        if params.max_cost.is_some() && self.selection.model.as_deref().is_some_and(|model| !model.has_prices()) {
             warnings.push(format!("{} has no prices, so only a cap on tokens can stop it", charter.worker));
         }
         files::create_private_dir(&folder).map_err(|error| Failure::io(&folder, error))?;

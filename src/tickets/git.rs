@@ -9,7 +9,7 @@ use crate::config::Environment;
 use crate::protocol::{ErrorCode, Failure};
 
 /// They would point git at the user's index or at another repository, as when rang is started from a hook.
-pub(super) const PLACE_VARIABLES: [&str; 6] =
+const PLACE_VARIABLES: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE"];
 /// Hooks can be files of the worktree, which a model has written. The rest has git look at every file, and no further.
 const SETTINGS: [&str; 6] = [
@@ -28,11 +28,15 @@ pub(super) struct Git {
     settings: Vec<String>,
 }
 
+pub(super) fn without_places(env: &Environment) -> BTreeMap<OsString, OsString> {
+    let mut vars = (*env.vars).clone();
+    vars.retain(|name, _| !PLACE_VARIABLES.iter().any(|place| name == place));
+    vars
+}
+
 impl Git {
     pub fn at(env: &Environment, cwd: &Path) -> Self {
-        let mut vars = (*env.vars).clone();
-        vars.retain(|name, _| !PLACE_VARIABLES.iter().any(|place| name == place));
-        Self { cwd: cwd.to_owned(), vars, settings: SETTINGS.map(String::from).into() }
+        Self { cwd: cwd.to_owned(), vars: without_places(env), settings: SETTINGS.map(String::from).into() }
     }
 
     pub fn from(self, cwd: &Path) -> Self {

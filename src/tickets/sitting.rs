@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::case::{Case, MARKER};
-use super::git::PLACE_VARIABLES;
+use super::git::without_places;
 use super::journal::{Fact, Member};
 use crate::agent::{Host, Peer, Setup, Sink, Standing};
 use crate::config::{Borrowed, Choice, Options};
@@ -110,9 +110,9 @@ impl Case {
     pub(super) fn session_host(&self, tools: Tools, sink: Rc<dyn Sink>) -> Rc<Host> {
         let (ticket, mut env) = (self.ticket(), self.host.env.clone());
         let charter = &ticket.charter;
-        let vars = Arc::make_mut(&mut env.vars);
-        vars.retain(|name, _| !PLACE_VARIABLES.iter().any(|place| name == place));
+        let mut vars = without_places(&env);
         vars.insert(MARKER.into(), (&charter.id).into());
+        env.vars = Arc::new(vars);
         let protected = [&charter.checkout, &charter.repository].into_iter().chain(&ticket.work.git_dir).cloned();
         let mut options = Options {
             borrowed: Some(Borrowed { project: charter.project.clone(), protected: protected.collect() }),

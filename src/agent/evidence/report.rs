@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::scan::MAX_FILES;
-use crate::protocol::{Validation, Verification};
+use crate::protocol::{Validation, Verification, text};
 
 /// Older failures are only counted.
 const MAX_FAILURES: usize = 6;
@@ -95,7 +95,7 @@ fn shorten_if_mended(failure: &mut String, command: &str) {
     if let Some((tool, output)) =
         failure.split_once(&subject).filter(|(tool, output)| !tool.contains(' ') && !output.starts_with(MENDED))
     {
-        let end = &output[output.ceil_char_boundary(output.len().saturating_sub(MENDED_BYTES))..];
+        let end = text::last_bytes(output, MENDED_BYTES);
         *failure = format!("{tool}{subject}{MENDED}{}{end}", if end.len() < output.len() { "..." } else { "" });
     }
 }
