@@ -39,9 +39,13 @@ impl Additions {
     }
 
     pub fn forget_all_but_hooks(&self, peer: &Rc<Peer>) {
-        self.tools.borrow_mut().retain(|(owner, ..)| !owner.as_ref().is_some_and(|owner| Rc::ptr_eq(owner, peer)));
+        self.tools
+            .borrow_mut()
+            .retain(|(owner, ..)| !owner.as_ref().is_some_and(|owner| Rc::ptr_eq(owner, peer)));
         self.commands.borrow_mut().retain(|(owner, _)| !Rc::ptr_eq(owner, peer));
-        self.listeners.borrow_mut().retain(|(owner, _)| !Rc::ptr_eq(owner, peer));
+        self.listeners
+            .borrow_mut()
+            .retain(|(owner, _)| !Rc::ptr_eq(owner, peer));
     }
 }
 
@@ -62,7 +66,9 @@ impl Agent {
         timeout_ms: u64,
         cancel: &CancellationToken,
     ) -> Result<Command, Silence> {
-        let answer = peer.ask(&self.handle, question, Some(Duration::from_millis(timeout_ms)), cancel).await;
+        let answer = peer
+            .ask(&self.handle, question, Some(Duration::from_millis(timeout_ms)), cancel)
+            .await;
         answer.inspect_err(|silence| {
             if *silence != Silence::Aborted {
                 self.blame(&peer.name, subject, silence.to_string());
@@ -74,6 +80,10 @@ impl Agent {
         if self.host.options.unattended {
             self.host.warn(&format!("{extension} ({during}): {error}"));
         }
-        self.emit(Event::ExtensionError { extension_path: extension.into(), event: during.into(), error });
+        self.emit(Event::ExtensionError {
+            extension_path: extension.into(),
+            event: during.into(),
+            error,
+        });
     }
 }

@@ -22,7 +22,9 @@ impl Run<'_> {
     /// So `edit` and then `bash` test the new code, and two edits of one file land in order.
     pub(super) async fn run_calls(&self, message: &Message) -> Vec<Arc<Message>> {
         let (agent, prefix) = (self.agent, self.agent.prefix());
-        let Some(reply) = message.as_assistant() else { return Vec::new() };
+        let Some(reply) = message.as_assistant() else {
+            return Vec::new();
+        };
         let calls: Vec<_> = reply.calls().collect();
         for call in &calls {
             agent.emit(Event::ToolExecutionStart {
@@ -32,7 +34,10 @@ impl Run<'_> {
             });
         }
         let changes_a_file = |call: &ToolCall| {
-            prefix.tool(&call.name).and_then(|tool| tool.as_builtin()).is_some_and(Builtin::changes_a_file)
+            prefix
+                .tool(&call.name)
+                .and_then(|tool| tool.as_builtin())
+                .is_some_and(Builtin::changes_a_file)
         };
         if !agent.host.options.unattended && calls.iter().any(|call| changes_a_file(call)) {
             self.cancel.run_until_cancelled(agent.host.sink.drained()).await;
@@ -40,14 +45,23 @@ impl Run<'_> {
         }
         let (mut results, mut running) = (vec![None; calls.len()], FuturesUnordered::new());
         for (place, call) in calls.iter().enumerate() {
-            let (prefix, was_cut) = (&prefix, reply.stop_reason == StopReason::Length && place + 1 == calls.len());
+            let (prefix, was_cut) = (
+                &prefix,
+                reply.stop_reason == StopReason::Length && place + 1 == calls.len(),
+            );
             running.push(async move { (place, self.run_call(prefix, call, was_cut).await) });
             while (changes_a_file(call) && results[place].is_none()) || place + 1 == calls.len() {
-                let Some((finished, result)) = running.next().await else { break };
+                let Some((finished, result)) = running.next().await else {
+                    break;
+                };
                 results[finished] = Some(result);
             }
         }
-        results.into_iter().flatten().inspect(|result| agent.announce(result)).collect()
+        results
+            .into_iter()
+            .flatten()
+            .inspect(|result| agent.announce(result))
+            .collect()
     }
 
     /// Each result is saved as soon as it exists, so that a kill loses none that had ended.
@@ -75,9 +89,14 @@ impl Run<'_> {
         // A result that a hook may still change is not shown bit by bit.
         let shows_progress = !agent.has_hook(Hook::ToolResult);
         if let Ok(tool) = admitted {
-            admitted = agent.authorize(tool.as_builtin(), call, &workspace).await.map(|()| tool);
+            admitted = agent
+                .authorize(tool.as_builtin(), call, &workspace)
+                .await
+                .map(|()| tool);
         }
-        let effect = admitted.as_ref().map_or(Effect::None, |tool| Effect::of(tool.as_ref(), call, &workspace));
+        let effect = admitted
+            .as_ref()
+            .map_or(Effect::None, |tool| Effect::of(tool.as_ref(), call, &workspace));
         let watch = agent.evidence.before(&effect, self.cancel).await;
         let control = matches!(effect, Effect::Command { may_write: true, .. })
             .then(|| agent.setup().policy.control_files())
@@ -98,7 +117,13 @@ impl Run<'_> {
             Ok(_) if self.cancel.is_cancelled() => Err("The call was aborted before it ran".into()),
             Ok(tool) => {
                 has_run = true;
-                tool.run(Invocation { agent, call, cancel: self.cancel, progress: &progress }).await
+                tool.run(Invocation {
+                    agent,
+                    call,
+                    cancel: self.cancel,
+                    progress: &progress,
+                })
+                .await
             }
             Err(refusal) => Err(refusal),
         };
@@ -115,7 +140,16 @@ impl Run<'_> {
             agent.hook_tool_result(call, &mut output, self.cancel).await;
             original.content.clone_from(&output.content);
         }
-        agent.evidence.after(watch, &call.name, &effect, original.as_ref().unwrap_or(&output), self.cancel).await;
+        agent
+            .evidence
+            .after(
+                watch,
+                &call.name,
+                &effect,
+                original.as_ref().unwrap_or(&output),
+                self.cancel,
+            )
+            .await;
         output
     }
 
@@ -134,9 +168,15 @@ impl Run<'_> {
                 "The arguments were not a valid JSON object of at most {limit} levels, so the call did not run."
             ));
         }
-        self.agent.session_mut().flush().map_err(|failure| format!("The call did not run. {failure}"))?;
+        self.agent
+            .session_mut()
+            .flush()
+            .map_err(|failure| format!("The call did not run. {failure}"))?;
         if self.agent.setup().policy.hides(&call.name) {
-            return Err(format!("Permission denied: a permission rule denies every use of {}.", call.name));
+            return Err(format!(
+                "Permission denied: a permission rule denies every use of {}.",
+                call.name
+            ));
         }
         prefix.tool(&call.name).ok_or_else(|| {
             let names: Vec<_> = prefix.specs.iter().map(|spec| spec.name.as_str()).collect();
@@ -153,7 +193,9 @@ impl Run<'_> {
                     && path.is_file()
                     && secrets.occur_in(&std::fs::read(path).unwrap_or_default()) =>
             {
-                Err(format!("{REDACTED} stands for a key in this file. Use edit, and leave that part alone."))
+                Err(format!(
+                    "{REDACTED} stands for a key in this file. Use edit, and leave that part alone."
+                ))
             }
             _ => Ok(()),
         }

@@ -33,7 +33,10 @@ impl Agent {
                 unconfined: Builtin::asks_to_be_unconfined(call),
             },
             Some(Builtin::Edit | Builtin::Write) => Call::Changes(path()),
-            Some(other) => Call::Looks { tool: other.name(), path: path() },
+            Some(other) => Call::Looks {
+                tool: other.name(),
+                path: path(),
+            },
         };
         let (denials, mut turn) = (self.consent.denials.get(), None);
         loop {
@@ -65,19 +68,40 @@ impl Agent {
             needs: needs.clone(),
         };
         // The user has to see the whole line, not only the part that the rules stop at.
-        let line = call.argument("command").filter(|line| needs.iter().all(|need| need.pattern != *line));
-        let title =
-            text::printable(&format!("Allow {wanted}?{}", line.map(|line| format!("\n{line}")).unwrap_or_default()));
-        let options = [ALLOW_ONCE, ALLOW_ALWAYS, DENY, DENY_WITH_FEEDBACK].map(String::from).to_vec();
+        let line = call
+            .argument("command")
+            .filter(|line| needs.iter().all(|need| need.pattern != *line));
+        let title = text::printable(&format!(
+            "Allow {wanted}?{}",
+            line.map(|line| format!("\n{line}")).unwrap_or_default()
+        ));
+        let options = [ALLOW_ONCE, ALLOW_ALWAYS, DENY, DENY_WITH_FEEDBACK]
+            .map(String::from)
+            .to_vec();
         let answer = match self
-            .ask_user(UiRequest::Select { title, options, timeout, permission: Some(permission) }, cancel)
+            .ask_user(
+                UiRequest::Select {
+                    title,
+                    options,
+                    timeout,
+                    permission: Some(permission),
+                },
+                cancel,
+            )
             .await
         {
             Ok(answer) => answer.value.filter(|_| answer.cancelled != Some(true)),
             Err(Silence::Aborted) => return Err("The call was aborted before it ran".into()),
             Err(silence) => {
-                let why = if silence == Silence::Gone { "nobody can be asked" } else { "the user did not answer" };
-                let notice = format!("Denied {wanted}, as {why}. To allow it, start rang with {}", flag_for(&needs));
+                let why = if silence == Silence::Gone {
+                    "nobody can be asked"
+                } else {
+                    "the user did not answer"
+                };
+                let notice = format!(
+                    "Denied {wanted}, as {why}. To allow it, start rang with {}",
+                    flag_for(&needs)
+                );
                 self.host.warn(&notice);
                 self.notify(NoticeLevel::Warning, &notice);
                 return Err(format!(
@@ -96,8 +120,11 @@ impl Agent {
                 Ok(())
             }
             Some(DENY_WITH_FEEDBACK) => {
-                let question =
-                    UiRequest::Input { title: "What should the model do instead?".into(), placeholder: None, timeout };
+                let question = UiRequest::Input {
+                    title: "What should the model do instead?".into(),
+                    placeholder: None,
+                    timeout,
+                };
                 let feedback = self
                     .ask_user(question, cancel)
                     .await
@@ -122,7 +149,12 @@ impl Agent {
         let timeout = request.timeout_ms().map(Duration::from_millis);
         // The client knows a ticket's session by the one that it was started from.
         let handle = self.handle.split('/').next().unwrap_or_default().into();
-        match self.host.client.ask(&handle, |id| Event::ExtensionUiRequest { id, request }, timeout, cancel).await? {
+        match self
+            .host
+            .client
+            .ask(&handle, |id| Event::ExtensionUiRequest { id, request }, timeout, cancel)
+            .await?
+        {
             Command::ExtensionUiResponse(answer) => Ok(answer),
             other => Err(Silence::Malformed(format!("it is a {}", other.name()))),
         }
@@ -130,7 +162,9 @@ impl Agent {
 }
 
 fn describe(needs: &[Need]) -> String {
-    let one = |Need { permission, pattern, .. }: &Need| match permission.as_str() {
+    let one = |Need {
+                   permission, pattern, ..
+               }: &Need| match permission.as_str() {
         "external_directory" => format!("a write outside the workspace, to {pattern}"),
         "control_file" => format!("a write to {pattern}, which git or rang will obey"),
         "unconfined" => format!("running outside the sandbox: {pattern}"),
@@ -152,5 +186,7 @@ fn flag_for(needs: &[Need]) -> String {
         .iter()
         .map(rule)
         .collect::<Option<Vec<_>>>()
-        .map_or("--permission-preset full-access".into(), |rules| format!("--permission '{}'", rules.join(",")))
+        .map_or("--permission-preset full-access".into(), |rules| {
+            format!("--permission '{}'", rules.join(","))
+        })
 }

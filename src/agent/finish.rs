@@ -25,12 +25,19 @@ impl OutputSchema {
             return Err(ErrorCode::InvalidParams.because(format!("The output schema is over the limit of {limits}")));
         }
         let invalid = |error| ErrorCode::InvalidParams.because(format!("The output schema is not valid: {error}"));
-        Ok(Self { validator: jsonschema::validator_for(&schema).map_err(invalid)?, schema })
+        Ok(Self {
+            validator: jsonschema::validator_for(&schema).map_err(invalid)?,
+            schema,
+        })
     }
 
     pub fn instruction(&self) -> Message {
         let ask = "Your final answer must be one JSON value that meets this schema, and nothing else:";
-        Message::custom("rang.output-schema", format!("{ask}\n{}", json::to_string(&self.schema)), false)
+        Message::custom(
+            "rang.output-schema",
+            format!("{ask}\n{}", json::to_string(&self.schema)),
+            false,
+        )
     }
 
     /// The value in `answer`, which may be in a code fence, or what is wrong with it.
@@ -50,7 +57,11 @@ impl OutputSchema {
             )
         };
         let problems: Vec<_> = self.validator.iter_errors(&value).take(10).map(describe).collect();
-        if problems.is_empty() { Ok(value) } else { Err(problems.join("; ")) }
+        if problems.is_empty() {
+            Ok(value)
+        } else {
+            Err(problems.join("; "))
+        }
     }
 }
 
@@ -73,7 +84,11 @@ impl Run<'_> {
             return Ending::COMPLETED;
         }
         self.reminded.set(true);
-        self.converse(vec![Message::custom("rang.verify-reminder", REMINDER, true)], follow_ups).await
+        self.converse(
+            vec![Message::custom("rang.verify-reminder", REMINDER, true)],
+            follow_ups,
+        )
+        .await
     }
 
     /// Holds the model's last answer to a schema.
@@ -89,7 +104,12 @@ impl Run<'_> {
                 .rfind(|item| item.message.as_assistant().is_some())
                 .map(|item| item.message.text());
             let problem = match schema.check(&answer.unwrap_or_default()) {
-                Ok(output) => return Ending { output: Some(output), ..Ending::COMPLETED },
+                Ok(output) => {
+                    return Ending {
+                        output: Some(output),
+                        ..Ending::COMPLETED
+                    };
+                }
                 Err(problem) => format!("The answer does not meet the output schema: {problem}"),
             };
             if corrections == MAX_CORRECTIONS {

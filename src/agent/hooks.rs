@@ -15,12 +15,18 @@ const DEFAULT_TIMEOUT_MS: u64 = 30_000;
 
 impl Agent {
     pub fn has_hook(&self, hook: Hook) -> bool {
-        self.additions.hooks.borrow().iter().any(|(_, registered)| registered.hook == hook)
+        self.additions
+            .hooks
+            .borrow()
+            .iter()
+            .any(|(_, registered)| registered.hook == hook)
     }
 
     pub fn has_project_hook(&self, hook: Hook) -> bool {
         let hooks = self.additions.hooks.borrow();
-        hooks.iter().any(|(peer, registered)| registered.hook == hook && peer.standing == Standing::ProjectExtension)
+        hooks
+            .iter()
+            .any(|(peer, registered)| registered.hook == hook && peer.standing == Standing::ProjectExtension)
     }
 
     /// `apply` says whether to go on to the next hook. The error is why the thing is blocked.
@@ -34,8 +40,14 @@ impl Agent {
     ) -> Result<(), String> {
         let name: &str = hook.into();
         drop(self.additions.restarting.lock().await);
-        let mut hooks: Vec<_> =
-            self.additions.hooks.borrow().iter().filter(|(_, registered)| registered.hook == hook).cloned().collect();
+        let mut hooks: Vec<_> = self
+            .additions
+            .hooks
+            .borrow()
+            .iter()
+            .filter(|(_, registered)| registered.hook == hook)
+            .cloned()
+            .collect();
         // The user's hooks have the last word on a call, and the first look at anything else.
         hooks.sort_by_key(|(peer, _)| (peer.standing == Standing::ProjectExtension) != (hook == Hook::ToolCall));
         for (peer, registered) in hooks {
@@ -45,9 +57,18 @@ impl Agent {
             if is_for_others || sender.is_some_and(|sender| Rc::ptr_eq(sender, &peer)) {
                 continue;
             }
-            let question = |id| Event::HookRequest { id, call: show(subject) };
+            let question = |id| Event::HookRequest {
+                id,
+                call: show(subject),
+            };
             let failure = match self
-                .ask_peer(&peer, name, question, registered.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS), cancel)
+                .ask_peer(
+                    &peer,
+                    name,
+                    question,
+                    registered.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS),
+                    cancel,
+                )
                 .await
             {
                 Ok(Command::HookResponse(HookResponse { block: Some(why), .. })) => {
@@ -67,8 +88,14 @@ impl Agent {
                 Err(Silence::Aborted) => return Err("Aborted".into()),
                 Err(silence) => silence.to_string(),
             };
-            if registered.blocking.unwrap_or(!matches!(hook, Hook::BeforeRun | Hook::Summary)) {
-                return Err(format!("Blocked, because the {name} hook of {} failed: {failure}", peer.name));
+            if registered
+                .blocking
+                .unwrap_or(!matches!(hook, Hook::BeforeRun | Hook::Summary))
+            {
+                return Err(format!(
+                    "Blocked, because the {name} hook of {} failed: {failure}",
+                    peer.name
+                ));
             }
         }
         Ok(())
@@ -87,8 +114,12 @@ impl Agent {
             Ok(subject.is_some())
         };
         let sender = Some(sender).filter(|sender| !Rc::ptr_eq(sender, &self.host.client));
-        let show = |text: &Option<String>| HookCall::Input { text: text.clone().unwrap_or_default() };
-        self.run_hooks((Hook::Input, None, sender), &mut subject, show, apply, cancel).await.map(|()| subject)
+        let show = |text: &Option<String>| HookCall::Input {
+            text: text.clone().unwrap_or_default(),
+        };
+        self.run_hooks((Hook::Input, None, sender), &mut subject, show, apply, cancel)
+            .await
+            .map(|()| subject)
     }
 
     /// Puts the hooks' messages before `input`, if that holds a prompt.
@@ -97,7 +128,9 @@ impl Agent {
         input: &mut Vec<Message>,
         cancel: &CancellationToken,
     ) -> Result<(), String> {
-        let Some(prompt) = input.iter().find(|message| matches!(message, Message::User(_))) else { return Ok(()) };
+        let Some(prompt) = input.iter().find(|message| matches!(message, Message::User(_))) else {
+            return Ok(());
+        };
         let mut added = Vec::new();
         let apply = |added: &mut Vec<Message>, answer: HookResponse| {
             added.extend(answer.message.map(|text| Message::custom("before_run", text, true)));
@@ -117,9 +150,17 @@ impl Agent {
 
     fn context_items(&self, count: usize) -> Vec<ContextItem> {
         let session = self.session();
-        let sent = session.context().items().iter().take(count).filter(|item| item.message.is_sent());
+        let sent = session
+            .context()
+            .items()
+            .iter()
+            .take(count)
+            .filter(|item| item.message.is_sent());
         sent.filter_map(|item| {
-            Some(ContextItem { entry_id: session.id(item.entry?).to_owned(), message: item.message.clone() })
+            Some(ContextItem {
+                entry_id: session.id(item.entry?).to_owned(),
+                message: item.message.clone(),
+            })
         })
         .collect()
     }
@@ -137,11 +178,20 @@ impl Agent {
                 let content = change.content.map(|content| content.0).or_else(stand_in);
                 let replacement = content.map(|content| Replacement { content });
                 if replacement.is_some() && item.message.content().is_empty() {
-                    return Err(format!("entry {} can be left out, and has no content to replace", change.entry_id));
+                    return Err(format!(
+                        "entry {} can be left out, and has no content to replace",
+                        change.entry_id
+                    ));
                 }
                 // A hook without a memory sends the same edit before every request.
-                if replacement.as_ref().is_none_or(|new| new.content != item.message.content()) {
-                    let entry = self.session_mut().append(&ContextEdit { target_id: change.entry_id, replacement });
+                if replacement
+                    .as_ref()
+                    .is_none_or(|new| new.content != item.message.content())
+                {
+                    let entry = self.session_mut().append(&ContextEdit {
+                        target_id: change.entry_id,
+                        replacement,
+                    });
                     self.announce_entry(entry);
                 }
             }
@@ -150,7 +200,9 @@ impl Agent {
         self.run_hooks(
             (Hook::Context, None, None),
             &mut (),
-            |()| HookCall::Context { items: self.context_items(usize::MAX) },
+            |()| HookCall::Context {
+                items: self.context_items(usize::MAX),
+            },
             apply,
             cancel,
         )
@@ -172,7 +224,14 @@ impl Agent {
             }
             Ok(true)
         };
-        self.run_hooks((Hook::ToolCall, Some(&call.name.clone()), None), call, show, apply, cancel).await
+        self.run_hooks(
+            (Hook::ToolCall, Some(&call.name.clone()), None),
+            call,
+            show,
+            apply,
+            cancel,
+        )
+        .await
     }
 
     /// The details and data of a changed result go too, since they may hold what the hook took out.
@@ -188,13 +247,19 @@ impl Agent {
             let is_error = answer.is_error.unwrap_or(output.is_error);
             match answer.content.filter(|content| content.0 != output.content) {
                 Some(content) => {
-                    *output = ToolOutput { content: self.sendable(content.0)?, is_error, ..ToolOutput::default() }
+                    *output = ToolOutput {
+                        content: self.sendable(content.0)?,
+                        is_error,
+                        ..ToolOutput::default()
+                    }
                 }
                 None => output.is_error = is_error,
             }
             Ok(true)
         };
-        if let Err(why) = self.run_hooks((Hook::ToolResult, Some(&call.name), None), output, show, apply, cancel).await
+        if let Err(why) = self
+            .run_hooks((Hook::ToolResult, Some(&call.name), None), output, show, apply, cancel)
+            .await
         {
             *output = ToolOutput::error(format!("The call ran, and its result is withheld. {why}"));
         }
@@ -218,7 +283,9 @@ impl Agent {
             *summary = answer.summary.filter(|text| !text.trim().is_empty());
             Ok(summary.is_none())
         };
-        self.run_hooks((Hook::Summary, None, None), &mut summary, show, apply, cancel).await.map(|()| summary)
+        self.run_hooks((Hook::Summary, None, None), &mut summary, show, apply, cancel)
+            .await
+            .map(|()| summary)
     }
 
     /// A peer's content as a result may hold it: text, and images that decode.

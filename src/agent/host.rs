@@ -80,18 +80,35 @@ impl Host {
             warned,
             held,
         });
-        let client = Rc::new(Peer::new("the client".into(), Standing::Client, FIRST_SESSION.into(), sink.clone()));
+        let client = Rc::new(Peer::new(
+            "the client".into(),
+            Standing::Client,
+            FIRST_SESSION.into(),
+            sink.clone(),
+        ));
         if options.unattended {
             client.gone.cancel();
         }
-        let host = Self { env, options, sink, client, shared };
+        let host = Self {
+            env,
+            options,
+            sink,
+            client,
+            shared,
+        };
         findings.warnings.iter().for_each(|warning| host.warn(warning));
         Rc::new(host)
     }
 
     /// For sessions whose records go elsewhere. They still count against the process's limits.
     pub fn derive(&self, env: Environment, options: Options, sink: Rc<dyn Sink>) -> Rc<Self> {
-        Rc::new(Self { env, options, sink, client: self.client.clone(), shared: self.shared.clone() })
+        Rc::new(Self {
+            env,
+            options,
+            sink,
+            client: self.client.clone(),
+            shared: self.shared.clone(),
+        })
     }
 
     pub fn add_provider(&self, name: String, config: Value) {
@@ -119,7 +136,10 @@ impl Host {
         let request = match input {
             Ok(request) => request,
             Err(refusal) => {
-                peer.deliver(refusal.id.as_ref(), Err(Silence::Malformed(refusal.error.clone().unwrap_or_default())));
+                peer.deliver(
+                    refusal.id.as_ref(),
+                    Err(Silence::Malformed(refusal.error.clone().unwrap_or_default())),
+                );
                 peer.sink.send(Record::Response(*refusal));
                 return None;
             }
@@ -173,10 +193,21 @@ impl Host {
     /// The limit that forbids another request, if one does.
     pub fn limit_reached(&self) -> Option<String> {
         let (Limits { turns, tokens, cost }, spent) = (self.options.limits, self.shared.spent.borrow());
-        let turns = turns.filter(|limit| self.shared.turns.get() >= *limit).map(|limit| format!("--max-turns {limit}"));
-        let tokens =
-            || tokens.filter(|limit| spent.total_tokens >= *limit).map(|limit| format!("--max-tokens {limit}"));
-        let cost = || cost.filter(|limit| spent.cost.total >= *limit).map(|limit| format!("--max-cost {limit}"));
-        turns.or_else(tokens).or_else(cost).map(|flag| format!("The limit {flag} was reached"))
+        let turns = turns
+            .filter(|limit| self.shared.turns.get() >= *limit)
+            .map(|limit| format!("--max-turns {limit}"));
+        let tokens = || {
+            tokens
+                .filter(|limit| spent.total_tokens >= *limit)
+                .map(|limit| format!("--max-tokens {limit}"))
+        };
+        let cost = || {
+            cost.filter(|limit| spent.cost.total >= *limit)
+                .map(|limit| format!("--max-cost {limit}"))
+        };
+        turns
+            .or_else(tokens)
+            .or_else(cost)
+            .map(|flag| format!("The limit {flag} was reached"))
     }
 }

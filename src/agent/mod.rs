@@ -65,7 +65,12 @@ impl Setup {
         let resources = Resources::load(&host.env, &host.options, &config, &mut findings);
         findings.warnings.iter().for_each(|warning| host.warn(warning));
         let policy = Policy::load(&host.env, &host.options, &config)?;
-        Ok(Rc::new(Self { config, resources, policy, findings }))
+        Ok(Rc::new(Self {
+            config,
+            resources,
+            policy,
+            findings,
+        }))
     }
 }
 
@@ -97,7 +102,11 @@ impl Agent {
     pub fn new(host: Rc<Host>, handle: Arc<str>, setup: Rc<Setup>, session: Session, chosen: Selection) -> Self {
         // A ticket asks git what changed.
         let evidence = Evidence::new(&setup.config.cwd, &host.env, host.options.borrowed.is_none());
-        session.path().into_iter().chain(host.options.event_log.as_deref()).for_each(|own| evidence.overlook(own));
+        session
+            .path()
+            .into_iter()
+            .chain(host.options.event_log.as_deref())
+            .for_each(|own| evidence.overlook(own));
         Self {
             switches: Cell::new(host.shared.saved_switches.over(&setup.config)),
             evidence,
@@ -147,17 +156,29 @@ impl Agent {
             .iter()
             .filter(|(_, wanted)| wanted.iter().any(|name| name == event.name()))
         {
-            listener.sink.send(Record::Event { event: event.clone(), session_id: self.handle.clone() });
+            listener.sink.send(Record::Event {
+                event: event.clone(),
+                session_id: self.handle.clone(),
+            });
         }
-        self.host.sink.send(Record::Event { event, session_id: self.handle.clone() });
+        self.host.sink.send(Record::Event {
+            event,
+            session_id: self.handle.clone(),
+        });
     }
 
     pub fn show(&self, request: UiRequest) {
-        self.emit(Event::ExtensionUiRequest { id: uuid::Uuid::new_v4().to_string(), request });
+        self.emit(Event::ExtensionUiRequest {
+            id: uuid::Uuid::new_v4().to_string(),
+            request,
+        });
     }
 
     pub fn notify(&self, notify_type: NoticeLevel, message: impl Into<String>) {
-        self.show(UiRequest::Notify { message: message.into(), notify_type });
+        self.show(UiRequest::Notify {
+            message: message.into(),
+            notify_type,
+        });
     }
 
     /// Reads resources, and warns of whatever was wrong with them.
@@ -178,8 +199,12 @@ impl Agent {
     /// Writes and syncs the session.
     pub async fn sync(&self) -> Result<(), Failure> {
         self.session_mut().flush()?;
-        let Some(sync) = self.session_mut().take_sync() else { return Ok(()) };
-        let synced = tokio::task::spawn_blocking(sync).await.unwrap_or_else(|crash| Err(crash.into()));
+        let Some(sync) = self.session_mut().take_sync() else {
+            return Ok(());
+        };
+        let synced = tokio::task::spawn_blocking(sync)
+            .await
+            .unwrap_or_else(|crash| Err(crash.into()));
         synced.map_err(|error| Failure::io(self.session().path().unwrap_or(Path::new("")), error))
     }
 
@@ -197,8 +222,12 @@ impl Agent {
     }
 
     pub fn announce(&self, message: &Arc<Message>) {
-        self.emit(Event::MessageStart { message: message.clone() });
-        self.emit(Event::MessageEnd { message: message.clone() });
+        self.emit(Event::MessageStart {
+            message: message.clone(),
+        });
+        self.emit(Event::MessageEnd {
+            message: message.clone(),
+        });
     }
 
     /// Saves an entry that no other event reports, and reports it.

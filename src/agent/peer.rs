@@ -73,7 +73,12 @@ impl Peer {
             return Err(Silence::Gone);
         }
         let (id, (sender, answer)) = (uuid::Uuid::new_v4().to_string(), oneshot::channel());
-        let send = |event| self.sink.send(Record::Event { event, session_id: session.clone() });
+        let send = |event| {
+            self.sink.send(Record::Event {
+                event,
+                session_id: session.clone(),
+            })
+        };
         self.open.borrow_mut().insert(id.clone(), sender);
         send(question(id.clone()));
         let outcome = tokio::select! {

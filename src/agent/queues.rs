@@ -23,7 +23,10 @@ impl Queues {
 
     fn texts(&self) -> Queued {
         let texts = |queue: &VecDeque<Message>| queue.iter().map(Message::text).collect();
-        Queued { steering: texts(&self.steering), follow_up: texts(&self.follow_up) }
+        Queued {
+            steering: texts(&self.steering),
+            follow_up: texts(&self.follow_up),
+        }
     }
 }
 
@@ -51,9 +54,15 @@ impl Agent {
     /// One message, or all of them, as the queue's mode says.
     pub(super) fn dequeue(&self, queue: Queue) -> Vec<Message> {
         let switches = self.switches.get();
-        let mode = if queue == Queue::Steer { switches.steering_mode } else { switches.follow_up_mode };
+        let mode = if queue == Queue::Steer {
+            switches.steering_mode
+        } else {
+            switches.follow_up_mode
+        };
         let most = if mode == QueueMode::All { usize::MAX } else { 1 };
-        let taken: Vec<_> = std::iter::from_fn(|| self.queues.borrow_mut().of(queue).pop_front()).take(most).collect();
+        let taken: Vec<_> = std::iter::from_fn(|| self.queues.borrow_mut().of(queue).pop_front())
+            .take(most)
+            .collect();
         if !taken.is_empty() {
             self.report_queues();
         }

@@ -22,11 +22,15 @@ impl Repeats {
     pub fn observe(&mut self, reply: &Message, results: &[Arc<Message>]) -> Verdict {
         let calls = reply.as_assistant().into_iter().flat_map(|reply| reply.calls());
         let seen = calls.zip(results).map(|(call, result)| {
-            (text::fingerprint(&[&call.name, &json::to_string(&call.arguments), &result.text()]), &call.name)
+            (
+                text::fingerprint(&[&call.name, &json::to_string(&call.arguments), &result.text()]),
+                &call.name,
+            )
         });
         let seen: Vec<_> = seen.collect();
         let nothing_new = seen.iter().all(|(mark, _)| self.0.contains_key(mark));
-        self.0.retain(|known, _| nothing_new && seen.iter().any(|(mark, _)| mark == known));
+        self.0
+            .retain(|known, _| nothing_new && seen.iter().any(|(mark, _)| mark == known));
         let mut verdict = Verdict::Fine;
         for (mark, tool) in seen {
             let count = self.0.entry(mark).or_default();

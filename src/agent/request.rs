@@ -36,7 +36,10 @@ impl Agent {
         let (model, prefix, setup, session) = (self.model()?, self.prefix(), self.setup(), self.session());
         // Anthropic advises keeping thinking from one Claude model to the next.
         let family = if model.provider == "anthropic" { "" } else { &model.id };
-        let prefix_hash = format!("{:016x}", prefix.hash ^ text::fingerprint(&[&model.provider, &model.api, family]));
+        let prefix_hash = format!(
+            "{:016x}",
+            prefix.hash ^ text::fingerprint(&[&model.provider, &model.api, family])
+        );
         let context = session.context();
         let (shown, left_out) = context.items().split_at(items.min(context.items().len()));
 
@@ -49,7 +52,11 @@ impl Agent {
         let (mut turns, mut pins) = (Vec::with_capacity(shown.len() + 1), [None; 2]);
         for (place, item) in shown.iter().enumerate().filter(|(_, item)| item.message.is_sent()) {
             for (pin, entry) in pins.iter_mut().zip(self.pins.get()) {
-                *pin = if item.entry.is_some() && item.entry <= entry { Some(turns.len()) } else { *pin };
+                *pin = if item.entry.is_some() && item.entry <= entry {
+                    Some(turns.len())
+                } else {
+                    *pin
+                };
             }
             turns.push(Turn {
                 message: item.message.clone(),
@@ -57,10 +64,15 @@ impl Agent {
             });
         }
         let lasting = turns.len();
-        let counted = context.tokens(prefix.tokens).saturating_sub(left_out.iter().map(|item| item.tokens).sum());
+        let counted = context
+            .tokens(prefix.tokens)
+            .saturating_sub(left_out.iter().map(|item| item.tokens).sum());
         let tokens =
             if shown.is_empty() { prefix.tokens } else { counted } + question.as_ref().map_or(0, Message::tokens);
-        turns.extend(question.map(|question| Turn { message: Arc::new(question), keeps_thinking: false }));
+        turns.extend(question.map(|question| Turn {
+            message: Arc::new(question),
+            keeps_thinking: false,
+        }));
 
         let (settings, thinking) = (&setup.config.settings, self.selection().thinking());
         let request = Request {
@@ -76,9 +88,17 @@ impl Agent {
             cache_key: session.header().id.clone(),
             tokens,
         };
-        let body =
-            if shown.is_empty() { Encoder::default().body(&request) } else { self.encoder.borrow_mut().body(&request) };
-        Ok(Prepared { model, body: body.into(), thinking, prefix_hash })
+        let body = if shown.is_empty() {
+            Encoder::default().body(&request)
+        } else {
+            self.encoder.borrow_mut().body(&request)
+        };
+        Ok(Prepared {
+            model,
+            body: body.into(),
+            thinking,
+            prefix_hash,
+        })
     }
 
     pub async fn send(
@@ -119,10 +139,22 @@ impl Agent {
             self.host.pace().await;
             return self.play_back(&model.id, draft);
         }
-        let credentials = setup.config.models.credentials(model).await.map_err(|why| Fault::Permanent.because(why))?;
-        let (surroundings, cache_key) = ((&self.host.env, &setup.config.settings), self.session().header().id.clone());
-        let mut stream =
-            self.host.shared.http.send(surroundings, model, &credentials, &cache_key, prepared.body.clone()).await?;
+        let credentials = setup
+            .config
+            .models
+            .credentials(model)
+            .await
+            .map_err(|why| Fault::Permanent.because(why))?;
+        let (surroundings, cache_key) = (
+            (&self.host.env, &setup.config.settings),
+            self.session().header().id.clone(),
+        );
+        let mut stream = self
+            .host
+            .shared
+            .http
+            .send(surroundings, model, &credentials, &cache_key, prepared.body.clone())
+            .await?;
         while stream.advance(draft).await? {
             self.host.pace().await;
         }
@@ -133,7 +165,10 @@ impl Agent {
         let mut slot = self.playback.borrow_mut();
         let (_, playback) = match slot.take().filter(|(playing, _)| playing == file) {
             Some(known) => slot.insert(known),
-            None => slot.insert((file.to_owned(), Playback::load(&self.host.env.resolve(&self.host.env.cwd, file))?)),
+            None => slot.insert((
+                file.to_owned(),
+                Playback::load(&self.host.env.resolve(&self.host.env.cwd, file))?,
+            )),
         };
         playback.play(draft)
     }
@@ -141,8 +176,15 @@ impl Agent {
 
 impl Answer {
     pub(super) fn failed(mut reply: AssistantMessage, error: ProviderError) -> Self {
-        reply.stop_reason = if error.fault == Fault::Aborted { StopReason::Aborted } else { StopReason::Error };
+        reply.stop_reason = if error.fault == Fault::Aborted {
+            StopReason::Aborted
+        } else {
+            StopReason::Error
+        };
         reply.error_message = Some(error.message.clone());
-        Self { reply, error: Some(error) }
+        Self {
+            reply,
+            error: Some(error),
+        }
     }
 }

@@ -22,12 +22,18 @@ impl Backoff {
         {
             return None;
         }
-        let doubled =
-            settings.base_delay_ms.saturating_mul(1 << self.attempts.min(30)).min(settings.max_agent_delay_ms);
-        let delay_ms = error.retry_after.map_or(doubled, |wait| u64::try_from(wait.as_millis()).unwrap_or(u64::MAX));
+        let doubled = settings
+            .base_delay_ms
+            .saturating_mul(1 << self.attempts.min(30))
+            .min(settings.max_agent_delay_ms);
+        let delay_ms = error
+            .retry_after
+            .map_or(doubled, |wait| u64::try_from(wait.as_millis()).unwrap_or(u64::MAX));
         if delay_ms > settings.max_agent_delay_ms {
-            error.message +=
-                &format!(" (the provider asks for a wait of {} s, more than retry.maxAgentDelayMs)", delay_ms / 1000);
+            error.message += &format!(
+                " (the provider asks for a wait of {} s, more than retry.maxAgentDelayMs)",
+                delay_ms / 1000
+            );
             return None;
         }
         self.attempts += 1;
@@ -45,7 +51,11 @@ impl Agent {
     pub async fn wait_for_retry(&self, retry: &Retry, cancel: &CancellationToken) -> bool {
         let given_up = self.retry_wait.borrow().clone();
         let sleep = tokio::time::sleep(Duration::from_millis(retry.delay_ms));
-        cancel.run_until_cancelled(given_up.run_until_cancelled(sleep)).await.flatten().is_some()
+        cancel
+            .run_until_cancelled(given_up.run_until_cancelled(sleep))
+            .await
+            .flatten()
+            .is_some()
     }
 
     pub fn abort_retry(&self) {

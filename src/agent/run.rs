@@ -43,11 +43,23 @@ pub struct Ending {
 }
 
 impl Ending {
-    pub const COMPLETED: Self = Self { outcome: Outcome::Completed, error: None, output: None };
-    pub const ABORTED: Self = Self { outcome: Outcome::Aborted, error: None, output: None };
+    pub const COMPLETED: Self = Self {
+        outcome: Outcome::Completed,
+        error: None,
+        output: None,
+    };
+    pub const ABORTED: Self = Self {
+        outcome: Outcome::Aborted,
+        error: None,
+        output: None,
+    };
 
     pub fn failed(error: impl Into<String>) -> Self {
-        Self { outcome: Outcome::Failed, error: Some(error.into()), output: None }
+        Self {
+            outcome: Outcome::Failed,
+            error: Some(error.into()),
+            output: None,
+        }
     }
 
     pub fn is_completed(&self) -> bool {
@@ -59,7 +71,10 @@ impl From<ProviderError> for Ending {
     fn from(error: ProviderError) -> Self {
         match error.fault {
             Fault::Aborted => Self::ABORTED,
-            Fault::Limit => Self { outcome: Outcome::Limit, ..Self::failed(error.message) },
+            Fault::Limit => Self {
+                outcome: Outcome::Limit,
+                ..Self::failed(error.message)
+            },
             Fault::Transient | Fault::Overflow | Fault::Permanent => Self::failed(error.message),
         }
     }
@@ -91,7 +106,13 @@ impl<'a> Run<'a> {
         cancel: &'a CancellationToken,
         make_room: &'a dyn Fn(Pressure) -> LocalBoxFuture<'a, bool>,
     ) -> Self {
-        Self { agent, cancel, make_room, account: agent.evidence.open_account(), reminded: Cell::new(false) }
+        Self {
+            agent,
+            cancel,
+            make_room,
+            account: agent.evidence.open_account(),
+            reminded: Cell::new(false),
+        }
     }
 
     /// Sends `input`, and goes on through tool calls, queued messages, retries and overflows.
@@ -100,14 +121,26 @@ impl<'a> Run<'a> {
         agent.session_mut().answer_open_calls();
         agent.log_selection(false);
         if let Err(why) = agent.hook_before_run(&mut input, self.cancel).await {
-            return if self.cancel.is_cancelled() { Ending::ABORTED } else { Ending::failed(why) };
+            return if self.cancel.is_cancelled() {
+                Ending::ABORTED
+            } else {
+                Ending::failed(why)
+            };
         }
         let ending = loop {
             agent.emit(Event::AgentStart);
             let mut messages = Vec::new();
-            let mut stop = self.turns(std::mem::take(&mut input), follow_ups, &mut attempts, &mut messages).await;
-            let retry = stop.as_mut().err().and_then(|error| attempts.backoff.next(agent, error));
-            agent.emit(Event::AgentEnd { messages, will_retry: retry.is_some() });
+            let mut stop = self
+                .turns(std::mem::take(&mut input), follow_ups, &mut attempts, &mut messages)
+                .await;
+            let retry = stop
+                .as_mut()
+                .err()
+                .and_then(|error| attempts.backoff.next(agent, error));
+            agent.emit(Event::AgentEnd {
+                messages,
+                will_retry: retry.is_some(),
+            });
             let error = match stop {
                 Ok(ending) => break ending,
                 Err(error) => error,
@@ -123,13 +156,21 @@ impl<'a> Run<'a> {
                 None => false,
             };
             if !goes_on {
-                break if self.cancel.is_cancelled() { Ending::ABORTED } else { error.into() };
+                break if self.cancel.is_cancelled() {
+                    Ending::ABORTED
+                } else {
+                    error.into()
+                };
             }
             self.omit_failed_reply();
         };
         if let attempt @ 1.. = attempts.backoff.attempts {
             let final_error = ending.error.clone().or(Some("Retrying was aborted".into()));
-            agent.emit(Event::AutoRetryEnd { success: false, attempt, final_error });
+            agent.emit(Event::AutoRetryEnd {
+                success: false,
+                attempt,
+                final_error,
+            });
         }
         ending
     }
@@ -150,7 +191,10 @@ impl<'a> Run<'a> {
         loop {
             agent.emit(Event::TurnStart);
             added.extend(
-                input.drain(..).map(|message| agent.record(message)).inspect(|message| agent.announce(message)),
+                input
+                    .drain(..)
+                    .map(|message| agent.record(message))
+                    .inspect(|message| agent.announce(message)),
             );
             (self.make_room)(Pressure::BeforeRequest { after_tools }).await;
             let Answer { reply, error } = self.ask().await;
@@ -159,12 +203,19 @@ impl<'a> Run<'a> {
             agent.emit(Event::MessageEnd { message: reply.clone() });
             added.push(reply.clone());
             if let Some(error) = error {
-                agent.emit(Event::TurnEnd { message: reply, tool_results: Vec::new() });
+                agent.emit(Event::TurnEnd {
+                    message: reply,
+                    tool_results: Vec::new(),
+                });
                 return Err(error);
             }
             attempts.compacted = false;
             if let attempt @ 1.. = std::mem::take(&mut attempts.backoff.attempts) {
-                agent.emit(Event::AutoRetryEnd { success: true, attempt, final_error: None });
+                agent.emit(Event::AutoRetryEnd {
+                    success: true,
+                    attempt,
+                    final_error: None,
+                });
             }
             let results = self.run_calls(&reply).await;
             added.extend(results.iter().cloned());
@@ -174,7 +225,10 @@ impl<'a> Run<'a> {
             } else {
                 Verdict::Fine
             };
-            agent.emit(Event::TurnEnd { message: reply, tool_results: results });
+            agent.emit(Event::TurnEnd {
+                message: reply,
+                tool_results: results,
+            });
 
             let has_more = after_tools
                 || agent.has_queued(Queue::Steer)
@@ -193,7 +247,11 @@ impl<'a> Run<'a> {
                 return Ok(Fault::Limit.because(limit).into());
             }
             let steering = agent.dequeue(Queue::Steer);
-            input.extend(if steering.is_empty() && !after_tools { agent.dequeue(Queue::FollowUp) } else { steering });
+            input.extend(if steering.is_empty() && !after_tools {
+                agent.dequeue(Queue::FollowUp)
+            } else {
+                steering
+            });
         }
     }
 
@@ -201,14 +259,32 @@ impl<'a> Run<'a> {
     async fn ask(&self) -> Answer {
         let agent = self.agent;
         let on_delta = |assistant_message_event, usage: &Usage| {
-            agent.emit(Event::MessageUpdate { usage: *usage, assistant_message_event })
+            agent.emit(Event::MessageUpdate {
+                usage: *usage,
+                assistant_message_event,
+            })
         };
-        let hooked = agent.hook_context(self.cancel).await.map_err(|why| ErrorCode::Blocked.because(why));
-        let pending = agent.selection().model.map(|model| Draft::new(model, &on_delta).message).unwrap_or_default();
-        agent.emit(Event::MessageStart { message: Arc::new(Message::Assistant(pending.clone())) });
+        let hooked = agent
+            .hook_context(self.cancel)
+            .await
+            .map_err(|why| ErrorCode::Blocked.because(why));
+        let pending = agent
+            .selection()
+            .model
+            .map(|model| Draft::new(model, &on_delta).message)
+            .unwrap_or_default();
+        agent.emit(Event::MessageStart {
+            message: Arc::new(Message::Assistant(pending.clone())),
+        });
         let saved = agent.session_mut().flush();
         let prepared = match saved
-            .and(hooked.or_else(|blocked| if self.cancel.is_cancelled() { Ok(()) } else { Err(blocked) }))
+            .and(hooked.or_else(|blocked| {
+                if self.cancel.is_cancelled() {
+                    Ok(())
+                } else {
+                    Err(blocked)
+                }
+            }))
             .and_then(|()| agent.prepare())
         {
             Ok(prepared) => prepared,
@@ -220,7 +296,10 @@ impl<'a> Run<'a> {
         let ran_out = used.output == 0
             || (used.total_tokens >= model.context_window / 100 * 97 && used.output < model.max_tokens);
         if error.is_none() && reply.stop_reason == StopReason::Length && used.prompt() > 0 && ran_out {
-            return Answer::failed(reply, Fault::Overflow.because("The reply ran into the end of the context window"));
+            return Answer::failed(
+                reply,
+                Fault::Overflow.because("The reply ran into the end of the context window"),
+            );
         }
         Answer { reply, error }
     }
@@ -228,8 +307,13 @@ impl<'a> Run<'a> {
     /// The attempt stays in the file, and leaves the conversation that clients show.
     fn omit_failed_reply(&self) {
         let mut session = self.agent.session_mut();
-        let Some(failed) = session.latest(Kind::Assistant) else { return };
-        let edit = ContextEdit { target_id: session.id(failed).to_owned(), replacement: None };
+        let Some(failed) = session.latest(Kind::Assistant) else {
+            return;
+        };
+        let edit = ContextEdit {
+            target_id: session.id(failed).to_owned(),
+            replacement: None,
+        };
         let entry = session.append(&edit);
         drop(session);
         self.agent.announce_entry(entry);

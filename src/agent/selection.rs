@@ -17,7 +17,9 @@ pub struct Selection {
 
 impl Selection {
     pub fn thinking(&self) -> ThinkingLevel {
-        self.model.as_ref().map_or(ThinkingLevel::Off, |model| model.nearest_level(self.wanted))
+        self.model
+            .as_ref()
+            .map_or(ThinkingLevel::Off, |model| model.nearest_level(self.wanted))
     }
 
     /// `named` beats the session's own model, which beats `fallback`, the settings and any model with a key.
@@ -30,38 +32,73 @@ impl Selection {
     ) -> Self {
         let (models, settings) = (&config.models, &config.settings);
         let mut missing = Vec::new();
-        let stored = stored_model(session).filter(|_| named.is_none()).and_then(|(provider, id)| {
-            let usable = models.find(&provider, &id).filter(|_| models.check_key(&provider).is_ok());
-            missing.extend(usable.is_none().then(|| format!("The session's model {provider}/{id} is not available")));
-            usable
-        });
+        let stored = stored_model(session)
+            .filter(|_| named.is_none())
+            .and_then(|(provider, id)| {
+                let usable = models
+                    .find(&provider, &id)
+                    .filter(|_| models.check_key(&provider).is_ok());
+                missing.extend(
+                    usable
+                        .is_none()
+                        .then(|| format!("The session's model {provider}/{id} is not available")),
+                );
+                usable
+            });
         let plain = |model| Choice { model, thinking: None };
-        let choice =
-            named.or(stored.map(plain)).or_else(|| fallback.as_ref()?.model.clone().map(plain)).or_else(|| {
+        let choice = named
+            .or(stored.map(plain))
+            .or_else(|| fallback.as_ref()?.model.clone().map(plain))
+            .or_else(|| {
                 let preferred = models
                     .preferred(settings)
                     .and_then(|found| found.map_err(|failure| missing.push(failure.message)).ok());
                 let scope = scope(host, config);
-                let in_scope = scope.iter().find(|choice| Some(&choice.model) == preferred.as_ref()).or(scope.first());
-                in_scope.cloned().or_else(|| preferred.or_else(|| models.first_usable()).map(plain))
+                let in_scope = scope
+                    .iter()
+                    .find(|choice| Some(&choice.model) == preferred.as_ref())
+                    .or(scope.first());
+                in_scope
+                    .cloned()
+                    .or_else(|| preferred.or_else(|| models.first_usable()).map(plain))
             });
         if let Some(choice) = &choice {
-            missing.iter().for_each(|problem| host.warn(&format!("{problem}; using {} instead", choice.model)));
+            missing
+                .iter()
+                .for_each(|problem| host.warn(&format!("{problem}; using {} instead", choice.model)));
         }
-        let by_model =
-            choice.as_ref().and_then(|choice| settings.model_thinking_levels.get(&choice.model.to_string()).copied());
-        let wanted = [host.options.thinking, choice.as_ref().and_then(|choice| choice.thinking), stored_level(session)];
-        let defaults = [fallback.map(|fallback| fallback.wanted), by_model, settings.default_thinking_level];
+        let by_model = choice
+            .as_ref()
+            .and_then(|choice| settings.model_thinking_levels.get(&choice.model.to_string()).copied());
+        let wanted = [
+            host.options.thinking,
+            choice.as_ref().and_then(|choice| choice.thinking),
+            stored_level(session),
+        ];
+        let defaults = [
+            fallback.map(|fallback| fallback.wanted),
+            by_model,
+            settings.default_thinking_level,
+        ];
         Self {
             model: choice.map(|choice| choice.model),
-            wanted: wanted.into_iter().chain(defaults).flatten().next().unwrap_or(ThinkingLevel::Medium),
+            wanted: wanted
+                .into_iter()
+                .chain(defaults)
+                .flatten()
+                .next()
+                .unwrap_or(ThinkingLevel::Medium),
         }
     }
 }
 
 fn scope(host: &Host, config: &Config) -> Vec<Choice> {
     let named = &host.options.model_scope;
-    config.models.scope(if named.is_empty() { &config.settings.enabled_models } else { named })
+    config.models.scope(if named.is_empty() {
+        &config.settings.enabled_models
+    } else {
+        named
+    })
 }
 
 fn logged_model(session: &Session) -> Option<(String, String)> {
@@ -71,19 +108,31 @@ fn logged_model(session: &Session) -> Option<(String, String)> {
 
 fn stored_model(session: &Session) -> Option<(String, String)> {
     logged_model(session).or_else(|| {
-        let reply = session.context().items().iter().rev().find_map(|item| item.message.as_assistant())?;
+        let reply = session
+            .context()
+            .items()
+            .iter()
+            .rev()
+            .find_map(|item| item.message.as_assistant())?;
         Some((reply.provider.clone(), reply.model.clone()))
     })
 }
 
 fn stored_level(session: &Session) -> Option<ThinkingLevel> {
-    Some(session.read::<ThinkingLevelChange>(session.latest(Kind::ThinkingLevelChange)?)?.thinking_level)
+    Some(
+        session
+            .read::<ThinkingLevelChange>(session.latest(Kind::ThinkingLevelChange)?)?
+            .thinking_level,
+    )
 }
 
 impl Agent {
     /// What the next request uses.
     pub fn selection(&self) -> Selection {
-        self.borrowed.borrow().clone().unwrap_or_else(|| self.chosen_selection())
+        self.borrowed
+            .borrow()
+            .clone()
+            .unwrap_or_else(|| self.chosen_selection())
     }
 
     /// The user's choice, whatever a task is using.
@@ -94,7 +143,12 @@ impl Agent {
     /// The model, or what to set in order to have one.
     pub fn model(&self) -> Result<Arc<Model>, Failure> {
         let models = &self.setup().config.models;
-        let missing = || models.chosen_by(&self.host.options).err().unwrap_or_else(|| models.none_set_up());
+        let missing = || {
+            models
+                .chosen_by(&self.host.options)
+                .err()
+                .unwrap_or_else(|| models.none_set_up())
+        };
         let model = self.selection().model.ok_or_else(missing)?;
         models.check_key(&model.provider)?;
         Ok(model)
@@ -133,7 +187,9 @@ impl Agent {
             session.append(&ModelChange { provider, model_id });
         }
         if always || stored_level(&session) != Some(chosen.thinking()) {
-            session.append(&ThinkingLevelChange { thinking_level: chosen.thinking() });
+            session.append(&ThinkingLevelChange {
+                thinking_level: chosen.thinking(),
+            });
         }
     }
 
@@ -141,9 +197,15 @@ impl Agent {
     pub fn model_cycle(&self) -> (Vec<Choice>, bool) {
         let config = &self.setup().config;
         match scope(&self.host, config) {
-            scope if scope.is_empty() => {
-                (config.models.available().into_iter().map(|model| Choice { model, thinking: None }).collect(), false)
-            }
+            scope if scope.is_empty() => (
+                config
+                    .models
+                    .available()
+                    .into_iter()
+                    .map(|model| Choice { model, thinking: None })
+                    .collect(),
+                false,
+            ),
             scope => (scope, true),
         }
     }

@@ -18,7 +18,11 @@ impl Agent {
     pub fn shell(&self) -> Shell {
         let (env, config) = (&self.host.env, &self.setup().config);
         let (secrets, exposed) = (config.models.secrets().clone(), config.settings.expose_provider_keys);
-        let mut vars = if exposed { (*env.vars).clone() } else { secrets.without_keys(env) };
+        let mut vars = if exposed {
+            (*env.vars).clone()
+        } else {
+            secrets.without_keys(env)
+        };
         let (session, selection) = (self.session(), self.selection());
         for (name, value) in [
             ("AI_AGENT", Some("rang")),
@@ -34,17 +38,25 @@ impl Agent {
                 None => vars.remove(std::ffi::OsStr::new(name)),
             };
         }
-        let chosen = config
-            .settings
-            .shell_path
-            .as_ref()
-            .map(|path| if path.contains('/') { env.resolve(&config.cwd, path) } else { path.into() });
+        let chosen = config.settings.shell_path.as_ref().map(|path| {
+            if path.contains('/') {
+                env.resolve(&config.cwd, path)
+            } else {
+                path.into()
+            }
+        });
         Shell {
             program: chosen.unwrap_or_else(|| Shell::find_program(env.var("PATH"))),
             prefix: config.settings.shell_command_prefix.clone(),
             cwd: config.cwd.clone(),
             vars,
-            censor: Rc::new(move |bytes| if exposed { bytes.len() } else { secrets.redact_stream(bytes) }),
+            censor: Rc::new(move |bytes| {
+                if exposed {
+                    bytes.len()
+                } else {
+                    secrets.redact_stream(bytes)
+                }
+            }),
             spill_dir: env.temp_dir(),
             before_exec: None,
         }
@@ -54,7 +66,9 @@ impl Agent {
     pub fn confined_shell(&self) -> std::io::Result<Shell> {
         let mut shell = self.shell();
         if let Some(confinement) = self.setup().policy.confinement()? {
-            shell.vars.extend(confinement.temp_dir.map(|folder| ("TMPDIR".into(), folder.into())));
+            shell
+                .vars
+                .extend(confinement.temp_dir.map(|folder| ("TMPDIR".into(), folder.into())));
             shell.before_exec = Some(confinement.enter);
         }
         Ok(shell)
@@ -75,16 +89,25 @@ impl Agent {
         };
         let (effect, allowed) = (
             Effect::of_command(command, true),
-            self.authorize(Some(Builtin::Bash), &call, &self.workspace(cancel)).await,
+            self.authorize(Some(Builtin::Bash), &call, &self.workspace(cancel))
+                .await,
         );
-        let (watch, control, started) =
-            (self.evidence.before(&effect, cancel).await, self.setup().policy.control_files(), Instant::now());
+        let (watch, control, started) = (
+            self.evidence.before(&effect, cancel).await,
+            self.setup().policy.control_files(),
+            Instant::now(),
+        );
         let run = async {
             allowed?;
             let (exit, tail) = async { self.confined_shell()?.run(command, Some(timeout), cancel).await }
                 .await
                 .map_err(|error| error.to_string())?;
-            Ok::<_, String>(tools::report_command(exit, &tail, started.elapsed(), timeout.as_secs_f64()))
+            Ok::<_, String>(tools::report_command(
+                exit,
+                &tail,
+                started.elapsed(),
+                timeout.as_secs_f64(),
+            ))
         };
         let mut output = run.await.unwrap_or_else(ToolOutput::error);
         self.report_control_changes(control, &mut output);
@@ -97,15 +120,23 @@ impl Agent {
         let Some((before, now)) = before.and_then(|before| Some((before, self.setup().policy.control_files()?))) else {
             return;
         };
-        let changed: Vec<_> = now.changed_since(&before).iter().map(|path| path.display().to_string()).collect();
+        let changed: Vec<_> = now
+            .changed_since(&before)
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
         if !changed.is_empty() {
-            let notice =
-                format!("A command changed {}, which git or rang will obey outside the sandbox", changed.join(", "));
+            let notice = format!(
+                "A command changed {}, which git or rang will obey outside the sandbox",
+                changed.join(", ")
+            );
             self.notify(NoticeLevel::Warning, &notice);
             if self.host.options.unattended {
                 self.host.warn(&notice);
             }
-            output.content.push(Block::text(format!("[{notice}. The user has been told.]")));
+            output
+                .content
+                .push(Block::text(format!("[{notice}. The user has been told.]")));
         }
     }
 }

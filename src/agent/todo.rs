@@ -89,7 +89,11 @@ impl Tool for Todo {
         });
         let description = "Keep a task list. init replaces it from items, or from list for phases. start makes a task \
                            active. done, drop and rm complete, abandon or remove a task or a phase. append adds items.";
-        ToolSpec { name: "todo".into(), description: description.into(), parameters: tools::parameters(1, properties) }
+        ToolSpec {
+            name: "todo".into(),
+            description: description.into(),
+            parameters: tools::parameters(1, properties),
+        }
     }
 
     fn is_default(&self, agent: &Agent) -> bool {
@@ -118,7 +122,10 @@ impl Tool for Todo {
 
 impl List {
     pub fn of(session: &Session) -> Self {
-        session.latest_custom(ENTRY_TYPE).map(|(_, list)| list).unwrap_or_default()
+        session
+            .latest_custom(ENTRY_TYPE)
+            .map(|(_, list)| list)
+            .unwrap_or_default()
     }
 
     /// The tasks that are still to do, if there are any.
@@ -128,8 +135,13 @@ impl List {
 
     fn render(&self, shown: fn(Status) -> bool) -> Option<String> {
         let phase = |phase: &Phase| {
-            let line =
-                |task: &Task| format!("\n- [{}] {}", json!(task.status).as_str().unwrap_or_default(), task.content);
+            let line = |task: &Task| {
+                format!(
+                    "\n- [{}] {}",
+                    json!(task.status).as_str().unwrap_or_default(),
+                    task.content
+                )
+            };
             let lines: String = phase.tasks.iter().filter(|task| shown(task.status)).map(line).collect();
             (!lines.is_empty()).then(|| format!("{}:{lines}", phase.name))
         };
@@ -141,13 +153,27 @@ impl List {
     }
 
     /// After an error the list is not to be saved.
-    fn apply(&mut self, Args { op, list, items, task, phase }: Args) -> Result<(), String> {
-        let (task, phase) =
-            (task.filter(|task| !task.trim().is_empty()), phase.filter(|phase| !phase.trim().is_empty()));
+    fn apply(
+        &mut self,
+        Args {
+            op,
+            list,
+            items,
+            task,
+            phase,
+        }: Args,
+    ) -> Result<(), String> {
+        let (task, phase) = (
+            task.filter(|task| !task.trim().is_empty()),
+            phase.filter(|phase| !phase.trim().is_empty()),
+        );
         let items = items.unwrap_or_default();
         match op {
             Op::Init => {
-                let flat = NewPhase { phase: phase.unwrap_or(DEFAULT_PHASE.into()), items };
+                let flat = NewPhase {
+                    phase: phase.unwrap_or(DEFAULT_PHASE.into()),
+                    items,
+                };
                 self.phases.clear();
                 for NewPhase { phase, items } in list.filter(|list| !list.is_empty()).unwrap_or(vec![flat]) {
                     // A repeated item merges into its first mention.
@@ -157,8 +183,10 @@ impl List {
             }
             Op::Append => {
                 items.first().ok_or("append needs items")?;
-                let active =
-                    self.phases.iter().find(|phase| phase.tasks.iter().any(|task| task.status == Status::InProgress));
+                let active = self
+                    .phases
+                    .iter()
+                    .find(|phase| phase.tasks.iter().any(|task| task.status == Status::InProgress));
                 let phase = phase
                     .or(active.or(self.phases.last()).map(|phase| phase.name.clone()))
                     .unwrap_or(DEFAULT_PHASE.into());
@@ -169,7 +197,9 @@ impl List {
                 self.tasks()
                     .filter(|task| task.status == Status::InProgress)
                     .for_each(|task| task.status = Status::Pending);
-                self.tasks().filter(|task| task.content == target).for_each(|task| task.status = Status::InProgress);
+                self.tasks()
+                    .filter(|task| task.content == target)
+                    .for_each(|task| task.status = Status::InProgress);
             }
             Op::Done | Op::Drop | Op::Rm => {
                 let targets = match (task, phase) {
@@ -177,11 +207,19 @@ impl List {
                     (None, Some(name)) => self.tasks_of_phase(&name, op == Op::Rm)?,
                     (None, None) => return Err("Name the task or the phase to change".into()),
                 };
-                let status = if op == Op::Done { Status::Completed } else { Status::Abandoned };
-                self.tasks().filter(|task| targets.contains(&task.content)).for_each(|task| task.status = status);
-                self.phases
-                    .iter_mut()
-                    .for_each(|phase| phase.tasks.retain(|task| op != Op::Rm || !targets.contains(&task.content)));
+                let status = if op == Op::Done {
+                    Status::Completed
+                } else {
+                    Status::Abandoned
+                };
+                self.tasks()
+                    .filter(|task| targets.contains(&task.content))
+                    .for_each(|task| task.status = status);
+                self.phases.iter_mut().for_each(|phase| {
+                    phase
+                        .tasks
+                        .retain(|task| op != Op::Rm || !targets.contains(&task.content))
+                });
                 self.phases.retain(|phase| !phase.tasks.is_empty());
             }
             Op::View => {}
@@ -199,10 +237,20 @@ impl List {
         if content.trim().is_empty() || self.tasks().any(|task| normal(&task.content) == normal(&content)) {
             return Err(format!("\"{content}\" is empty or already in the list"));
         }
-        let task = Task { content: text::squeeze(&content), status: Status::Pending };
-        match self.phases.iter_mut().find(|known| normal(&known.name) == normal(phase)) {
+        let task = Task {
+            content: text::squeeze(&content),
+            status: Status::Pending,
+        };
+        match self
+            .phases
+            .iter_mut()
+            .find(|known| normal(&known.name) == normal(phase))
+        {
             Some(known) => known.tasks.push(task),
-            None => self.phases.push(Phase { name: phase.to_owned(), tasks: vec![task] }),
+            None => self.phases.push(Phase {
+                name: phase.to_owned(),
+                tasks: vec![task],
+            }),
         }
         Ok(())
     }
@@ -210,13 +258,19 @@ impl List {
     /// A near miss is only suggested, since acting on it could complete the wrong task.
     fn find_task(&mut self, wanted: &str) -> Result<String, String> {
         let all: Vec<_> = self.tasks().map(|task| task.content.clone()).collect();
-        all.iter().find(|content| normal(content) == normal(wanted)).cloned().ok_or_else(|| {
-            let nearest =
-                all.iter().map(|content| (similarity(content, wanted), content)).max_by(|a, b| a.0.total_cmp(&b.0));
-            let hint =
-                nearest.filter(|(score, _)| *score >= 0.5).map(|(_, content)| format!(" Did you mean \"{content}\"?"));
-            format!("There is no task \"{wanted}\".{}", hint.unwrap_or_default())
-        })
+        all.iter()
+            .find(|content| normal(content) == normal(wanted))
+            .cloned()
+            .ok_or_else(|| {
+                let nearest = all
+                    .iter()
+                    .map(|content| (similarity(content, wanted), content))
+                    .max_by(|a, b| a.0.total_cmp(&b.0));
+                let hint = nearest
+                    .filter(|(score, _)| *score >= 0.5)
+                    .map(|(_, content)| format!(" Did you mean \"{content}\"?"));
+                format!("There is no task \"{wanted}\".{}", hint.unwrap_or_default())
+            })
     }
 
     /// Closing a phase must not rewrite how its finished tasks ended.

@@ -61,14 +61,27 @@ impl Tool for Builtin {
 
     fn run<'a>(
         &'a self,
-        Invocation { agent, call, cancel, progress }: Invocation<'a>,
+        Invocation {
+            agent,
+            call,
+            cancel,
+            progress,
+        }: Invocation<'a>,
     ) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
         if *self == Self::Read && call.argument("path") == Some(BUILT_IN_SKILL_PATH) {
             agent.offer_reload();
             return async { Ok(ToolOutput::text(BUILT_IN_SKILL)) }.boxed_local();
         }
-        let shell = || if Builtin::asks_to_be_unconfined(call) { Ok(agent.shell()) } else { agent.confined_shell() };
-        Builtin::run(*self, agent.workspace(cancel), shell, &call.arguments, progress).map(Ok).boxed_local()
+        let shell = || {
+            if Builtin::asks_to_be_unconfined(call) {
+                Ok(agent.shell())
+            } else {
+                agent.confined_shell()
+            }
+        };
+        Builtin::run(*self, agent.workspace(cancel), shell, &call.arguments, progress)
+            .map(Ok)
+            .boxed_local()
     }
 }
 
@@ -87,8 +100,9 @@ impl Agent {
             .chain([Rc::new(Todo) as _, Rc::new(Recall) as _]);
         let mut all: Vec<(ToolSpec, Rc<dyn Tool>)> = Vec::new();
         let registered = self.additions.tools.borrow();
-        for tool in
-            own.chain(self.added_tools.borrow().iter().cloned()).chain(registered.iter().map(|(.., tool)| tool.clone()))
+        for tool in own
+            .chain(self.added_tools.borrow().iter().cloned())
+            .chain(registered.iter().map(|(.., tool)| tool.clone()))
         {
             let spec = tool.spec(self);
             all.retain(|(known, _)| known.name != spec.name);
@@ -105,7 +119,15 @@ impl Agent {
             let named = all
                 .iter()
                 .map(|(spec, _)| spec.name == pattern || glob.as_ref().is_some_and(|glob| glob.is_match(&spec.name)));
-            if chosen.iter_mut().zip(named).filter(|(_, named)| *named).map(|(slot, _)| *slot = on).count() == 0 && on {
+            if chosen
+                .iter_mut()
+                .zip(named)
+                .filter(|(_, named)| *named)
+                .map(|(slot, _)| *slot = on)
+                .count()
+                == 0
+                && on
+            {
                 self.host.warn(&format!("There is no tool named {pattern}"));
             }
         };
@@ -118,8 +140,12 @@ impl Agent {
                     .zip(&all)
                     .for_each(|(slot, (_, tool))| *slot &= spares_others && tool.as_builtin().is_none());
             }
-            list.iter().filter(|entry| !is_change(entry)).for_each(|name| set(chosen, name, true));
-            list.iter().filter(is_change).for_each(|change| set(chosen, &change[1..], change.starts_with('+')));
+            list.iter()
+                .filter(|entry| !is_change(entry))
+                .for_each(|name| set(chosen, name, true));
+            list.iter()
+                .filter(is_change)
+                .for_each(|change| set(chosen, &change[1..], change.starts_with('+')));
         };
         let layers = &self.setup().config.layers;
         layers
@@ -130,8 +156,16 @@ impl Agent {
             apply(&mut chosen, &[], !options.no_tools);
         }
         options.tools.iter().for_each(|list| apply(&mut chosen, list, false));
-        options.exclude_tools.iter().for_each(|pattern| set(&mut chosen, pattern, false));
-        let offered = all.into_iter().zip(chosen).filter_map(|(tool, is_chosen)| is_chosen.then_some(tool));
-        offered.filter(|(spec, _)| !self.setup().policy.hides(&spec.name)).collect()
+        options
+            .exclude_tools
+            .iter()
+            .for_each(|pattern| set(&mut chosen, pattern, false));
+        let offered = all
+            .into_iter()
+            .zip(chosen)
+            .filter_map(|(tool, is_chosen)| is_chosen.then_some(tool));
+        offered
+            .filter(|(spec, _)| !self.setup().policy.hides(&spec.name))
+            .collect()
     }
 }

@@ -32,10 +32,21 @@ impl Anchor {
     pub fn seen_from(session: &Session, leaf: Option<EntryRef>) -> Option<Self> {
         let (set_at, is_set) = session.latest_custom_from::<bool>(leaf, ENTRY_TYPE)?;
         let since = || session.ancestors(leaf).take_while(|entry| *entry > set_at);
-        let entry = is_set.then(|| since().find(|entry| session.kind(*entry) == Kind::Compaction).unwrap_or(set_at))?;
-        let gathering =
-            |handoff| Some((handoff, Details::of(session, handoff).filter(|details| details.anchored)?.ledger));
-        Some(Self { entry, gathered: since().take_while(|later| *later > entry).find_map(gathering) })
+        let entry = is_set.then(|| {
+            since()
+                .find(|entry| session.kind(*entry) == Kind::Compaction)
+                .unwrap_or(set_at)
+        })?;
+        let gathering = |handoff| {
+            Some((
+                handoff,
+                Details::of(session, handoff).filter(|details| details.anchored)?.ledger,
+            ))
+        };
+        Some(Self {
+            entry,
+            gathered: since().take_while(|later| *later > entry).find_map(gathering),
+        })
     }
 
     pub fn tasks(&self) -> u32 {
@@ -47,21 +58,35 @@ impl Anchor {
 pub(super) fn replace_gathered(session: &mut Session, gathered: EntryRef, start: Option<EntryRef>) {
     session.move_to(start);
     let items = session.context().items();
-    let later = items.iter().position(|item| item.entry == Some(gathered)).map_or(&[][..], |place| &items[place + 1..]);
+    let later = items
+        .iter()
+        .position(|item| item.entry == Some(gathered))
+        .map_or(&[][..], |place| &items[place + 1..]);
     // The turn that the old handoff started is an answer to it. It goes with it, unless it did more than talk.
-    let is_reaction =
-        |message: &Message| matches!(message, Message::Assistant(_) | Message::ToolResult(_) | Message::Custom(_));
+    let is_reaction = |message: &Message| {
+        matches!(
+            message,
+            Message::Assistant(_) | Message::ToolResult(_) | Message::Custom(_)
+        )
+    };
     let reaction = later.iter().take_while(|item| is_reaction(&item.message)).count();
-    let acted = later[..reaction].iter().any(|item| item.message.as_tool_result().is_some());
-    let chat: Vec<_> =
-        later[if acted { 0 } else { reaction }..].iter().filter(|item| item.message.is_sent()).cloned().collect();
+    let acted = later[..reaction]
+        .iter()
+        .any(|item| item.message.as_tool_result().is_some());
+    let chat: Vec<_> = later[if acted { 0 } else { reaction }..]
+        .iter()
+        .filter(|item| item.message.is_sent())
+        .cloned()
+        .collect();
     let is_state = |entry: &EntryRef| matches!(session.kind(*entry), Kind::Custom(_));
     let state = session
         .between(Some(gathered), start)
         .into_iter()
         .filter(is_state)
         .filter_map(|entry| Some((entry, session.read::<Custom<Value>>(entry)?)));
-    let state: Vec<_> = state.filter(|(_, custom)| custom.custom_type != progress::ENTRY_TYPE).collect();
+    let state: Vec<_> = state
+        .filter(|(_, custom)| custom.custom_type != progress::ENTRY_TYPE)
+        .collect();
     let mut state = state.into_iter().peekable();
 
     session.move_to(session.parent(gathered));
@@ -74,7 +99,10 @@ pub(super) fn replace_gathered(session: &mut Session, gathered: EntryRef, start:
         match (&mut message, item.entry) {
             (Message::BranchSummary(_), Some(entry)) => {
                 if let Some(original) = session.read::<BranchSummary>(entry) {
-                    session.append(&BranchSummary { usage: None, ..original });
+                    session.append(&BranchSummary {
+                        usage: None,
+                        ..original
+                    });
                 }
                 continue;
             }

@@ -24,7 +24,11 @@ pub(super) struct Verdict {
 
 impl Verdict {
     pub fn stopped(ending: Ending) -> Self {
-        Self { ending, is_last: true, is_unfinished: true }
+        Self {
+            ending,
+            is_last: true,
+            is_unfinished: true,
+        }
     }
 }
 
@@ -33,11 +37,19 @@ impl Boomerang {
     pub(super) fn conclude(
         &self,
         progress: &mut Progress,
-        Verdict { ending, is_last, is_unfinished }: Verdict,
+        Verdict {
+            ending,
+            is_last,
+            is_unfinished,
+        }: Verdict,
     ) -> Option<Ending> {
         let agent = &self.agent;
         let is_cancelled = self.cancelled.get() && self.is_active();
-        let (ending, is_last) = if is_cancelled { (Ending::ABORTED, true) } else { (ending, is_last) };
+        let (ending, is_last) = if is_cancelled {
+            (Ending::ABORTED, true)
+        } else {
+            (ending, is_last)
+        };
         let status = match ending.outcome {
             _ if is_cancelled => TaskStatus::Cancelled,
             Outcome::Completed => TaskStatus::Completed,
@@ -51,13 +63,26 @@ impl Boomerang {
             std::mem::take(&mut progress.this_pass),
         );
         if !ending.is_completed() {
-            report.failed(format!("task stopped: {}", ending.error.as_deref().unwrap_or("it was aborted")));
+            report.failed(format!(
+                "task stopped: {}",
+                ending.error.as_deref().unwrap_or("it was aborted")
+            ));
         }
         report.outdates = !report.changed.is_empty();
         progress.earlier_passes.absorb(&report);
         progress.usage += turns.usage;
-        let (pass, used) = (progress.plan.rethrow.map(|passes| (progress.pass, passes)), progress.used.clone());
-        let facts = Facts { status, pass, label: &label, turns: &turns, report: &report, used: &used };
+        let (pass, used) = (
+            progress.plan.rethrow.map(|passes| (progress.pass, passes)),
+            progress.used.clone(),
+        );
+        let facts = Facts {
+            status,
+            pass,
+            label: &label,
+            turns: &turns,
+            report: &report,
+            used: &used,
+        };
 
         let summary = if is_cancelled {
             self.drop_task(true);
@@ -94,7 +119,14 @@ impl Boomerang {
         };
         self.tool.active.take();
         let (task_id, tokens_after, usage) = (progress.task_id.clone(), agent.context_tokens(), progress.usage);
-        agent.emit(Event::BoomerangEnd { task_id, status, handoff, tokens_before, tokens_after, usage });
+        agent.emit(Event::BoomerangEnd {
+            task_id,
+            status,
+            handoff,
+            tokens_before,
+            tokens_after,
+            usage,
+        });
         let (level, notice) = closing_notice(status, pass, &ending);
         agent.notify(level, notice);
         self.show_idle_status();
@@ -106,19 +138,28 @@ impl Boomerang {
         let (start, pass_start) = (self.entry(&progress.start_id), self.entry(&progress.pass_start_id));
         let mut session = self.agent.session_mut();
         let gathered = progress.gathered(&session);
-        let earlier_passes = pass_start.filter(|_| pass_start > start).and_then(|entry| Details::of(&session, entry));
+        let earlier_passes = pass_start
+            .filter(|_| pass_start > start)
+            .and_then(|entry| Details::of(&session, entry));
         let mut ledger: Ledger = earlier_passes
             .map(|details| details.ledger)
             .or(gathered.as_ref().map(|(_, ledger)| ledger.clone()))
             .unwrap_or_default();
-        ledger.push(facts, Some(progress.plan.request.as_str()).filter(|_| !progress.plan.steps.is_empty()));
+        ledger.push(
+            facts,
+            Some(progress.plan.request.as_str()).filter(|_| !progress.plan.steps.is_empty()),
+        );
 
         let (summary, report) = (ledger.write(), facts.report);
         let details = Details {
             task: facts.label.to_owned(),
             read_files: only_read(report),
             modified_files: report.changed.clone(),
-            validation_commands: report.validations.iter().map(|validation| validation.command.clone()).collect(),
+            validation_commands: report
+                .validations
+                .iter()
+                .map(|validation| validation.command.clone())
+                .collect(),
             failed_operations: report.failures.clone(),
             command_count: report.commands,
             validations: report.validations.clone(),
@@ -148,8 +189,16 @@ impl Boomerang {
         if !ending.is_completed() || plan.no_follow_up {
             return ending;
         }
-        let closing = run.converse(vec![Message::custom("boomerang-handoff", FOLLOW_UP, false)], FollowUps::Take).await;
-        Ending { output: ending.output, ..closing }
+        let closing = run
+            .converse(
+                vec![Message::custom("boomerang-handoff", FOLLOW_UP, false)],
+                FollowUps::Take,
+            )
+            .await;
+        Ending {
+            output: ending.output,
+            ..closing
+        }
     }
 }
 
@@ -161,8 +210,9 @@ fn closing_notice(status: TaskStatus, pass: Option<(u32, u32)>, ending: &Ending)
         (TaskStatus::Completed, None) => (NoticeLevel::Info, "Boomerang complete. Context summarized.".into()),
         (TaskStatus::Cancelled, _) => (NoticeLevel::Info, "Boomerang cancelled".into()),
         (TaskStatus::Aborted, _) => (NoticeLevel::Warning, "Boomerang aborted. Context summarized.".into()),
-        (TaskStatus::Failed, _) => {
-            (NoticeLevel::Error, format!("Boomerang failed: {}", ending.error.as_deref().unwrap_or_default()))
-        }
+        (TaskStatus::Failed, _) => (
+            NoticeLevel::Error,
+            format!("Boomerang failed: {}", ending.error.as_deref().unwrap_or_default()),
+        ),
     }
 }

@@ -45,9 +45,18 @@ pub struct Plan {
 pub fn control(text: &str) -> Option<Control> {
     let words: Vec<_> = text.split_whitespace().take(3).collect();
     let after = |count: usize| {
-        let rest = words[..count].iter().fold(text.trim(), |rest, word| rest[word.len()..].trim_start());
+        let rest = words[..count]
+            .iter()
+            .fold(text.trim(), |rest, word| rest[word.len()..].trim_start());
         let is_wrapped = |quote| rest.len() > 1 && rest.starts_with(quote) && rest.ends_with(quote);
-        Some(if is_wrapped('"') || is_wrapped('\'') { &rest[1..rest.len() - 1] } else { rest }.to_owned())
+        Some(
+            if is_wrapped('"') || is_wrapped('\'') {
+                &rest[1..rest.len() - 1]
+            } else {
+                rest
+            }
+            .to_owned(),
+        )
     };
     Some(match words[..] {
         ["anchor"] => Control::Anchor(AnchorAction::Set),
@@ -56,9 +65,18 @@ pub fn control(text: &str) -> Option<Control> {
         ["auto"] | ["auto", "toggle"] => Control::ToggleAuto,
         ["auto", switch @ ("on" | "off")] => Control::Auto(Some(switch == "on")),
         ["auto", "status"] => Control::Auto(None),
-        ["tool"] => Control::Tool { enabled: None, guidance: None },
-        ["tool", switch @ ("on" | "off")] => Control::Tool { enabled: Some(switch == "on"), guidance: None },
-        ["tool", "on", _] => Control::Tool { enabled: Some(true), guidance: after(2) },
+        ["tool"] => Control::Tool {
+            enabled: None,
+            guidance: None,
+        },
+        ["tool", switch @ ("on" | "off")] => Control::Tool {
+            enabled: Some(switch == "on"),
+            guidance: None,
+        },
+        ["tool", "on", _] => Control::Tool {
+            enabled: Some(true),
+            guidance: after(2),
+        },
         ["guidance"] | ["guidance", "show"] => Control::Guidance(None),
         ["guidance", "clear"] => Control::Guidance(Some(String::new())),
         ["guidance", ..] => Control::Guidance(after(1)),
@@ -94,15 +112,27 @@ impl Plan {
             (None, Some(text)) if !text.trim().is_empty() => Some(text.clone()),
             _ => None,
         };
-        let described = steps.iter().map(describe).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty());
+        let described = steps
+            .iter()
+            .map(describe)
+            .collect::<Option<Vec<_>>>()
+            .filter(|all| !all.is_empty());
         let request = described
             .ok_or_else(|| invalid("steps must not be empty, and each needs either a template or a text"))?
             .join(" -> ");
-        Ok(Self { steps, request, ..Self::default() })
+        Ok(Self {
+            steps,
+            request,
+            ..Self::default()
+        })
     }
 
     pub fn set_rethrow(&mut self, count: u32) -> Result<(), Failure> {
-        self.rethrow = Some(Some(count).filter(is_valid_count).ok_or_else(|| needs_count("rethrow"))?);
+        self.rethrow = Some(
+            Some(count)
+                .filter(is_valid_count)
+                .ok_or_else(|| needs_count("rethrow"))?,
+        );
         Ok(())
     }
 
@@ -119,7 +149,11 @@ impl Plan {
         match &self.steps[..] {
             [Step { template: Some(_), .. }] => self.request.chars().take(80).collect(),
             [_] | [] => self.request.clone(),
-            chain => format!("{} ({} steps)", chain.iter().map(name).collect::<Vec<_>>().join(" -> "), chain.len()),
+            chain => format!(
+                "{} ({} steps)",
+                chain.iter().map(name).collect::<Vec<_>>().join(" -> "),
+                chain.len()
+            ),
         }
     }
 
@@ -128,7 +162,13 @@ impl Plan {
         let all = arguments::split(text);
         let mut words = all.iter().take_while(|word| !word.is_bare("--")).peekable();
         let is_digits = |word: &&Word| !word.quoted && word.value.bytes().all(|byte| byte.is_ascii_digit());
-        let count = |digits: &str| digits.parse().ok().filter(is_valid_count).filter(|_| !digits.starts_with('+'));
+        let count = |digits: &str| {
+            digits
+                .parse()
+                .ok()
+                .filter(is_valid_count)
+                .filter(|_| !digits.starts_with('+'))
+        };
         let (mut kept, mut copied, mut looped) = (String::new(), 0, None);
         while let Some(flag) = words.next() {
             let mut value = None;
@@ -136,8 +176,11 @@ impl Plan {
                 _ if flag.quoted => continue,
                 "--rethrow" if self.rethrow.is_none() => {
                     value = words.next_if(is_digits);
-                    self.rethrow =
-                        Some(value.and_then(|word| count(&word.value)).ok_or_else(|| needs_count("--rethrow"))?);
+                    self.rethrow = Some(
+                        value
+                            .and_then(|word| count(&word.value))
+                            .ok_or_else(|| needs_count("--rethrow"))?,
+                    );
                 }
                 "--loop" => {
                     value = words.next_if(is_digits);
@@ -167,7 +210,11 @@ impl Plan {
             let trimmed = before.trim_end_matches([' ', '\t']);
             let opens_line = trimmed.ends_with('\n') || (trimmed.is_empty() && kept.ends_with('\n'));
             kept += if opens_line { before } else { trimmed };
-            copied = if opens_line { text.len() - text[end..].trim_start_matches([' ', '\t']).len() } else { end };
+            copied = if opens_line {
+                text.len() - text[end..].trim_start_matches([' ', '\t']).len()
+            } else {
+                end
+            };
         }
         if let (None, Some(count)) = (self.rethrow, looped) {
             self.rethrow = Some(count.ok_or_else(|| needs_count("--loop"))?);
@@ -190,13 +237,19 @@ fn needs_count(flag: &str) -> Failure {
 }
 
 fn steps(text: &str) -> Result<Vec<Step>, Failure> {
-    let template =
-        |name: &str, args: Vec<String>| Step { template: Some(name.to_owned()), args: Some(args), text: None };
+    let template = |name: &str, args: Vec<String>| Step {
+        template: Some(name.to_owned()),
+        args: Some(args),
+        text: None,
+    };
     let Some((name, rest)) = slash_command(text) else {
         return if text.is_empty() {
             Err(invalid(USAGE))
         } else {
-            Ok(vec![Step { text: Some(text.into()), ..Step::default() }])
+            Ok(vec![Step {
+                text: Some(text.into()),
+                ..Step::default()
+            }])
         };
     };
     let words = arguments::values(text);

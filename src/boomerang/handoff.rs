@@ -40,22 +40,32 @@ impl Turns {
         for entry in session.between(start, session.leaf()) {
             match session.kind(entry) {
                 Kind::Compaction => {
-                    turns.usage += session.read::<Compaction>(entry).and_then(|entry| entry.usage).unwrap_or_default()
+                    turns.usage += session
+                        .read::<Compaction>(entry)
+                        .and_then(|entry| entry.usage)
+                        .unwrap_or_default()
                 }
-                Kind::BranchSummary => {
-                    turns.interjections.extend(Details::of(session, entry).into_iter().flat_map(|task| task.requests))
-                }
+                Kind::BranchSummary => turns
+                    .interjections
+                    .extend(Details::of(session, entry).into_iter().flat_map(|task| task.requests)),
                 Kind::User if std::mem::take(&mut next_is_step) => {}
                 Kind::User | Kind::Assistant | Kind::CustomMessage => {
-                    let Some(message) = session.message(entry) else { continue };
+                    let Some(message) = session.message(entry) else {
+                        continue;
+                    };
                     match &*message {
                         Message::Custom(custom) => next_is_step = custom.custom_type == INSTRUCTIONS_TYPE,
                         Message::Assistant(reply) => {
                             turns.usage += reply.usage;
-                            let last =
-                                reply.content.iter().filter_map(Block::as_text).rfind(|text| !text.trim().is_empty());
-                            turns.outcome =
-                                last.filter(|_| message.is_sent()).map(|text| text.trim().to_owned()).or(turns.outcome);
+                            let last = reply
+                                .content
+                                .iter()
+                                .filter_map(Block::as_text)
+                                .rfind(|text| !text.trim().is_empty());
+                            turns.outcome = last
+                                .filter(|_| message.is_sent())
+                                .map(|text| text.trim().to_owned())
+                                .or(turns.outcome);
                         }
                         _ => turns.interjections.push(message.text()),
                     }
@@ -92,16 +102,31 @@ impl Facts<'_> {
     }
 
     pub fn write(&self) -> String {
-        let Self { label, turns, report, used, .. } = self;
-        let pass = self.pass.map(|(pass, passes)| format!(" - RETHROW {pass}/{passes}")).unwrap_or_default();
-        let mut sections = vec![format!("[BOOMERANG {}{pass}]", self.status_word()), format!("Task: \"{label}\"")];
+        let Self {
+            label,
+            turns,
+            report,
+            used,
+            ..
+        } = self;
+        let pass = self
+            .pass
+            .map(|(pass, passes)| format!(" - RETHROW {pass}/{passes}"))
+            .unwrap_or_default();
+        let mut sections = vec![
+            format!("[BOOMERANG {}{pass}]", self.status_word()),
+            format!("Task: \"{label}\""),
+        ];
         let said = turns.interjections.iter().map(|text| format!("\n- {text}"));
         sections
             .extend((!turns.interjections.is_empty()).then(|| format!("The user added:{}", said.collect::<String>())));
         sections.push(format!("Outcome:\n{}", turns.outcome()));
 
         let changed = list(&report.changed, MAX_CHANGED_SHOWN, "changed file(s)").unwrap_or("\n- None".into());
-        let caveat = report.caveat().map(|caveat| format!("\n- Note: {caveat}")).unwrap_or_default();
+        let caveat = report
+            .caveat()
+            .map(|caveat| format!("\n- Note: {caveat}"))
+            .unwrap_or_default();
         sections.push(format!("Changed Files:{changed}{caveat}"));
         sections.extend(
             list(&only_read(report), MAX_READS_SHOWN, "read-only file(s)")
@@ -109,12 +134,19 @@ impl Facts<'_> {
         );
 
         let mut commands = format!("Commands:\n- Ran {} command(s)", report.commands);
-        commands.extend(self.validations().map(|validations| format!("\n- Validation: {validations}")));
+        commands.extend(
+            self.validations()
+                .map(|validations| format!("\n- Validation: {validations}")),
+        );
         let earlier = (report.earlier_failures > 0).then(|| format!("{} earlier failure(s)", report.earlier_failures));
         let failures: Vec<_> = earlier.into_iter().chain(report.failures.iter().cloned()).collect();
         sections.push(format!(
             "{commands}\n- Failures: {}",
-            if failures.is_empty() { "none detected".into() } else { failures.join("; ") }
+            if failures.is_empty() {
+                "none detected".into()
+            } else {
+                failures.join("; ")
+            }
         ));
 
         let config = [
@@ -146,15 +178,33 @@ pub(super) fn only_read(report: &Report) -> BTreeSet<String> {
     report.read.difference(&report.changed).cloned().collect()
 }
 
-fn describe(Validation { command, exit_code, stale, masked }: &Validation) -> String {
+fn describe(
+    Validation {
+        command,
+        exit_code,
+        stale,
+        masked,
+    }: &Validation,
+) -> String {
     let ending = exit_code.map_or("stopped".into(), |code| format!("exit {code}"));
-    let masked = if *masked { ", which may not be the check's own" } else { "" };
-    format!("`{command}` ({ending}{masked}{})", if *stale { "; stale: files changed after it" } else { "" })
+    let masked = if *masked {
+        ", which may not be the check's own"
+    } else {
+        ""
+    };
+    format!(
+        "`{command}` ({ending}{masked}{})",
+        if *stale { "; stale: files changed after it" } else { "" }
+    )
 }
 
 fn list(paths: &BTreeSet<String>, most: usize, kind: &str) -> Option<String> {
     // A line break in a file's name must not pass for another line of the handoff.
-    let mut lines: String = paths.iter().take(most).map(|path| format!("\n- {}", path.replace('\n', "\\n"))).collect();
+    let mut lines: String = paths
+        .iter()
+        .take(most)
+        .map(|path| format!("\n- {}", path.replace('\n', "\\n")))
+        .collect();
     lines.extend((paths.len() > most).then(|| format!("\n- ... {} more {kind}", paths.len() - most)));
     (!paths.is_empty()).then_some(lines)
 }

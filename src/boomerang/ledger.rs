@@ -43,7 +43,10 @@ impl Ledger {
     }
 
     pub fn push(&mut self, facts: &Facts, request: Option<&str>) {
-        for request in request.into_iter().chain(facts.turns.interjections.iter().map(String::as_str)) {
+        for request in request
+            .into_iter()
+            .chain(facts.turns.interjections.iter().map(String::as_str))
+        {
             if !self.requests.iter().any(|known| known == request) {
                 self.requests.push(request.to_owned());
             }
@@ -56,8 +59,12 @@ impl Ledger {
             files,
         });
         while self.kept.len() > 1 && text::tokens(&self.write()) > MAX_TOKENS {
-            let folded: u64 =
-                self.kept.iter().filter(|kept| kept.whole.is_none()).map(|kept| text::tokens(&kept.line)).sum();
+            let folded: u64 = self
+                .kept
+                .iter()
+                .filter(|kept| kept.whole.is_none())
+                .map(|kept| text::tokens(&kept.line))
+                .sum();
             let older = self.kept.len() - 1;
             match self.kept.iter_mut().take(older).find(|kept| kept.whole.is_some()) {
                 Some(oldest_whole) if folded <= MAX_LINE_TOKENS => oldest_whole.whole = None,
@@ -77,14 +84,26 @@ impl Ledger {
     pub fn write(&self) -> String {
         let mut earlier = String::new();
         if self.counted > 0 {
-            earlier +=
-                &format!("\n- {} older one(s), of which {} did not complete.", self.counted, self.counted_unfinished);
-            let files = self.counted_files.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+            earlier += &format!(
+                "\n- {} older one(s), of which {} did not complete.",
+                self.counted, self.counted_unfinished
+            );
+            let files = self
+                .counted_files
+                .iter()
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .join(", ");
             earlier.extend(
                 (!files.is_empty()).then(|| format!(" Among their changed files: {}", text::clip(&files, 1200))),
             );
         }
-        earlier.extend(self.kept.iter().filter(|kept| kept.whole.is_none()).map(|kept| format!("\n- {}", kept.line)));
+        earlier.extend(
+            self.kept
+                .iter()
+                .filter(|kept| kept.whole.is_none())
+                .map(|kept| format!("\n- {}", kept.line)),
+        );
         let earlier = (!earlier.is_empty()).then(|| format!("Earlier handoffs, in short:{earlier}"));
         earlier
             .as_deref()
@@ -100,12 +119,28 @@ fn line(facts: &Facts) -> String {
         line if line.chars().count() > limit => format!("{}...", line.chars().take(limit).collect::<String>()),
         line => line,
     };
-    let subject =
-        facts.pass.map_or_else(|| format!("\"{}\"", short(facts.label, 100)), |(pass, _)| format!("Pass {pass}"));
-    let mut line = format!("{subject}, {}: {}", facts.status_word().to_lowercase(), short(facts.turns.outcome(), 200));
-    let changed =
-        facts.report.changed.iter().take(MAX_COUNTED_FILES).map(String::as_str).collect::<Vec<_>>().join(", ");
+    let subject = facts.pass.map_or_else(
+        || format!("\"{}\"", short(facts.label, 100)),
+        |(pass, _)| format!("Pass {pass}"),
+    );
+    let mut line = format!(
+        "{subject}, {}: {}",
+        facts.status_word().to_lowercase(),
+        short(facts.turns.outcome(), 200)
+    );
+    let changed = facts
+        .report
+        .changed
+        .iter()
+        .take(MAX_COUNTED_FILES)
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join(", ");
     line.extend((!changed.is_empty()).then(|| format!(" Changed: {}.", short(&changed, 160))));
-    line.extend(facts.validations().map(|validations| format!(" Validation: {}", short(&validations, 120))));
+    line.extend(
+        facts
+            .validations()
+            .map(|validations| format!(" Validation: {}", short(&validations, 120))),
+    );
     line
 }

@@ -38,7 +38,12 @@ impl Boomerang {
     pub fn new(agent: Rc<Agent>) -> Self {
         let tool = Rc::new(AgentTool::load(&agent));
         agent.add_tool(tool.clone());
-        Self { agent, tool, auto: Cell::default(), cancelled: Cell::default() }
+        Self {
+            agent,
+            tool,
+            auto: Cell::default(),
+            cancelled: Cell::default(),
+        }
     }
 
     pub fn is_active(&self) -> bool {
@@ -105,7 +110,8 @@ impl Boomerang {
             None if had_requests => {}
             None => return Err(ErrorCode::NothingToDo.because("No boomerang active")),
         }
-        self.agent.notify(crate::protocol::NoticeLevel::Info, "Boomerang cancelled");
+        self.agent
+            .notify(crate::protocol::NoticeLevel::Info, "Boomerang cancelled");
         Ok(false)
     }
 
@@ -123,11 +129,20 @@ impl Boomerang {
     }
 
     fn show_status(&self, text: Option<String>) {
-        self.agent.show(UiRequest::SetStatus { status_key: "boomerang".into(), status_text: text });
+        self.agent.show(UiRequest::SetStatus {
+            status_key: "boomerang".into(),
+            status_text: text,
+        });
     }
 
     fn show_idle_status(&self) {
         let has_anchor = Anchor::of(&self.agent.session()).is_some();
-        self.show_status(self.auto.get().then_some("🪃 auto").or(has_anchor.then_some("anchor")).map(String::from));
+        self.show_status(
+            self.auto
+                .get()
+                .then_some("🪃 auto")
+                .or(has_anchor.then_some("anchor"))
+                .map(String::from),
+        );
     }
 }

@@ -66,7 +66,9 @@ impl Details {
     /// `None` unless `entry` is a handoff of rang's.
     pub fn of(session: &Session, entry: EntryRef) -> Option<Self> {
         let summary = (session.kind(entry) == Kind::BranchSummary).then(|| session.read::<BranchSummary>(entry))??;
-        let mut details = Self::deserialize(summary.details?).ok().filter(|details| details.task_id.is_some())?;
+        let mut details = Self::deserialize(summary.details?)
+            .ok()
+            .filter(|details| details.task_id.is_some())?;
         details.ledger.requests = details.requests.clone();
         Some(details)
     }
@@ -88,8 +90,13 @@ impl Progress {
             Kind::Custom(_) => session.custom::<Option<Self>>(entry, ENTRY_TYPE),
             _ => None,
         };
-        let (entry, progress) = session.ancestors(session.leaf()).find_map(|entry| Some((entry, says(entry)?)))?;
-        Some((entry, progress.filter(|progress| (1..=progress.plan.passes()).contains(&progress.pass))?))
+        let (entry, progress) = session
+            .ancestors(session.leaf())
+            .find_map(|entry| Some((entry, says(entry)?)))?;
+        Some((
+            entry,
+            progress.filter(|progress| (1..=progress.plan.passes()).contains(&progress.pass))?,
+        ))
     }
 
     /// The summary that this task's handoff takes in and replaces: the anchor's, or that of its own earlier attempt.
@@ -101,9 +108,13 @@ impl Progress {
         }
         let earlier = find(&self.resumed_from)?;
         // A return must not undo a compaction.
-        let is_compacted =
-            session.between(Some(earlier), start).into_iter().any(|entry| session.kind(entry) == Kind::Compaction);
-        Details::of(session, earlier).filter(|_| !is_compacted).map(|details| (earlier, details.ledger))
+        let is_compacted = session
+            .between(Some(earlier), start)
+            .into_iter()
+            .any(|entry| session.kind(entry) == Kind::Compaction);
+        Details::of(session, earlier)
+            .filter(|_| !is_compacted)
+            .map(|details| (earlier, details.ledger))
     }
 
     /// Whether that entry is one that a killed process left among the task's own turns, and not a handoff.

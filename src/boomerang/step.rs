@@ -24,7 +24,10 @@ pub(super) struct Loaded {
 impl Loaded {
     pub fn read(agent: &Agent, step: &Step) -> Result<Self, Failure> {
         let Some(name) = &step.template else {
-            return Ok(Self { text: step.text.clone().unwrap_or_default(), ..Self::default() });
+            return Ok(Self {
+                text: step.text.clone().unwrap_or_default(),
+                ..Self::default()
+            });
         };
         let args = step.args.as_deref().unwrap_or_default();
         agent.with_resources(|resources, findings| {
@@ -41,13 +44,21 @@ impl Loaded {
                     ErrorCode::InvalidTask.because(format!("Template \"{name}\" is empty with these arguments"))
                 );
             }
-            Ok(Self { text, models: template.models, thinking: template.thinking, skill: template.skill })
+            Ok(Self {
+                text,
+                models: template.models,
+                thinking: template.thinking,
+                skill: template.skill,
+            })
         })
     }
 
     /// The first usable model of the template's list, if it has a list.
     pub fn model(&self, agent: &Agent) -> Result<Option<std::sync::Arc<Model>>, Failure> {
-        let found = self.models.iter().find_map(|name| agent.setup().config.models.usable(name));
+        let found = self
+            .models
+            .iter()
+            .find_map(|name| agent.setup().config.models.usable(name));
         if found.is_none() && !self.models.is_empty() {
             return Err(ErrorCode::NoModel.because(format!("No available model from: {}", self.models.join(", "))));
         }
@@ -56,15 +67,19 @@ impl Loaded {
 
     /// Switches to the step's model and thinking level. What it does not name carries over from the steps before.
     pub fn switch(&self, agent: &Agent, progress: &mut Progress) -> Result<(), Failure> {
-        let model = self.model(agent)?.or_else(|| agent.setup().config.models.usable(progress.model.as_ref()?));
+        let model = self
+            .model(agent)?
+            .or_else(|| agent.setup().config.models.usable(progress.model.as_ref()?));
         progress.used.thinking = self.thinking.or(progress.used.thinking);
         progress.model = model.as_ref().map(ToString::to_string);
         if let Some(model) = model.as_ref().filter(|model| !progress.used.models.contains(&model.id)) {
             progress.used.models.push(model.id.clone());
         }
         let own = agent.chosen_selection();
-        let switched = (model.is_some() || progress.used.thinking.is_some())
-            .then(|| Selection { model: model.or(own.model), wanted: progress.used.thinking.unwrap_or(own.wanted) });
+        let switched = (model.is_some() || progress.used.thinking.is_some()).then(|| Selection {
+            model: model.or(own.model),
+            wanted: progress.used.thinking.unwrap_or(own.wanted),
+        });
         agent.borrow_selection(switched);
         Ok(())
     }
@@ -86,15 +101,30 @@ impl Loaded {
                 Err(failure) => agent.notify(NoticeLevel::Warning, failure.message),
             }
         }
-        let Progress { plan, pass, steps_done, feedback, .. } = &*progress;
-        messages.extend(context.schema.filter(|_| steps_done + 1 == plan.steps.len()).map(OutputSchema::instruction));
+        let Progress {
+            plan,
+            pass,
+            steps_done,
+            feedback,
+            ..
+        } = &*progress;
+        messages.extend(
+            context
+                .schema
+                .filter(|_| steps_done + 1 == plan.steps.len())
+                .map(OutputSchema::instruction),
+        );
         let opens_pass = *steps_done == 0 || context.resumed;
         let lines = [
             opens_pass.then(|| UNATTENDED.to_owned()),
             plan.rethrow.filter(|_| opens_pass).map(|passes| {
                 format!(
                     "This is pass {pass} of {passes}.{}",
-                    if *pass > 1 { " Build on the handoffs above; do not redo their work." } else { "" }
+                    if *pass > 1 {
+                        " Build on the handoffs above; do not redo their work."
+                    } else {
+                        ""
+                    }
                 )
             }),
             (plan.steps.len() > 1).then(|| format!("This is step {} of {}.", steps_done + 1, plan.steps.len())),
@@ -115,8 +145,12 @@ impl Loaded {
             lines.into_iter().flatten().collect::<Vec<_>>().join("\n"),
             false,
         ));
-        messages
-            .push(Message::user([Block::text(self.text)].into_iter().chain(context.images.iter().cloned()).collect()));
+        messages.push(Message::user(
+            [Block::text(self.text)]
+                .into_iter()
+                .chain(context.images.iter().cloned())
+                .collect(),
+        ));
         messages
     }
 }

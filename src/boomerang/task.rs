@@ -29,8 +29,19 @@ pub struct Task {
 
 impl Task {
     pub(super) fn of(progress: Progress) -> Result<Self, Failure> {
-        let schema = progress.plan.output_schema.clone().map(OutputSchema::compile).transpose()?;
-        Ok(Self { progress, schema, images: Vec::new(), resumed: false, left_at: None })
+        let schema = progress
+            .plan
+            .output_schema
+            .clone()
+            .map(OutputSchema::compile)
+            .transpose()?;
+        Ok(Self {
+            progress,
+            schema,
+            images: Vec::new(),
+            resumed: false,
+            left_at: None,
+        })
     }
 
     pub fn id(&self) -> &str {
@@ -55,13 +66,29 @@ pub(super) fn new_task_id() -> String {
 impl Boomerang {
     /// Checks all that can be checked before anything runs.
     pub fn accept(&self, mut plan: Plan) -> Result<Task, Failure> {
-        let steps = plan.steps.iter().map(|step| Loaded::read(&self.agent, step)).collect::<Result<Vec<_>, _>>()?;
-        if steps.first().map(|first| first.model(&self.agent)).transpose()?.flatten().is_none() {
+        let steps = plan
+            .steps
+            .iter()
+            .map(|step| Loaded::read(&self.agent, step))
+            .collect::<Result<Vec<_>, _>>()?;
+        if steps
+            .first()
+            .map(|first| first.model(&self.agent))
+            .transpose()?
+            .flatten()
+            .is_none()
+        {
             self.agent.model()?;
         }
         plan.fresh = plan.fresh.or(Some(self.agent.setup().config.settings.boomerang.fresh));
         let anchored = plan.rethrow.is_none() && Anchor::of(&self.agent.session()).is_some();
-        Task::of(Progress { task_id: new_task_id(), plan, anchored, pass: 1, ..Progress::default() })
+        Task::of(Progress {
+            task_id: new_task_id(),
+            plan,
+            anchored,
+            pass: 1,
+            ..Progress::default()
+        })
     }
 
     pub fn accept_resume(&self) -> Result<Task, Failure> {
@@ -73,7 +100,11 @@ impl Boomerang {
         if left_at.is_none() {
             progress.resumed_from = Some(session.id(entry).to_owned());
         }
-        Ok(Task { resumed: true, left_at, ..Task::of(progress)? })
+        Ok(Task {
+            resumed: true,
+            left_at,
+            ..Task::of(progress)?
+        })
     }
 
     /// Counts the task as running from now on, so that the next command already finds it so.
@@ -88,10 +119,15 @@ impl Boomerang {
             Some(entry) => self.recover(run, &mut task.progress, entry).await,
             None => self.branch(run, &mut task).await,
         }
-        agent.emit(Event::BoomerangStart { task_id: task.id().to_owned(), task: task.progress.plan.label() });
+        agent.emit(Event::BoomerangStart {
+            task_id: task.id().to_owned(),
+            task: task.progress.plan.label(),
+        });
         let start = self.entry(&task.progress.start_id);
         let gathered = task.progress.gathered(&agent.session());
-        agent.pins.set([start, gathered.and_then(|(entry, _)| agent.session().parent(entry))]);
+        agent
+            .pins
+            .set([start, gathered.and_then(|(entry, _)| agent.session().parent(entry))]);
         loop {
             let verdict = self.pass(run, &mut task).await;
             if let Some(ending) = self.conclude(&mut task.progress, verdict) {
@@ -109,7 +145,10 @@ impl Boomerang {
             return;
         };
         self.recover(run, &mut progress, entry).await;
-        let interrupted = Ending { error: Some("the process ended before the task did".into()), ..Ending::ABORTED };
+        let interrupted = Ending {
+            error: Some("the process ended before the task did".into()),
+            ..Ending::ABORTED
+        };
         let running = self.tool.active.take();
         self.conclude(&mut progress, Verdict::stopped(interrupted));
         self.tool.active.replace(running);
@@ -144,10 +183,18 @@ impl Boomerang {
                 .into_iter()
                 .filter_map(|entry| session.message(entry))
                 .collect();
-            (messages, session.read::<Stamped<()>>(entry).map_or(0, |stamped| stamped.unix_ms()))
+            (
+                messages,
+                session
+                    .read::<Stamped<()>>(entry)
+                    .map_or(0, |stamped| stamped.unix_ms()),
+            )
         };
         let account = agent.evidence.open_account();
-        agent.evidence.reconstruct(&messages, since, &agent.workspace(run.cancel)).await;
+        agent
+            .evidence
+            .reconstruct(&messages, since, &agent.workspace(run.cancel))
+            .await;
         agent.evidence.tally().await;
         account.take()
     }
@@ -166,7 +213,10 @@ impl Boomerang {
         };
         let mut ending = Ending::COMPLETED;
         while ending.is_completed() && task.progress.steps_done < task.progress.plan.steps.len() {
-            ending = self.step(run, task).await.unwrap_or_else(|failure| Ending::failed(failure.message));
+            ending = self
+                .step(run, task)
+                .await
+                .unwrap_or_else(|failure| Ending::failed(failure.message));
             if ending.is_completed() {
                 task.progress.steps_done += 1;
                 take_stock(&mut task.progress).await;
@@ -175,7 +225,11 @@ impl Boomerang {
             }
         }
         task.resumed = false;
-        let verdict = if ending.is_completed() { self.judge(run, task).await } else { Verdict::stopped(ending) };
+        let verdict = if ending.is_completed() {
+            self.judge(run, task).await
+        } else {
+            Verdict::stopped(ending)
+        };
         take_stock(&mut task.progress).await;
         verdict
     }
@@ -187,7 +241,13 @@ impl Boomerang {
         }
         let (pass, passes) = (progress.pass, progress.plan.passes());
         let (step, steps) = (progress.steps_done as u32 + 1, progress.plan.steps.len() as u32);
-        agent.emit(Event::BoomerangProgress { task_id: progress.task_id.clone(), pass, passes, step, steps });
+        agent.emit(Event::BoomerangProgress {
+            task_id: progress.task_id.clone(),
+            pass,
+            passes,
+            step,
+            steps,
+        });
         let parts = [
             progress.plan.rethrow.map(|_| format!("rethrow {pass}/{passes}")),
             (steps > 1).then(|| format!("chain {step}/{steps}")),
@@ -203,7 +263,9 @@ impl Boomerang {
             schema: task.schema.as_ref(),
             images: if step == 1 { &task.images } else { &[] },
         };
-        Ok(run.converse(loaded.opening(agent, progress, opening), FollowUps::Leave).await)
+        Ok(run
+            .converse(loaded.opening(agent, progress, opening), FollowUps::Leave)
+            .await)
     }
 
     /// Once the steps are through: the check decides, whatever the model claimed.
@@ -220,20 +282,36 @@ impl Boomerang {
                 if output.is_error {
                     progress.feedback = Some(text::last_bytes(&text_of(&output.content), FEEDBACK_BYTES).to_owned());
                     let ending = Ending::failed(format!("the check `{command}` did not pass"));
-                    return Verdict { ending, is_last: is_final_pass, is_unfinished: false };
+                    return Verdict {
+                        ending,
+                        is_last: is_final_pass,
+                        is_unfinished: false,
+                    };
                 }
             }
             None if is_final_pass => ending = run.remind_if_unverified(FollowUps::Leave).await,
-            None => return Verdict { ending, is_last: false, is_unfinished: false },
+            None => {
+                return Verdict {
+                    ending,
+                    is_last: false,
+                    is_unfinished: false,
+                };
+            }
         }
         if let Some(schema) = task.schema.as_ref().filter(|_| ending.is_completed()) {
             ending = run.require_output(schema).await;
         }
-        Verdict { ending, is_last: true, is_unfinished: false }
+        Verdict {
+            ending,
+            is_last: true,
+            is_unfinished: false,
+        }
     }
 
     async fn verify(&self, run: &Run<'_>, command: &str) -> ToolOutput {
         let seconds = self.agent.setup().config.settings.boomerang.verify_timeout_seconds;
-        self.agent.run_check("verify", command, Duration::from_secs(seconds.into()), run.cancel).await
+        self.agent
+            .run_check("verify", command, Duration::from_secs(seconds.into()), run.cancel)
+            .await
     }
 }

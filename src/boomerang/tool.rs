@@ -53,7 +53,10 @@ fn settings_path(agent: &Agent) -> PathBuf {
 }
 
 fn mark(session: &Session) -> Option<EntryRef> {
-    session.latest_custom::<bool>(MARK_TYPE).filter(|(_, is_set)| *is_set).map(|(entry, _)| entry)
+    session
+        .latest_custom::<bool>(MARK_TYPE)
+        .filter(|(_, is_set)| *is_set)
+        .map(|(entry, _)| entry)
 }
 
 impl AgentTool {
@@ -62,7 +65,10 @@ impl AgentTool {
         let mut values = findings.read_object(&path).into();
         let settings = findings.keep_valid::<Settings>(&path, &mut values).into();
         findings.warnings.iter().for_each(|warning| agent.host.warn(warning));
-        Self { settings, ..Self::default() }
+        Self {
+            settings,
+            ..Self::default()
+        }
     }
 
     pub fn configure(&self, agent: &Agent, enabled: Option<bool>, guidance: Option<&str>) {
@@ -78,7 +84,11 @@ impl AgentTool {
             file.extend(enabled.map(|enabled| ("toolEnabled".into(), enabled.into())));
             file.extend(guidance.map(|guidance| ("toolGuidance".into(), guidance.into())));
         });
-        saved.unwrap_or_else(|failure| agent.host.warn(&format!("{failure}; the change holds for this session only")));
+        saved.unwrap_or_else(|failure| {
+            agent
+                .host
+                .warn(&format!("{failure}; the change holds for this session only"))
+        });
     }
 
     /// Says whether there was a queued task or a mark to drop.
@@ -158,15 +168,24 @@ impl Tool for AgentTool {
         &'a self,
         Invocation { agent, call, .. }: Invocation<'a>,
     ) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
-        async move { self.call(agent, tools::arguments::<Args>(&call.arguments)?.task).await.map(ToolOutput::text) }
-            .boxed_local()
+        async move {
+            self.call(agent, tools::arguments::<Args>(&call.arguments)?.task)
+                .await
+                .map(ToolOutput::text)
+        }
+        .boxed_local()
     }
 }
 
 impl Boomerang {
     /// Does what the model asked for with the tool in the turn that has just ended, if anything.
     pub async fn after_turn(&self, run: &Run<'_>) -> Option<Ending> {
-        let marked = self.tool.wants_collapse.take().then(|| mark(&self.agent.session())).flatten();
+        let marked = self
+            .tool
+            .wants_collapse
+            .take()
+            .then(|| mark(&self.agent.session()))
+            .flatten();
         if let Some(marked) = marked {
             return Some(self.collapse_to(run, marked).await);
         }
@@ -200,8 +219,11 @@ impl Boomerang {
                 .iter()
                 .take_while(|entry| session.kind(**entry) != Kind::Assistant)
                 .filter(|entry| session.kind(**entry) == Kind::ToolResult);
-            let point =
-                since.iter().rfind(|entry| session.kind(**entry) == Kind::Compaction).or(results.last()).copied();
+            let point = since
+                .iter()
+                .rfind(|entry| session.kind(**entry) == Kind::Compaction)
+                .or(results.last())
+                .copied();
             let point = point.unwrap_or(marked);
             session.move_to(Some(point));
             let dropped = session.append_custom(MARK_TYPE, false);
@@ -209,7 +231,10 @@ impl Boomerang {
             session.move_to(leaf);
             ids
         };
-        let plan = Plan { request: "Agent-initiated task".into(), ..Plan::default() };
+        let plan = Plan {
+            request: "Agent-initiated task".into(),
+            ..Plan::default()
+        };
         let mut progress = Progress {
             task_id: new_task_id(),
             plan,
@@ -219,9 +244,19 @@ impl Boomerang {
             this_pass,
             ..Progress::default()
         };
-        agent.emit(Event::BoomerangStart { task_id: progress.task_id.clone(), task: progress.plan.label() });
-        let ending =
-            self.conclude(&mut progress, Verdict { ending: Ending::COMPLETED, is_last: true, is_unfinished: false });
-        self.follow_up(run, &progress.plan, ending.unwrap_or(Ending::COMPLETED)).await
+        agent.emit(Event::BoomerangStart {
+            task_id: progress.task_id.clone(),
+            task: progress.plan.label(),
+        });
+        let ending = self.conclude(
+            &mut progress,
+            Verdict {
+                ending: Ending::COMPLETED,
+                is_last: true,
+                is_unfinished: false,
+            },
+        );
+        self.follow_up(run, &progress.plan, ending.unwrap_or(Ending::COMPLETED))
+            .await
     }
 }

@@ -118,7 +118,13 @@ pub(super) struct Flags {
     #[arg(long, group = "start", value_name = "PATH|ID", help_heading = "Session")]
     session: Option<String>,
     /// Go on with a copy of a session
-    #[arg(long, group = "start", conflicts_with = "no_session", value_name = "PATH|ID", help_heading = "Session")]
+    #[arg(
+        long,
+        group = "start",
+        conflicts_with = "no_session",
+        value_name = "PATH|ID",
+        help_heading = "Session"
+    )]
     fork: Option<String>,
     /// Go on with this folder's session of this id, or make it
     #[arg(long, conflicts_with_all = ["session", "continue_latest"], value_name = "ID", value_parser = session_id, help_heading = "Session")]
@@ -134,7 +140,14 @@ pub(super) struct Flags {
     pub name: Option<String>,
 
     /// The tools to use, or +name and -name changes to read, bash, edit and write. Also: grep, find, ls, recall, todo.
-    #[arg(short, long, value_delimiter = ',', allow_hyphen_values = true, value_name = "LIST", help_heading = "Tools")]
+    #[arg(
+        short,
+        long,
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        value_name = "LIST",
+        help_heading = "Tools"
+    )]
     tools: Option<Vec<String>>,
     /// Tools to leave out
     #[arg(long, value_delimiter = ',', value_name = "LIST", help_heading = "Tools")]
@@ -178,16 +191,32 @@ pub(super) struct Flags {
     #[arg(long, help_heading = "Resources")]
     no_context_files: bool,
     /// Replace the system prompt
-    #[arg(long, allow_hyphen_values = true, value_name = "TEXT|FILE", help_heading = "Resources")]
+    #[arg(
+        long,
+        allow_hyphen_values = true,
+        value_name = "TEXT|FILE",
+        help_heading = "Resources"
+    )]
     system_prompt: Option<String>,
     /// Add to the system prompt
-    #[arg(long, allow_hyphen_values = true, value_name = "TEXT|FILE", help_heading = "Resources")]
+    #[arg(
+        long,
+        allow_hyphen_values = true,
+        value_name = "TEXT|FILE",
+        help_heading = "Resources"
+    )]
     append_system_prompt: Vec<String>,
     /// How much the system prompt asks of the model [default: minimal]
     #[arg(long, help_heading = "Resources")]
     profile: Option<Profile>,
     /// +name and -name changes to the profile's blocks
-    #[arg(long, value_delimiter = ',', allow_hyphen_values = true, value_name = "LIST", help_heading = "Resources")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        value_name = "LIST",
+        help_heading = "Resources"
+    )]
     prompt_blocks: Vec<String>,
 
     /// Stop after this many requests
@@ -259,7 +288,10 @@ impl Flags {
     pub fn start(&self) -> Start {
         match (&self.session, &self.fork, &self.session_id) {
             (Some(name), ..) => Start::Named(name.clone()),
-            (_, Some(source), id) => Start::Fork { source: source.clone(), id: id.clone() },
+            (_, Some(source), id) => Start::Fork {
+                source: source.clone(),
+                id: id.clone(),
+            },
             (.., Some(id)) => Start::WithId(id.clone()),
             _ if self.continue_latest => Start::Latest,
             _ => Start::New,
@@ -268,7 +300,10 @@ impl Flags {
 
     pub fn options(&self) -> Options {
         let names = |list: &[String]| {
-            list.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect::<Vec<_>>()
+            list.iter()
+                .map(|name| name.trim().to_owned())
+                .filter(|name| !name.is_empty())
+                .collect::<Vec<_>>()
         };
         Options {
             provider: self.provider.clone(),
@@ -303,8 +338,15 @@ impl Flags {
             append_system_prompt: self.append_system_prompt.clone(),
             profile: self.profile,
             prompt_blocks: names(&self.prompt_blocks),
-            limits: Limits { turns: self.max_turns, tokens: self.max_tokens, cost: self.max_cost },
-            event_log: self.event_log.as_deref().and_then(|path| std::path::absolute(path).ok()),
+            limits: Limits {
+                turns: self.max_turns,
+                tokens: self.max_tokens,
+                cost: self.max_cost,
+            },
+            event_log: self
+                .event_log
+                .as_deref()
+                .and_then(|path| std::path::absolute(path).ok()),
             output_schema: None,
             unattended: false,
         }
@@ -313,13 +355,16 @@ impl Flags {
 
 fn web_address(text: &str) -> Result<String, &'static str> {
     let is_web = reqwest::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
-    is_web.then(|| text.to_owned()).ok_or("expected a URL that starts with http:// or https://")
+    is_web
+        .then(|| text.to_owned())
+        .ok_or("expected a URL that starts with http:// or https://")
 }
 
 fn session_id(text: &str) -> Result<String, &'static str> {
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-    let has_plain_ends =
-        [text.chars().next(), text.chars().last()].iter().all(|end| end.is_some_and(char::is_alphanumeric));
+    let has_plain_ends = [text.chars().next(), text.chars().last()]
+        .iter()
+        .all(|end| end.is_some_and(char::is_alphanumeric));
     (is_plain && has_plain_ends)
         .then(|| text.to_owned())
         .ok_or("use letters, digits, '.', '_' and '-', with a letter or digit at each end")

@@ -13,13 +13,27 @@ use crate::server::{self, EventFilter, Writer};
 pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
     let (env, options) = surroundings(flags)?;
     let silent = Writer::spawn(std::io::sink(), EventFilter::default(), CancellationToken::new());
-    let host: Rc<Host> = Host::new(env, Options { no_session: true, ..options }, silent);
+    let host: Rc<Host> = Host::new(
+        env,
+        Options {
+            no_session: true,
+            ..options
+        },
+        silent,
+    );
     host.hold_warnings();
     let conversation = server::open_first(&host, &flags.start()).await?;
     let (agent, loaded) = (&conversation.agent, conversation.loaded());
     let (setup, prefix, shell) = (agent.setup(), agent.prefix(), agent.shell());
     let (models, mut problems) = (&setup.config.models, host.take_warnings());
-    problems.extend(loaded.warnings.iter().filter(|warning| !problems.contains(warning)).cloned().collect::<Vec<_>>());
+    problems.extend(
+        loaded
+            .warnings
+            .iter()
+            .filter(|warning| !problems.contains(warning))
+            .cloned()
+            .collect::<Vec<_>>(),
+    );
 
     let model = agent.model().map_err(|failure| problems.push(failure.message)).ok();
     let mut providers = Vec::new();
@@ -43,8 +57,11 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
         SandboxState::Unavailable => "no sandbox, so commands ask first",
         SandboxState::Off => "no sandbox",
     };
-    let (writable, closed) =
-        if enforced.sandbox == SandboxState::Off { Default::default() } else { setup.policy.places() };
+    let (writable, closed) = if enforced.sandbox == SandboxState::Off {
+        Default::default()
+    } else {
+        setup.policy.places()
+    };
     let [writable, closed] =
         [writable, closed].map(|paths| paths.iter().map(|path| path.display().to_string()).collect());
     let trust = if loaded.trusted { "trusted" } else { "not trusted" };
@@ -55,11 +72,22 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
         ("Working folder", format!("{} ({trust})", setup.config.cwd.display())),
         (
             "Model",
-            model.map_or("none".into(), |model| format!("{model}, thinking {}", agent.selection().thinking().name())),
+            model.map_or("none".into(), |model| {
+                format!("{model}, thinking {}", agent.selection().thinking().name())
+            }),
         ),
         ("Tools", tools.join(", ")),
-        ("System prompt", format!("about {} tokens with the tools", prefix.tokens)),
-        ("Permissions", format!("{}, with {sandbox}", json::to_string(&enforced.preset).trim_matches('"'))),
+        (
+            "System prompt",
+            format!("about {} tokens with the tools", prefix.tokens),
+        ),
+        (
+            "Permissions",
+            format!(
+                "{}, with {sandbox}",
+                json::to_string(&enforced.preset).trim_matches('"')
+            ),
+        ),
         ("Shell", shell.program.display().to_string()),
     ] {
         report += &format!("{name:16}{value}\n");
@@ -74,7 +102,14 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
         ("Closed to the model", &closed),
         ("Problems", &problems),
     ] {
-        report += &format!("\n{title}\n  {}\n", if lines.is_empty() { "none".into() } else { lines.join("\n  ") });
+        report += &format!(
+            "\n{title}\n  {}\n",
+            if lines.is_empty() {
+                "none".into()
+            } else {
+                lines.join("\n  ")
+            }
+        );
     }
     print(&text::printable(&report)).map(|_| i32::from(!problems.is_empty()))
 }
@@ -87,8 +122,16 @@ pub(super) fn list_models(env: &Environment, options: &Options, search: &str) ->
     if available.is_empty() {
         return Err(models.none_set_up());
     }
-    available.retain(|model| format!("{model} {}", model.name).to_lowercase().contains(&search.to_lowercase()));
-    let width = available.iter().map(|model| model.to_string().len()).max().unwrap_or_default();
+    available.retain(|model| {
+        format!("{model} {}", model.name)
+            .to_lowercase()
+            .contains(&search.to_lowercase())
+    });
+    let width = available
+        .iter()
+        .map(|model| model.to_string().len())
+        .max()
+        .unwrap_or_default();
     let mut table = format!(
         "{:width$}  {:>9}  {:>7}  {:>7}  {:>7}  thinking  images\n",
         "model", "window", "output", "$/M in", "$/M out"

@@ -44,10 +44,14 @@ impl<F: Fn(&Record) -> bool> Sink for Tap<F> {
     fn send(&self, record: Record) {
         let milestone = match &record {
             Record::Response(response) => Some(Milestone::Answered(response.clone())),
-            Record::Event { event: Event::AgentSettled(settled), .. } => Some(Milestone::Settled(settled.clone())),
-            Record::Event { event: Event::TicketUpdate(card), .. } if card.column != Column::InProgress => {
-                Some(Milestone::Rested(card.clone().into()))
-            }
+            Record::Event {
+                event: Event::AgentSettled(settled),
+                ..
+            } => Some(Milestone::Settled(settled.clone())),
+            Record::Event {
+                event: Event::TicketUpdate(card),
+                ..
+            } if card.column != Column::InProgress => Some(Milestone::Rested(card.clone().into())),
             _ => None,
         };
         if (self.watch)(&record) {
@@ -76,9 +80,29 @@ impl Driver {
         watch: impl Fn(&Record) -> bool + 'static,
     ) -> Result<Self, Failure> {
         let ((inputs, commands), (sender, milestones)) = (mpsc::channel(1), mpsc::unbounded_channel());
-        let tap = |writer| Rc::new(Tap { writer, watch, milestones: sender }) as Rc<dyn Sink>;
-        let (engine, server) = Engine::start(env, Options { unattended: true, ..options }, flags, tap).await?;
-        Ok(Self { engine, inputs, milestones, server: tokio::task::spawn_local(server.serve(commands)) })
+        let tap = |writer| {
+            Rc::new(Tap {
+                writer,
+                watch,
+                milestones: sender,
+            }) as Rc<dyn Sink>
+        };
+        let (engine, server) = Engine::start(
+            env,
+            Options {
+                unattended: true,
+                ..options
+            },
+            flags,
+            tap,
+        )
+        .await?;
+        Ok(Self {
+            engine,
+            inputs,
+            milestones,
+            server: tokio::task::spawn_local(server.serve(commands)),
+        })
     }
 
     pub async fn run(&mut self, input: Input) -> Finished {
@@ -150,13 +174,21 @@ impl Driver {
     }
 
     async fn next(&mut self) -> Option<Milestone> {
-        self.engine.stop.run_until_cancelled(self.milestones.recv()).await.flatten()
+        self.engine
+            .stop
+            .run_until_cancelled(self.milestones.recv())
+            .await
+            .flatten()
     }
 
     /// Waits until every session is saved, and returns the exit status.
     pub async fn finish(self, status: Status) -> i32 {
         drop(self.inputs);
-        let status = if self.server.await.is_ok() { status } else { Status::Failed };
+        let status = if self.server.await.is_ok() {
+            status
+        } else {
+            Status::Failed
+        };
         self.engine.finish(status).await
     }
 }
@@ -164,8 +196,16 @@ impl Driver {
 impl Finished {
     pub fn of_ticket(card: &TicketCard) -> Self {
         let reason = card.reason.clone().unwrap_or_default();
-        let code = if reason.starts_with(LIMIT_REASON) { ErrorCode::LimitReached } else { ErrorCode::Blocked };
-        Self(if card.state == TicketState::Blocked { Err(code.because(reason)) } else { Ok(None) })
+        let code = if reason.starts_with(LIMIT_REASON) {
+            ErrorCode::LimitReached
+        } else {
+            ErrorCode::Blocked
+        };
+        Self(if card.state == TicketState::Blocked {
+            Err(code.because(reason))
+        } else {
+            Ok(None)
+        })
     }
 
     pub fn status(&self) -> Status {
@@ -175,18 +215,25 @@ impl Finished {
     /// Says on stderr what went wrong, if anything did.
     pub fn report(&self) -> Status {
         let (status, problem) = self.verdict();
-        problem.into_iter().for_each(|problem| tell(&format!("rang: {problem}")));
+        problem
+            .into_iter()
+            .for_each(|problem| tell(&format!("rang: {problem}")));
         status
     }
 
     fn verdict(&self) -> (Status, Option<&str>) {
         match &self.0 {
             Ok(None) => (Status::Done, None),
-            Ok(Some(settled)) => {
-                (settled.outcome.into(), settled.error.as_deref().or(settled.aborted.then_some("aborted")))
-            }
+            Ok(Some(settled)) => (
+                settled.outcome.into(),
+                settled.error.as_deref().or(settled.aborted.then_some("aborted")),
+            ),
             Err(failure) => (
-                if failure.code == ErrorCode::LimitReached { Status::Limit } else { Status::Failed },
+                if failure.code == ErrorCode::LimitReached {
+                    Status::Limit
+                } else {
+                    Status::Failed
+                },
                 Some(&*failure.message),
             ),
         }

@@ -39,7 +39,10 @@ impl Engine {
             stdio::watch_signals(stop.clone()).map_err(|error| ErrorCode::IoError.because(error.to_string()))?;
         let writer = Writer::spawn(
             stdio::stdout(),
-            EventFilter { only: flags.events.clone(), no_deltas: flags.no_deltas },
+            EventFilter {
+                only: flags.events.clone(),
+                no_deltas: flags.no_deltas,
+            },
             stop.clone(),
         );
         let mut sink = wrap(writer.clone());
@@ -53,11 +56,21 @@ impl Engine {
         }
         let free_model = first.agent.selection().model.filter(|model| !model.has_prices());
         if let (Some(model), Some(_)) = (free_model, host.options.limits.cost) {
-            host.warn(&format!("{model} has no prices, so --max-cost cannot stop it; use --max-tokens"));
+            host.warn(&format!(
+                "{model} has no prices, so --max-cost cannot stop it; use --max-tokens"
+            ));
         }
         stdio::watch_stdout(stop.clone());
         let header = first.agent.session().header().clone();
-        Ok((Self { writer, stop: stop.clone(), header, signal }, Server::new(first, stop)))
+        Ok((
+            Self {
+                writer,
+                stop: stop.clone(),
+                header,
+                signal,
+            },
+            Server::new(first, stop),
+        ))
     }
 
     /// Writes out what is left, and returns the exit status.
@@ -72,10 +85,13 @@ impl Engine {
             () = give_up => {}
         }
         let output_was_lost = was_stopped || self.writer.has_failed();
-        self.signal
-            .get()
-            .map_or(if output_was_lost && status == Status::Done { Status::Failed } else { status } as i32, |signal| {
-                128 + signal
-            })
+        self.signal.get().map_or(
+            if output_was_lost && status == Status::Done {
+                Status::Failed
+            } else {
+                status
+            } as i32,
+            |signal| 128 + signal,
+        )
     }
 }

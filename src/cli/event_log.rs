@@ -32,14 +32,23 @@ impl EventLog {
             .mode(files::PRIVATE)
             .open(path)
             .map_err(|error| Failure::io(path, error))?;
-        Ok(Self { path: path.to_owned(), file: Some(file).into(), waiting: RefCell::default(), next })
+        Ok(Self {
+            path: path.to_owned(),
+            file: Some(file).into(),
+            waiting: RefCell::default(),
+            next,
+        })
     }
 
     /// Only deltas wait for company. Whole lines go in one write, so that processes can share a log.
     fn append(&self, direction: &str, record: &impl Serialize, may_wait: bool) {
         let (mut waiting, mut file) = (self.waiting.borrow_mut(), self.file.borrow_mut());
         waiting.extend(
-            format!("{{\"timestamp\":\"{}\",\"direction\":\"{direction}\",\"record\":", iso_time(now_ms())).bytes(),
+            format!(
+                "{{\"timestamp\":\"{}\",\"direction\":\"{direction}\",\"record\":",
+                iso_time(now_ms())
+            )
+            .bytes(),
         );
         json::write(&mut waiting, record);
         waiting.extend(b"}\n");
@@ -56,7 +65,17 @@ impl EventLog {
 
 impl Sink for EventLog {
     fn send(&self, record: Record) {
-        self.append("out", &record, matches!(record, Record::Event { event: Event::MessageUpdate { .. }, .. }));
+        self.append(
+            "out",
+            &record,
+            matches!(
+                record,
+                Record::Event {
+                    event: Event::MessageUpdate { .. },
+                    ..
+                }
+            ),
+        );
         self.next.send(record);
     }
 

@@ -63,16 +63,17 @@ pub fn main() -> i32 {
         runtime.shutdown_background();
         Ok(status)
     })();
-    result.map_err(|error: std::io::Error| ErrorCode::IoError.because(error.to_string())).flatten().unwrap_or_else(
-        |failure| {
+    result
+        .map_err(|error: std::io::Error| ErrorCode::IoError.because(error.to_string()))
+        .flatten()
+        .unwrap_or_else(|failure| {
             tell(&format!("rang: {failure}"));
             (match failure.code {
                 ErrorCode::InvalidParams | ErrorCode::NotFound | ErrorCode::InvalidConfig => Status::BadUsage,
                 ErrorCode::LimitReached => Status::Limit,
                 _ => Status::Failed,
             }) as i32
-        },
-    )
+        })
 }
 
 /// Each session holds a file open, and the usual limit is 1,024 or less.
@@ -82,13 +83,22 @@ fn allow_many_files() {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     if current.is_some_and(|current| current < WANTED) {
         // With the old limit, the session that meets it says so.
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(maximum.unwrap_or(WANTED).min(WANTED)), maximum });
+        let _ = setrlimit(
+            Resource::Nofile,
+            Rlimit {
+                current: Some(maximum.unwrap_or(WANTED).min(WANTED)),
+                maximum,
+            },
+        );
     }
 }
 
 /// Warnings, and whatever `RUST_LOG` asks for, go to stderr.
 fn start_logging() {
-    let asked = std::env::var("RUST_LOG").ok().and_then(|filter| filter.parse::<Targets>().ok()).unwrap_or_default();
+    let asked = std::env::var("RUST_LOG")
+        .ok()
+        .and_then(|filter| filter.parse::<Targets>().ok())
+        .unwrap_or_default();
     let filter = if asked.would_enable("rang", &tracing::Level::WARN) {
         asked
     } else {
@@ -125,7 +135,11 @@ async fn run(mut cli: Cli) -> Result<i32, Failure> {
         Some(Action::Schema { write: None }) => print(&format!("{:#}\n", schema::any_record())),
         Some(Action::Schema { write: Some(folder) }) => {
             let write = |(name, schema)| std::fs::write(folder.join(name), format!("{schema:#}\n"));
-            schema::files().into_iter().try_for_each(write).map(|()| 0).map_err(|error| Failure::io(&folder, error))
+            schema::files()
+                .into_iter()
+                .try_for_each(write)
+                .map(|()| 0)
+                .map_err(|error| Failure::io(&folder, error))
         }
         Some(Action::Completions { shell }) => {
             let mut script = Vec::new();
@@ -195,7 +209,9 @@ fn surroundings(flags: &Flags) -> Result<(Environment, Options), Failure> {
         std::sync::Arc::make_mut(&mut env.vars).insert("PI_CODING_AGENT_DIR".into(), env.agent_dir.clone().into());
     }
     if flags.resume {
-        return Err(bad_usage("--resume opens pi's session picker. Use --continue, or --session with a path or id."));
+        return Err(bad_usage(
+            "--resume opens pi's session picker. Use --continue, or --session with a path or id.",
+        ));
     }
     let mut options = flags.options();
     if let Some(path) = &flags.output_schema {

@@ -20,11 +20,22 @@ use crate::tools::image;
 /// After this long without input, it says what it is waiting for.
 const QUIET_STDIN: Duration = Duration::from_secs(1);
 /// Taken for prompts, these would set the model to work.
-const PI_SUBCOMMANDS: [&str; 8] = ["install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"];
+const PI_SUBCOMMANDS: [&str; 8] = [
+    "install",
+    "remove",
+    "uninstall",
+    "update",
+    "list",
+    "config",
+    "auth",
+    "mcp",
+];
 
 pub(super) async fn run(env: Environment, options: Options, cli: &Cli) -> Result<i32, Failure> {
-    if let Some(word) =
-        cli.messages.first().filter(|word| !cli.print && cli.mode.is_none() && PI_SUBCOMMANDS.contains(&word.as_str()))
+    if let Some(word) = cli
+        .messages
+        .first()
+        .filter(|word| !cli.print && cli.mode.is_none() && PI_SUBCOMMANDS.contains(&word.as_str()))
     {
         return Err(bad_usage(format!(
             "{word} is a subcommand of pi, which rang lacks. To send it as a prompt, add -p."
@@ -35,7 +46,9 @@ pub(super) async fn run(env: Environment, options: Options, cli: &Cli) -> Result
     let answer = Rc::new(RefCell::new(String::new()));
     let latest = answer.clone();
     let watch = move |record: &Record| {
-        let Record::Event { event, .. } = record else { return false };
+        let Record::Event { event, .. } = record else {
+            return false;
+        };
         match event {
             _ if as_json => return true,
             Event::MessageEnd { message } if message.as_assistant().is_some() && message.is_sent() => {
@@ -43,14 +56,16 @@ pub(super) async fn run(env: Environment, options: Options, cli: &Cli) -> Result
             }
             Event::BoomerangEnd { handoff, .. } => drop(latest.replace(handoff.summary.clone())),
             // The answer of a slash command that runs nothing.
-            Event::ExtensionUiRequest { request: UiRequest::Notify { message, .. }, .. }
-                if latest.borrow().is_empty() =>
-            {
-                drop(latest.replace(message.clone()))
-            }
+            Event::ExtensionUiRequest {
+                request: UiRequest::Notify { message, .. },
+                ..
+            } if latest.borrow().is_empty() => drop(latest.replace(message.clone())),
             _ => {}
         }
-        progress::describe(event).filter(|_| shows_progress).into_iter().for_each(|line| tell(&line));
+        progress::describe(event)
+            .filter(|_| shows_progress)
+            .into_iter()
+            .for_each(|line| tell(&line));
         false
     };
     let mut driver = Driver::start(env, options, &cli.flags, watch).await?;
@@ -61,7 +76,10 @@ pub(super) async fn run(env: Environment, options: Options, cli: &Cli) -> Result
     for prompt in prompts {
         answer.take();
         let finished = driver.run(Ok(Request::new(prompt))).await;
-        if let Ok(Some(crate::protocol::Settled { output: Some(output), .. })) = &finished.0 {
+        if let Ok(Some(crate::protocol::Settled {
+            output: Some(output), ..
+        })) = &finished.0
+        {
             answer.replace(json::to_string(output));
         }
         status = finished.report();
@@ -71,8 +89,15 @@ pub(super) async fn run(env: Environment, options: Options, cli: &Cli) -> Result
     }
     let answer = answer.take();
     if !as_json && status == Status::Done && !answer.is_empty() {
-        let shown = if std::io::stdout().is_terminal() { text::printable(&answer) } else { answer };
-        driver.engine.writer.write(|out| out.extend(shown.trim_end_matches('\n').bytes().chain(*b"\n")));
+        let shown = if std::io::stdout().is_terminal() {
+            text::printable(&answer)
+        } else {
+            answer
+        };
+        driver
+            .engine
+            .writer
+            .write(|out| out.extend(shown.trim_end_matches('\n').bytes().chain(*b"\n")));
     }
     Ok(driver.finish(status).await)
 }
@@ -89,7 +114,11 @@ fn prompts(env: &Environment, words: &[String]) -> Result<Vec<Prompt>, Failure> 
         parts.push(text);
         images.extend(image);
     }
-    let first = if messages.is_empty() { String::new() } else { messages.remove(0) };
+    let first = if messages.is_empty() {
+        String::new()
+    } else {
+        messages.remove(0)
+    };
     let first = match parts.join("\n") {
         material if material.is_empty() => first,
         // After a bare `--`, nothing in the material is taken for a task's flag.
@@ -100,10 +129,13 @@ fn prompts(env: &Environment, words: &[String]) -> Result<Vec<Prompt>, Failure> 
     if first.trim().is_empty() {
         return Err(bad_usage("There is no prompt. Give one as an argument, or pipe it in."));
     }
-    Ok([Prompt { images: Some(images), ..Prompt::new(first) }]
-        .into_iter()
-        .chain(messages.into_iter().map(Prompt::new))
-        .collect())
+    Ok([Prompt {
+        images: Some(images),
+        ..Prompt::new(first)
+    }]
+    .into_iter()
+    .chain(messages.into_iter().map(Prompt::new))
+    .collect())
 }
 
 fn piped_input(has_prompt: bool) -> Result<Option<String>, Failure> {
@@ -119,7 +151,10 @@ fn piped_input(has_prompt: bool) -> Result<Option<String>, Failure> {
         .read_to_end(&mut bytes)
         .map_err(|error| Failure::io("stdin".as_ref(), error))?;
     if bytes.len() > MAX_LINE_BYTES {
-        return Err(bad_usage(format!("The input is over the limit of {} MiB", MAX_LINE_BYTES >> 20)));
+        return Err(bad_usage(format!(
+            "The input is over the limit of {} MiB",
+            MAX_LINE_BYTES >> 20
+        )));
     }
     Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.trim_end().to_owned()).filter(|text| !text.is_empty()))
 }
@@ -127,13 +162,19 @@ fn piped_input(has_prompt: bool) -> Result<Option<String>, Failure> {
 /// A file in pi's `<file>` element, and the image if it is one.
 fn attachment(path: &std::path::Path) -> Result<(String, Option<Image>), Failure> {
     let refuse = |problem: String| bad_usage(format!("{}: {problem}", path.display()));
-    let picture = if path.is_file() { image::from_file(path, ImageSettings::default()) } else { Ok(None) };
+    let picture = if path.is_file() {
+        image::from_file(path, ImageSettings::default())
+    } else {
+        Ok(None)
+    };
     let (content, image) = match picture {
         Ok(Some(picture)) => (picture.note, Some(picture.image)),
         not_a_picture => {
             let text = files::read_text(path, &mut Findings::default()).map_err(|error| refuse(error.to_string()))?;
             if text.contains('\0') {
-                return Err(refuse(not_a_picture.err().unwrap_or("neither text nor an image".into())));
+                return Err(refuse(
+                    not_a_picture.err().unwrap_or("neither text nor an image".into()),
+                ));
             }
             (format!("\n{}\n", text.trim_end_matches('\n')), None)
         }

@@ -6,11 +6,18 @@ use crate::config::{Config, Environment, Findings, Options};
 use crate::protocol::{Failure, text};
 
 fn describe(package: &Package) -> String {
-    let kinds: Vec<_> = KINDS.into_iter().filter(|kind| package.paths(kind).iter().any(|path| path.exists())).collect();
+    let kinds: Vec<_> = KINDS
+        .into_iter()
+        .filter(|kind| package.paths(kind).iter().any(|path| path.exists()))
+        .collect();
     text::printable(&format!(
         "{} ({})\n",
         package.source,
-        if kinds.is_empty() { "missing".into() } else { kinds.join(", ") }
+        if kinds.is_empty() {
+            "missing".into()
+        } else {
+            kinds.join(", ")
+        }
     ))
 }
 
@@ -20,12 +27,19 @@ pub(super) fn install(env: &Environment, source: &str) -> Result<i32, Failure> {
     print(&format!(
         "Installed {}{}",
         describe(&package),
-        if runs_code { "Its extensions run with your rights, outside the sandbox.\n" } else { "" }
+        if runs_code {
+            "Its extensions run with your rights, outside the sandbox.\n"
+        } else {
+            ""
+        }
     ))
 }
 
 pub(super) fn remove(env: &Environment, source: &str) -> Result<i32, Failure> {
-    print(&text::printable(&format!("Removed {}\n", packages::remove(env, source)?.source)))
+    print(&text::printable(&format!(
+        "Removed {}\n",
+        packages::remove(env, source)?.source
+    )))
 }
 
 pub(super) fn list(env: &Environment) -> Result<i32, Failure> {

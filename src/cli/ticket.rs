@@ -172,16 +172,25 @@ pub(super) async fn run(TicketArgs { verb, json: as_json }: TicketArgs) -> Resul
     // They cap the ticket, across processes.
     let caps = (options.limits.cost.take(), options.limits.tokens.take());
     if caps != (None, None) && !matches!(verb, Verb::Create(_) | Verb::Retry { .. }) {
-        return Err(bad_usage("A ticket's --max-cost and --max-tokens are set by create or retry"));
+        return Err(bad_usage(
+            "A ticket's --max-cost and --max-tokens are set by create or retry",
+        ));
     }
     let watch = move |record: &Record| {
-        if let Record::Event { event: Event::TicketLog { ticket_id, line }, .. } = record {
+        if let Record::Event {
+            event: Event::TicketLog { ticket_id, line },
+            ..
+        } = record
+        {
             tell(&format!("{ticket_id}  {}", line.text));
         }
         false
     };
     options.no_session = true;
-    let mut shell = Shell { driver: Driver::start(env, options, verb.flags(), watch).await?, as_json };
+    let mut shell = Shell {
+        driver: Driver::start(env, options, verb.flags(), watch).await?,
+        as_json,
+    };
     let status = shell.perform(verb, caps).await;
     let stopped = shell.driver.engine.stop.is_cancelled();
     let code = shell.driver.finish(*status.as_ref().unwrap_or(&Status::Failed)).await;
@@ -196,9 +205,22 @@ impl Shell {
     ) -> Result<Status, Failure> {
         match verb {
             Verb::Create(new) => {
-                let Creation { title, council, auto_approve, max_attempts, attempt_timeout, check_timeout, .. } = new;
-                let description =
-                    new.file.as_deref().map(read_text).transpose()?.or(new.description).unwrap_or_default();
+                let Creation {
+                    title,
+                    council,
+                    auto_approve,
+                    max_attempts,
+                    attempt_timeout,
+                    check_timeout,
+                    ..
+                } = new;
+                let description = new
+                    .file
+                    .as_deref()
+                    .map(read_text)
+                    .transpose()?
+                    .or(new.description)
+                    .unwrap_or_default();
                 let plan = read_json(new.plan)?;
                 self.advance(c::TicketCreate {
                     title,
@@ -216,42 +238,87 @@ impl Shell {
             }
             Verb::Answer { target, answers } => {
                 let split = |pair: &String| {
-                    let (id, answer) =
-                        pair.split_once('=').ok_or_else(|| bad_usage(format!("Expected QUESTION=ANSWER: {pair}")))?;
-                    Ok(Answer { id: id.into(), answer: answer.into() })
+                    let (id, answer) = pair
+                        .split_once('=')
+                        .ok_or_else(|| bad_usage(format!("Expected QUESTION=ANSWER: {pair}")))?;
+                    Ok(Answer {
+                        id: id.into(),
+                        answer: answer.into(),
+                    })
                 };
                 let answers = answers.iter().map(split).collect::<Result<_, Failure>>()?;
-                self.advance(c::TicketAnswer { ticket_id: target.id, answers }).await
+                self.advance(c::TicketAnswer {
+                    ticket_id: target.id,
+                    answers,
+                })
+                .await
             }
             Verb::Approve { target, hash } => {
-                let waiting = self.driver.call(c::TicketGet { ticket_id: target.id.clone() }).await?.card.hash;
-                let hash = waiting.filter(|whole| hash.len() >= 8 && whole.starts_with(&hash)).unwrap_or(hash);
-                self.advance(c::TicketApprove { ticket_id: target.id, hash }).await
+                let waiting = self
+                    .driver
+                    .call(c::TicketGet {
+                        ticket_id: target.id.clone(),
+                    })
+                    .await?
+                    .card
+                    .hash;
+                let hash = waiting
+                    .filter(|whole| hash.len() >= 8 && whole.starts_with(&hash))
+                    .unwrap_or(hash);
+                self.advance(c::TicketApprove {
+                    ticket_id: target.id,
+                    hash,
+                })
+                .await
             }
-            Verb::Reject { target, reason } => self.advance(c::TicketReject { ticket_id: target.id, reason }).await,
+            Verb::Reject { target, reason } => {
+                self.advance(c::TicketReject {
+                    ticket_id: target.id,
+                    reason,
+                })
+                .await
+            }
             Verb::Edit { target, spec, plan } => {
-                self.advance(c::TicketEdit { ticket_id: target.id, spec: read_json(spec)?, plan: read_json(plan)? })
-                    .await
+                self.advance(c::TicketEdit {
+                    ticket_id: target.id,
+                    spec: read_json(spec)?,
+                    plan: read_json(plan)?,
+                })
+                .await
             }
             Verb::Retry { target, note } => {
-                self.advance(c::TicketRetry { ticket_id: target.id, note, max_cost, max_tokens }).await
+                self.advance(c::TicketRetry {
+                    ticket_id: target.id,
+                    note,
+                    max_cost,
+                    max_tokens,
+                })
+                .await
             }
             Verb::Cancel(target) => {
-                self.show(c::TicketCancel { ticket_id: target.id }, |card| status(card) + "\n").await
+                self.show(c::TicketCancel { ticket_id: target.id }, |card| status(card) + "\n")
+                    .await
             }
             Verb::List(_) => {
                 let line = |card: &TicketCard| format!("  {}  {}\n", status(card), card.title);
                 let column =
                     |tickets: &[TicketCard], name| format!("{name}\n{}", tickets.iter().map(line).collect::<String>());
                 self.show(c::TicketList {}, |board| {
-                    board.columns.iter().map(|each| column(&each.tickets, each.column)).collect()
+                    board
+                        .columns
+                        .iter()
+                        .map(|each| column(&each.tickets, each.column))
+                        .collect()
                 })
                 .await
             }
             Verb::Show(target) => self.review(target.id, true).await.map(|_| Status::Done),
             Verb::Log(target) => {
                 self.show(c::TicketLog { ticket_id: target.id }, |log| {
-                    log.lines.iter().map(|line| format!("{}  {}\n", line.timestamp, line.text)).collect()
+                    log.lines
+                        .iter()
+                        .map(|line| format!("{}  {}\n", line.timestamp, line.text))
+                        .collect()
                 })
                 .await
             }
@@ -281,16 +348,24 @@ impl Shell {
                 .await
             }
             Verb::Export { target, path } => {
-                self.show(c::TicketExport { ticket_id: target.id, output_path: path }, |page| {
-                    format!("{}\n", page.path)
-                })
+                self.show(
+                    c::TicketExport {
+                        ticket_id: target.id,
+                        output_path: path,
+                    },
+                    |page| format!("{}\n", page.path),
+                )
                 .await
             }
         }
     }
 
     fn print<T: Serialize>(&self, data: &T, in_words: impl FnOnce(&T) -> String) -> Result<Status, Failure> {
-        let output = if self.as_json { json::to_string(data) + "\n" } else { text::printable(&in_words(data)) };
+        let output = if self.as_json {
+            json::to_string(data) + "\n"
+        } else {
+            text::printable(&in_words(data))
+        };
         super::print(&output).map(|_| Status::Done)
     }
 
@@ -312,20 +387,28 @@ impl Shell {
             return Err(ErrorCode::Aborted.because(format!("Interrupted. Go on with: rang ticket retry {id}")));
         }
         let card = self.review(id, false).await?;
-        Ok(if card.column == Column::NeedsInput && card.state != TicketState::Blocked {
-            Status::Waiting
-        } else {
-            Finished::of_ticket(&card).status()
-        })
+        Ok(
+            if card.column == Column::NeedsInput && card.state != TicketState::Blocked {
+                Status::Waiting
+            } else {
+                Finished::of_ticket(&card).status()
+            },
+        )
     }
 
     async fn review(&mut self, ticket_id: String, is_whole: bool) -> Result<TicketCard, Failure> {
-        let ticket = self.driver.call(c::TicketGet { ticket_id: ticket_id.clone() }).await?;
+        let ticket = self
+            .driver
+            .call(c::TicketGet {
+                ticket_id: ticket_id.clone(),
+            })
+            .await?;
         let diff = match ticket.card.stage {
             Some(Stage::Diff) if !self.as_json => self.driver.call(c::TicketDiff { ticket_id }).await?.diff,
             _ => String::new(),
         };
-        self.print(&ticket, |ticket| describe(ticket, &diff, is_whole)).map(|_| ticket.card.clone())
+        self.print(&ticket, |ticket| describe(ticket, &diff, is_whole))
+            .map(|_| ticket.card.clone())
     }
 }
 
@@ -345,16 +428,27 @@ fn describe(ticket: &Ticket, diff: &str, is_whole: bool) -> String {
         _ => ("", String::new()),
     };
     let mut text = format!("{}\n{}\n", card.title, status(card));
-    for chapter in chapters(ticket).iter().filter(|chapter| is_whole || [subject, "Warnings"].contains(&chapter.title))
+    for chapter in chapters(ticket)
+        .iter()
+        .filter(|chapter| is_whole || [subject, "Warnings"].contains(&chapter.title))
     {
         text += &format!("\n{}\n", chapter.title);
         for item in &chapter.items {
             text += &format!("  {}\n", item.head.replace('\n', "\n  "));
-            text.extend(item.lines.iter().map(|line| format!("    - {}\n", line.replace('\n', "\n      "))));
+            text.extend(
+                item.lines
+                    .iter()
+                    .map(|line| format!("    - {}\n", line.replace('\n', "\n      "))),
+            );
         }
     }
     let next = if next.is_empty() { next } else { format!("Next: {next}") };
     let closing = [diff, card.reason.as_deref().unwrap_or_default(), &next];
-    text.extend(closing.iter().filter(|part| !part.is_empty()).map(|part| format!("\n{part}\n")));
+    text.extend(
+        closing
+            .iter()
+            .filter(|part| !part.is_empty())
+            .map(|part| format!("\n{part}\n")),
+    );
     text
 }

@@ -13,13 +13,21 @@ impl Compactor {
     /// Moves the leaf to `target`, with a summary of what the old branch had beyond it. If that fails, nothing moves.
     pub async fn leave_branch(&self, target: Option<EntryRef>, cancel: &CancellationToken) -> Result<(), Failure> {
         let (agent, mut budget) = (&self.agent, self.budget()?);
-        budget.output =
-            agent.setup().config.settings.branch_summary.reserve_tokens.unwrap_or(budget.output).min(budget.window / 2);
+        budget.output = agent
+            .setup()
+            .config
+            .settings
+            .branch_summary
+            .reserve_tokens
+            .unwrap_or(budget.output)
+            .min(budget.window / 2);
         let (left, items) = {
             let session = agent.session();
             let shared: std::collections::HashSet<_> = session.ancestors(target).collect();
-            let left =
-                session.between(session.ancestors(session.leaf()).find(|entry| shared.contains(entry)), session.leaf());
+            let left = session.between(
+                session.ancestors(session.leaf()).find(|entry| shared.contains(entry)),
+                session.leaf(),
+            );
             let items: Vec<Item> = left.iter().filter_map(|entry| session.item(*entry)).collect();
             (left, items)
         };
@@ -28,12 +36,20 @@ impl Compactor {
             return Ok(());
         }
         let summarizer = Summarizer::for_branch(agent, cancel);
-        let spoken =
-            transcript(items.iter().map(|item| &*item.message).filter(|message| message.as_tool_result().is_none()));
+        let spoken = transcript(
+            items
+                .iter()
+                .map(|item| &*item.message)
+                .filter(|message| message.as_tool_result().is_none()),
+        );
         self.is_waited_for.set(true);
-        let notes = summarizer.in_pieces(&spoken, &budget, None, |notes| Ok(notes.trim().to_owned())).await;
+        let notes = summarizer
+            .in_pieces(&spoken, &budget, None, |notes| Ok(notes.trim().to_owned()))
+            .await;
         self.is_waited_for.set(false);
-        let notes = notes.inspect_err(|_| summarizer.log_usage("branch_summary")).map_err(summary_failure)?;
+        let notes = notes
+            .inspect_err(|_| summarizer.log_usage("branch_summary"))
+            .map_err(summary_failure)?;
 
         let mut session = agent.session_mut();
         let mut carried = Carried::default();

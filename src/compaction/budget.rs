@@ -27,18 +27,32 @@ impl Budget {
     /// `last_yield` is the share of the context that the previous compaction saved.
     pub fn new(model: &Model, settings: &CompactionSettings, last_yield: Option<f64>) -> Self {
         let window = model.context_window;
-        let own = settings.model_overrides.get(&model.to_string()).copied().unwrap_or_default();
-        let tier = 45 + 5 * [16_000, 32_000, 64_000, 128_000].iter().filter(|limit| window > **limit).count() as u64;
+        let own = settings
+            .model_overrides
+            .get(&model.to_string())
+            .copied()
+            .unwrap_or_default();
+        let tier = 45
+            + 5 * [16_000, 32_000, 64_000, 128_000]
+                .iter()
+                .filter(|limit| window > **limit)
+                .count() as u64;
         let percent = match last_yield {
             Some(share) if share > 0.5 => tier + 5,
             Some(share) if share < 0.1 => tier - 5,
             _ => tier,
         };
         // The defaults are made for large windows, and would leave a small one no room at all.
-        let reserve = own.reserve_tokens.or(settings.reserve_tokens).unwrap_or(DEFAULT_RESERVE.min(window / 4));
+        let reserve = own
+            .reserve_tokens
+            .or(settings.reserve_tokens)
+            .unwrap_or(DEFAULT_RESERVE.min(window / 4));
         let ceiling = window.saturating_sub(reserve);
         let threshold = (window * percent / 100).min(ceiling);
-        let keep = own.keep_recent_tokens.or(settings.keep_recent_tokens).unwrap_or(DEFAULT_KEEP.min(threshold / 3));
+        let keep = own
+            .keep_recent_tokens
+            .or(settings.keep_recent_tokens)
+            .unwrap_or(DEFAULT_KEEP.min(threshold / 3));
         Self {
             window,
             ceiling,
@@ -55,7 +69,9 @@ impl Budget {
     /// When compaction `is_due`, a history that is shorter than what should be kept is cut at its last message.
     pub fn cut(&self, items: &[Item], prefix_tokens: u64, is_due: bool) -> Option<usize> {
         let is_summary = |item: &Item| matches!(*item.message, Message::CompactionSummary(_));
-        let first = items.iter().position(|item| item.message.is_sent() && !is_summary(item))?;
+        let first = items
+            .iter()
+            .position(|item| item.message.is_sent() && !is_summary(item))?;
         let is_legal =
             |place: &usize| items[*place].message.is_sent() && items[*place].message.as_tool_result().is_none();
         let mut recent = 0;
@@ -66,7 +82,9 @@ impl Budget {
         let last_legal = (first..items.len()).rfind(is_legal)?;
         // One huge opening message is worth replacing by itself.
         let cut = match wanted.filter(|wanted| *wanted > first || items[first].tokens >= self.keep) {
-            Some(wanted) => (wanted.max(first + 1)..items.len()).find(is_legal).unwrap_or(last_legal),
+            Some(wanted) => (wanted.max(first + 1)..items.len())
+                .find(is_legal)
+                .unwrap_or(last_legal),
             None if is_due || wanted.is_some() => last_legal,
             None => return None,
         };
@@ -74,7 +92,12 @@ impl Budget {
         let tail: u64 = items[cut..].iter().map(|item| item.tokens).sum();
         let history: u64 = items[..cut].iter().map(|item| item.tokens).sum();
         // The summary of a short history is short, so a large prompt after one still goes out whole.
-        let room = self.window - if history > 0 { (history + SHORT_SUMMARY).min(self.window / 5) } else { 0 };
+        let room = self.window
+            - if history > 0 {
+                (history + SHORT_SUMMARY).min(self.window / 5)
+            } else {
+                0
+            };
         if prefix_tokens + tail > room && prefix_tokens < self.window / 2 {
             Some(items.len())
         } else {

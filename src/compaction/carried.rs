@@ -28,8 +28,12 @@ pub(super) struct Carried {
 
 impl Carried {
     pub fn latest(session: &Session) -> Self {
-        let entry = session.latest(Kind::Compaction).and_then(|entry| session.read::<Compaction>(entry));
-        entry.and_then(|entry| Self::deserialize(entry.details?).ok()).unwrap_or_default()
+        let entry = session
+            .latest(Kind::Compaction)
+            .and_then(|entry| session.read::<Compaction>(entry));
+        entry
+            .and_then(|entry| Self::deserialize(entry.details?).ok())
+            .unwrap_or_default()
     }
 
     /// Adds the calls in `items` that succeeded, the lists of their handoffs, and what the disk showed.
@@ -38,24 +42,37 @@ impl Carried {
         let mut paths = HashMap::new();
         for item in items {
             match &*item.message {
-                Message::Assistant(reply) => {
-                    paths.extend(reply.calls().filter_map(|call| Some((&call.id, call.argument("path")?))))
-                }
+                Message::Assistant(reply) => paths.extend(
+                    reply
+                        .calls()
+                        .filter_map(|call| Some((&call.id, call.argument("path")?))),
+                ),
                 Message::ToolResult(result) if !result.is_error => {
-                    let Some(path) = paths.get(&result.tool_call_id) else { continue };
-                    let name = path.strip_prefix(&cwd).unwrap_or(path).trim_start_matches("./").to_owned();
+                    let Some(path) = paths.get(&result.tool_call_id) else {
+                        continue;
+                    };
+                    let name = path
+                        .strip_prefix(&cwd)
+                        .unwrap_or(path)
+                        .trim_start_matches("./")
+                        .to_owned();
                     match (result.tool_name.as_str(), path.strip_suffix("/SKILL.md")) {
-                        ("read", Some(folder)) => {
-                            drop(self.skills.insert(folder.rsplit('/').next().unwrap_or(folder).into(), name))
-                        }
+                        ("read", Some(folder)) => drop(
+                            self.skills
+                                .insert(folder.rsplit('/').next().unwrap_or(folder).into(), name),
+                        ),
                         ("read", None) => drop(self.read_files.insert(name)),
                         ("edit" | "write", _) => drop(self.modified_files.insert(name)),
                         _ => {}
                     }
                 }
                 Message::BranchSummary(_) => {
-                    let details = item.entry.and_then(|entry| session.read::<BranchSummary>(entry)?.details);
-                    let mut lists = details.and_then(|details| Self::deserialize(details).ok()).unwrap_or_default();
+                    let details = item
+                        .entry
+                        .and_then(|entry| session.read::<BranchSummary>(entry)?.details);
+                    let mut lists = details
+                        .and_then(|details| Self::deserialize(details).ok())
+                        .unwrap_or_default();
                     self.read_files.append(&mut lists.read_files);
                     self.modified_files.append(&mut lists.modified_files);
                 }
@@ -82,7 +99,10 @@ impl Carried {
                 }
             }
         };
-        let skills = self.skills.iter().map(|(name, file)| format!("{name}: read {file} again before you rely on it"));
+        let skills = self
+            .skills
+            .iter()
+            .map(|(name, file)| format!("{name}: read {file} again before you rely on it"));
         let bodies = [
             todo::List::of(session).open().unwrap_or_default(),
             skills.collect::<Vec<_>>().join("\n"),
@@ -90,6 +110,8 @@ impl Carried {
             files(&self.modified_files),
         ];
         let filled = TAGS.iter().zip(bodies).filter(|(_, body)| !body.is_empty());
-        filled.map(|(tag, body)| format!("\n\n<{tag}>\n{body}\n</{tag}>")).collect()
+        filled
+            .map(|(tag, body)| format!("\n\n<{tag}>\n{body}\n</{tag}>"))
+            .collect()
     }
 }

@@ -55,17 +55,35 @@ struct Trigger {
 }
 
 impl Trigger {
-    const MANUAL: Self = Self { reason: CompactionReason::Manual, will_retry: false };
-    const THRESHOLD: Self = Self { reason: CompactionReason::Threshold, will_retry: false };
-    const REFUSED: Self = Self { reason: CompactionReason::Overflow, will_retry: true };
+    const MANUAL: Self = Self {
+        reason: CompactionReason::Manual,
+        will_retry: false,
+    };
+    const THRESHOLD: Self = Self {
+        reason: CompactionReason::Threshold,
+        will_retry: false,
+    };
+    const REFUSED: Self = Self {
+        reason: CompactionReason::Overflow,
+        will_retry: true,
+    };
     /// Some servers answer a request that is too long, having dropped part of it.
-    const OVERFULL: Self = Self { reason: CompactionReason::Overflow, will_retry: false };
+    const OVERFULL: Self = Self {
+        reason: CompactionReason::Overflow,
+        will_retry: false,
+    };
 }
 
 impl Compactor {
     pub fn new(agent: Rc<Agent>) -> Self {
         let (brakes, speculations, is_waited_for) = Default::default();
-        Self { changes: agent.evidence.open_account(), agent, brakes, speculations, is_waited_for }
+        Self {
+            changes: agent.evidence.open_account(),
+            agent,
+            brakes,
+            speculations,
+            is_waited_for,
+        }
     }
 
     /// Whether the session is waiting for a summary.
@@ -75,7 +93,9 @@ impl Compactor {
 
     /// Compacts if that is due, or starts on a summary for later. Says whether the context shrank.
     pub async fn make_room(&self, pressure: Pressure, cancel: &CancellationToken) -> bool {
-        let Some(budget) = self.automatic_budget().filter(|_| !cancel.is_cancelled()) else { return false };
+        let Some(budget) = self.automatic_budget().filter(|_| !cancel.is_cancelled()) else {
+            return false;
+        };
         let tokens = self.agent.context_tokens();
         match pressure {
             Pressure::Overflow => self.automatically(Trigger::REFUSED, &budget, cancel).await,
@@ -146,7 +166,12 @@ impl Compactor {
 
     fn last_prompt_tokens(&self) -> u64 {
         let session = self.agent.session();
-        let reply = session.context().items().iter().rev().find_map(|item| item.message.as_assistant());
+        let reply = session
+            .context()
+            .items()
+            .iter()
+            .rev()
+            .find_map(|item| item.message.as_assistant());
         reply.map_or(0, |reply| reply.usage.prompt())
     }
 
@@ -158,17 +183,24 @@ impl Compactor {
     }
 
     fn brake(&self, reason: CompactionReason) -> Option<&'static str> {
-        self.brakes.borrow_mut().forbids(reason, self.agent.session().latest(Kind::User))
+        self.brakes
+            .borrow_mut()
+            .forbids(reason, self.agent.session().latest(Kind::User))
     }
 
     async fn automatically(&self, trigger: Trigger, budget: &Budget, cancel: &CancellationToken) -> bool {
         let reason = trigger.reason;
         let is_idle = reason == CompactionReason::Threshold && !self.has_news();
         let cut = budget.cut(self.agent.session().context().items(), self.agent.prefix().tokens, true);
-        let Some(cut) = cut.filter(|_| !is_idle && self.agent.host.limit_reached().is_none()) else { return false };
+        let Some(cut) = cut.filter(|_| !is_idle && self.agent.host.limit_reached().is_none()) else {
+            return false;
+        };
         if let Some(why) = self.brake(reason) {
             if self.brakes.borrow_mut().is_unreported(why) {
-                self.agent.notify(NoticeLevel::Warning, format!("Compaction is paused until your next message: {why}"));
+                self.agent.notify(
+                    NoticeLevel::Warning,
+                    format!("Compaction is paused until your next message: {why}"),
+                );
             }
             return false;
         }
@@ -193,7 +225,12 @@ impl Compactor {
                     format!("The model gave no summary, so rang wrote a shorter one: {error}"),
                 );
                 let sections = Sections::without_model(&self.agent.session(), cut, budget.window);
-                Ok(Prepared { sections, replaces: cut, usage: Usage::default(), is_paid: true })
+                Ok(Prepared {
+                    sections,
+                    replaces: cut,
+                    usage: Usage::default(),
+                    is_paid: true,
+                })
             })
         };
         self.announced(trigger, budget, prepare).await.is_ok()
@@ -210,9 +247,18 @@ impl Compactor {
             return Err(ErrorCode::NothingToDo.because("Already compacted"));
         }
         self.agent.session_mut().answer_open_calls();
-        let cut = budget.cut(self.agent.session().context().items(), self.agent.prefix().tokens, false);
+        let cut = budget.cut(
+            self.agent.session().context().items(),
+            self.agent.prefix().tokens,
+            false,
+        );
         let cut = cut.ok_or_else(|| ErrorCode::NothingToDo.because("Nothing to compact (session too small)"))?;
-        self.announced(trigger, &budget, self.summarize(trigger.reason, &budget, cut, instructions, cancel)).await
+        self.announced(
+            trigger,
+            &budget,
+            self.summarize(trigger.reason, &budget, cut, instructions, cancel),
+        )
+        .await
     }
 
     async fn summarize(
@@ -223,8 +269,20 @@ impl Compactor {
         instructions: Option<&str>,
         cancel: &CancellationToken,
     ) -> Result<Prepared, ProviderError> {
-        let blocked = |why| if cancel.is_cancelled() { Fault::Aborted } else { Fault::Permanent }.because(why);
-        if let Some(text) = self.agent.hook_summary(reason, cut, instructions, cancel).await.map_err(blocked)? {
+        let blocked = |why| {
+            if cancel.is_cancelled() {
+                Fault::Aborted
+            } else {
+                Fault::Permanent
+            }
+            .because(why)
+        };
+        if let Some(text) = self
+            .agent
+            .hook_summary(reason, cut, instructions, cancel)
+            .await
+            .map_err(blocked)?
+        {
             return Ok(Prepared {
                 sections: Sections::of_any_form(&text),
                 replaces: cut,
@@ -236,7 +294,12 @@ impl Compactor {
         let sections = summarizer.summarize(budget, cut, instructions).await;
         self.brakes.borrow_mut().observe(&sections);
         let sections = sections.inspect_err(|_| summarizer.log_usage("compaction"))?;
-        Ok(Prepared { sections, replaces: cut, usage: summarizer.usage(), is_paid: false })
+        Ok(Prepared {
+            sections,
+            replaces: cut,
+            usage: summarizer.usage(),
+            is_paid: false,
+        })
     }
 
     /// Runs `prepare` between the two events, and applies what it yields.
@@ -251,19 +314,34 @@ impl Compactor {
         let prepared = prepare.await;
         self.agent.evidence.tally().await;
         self.is_waited_for.set(false);
-        let result = prepared.map(|prepared| self.apply(prepared, budget)).map_err(summary_failure);
+        let result = prepared
+            .map(|prepared| self.apply(prepared, budget))
+            .map_err(summary_failure);
         let aborted = result.as_ref().is_err_and(|failure| failure.code == ErrorCode::Aborted);
         self.agent.emit(Event::CompactionEnd {
             reason,
             result: result.clone().ok(),
             aborted,
             will_retry: will_retry && result.is_ok(),
-            error_message: result.as_ref().err().filter(|_| !aborted).map(|failure| failure.message.clone()),
+            error_message: result
+                .as_ref()
+                .err()
+                .filter(|_| !aborted)
+                .map(|failure| failure.message.clone()),
         });
         result
     }
 
-    fn apply(&self, Prepared { sections, replaces, usage, is_paid }: Prepared, budget: &Budget) -> Compacted {
+    fn apply(
+        &self,
+        Prepared {
+            sections,
+            replaces,
+            usage,
+            is_paid,
+        }: Prepared,
+        budget: &Budget,
+    ) -> Compacted {
         let (agent, tokens_before) = (&self.agent, self.agent.context_tokens());
         let session = agent.session();
         let (replaced, kept) = session.context().items().split_at(replaces);
@@ -273,10 +351,19 @@ impl Compactor {
         let mut carried = Carried::latest(&session);
         carried.add(&session, replaced, &self.changes.borrow().changed);
         let sections = sections.over(Sections::latest(&session), budget.window);
-        let requests =
-            requests::write(&requests::of(&session, session.between(None, last_replaced)), budget.window / 10);
-        let summary = format!("## User requests\n{requests}\n\n{sections}{}", carried.write(&session, budget.window));
-        let saved = replaced.iter().map(|item| item.tokens).sum::<u64>().saturating_sub(text::tokens(&summary));
+        let requests = requests::write(
+            &requests::of(&session, session.between(None, last_replaced)),
+            budget.window / 10,
+        );
+        let summary = format!(
+            "## User requests\n{requests}\n\n{sections}{}",
+            carried.write(&session, budget.window)
+        );
+        let saved = replaced
+            .iter()
+            .map(|item| item.tokens)
+            .sum::<u64>()
+            .saturating_sub(text::tokens(&summary));
         let share = saved as f64 / tokens_before.max(1) as f64;
         carried.r#yield = Some((share * 1000.0).round() / 1000.0);
         self.brakes.borrow_mut().yielded(saved, share);

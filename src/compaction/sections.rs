@@ -27,11 +27,20 @@ impl Sections {
     /// Fails, naming the sections that are missing.
     pub fn parse(reply: &str) -> Result<Self, String> {
         let (sections, found) = Self::read(reply);
-        let missing: Vec<_> = NAMES.iter().zip(found).filter(|(_, found)| !found).map(|((name, _), _)| *name).collect();
+        let missing: Vec<_> = NAMES
+            .iter()
+            .zip(found)
+            .filter(|(_, found)| !found)
+            .map(|((name, _), _)| *name)
+            .collect();
         if !missing.is_empty() {
             return Err(format!("it lacks the section(s) {}", missing.join(", ")));
         }
-        if sections.0.iter().all(String::is_empty) { Err("all its sections are empty".into()) } else { Ok(sections) }
+        if sections.0.iter().all(String::is_empty) {
+            Err("all its sections are empty".into())
+        } else {
+            Ok(sections)
+        }
     }
 
     fn read(summary: &str) -> (Self, [bool; 6]) {
@@ -44,7 +53,13 @@ impl Sections {
             let names = |(own, pi): &(&str, &str)| {
                 title.eq_ignore_ascii_case(own) || (line.starts_with("## ") && !pi.is_empty() && title == *pi)
             };
-            match (NAMES.iter().position(names).filter(|place| is_heading && !found[*place]), current) {
+            match (
+                NAMES
+                    .iter()
+                    .position(names)
+                    .filter(|place| is_heading && !found[*place]),
+                current,
+            ) {
                 (Some(place), _) => {
                     (found[place], current) = (true, Some(place));
                     sections.0[place] = format!("{}\n", rest.trim_matches(['*', ' ']));
@@ -59,10 +74,18 @@ impl Sections {
             }
         }
         for body in &mut sections.0 {
-            let end = TAGS.iter().filter_map(|tag| body.find(&format!("\n<{tag}>"))).min().unwrap_or(body.len());
+            let end = TAGS
+                .iter()
+                .filter_map(|tag| body.find(&format!("\n<{tag}>")))
+                .min()
+                .unwrap_or(body.len());
             let trimmed = body[..end].trim();
-            *body =
-                if trimmed.trim_matches(['-', '.', ' ']).eq_ignore_ascii_case("none") { "" } else { trimmed }.into();
+            *body = if trimmed.trim_matches(['-', '.', ' ']).eq_ignore_ascii_case("none") {
+                ""
+            } else {
+                trimmed
+            }
+            .into();
         }
         (sections, found)
     }
@@ -92,14 +115,20 @@ impl Sections {
                 .collect::<Vec<_>>()
         };
         let key = |line: &String| {
-            text::squeeze(line.trim_start_matches(['-', '*', ' '])).trim_end_matches('.').to_lowercase()
+            text::squeeze(line.trim_start_matches(['-', '*', ' ']))
+                .trim_end_matches('.')
+                .to_lowercase()
         };
         let mut room = window / 20;
         // Constraints have the first claim on the room.
         for place in [1, 0] {
             let (mut seen, mut own) = (HashSet::new(), lines(&self.0[place]));
             own.retain(|line| seen.insert(key(line)));
-            let share = if place == 1 { room - text::tokens(&earlier.0[0]).min(room / 2) } else { room };
+            let share = if place == 1 {
+                room - text::tokens(&earlier.0[0]).min(room / 2)
+            } else {
+                room
+            };
             let mut spent = 0;
             // A line that could never fit must not push out all those before it.
             let fresh = lines(&earlier.0[place]).into_iter().rev();
@@ -125,15 +154,22 @@ impl Sections {
         let is_report = |message: &Message| {
             matches!(message, Message::Assistant(_) | Message::BranchSummary(_)) && message.is_sent()
         };
-        let reports = session.context().items()[..replaces].iter().filter(|item| is_report(&item.message));
+        let reports = session.context().items()[..replaces]
+            .iter()
+            .filter(|item| is_report(&item.message));
         let recent = reports.map(|item| format!("- {}", text::clip(&text::squeeze(&item.message.transcript()), 400)));
         let lines: Vec<_> = sections.0[2].lines().map(String::from).chain(recent).collect();
         let mut room = window / 20;
-        let fits = |line: &&String| room.checked_sub(text::tokens(line) + 1).inspect(|left| room = *left).is_some();
+        let fits = |line: &&String| {
+            room.checked_sub(text::tokens(line) + 1)
+                .inspect(|left| room = *left)
+                .is_some()
+        };
         let first = lines.len() - lines.iter().rev().take_while(fits).count();
         sections.0[2] = lines[first..].join("\n");
-        sections.0[3] =
-            format!("{NOTICE}\n{}", sections.0[3].trim_start_matches(NOTICE).trim_start()).trim_end().into();
+        sections.0[3] = format!("{NOTICE}\n{}", sections.0[3].trim_start_matches(NOTICE).trim_start())
+            .trim_end()
+            .into();
         // `over` puts these back.
         sections.0[..2].fill(String::new());
         sections

@@ -39,7 +39,9 @@ impl Speculation {
     fn is_current(&self, agent: &Agent) -> bool {
         let session = agent.session();
         let edits_covered = |entry| {
-            session.read::<ContextEdit>(entry).is_some_and(|edit| session.find(&edit.target_id).ok() <= self.up_to)
+            session
+                .read::<ContextEdit>(entry)
+                .is_some_and(|edit| session.find(&edit.target_id).ok() <= self.up_to)
         };
         let spoils = |entry: EntryRef| match session.kind(entry) {
             Kind::Compaction | Kind::Fresh => true,
@@ -62,15 +64,27 @@ impl Speculations {
         {
             return;
         }
-        let Ok(request) = agent.prepare_with(usize::MAX, Some(question)) else { return };
+        let Ok(request) = agent.prepare_with(usize::MAX, Some(question)) else {
+            return;
+        };
         let (sender, result) = oneshot::channel();
-        *current = Some(Speculation { up_to: agent.session().leaf(), model: request.model.clone(), result });
-        let (agent, brakes, closing, mut jobs) =
-            (agent.clone(), brakes.clone(), self.closing.clone(), self.jobs.borrow_mut());
+        *current = Some(Speculation {
+            up_to: agent.session().leaf(),
+            model: request.model.clone(),
+            result,
+        });
+        let (agent, brakes, closing, mut jobs) = (
+            agent.clone(),
+            brakes.clone(),
+            self.closing.clone(),
+            self.jobs.borrow_mut(),
+        );
         jobs.retain(|job| !job.is_finished());
         jobs.push(tokio::task::spawn_local(async move {
             let summarizer = Summarizer::for_compaction(&agent, &closing, None);
-            let summary = summarizer.ask_while(&request, Sections::parse, || !sender.is_closed()).await;
+            let summary = summarizer
+                .ask_while(&request, Sections::parse, || !sender.is_closed())
+                .await;
             summarizer.log_usage("speculative_compaction");
             brakes.borrow_mut().observe(&summary);
             // Nobody listens if it was dropped meanwhile.
@@ -81,7 +95,10 @@ impl Speculations {
     }
 
     pub fn is_ready(&self, agent: &Agent) -> bool {
-        self.current.borrow().as_ref().is_some_and(|known| !known.result.is_empty() && known.is_current(agent))
+        self.current
+            .borrow()
+            .as_ref()
+            .is_some_and(|known| !known.result.is_empty() && known.is_current(agent))
     }
 
     /// The current summary, waited for if need be, unless it would leave the context too full.
@@ -96,7 +113,12 @@ impl Speculations {
             .unwrap_or(items.len());
         let tail: u64 = items[replaces..].iter().map(|item| item.tokens).sum();
         let after = prefix + text::tokens(&sections.to_string()) + budget.window / 10 + tail;
-        (after <= budget.ceiling).then_some(Prepared { sections, replaces, usage, is_paid: true })
+        (after <= budget.ceiling).then_some(Prepared {
+            sections,
+            replaces,
+            usage,
+            is_paid: true,
+        })
     }
 
     pub fn drop_current(&self) {

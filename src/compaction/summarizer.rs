@@ -51,13 +51,19 @@ pub(super) fn question(preamble: &str, focus: Option<&str>) -> Message {
         .filter(|focus| !focus.trim().is_empty())
         .map(|focus| format!("\n\nThe user adds: {focus}"))
         .unwrap_or_default();
-    Message::user(vec![Block::text(format!("{preamble}<summarize>\n{INSTRUCTIONS}{focus}\n</summarize>"))])
+    Message::user(vec![Block::text(format!(
+        "{preamble}<summarize>\n{INSTRUCTIONS}{focus}\n</summarize>"
+    ))])
 }
 
 impl<'a> Summarizer<'a> {
     pub fn for_compaction(agent: &'a Agent, cancel: &'a CancellationToken, reason: Option<CompactionReason>) -> Self {
-        let spent =
-            SpentUsage { kind: String::new(), provider: String::new(), model: String::new(), usage: Usage::default() };
+        let spent = SpentUsage {
+            kind: String::new(),
+            provider: String::new(),
+            model: String::new(),
+            usage: Usage::default(),
+        };
         Self {
             agent,
             cancel,
@@ -67,7 +73,10 @@ impl<'a> Summarizer<'a> {
     }
 
     pub fn for_branch(agent: &'a Agent, cancel: &'a CancellationToken) -> Self {
-        Self { purpose: Some((SummarySource::BranchSummary, None)), ..Self::for_compaction(agent, cancel, None) }
+        Self {
+            purpose: Some((SummarySource::BranchSummary, None)),
+            ..Self::for_compaction(agent, cancel, None)
+        }
     }
 
     pub fn usage(&self) -> Usage {
@@ -77,7 +86,10 @@ impl<'a> Summarizer<'a> {
     /// Logs what was spent, for when no summary entry will hold it.
     pub fn log_usage(&self, kind: &str) {
         if self.usage().total_tokens > 0 {
-            self.agent.session_mut().append(&SpentUsage { kind: kind.into(), ..self.spent.borrow().clone() });
+            self.agent.session_mut().append(&SpentUsage {
+                kind: kind.into(),
+                ..self.spent.borrow().clone()
+            });
             self.agent.save();
         }
     }
@@ -100,11 +112,14 @@ impl<'a> Summarizer<'a> {
             }
         }
         let replaced = items[..cut].iter().map(|item| &*item.message);
-        self.in_pieces(&transcript(replaced), budget, focus, Sections::parse).await
+        self.in_pieces(&transcript(replaced), budget, focus, Sections::parse)
+            .await
     }
 
     fn prepare(&self, items: usize, question: Message) -> Result<Prepared, ProviderError> {
-        self.agent.prepare_with(items, Some(question)).map_err(|failure| Fault::Permanent.because(failure.message))
+        self.agent
+            .prepare_with(items, Some(question))
+            .map_err(|failure| Fault::Permanent.because(failure.message))
     }
 
     /// Each piece is shown with the notes on those before it, so nothing is skipped.
@@ -116,8 +131,11 @@ impl<'a> Summarizer<'a> {
         check: fn(&str) -> Result<T, String>,
     ) -> Result<T, ProviderError> {
         let fixed = self.agent.prefix().tokens + question("", focus).tokens() + budget.output;
-        let (mut size, mut halvings, mut notes) =
-            ((budget.window * 3 / 5).min(budget.window.saturating_sub(fixed)), 0, String::new());
+        let (mut size, mut halvings, mut notes) = (
+            (budget.window * 3 / 5).min(budget.window.saturating_sub(fixed)),
+            0,
+            String::new(),
+        );
         loop {
             let piece = text::first_tokens(rest, size.saturating_sub(text::tokens(&notes)));
             if piece.len() < rest.len().min(1024) {
@@ -171,14 +189,26 @@ impl<'a> Summarizer<'a> {
             let Answer { reply, error } = agent.send(request, self.cancel, &|_, _| {}).await;
             self.spent.replace_with(|spent| {
                 spent.usage += reply.usage;
-                SpentUsage { provider: reply.provider.clone(), model: reply.model.clone(), ..spent.clone() }
+                SpentUsage {
+                    provider: reply.provider.clone(),
+                    model: reply.model.clone(),
+                    ..spent.clone()
+                }
             });
             let Some(mut error) = error else { break Ok(reply) };
-            let Some((source, reason)) = self.purpose else { break Err(error) };
-            let Some(retry) = backoff.next(agent, &mut error) else { break Err(error) };
+            let Some((source, reason)) = self.purpose else {
+                break Err(error);
+            };
+            let Some(retry) = backoff.next(agent, &mut error) else {
+                break Err(error);
+            };
             agent.emit(Event::SummarizationRetryScheduled(retry.clone()));
             if !agent.wait_for_retry(&retry, self.cancel).await {
-                break Err(if self.cancel.is_cancelled() { Fault::Aborted.because("aborted") } else { error });
+                break Err(if self.cancel.is_cancelled() {
+                    Fault::Aborted.because("aborted")
+                } else {
+                    error
+                });
             }
             agent.emit(Event::SummarizationRetryAttemptStart { source, reason });
         };
@@ -194,5 +224,9 @@ pub(super) fn transcript<'m>(messages: impl Iterator<Item = &'m Message>) -> Str
         Message::ToolResult(_) => text::clip(&message.transcript(), MAX_RESULT_CHARS).into_owned(),
         _ => message.transcript(),
     };
-    messages.filter(|message| message.is_sent()).map(line).collect::<Vec<_>>().join("\n\n")
+    messages
+        .filter(|message| message.is_sent())
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }

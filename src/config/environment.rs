@@ -22,8 +22,17 @@ impl Environment {
     }
 
     pub fn new(vars: BTreeMap<OsString, OsString>, cwd: PathBuf) -> Self {
-        let home = vars.get(OsStr::new("HOME")).map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default();
-        let mut env = Self { vars: Arc::new(vars), cwd, agent_dir: home.join(".pi/agent"), home };
+        let home = vars
+            .get(OsStr::new("HOME"))
+            .map(PathBuf::from)
+            .or_else(std::env::home_dir)
+            .unwrap_or_default();
+        let mut env = Self {
+            vars: Arc::new(vars),
+            cwd,
+            agent_dir: home.join(".pi/agent"),
+            home,
+        };
         if let Some(folder) = env.var("PI_CODING_AGENT_DIR") {
             env.agent_dir = env.resolve(&env.cwd, folder);
         }
@@ -32,7 +41,10 @@ impl Environment {
 
     /// A variable that is set and not empty.
     pub fn var(&self, name: &str) -> Option<&str> {
-        self.vars.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
+        self.vars
+            .get(OsStr::new(name))?
+            .to_str()
+            .filter(|value| !value.is_empty())
     }
 
     /// Where rang keeps what pi does not know of.
@@ -47,7 +59,9 @@ impl Environment {
     /// `path` made absolute, with `~` expanded. `..` stays, because only the file system knows where it leads.
     pub fn resolve(&self, base: &Path, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
-        let full = path.strip_prefix("~").map_or_else(|_| base.join(path), |rest| self.home.join(rest));
+        let full = path
+            .strip_prefix("~")
+            .map_or_else(|_| base.join(path), |rest| self.home.join(rest));
         full.components().filter(|part| *part != Component::CurDir).collect()
     }
 }

@@ -42,7 +42,9 @@ impl Findings {
     /// The JSON object in a file that may be absent or broken.
     pub fn read_object(&mut self, path: &Path) -> Object {
         let parsed = parse_object(&self.read_text(path).unwrap_or_default());
-        parsed.map_err(|problem| self.warn(path, format_args!("{problem}; the file is ignored"))).unwrap_or_default()
+        parsed
+            .map_err(|problem| self.warn(path, format_args!("{problem}; the file is ignored")))
+            .unwrap_or_default()
     }
 
     /// Drops the fields of `object` that `T` cannot take, so that one mistake does not cost the rest of the file.
@@ -59,7 +61,11 @@ impl Findings {
             });
             let keys: Vec<_> = keys.collect();
             let removed = keys.split_last().and_then(|(last, parents)| {
-                parents.iter().try_fold(&mut *object, |value, key| value.get_mut(key))?.as_object_mut()?.remove(*last)
+                parents
+                    .iter()
+                    .try_fold(&mut *object, |value, key| value.get_mut(key))?
+                    .as_object_mut()?
+                    .remove(*last)
             });
             if removed.is_none() {
                 *object = Object::new().into();
@@ -76,7 +82,10 @@ pub fn read_text(path: &Path, findings: &mut Findings) -> io::Result<String> {
         return Err(io::Error::other("not a regular file"));
     }
     if metadata.len() > MAX_BYTES {
-        return Err(io::Error::other(format!("larger than the limit of {} MiB", MAX_BYTES >> 20)));
+        return Err(io::Error::other(format!(
+            "larger than the limit of {} MiB",
+            MAX_BYTES >> 20
+        )));
     }
     let bytes = fs::read(path)?;
     let (text, _, replaced) = encoding_rs::UTF_8.decode(&bytes);

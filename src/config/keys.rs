@@ -63,15 +63,28 @@ impl Keys {
     ) -> Self {
         let path = env.agent_dir.join("auth.json");
         let stored = findings.read_object(&path);
-        let logins: Vec<_> = stored.iter().filter(|(_, entry)| entry["type"] == "oauth").map(|(id, _)| &**id).collect();
+        let logins: Vec<_> = stored
+            .iter()
+            .filter(|(_, entry)| entry["type"] == "oauth")
+            .map(|(id, _)| &**id)
+            .collect();
         if !logins.is_empty() {
             findings.warn(
                 &path,
-                format_args!("rang cannot use subscription logins ({}); use an API key", logins.join(", ")),
+                format_args!(
+                    "rang cannot use subscription logins ({}); use an API key",
+                    logins.join(", ")
+                ),
             );
         }
         let secrets = Rc::new(Secrets::collect(env, configured, &stored, flag));
-        Self { env: env.clone(), flag: None, stored, command_outputs: RefCell::default(), secrets }
+        Self {
+            env: env.clone(),
+            flag: None,
+            stored,
+            command_outputs: RefCell::default(),
+            secrets,
+        }
     }
 
     /// Drops what `auth.json` holds for a provider.
@@ -85,8 +98,11 @@ impl Keys {
 
     fn source<'a>(&'a self, provider: &str, configured: &'a Value) -> Option<Source<'a>> {
         let flag = self.flag.as_ref().filter(|(owner, _)| owner == provider);
-        let variable =
-            || self.env.var(catalogue::provider(provider)?.key_variable).or_else(|| self.bearer_token(provider));
+        let variable = || {
+            self.env
+                .var(catalogue::provider(provider)?.key_variable)
+                .or_else(|| self.bearer_token(provider))
+        };
         flag.map(|(_, key)| Source::Literal(key.expose_secret()))
             .or_else(|| Some(Source::Stored(self.stored.get(provider)?["key"].as_str()?)))
             .or_else(|| Some(Source::Configured(configured["apiKey"].as_str()?)))
@@ -134,26 +150,45 @@ impl Keys {
             Some(Source::Configured(key)) => Some(self.resolve(provider, key).await?),
             Some(Source::Stored(key)) => {
                 let known = self.command_outputs.borrow().get(key).cloned();
-                let value = if let Some(value) = known { value } else { self.resolve(provider, key).await? };
+                let value = if let Some(value) = known {
+                    value
+                } else {
+                    self.resolve(provider, key).await?
+                };
                 self.command_outputs.borrow_mut().insert(key.to_owned(), value.clone());
                 Some(value)
             }
         };
-        let bearer = key.as_deref().is_some_and(|key| self.bearer_token(provider) == Some(key));
+        let bearer = key
+            .as_deref()
+            .is_some_and(|key| self.bearer_token(provider) == Some(key));
         let key = key.as_deref().map(str::trim).filter(|key| !key.is_empty());
         let extra = key.filter(|_| configured["authHeader"] == true);
         let extra = extra.map(|key| ("authorization".to_owned(), format!("Bearer {key}").into()));
-        let mut credentials = Credentials { key: key.map(Into::into), bearer, headers: Vec::from_iter(extra) };
+        let mut credentials = Credentials {
+            key: key.map(Into::into),
+            bearer,
+            headers: Vec::from_iter(extra),
+        };
         for (name, value) in strings(headers) {
-            credentials.headers.push((name.to_owned(), self.resolve(provider, value).await?.into()));
+            credentials
+                .headers
+                .push((name.to_owned(), self.resolve(provider, value).await?.into()));
         }
         Ok(credentials)
     }
 
     async fn resolve(&self, provider: &str, value: &str) -> Result<String, String> {
-        let Some(command) = value.strip_prefix('!') else { return self.expand(provider, value) };
+        let Some(command) = value.strip_prefix('!') else {
+            return self.expand(provider, value);
+        };
         let mut shell = tokio::process::Command::new("/bin/sh");
-        shell.args(["-c", command]).env_clear().envs(&*self.env.vars).stdin(Stdio::null()).kill_on_drop(true);
+        shell
+            .args(["-c", command])
+            .env_clear()
+            .envs(&*self.env.vars)
+            .stdin(Stdio::null())
+            .kill_on_drop(true);
         let problem = match tokio::time::timeout(COMMAND_TIMEOUT, shell.output()).await {
             Ok(Ok(output)) if output.status.success() && !output.stdout.trim_ascii().is_empty() => {
                 let value = String::from_utf8_lossy(&output.stdout).trim().to_owned();
@@ -173,9 +208,9 @@ impl Keys {
         let stored = |name: &str| self.stored.get(provider)?["env"][name].as_str();
         let value_of = |part| match part {
             Part::Text(text) => Ok(text),
-            Part::Variable(name) => {
-                stored(name).or(self.env.var(name)).ok_or(format!("the variable {name} is not set"))
-            }
+            Part::Variable(name) => stored(name)
+                .or(self.env.var(name))
+                .ok_or(format!("the variable {name} is not set")),
         };
         parts(template).into_iter().map(value_of).collect()
     }
@@ -191,7 +226,9 @@ fn parts(mut template: &str) -> Vec<Part<'_>> {
     let mut parts = Vec::new();
     while let Some((before, after)) = template.split_once('$') {
         parts.push(Part::Text(before));
-        let name_end = after.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(after.len());
+        let name_end = after
+            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .unwrap_or(after.len());
         let (part, rest) = match after.strip_prefix('{').and_then(|inner| inner.split_once('}')) {
             Some((name, rest)) => (Part::Variable(name), rest),
             None if after.starts_with(['$', '!']) => (Part::Text(&after[..1]), &after[1..]),
@@ -206,7 +243,11 @@ fn parts(mut template: &str) -> Vec<Part<'_>> {
 }
 
 fn strings(object: &Value) -> impl Iterator<Item = (&str, &str)> {
-    object.as_object().into_iter().flatten().filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)))
+    object
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)))
 }
 
 /// Every provider key that this process could use.
@@ -221,13 +262,25 @@ impl Secrets {
         let known = catalogue::PROVIDERS.iter().map(|provider| provider.key_variable);
         let variables = known.chain(catalogue::OTHER_KEY_VARIABLES).chain([ANTHROPIC_BEARER]);
         let values = PRINTED.with(|printed| printed.values.clone());
-        let mut secrets = Self { variables: variables.map(String::from).collect(), values };
+        let mut secrets = Self {
+            variables: variables.map(String::from).collect(),
+            values,
+        };
         let mut templates = Vec::new();
-        configured.values().for_each(|provider| find_secret_fields(provider, &mut templates));
+        configured
+            .values()
+            .for_each(|provider| find_secret_fields(provider, &mut templates));
         templates.extend(
-            stored.values().flat_map(|entry| ["key", "access", "refresh"].map(|field| entry[field].as_str())).flatten(),
+            stored
+                .values()
+                .flat_map(|entry| ["key", "access", "refresh"].map(|field| entry[field].as_str()))
+                .flatten(),
         );
-        for part in templates.into_iter().filter(|template| !template.starts_with('!')).flat_map(parts) {
+        for part in templates
+            .into_iter()
+            .filter(|template| !template.starts_with('!'))
+            .flat_map(parts)
+        {
             match part {
                 Part::Text(text) => secrets.remember(text.trim_start_matches("Bearer ")),
                 Part::Variable(name) => secrets.variables.push(name.to_owned()),
@@ -238,7 +291,11 @@ impl Secrets {
             .filter(|(name, _)| secrets.variables.iter().any(|key| key == name))
             .for_each(|(_, value)| secrets.remember(value));
         secrets.variables.retain(|name| env.var(name).is_some());
-        secrets.variables.iter().filter_map(|name| env.var(name)).for_each(|value| secrets.remember(value));
+        secrets
+            .variables
+            .iter()
+            .filter_map(|name| env.var(name))
+            .for_each(|value| secrets.remember(value));
         flag.inspect(|key| secrets.remember(key.expose_secret()));
         secrets
     }
@@ -260,7 +317,10 @@ impl Secrets {
     }
 
     pub fn occur_in(&self, bytes: &[u8]) -> bool {
-        self.values.borrow().iter().any(|key| memchr::memmem::find(bytes, key.expose_secret().as_bytes()).is_some())
+        self.values
+            .borrow()
+            .iter()
+            .any(|key| memchr::memmem::find(bytes, key.expose_secret().as_bytes()).is_some())
     }
 
     /// Redacts part of a stream, and says how many bytes are done. The rest could be the start of a key.
@@ -271,7 +331,11 @@ impl Secrets {
             for at in places.into_iter().rev() {
                 bytes.splice(at..at + key.len(), REDACTED.bytes());
             }
-            undecided = undecided.max((1..key.len()).rfind(|length| bytes.ends_with(&key[..*length])).unwrap_or(0));
+            undecided = undecided.max(
+                (1..key.len())
+                    .rfind(|length| bytes.ends_with(&key[..*length]))
+                    .unwrap_or(0),
+            );
         }
         bytes.len() - undecided.min(bytes.len())
     }
@@ -298,10 +362,17 @@ impl Secrets {
 
 /// Finds `apiKey`, and the headers at any depth whose names suggest a credential.
 fn find_secret_fields<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
-    let is_secret =
-        |name: &str| ["key", "token", "auth", "secret"].iter().any(|word| name.to_lowercase().contains(word));
+    let is_secret = |name: &str| {
+        ["key", "token", "auth", "secret"]
+            .iter()
+            .any(|word| name.to_lowercase().contains(word))
+    };
     found.extend(value["apiKey"].as_str());
-    found.extend(strings(&value["headers"]).filter(|(name, _)| is_secret(name)).map(|(_, value)| value));
+    found.extend(
+        strings(&value["headers"])
+            .filter(|(name, _)| is_secret(name))
+            .map(|(_, value)| value),
+    );
     let overrides = value["modelOverrides"].as_object().into_iter().flat_map(Object::values);
     value["models"]
         .as_array()

@@ -40,14 +40,20 @@ pub struct Config {
 impl Config {
     pub fn load(env: &Environment, options: &Options, cwd: &Path, findings: &mut Findings) -> Self {
         let user = Layer::user(env, findings);
-        let decision = options.trust.or_else(|| trust::decision(env, options.project(cwd), &user, findings));
+        let decision = options
+            .trust
+            .or_else(|| trust::decision(env, options.project(cwd), &user, findings));
         let (trusted, is_trust_decided) = (decision == Some(true), decision.is_some());
         let mut layers = vec![user];
         if trusted {
             layers.push(Layer::project(options.project(cwd), findings));
         }
         // Nobody watches a ticket, so it sits out a longer outage.
-        let defaults = if options.borrowed.is_some() { json!({"retry": {"maxRetries": 10}}) } else { json!({}) };
+        let defaults = if options.borrowed.is_some() {
+            json!({"retry": {"maxRetries": 10}})
+        } else {
+            json!({})
+        };
         let (settings, mut packages) = (Settings::merge(defaults, &layers), packages::installed(env, findings));
         packages.extend(layers.iter().flat_map(|layer| packages::of_pi(env, layer, findings)));
         Self {

@@ -13,7 +13,12 @@ use crate::protocol::{ErrorCode, Failure, Model, Object, ThinkingLevel, json};
 
 /// The provider and API that play back a session file. The model's id is the file.
 pub const REPLAY: &str = "replay";
-pub const APIS: [&str; 4] = ["anthropic-messages", "openai-completions", "openai-responses", "google-generative-ai"];
+pub const APIS: [&str; 4] = [
+    "anthropic-messages",
+    "openai-completions",
+    "openai-responses",
+    "google-generative-ai",
+];
 
 /// A model, and the thinking level that its pattern named.
 #[derive(Debug, Clone)]
@@ -45,7 +50,10 @@ impl Models {
             Some(Value::Object(providers)) => providers,
             None if file.keys().all(|key| key == "$schema") => Object::new(),
             _ => {
-                findings.warn(&path, "expected an object named \"providers\" at the top; the file is ignored");
+                findings.warn(
+                    &path,
+                    "expected an object named \"providers\" at the top; the file is ignored",
+                );
                 Object::new()
             }
         };
@@ -60,18 +68,28 @@ impl Models {
             overlay(configured.entry(&name).or_insert(Value::Null), &provider);
             name
         });
-        let mut models = Self { path, configured, keys, from_flags };
+        let mut models = Self {
+            path,
+            configured,
+            keys,
+            from_flags,
+        };
         for (provider, config) in &models.configured {
             let problems = listed(config).filter_map(|model| define(provider, config, model.clone()).err());
             problems.for_each(|problem| {
                 findings.warn(&models.path, format_args!("provider {provider}: {problem}; skipped"))
             });
             if !config["models"].is_array() && catalogue::provider(provider).is_none() {
-                findings.warn(&models.path, format_args!("provider {provider} needs a list named \"models\""));
+                findings.warn(
+                    &models.path,
+                    format_args!("provider {provider} needs a list named \"models\""),
+                );
             }
         }
         if env.var("PI_CACHE_RETENTION") == Some("long") {
-            findings.warnings.push("PI_CACHE_RETENTION has no effect: rang keeps each provider's default".into());
+            findings
+                .warnings
+                .push("PI_CACHE_RETENTION has no effect: rang keeps each provider's default".into());
         }
         if let Some(key) = &options.api_key
             && let Ok(Some(choice)) = models.chosen_by(options)
@@ -88,7 +106,10 @@ impl Models {
     /// Every provider's id, those of `models.json` first.
     pub fn providers(&self) -> impl Iterator<Item = &str> {
         let built_in = catalogue::PROVIDERS.iter().map(|provider| provider.id);
-        self.configured.keys().map(String::as_str).chain(built_in.filter(|id| !self.configured.contains_key(*id)))
+        self.configured
+            .keys()
+            .map(String::as_str)
+            .chain(built_in.filter(|id| !self.configured.contains_key(*id)))
     }
 
     pub fn is_configured(&self, provider: &str) -> bool {
@@ -101,7 +122,9 @@ impl Models {
 
     /// Fails, saying what to set, if the provider needs a key and has none.
     pub fn check_key(&self, provider: &str) -> Result<(), Failure> {
-        self.keys.check(provider, self.config(provider)).map_err(|why| ErrorCode::NoModel.because(why))
+        self.keys
+            .check(provider, self.config(provider))
+            .map_err(|why| ErrorCode::NoModel.because(why))
     }
 
     /// Where a provider's key comes from, in words.
@@ -111,15 +134,21 @@ impl Models {
 
     pub async fn credentials(&self, model: &Model) -> Result<Credentials, String> {
         let config = self.config(&model.provider);
-        let headers =
-            self.definition(&model.provider, &model.id).map_or(config["headers"].clone(), |found| found.headers);
+        let headers = self
+            .definition(&model.provider, &model.id)
+            .map_or(config["headers"].clone(), |found| found.headers);
         self.keys.credentials(&model.provider, config, &headers).await
     }
 
     fn definition(&self, provider: &str, id: &str) -> Option<Definition> {
         let config = self.config(provider);
         let own = listed(config).rfind(|model| model["id"] == id).cloned();
-        define(provider, config, own.or_else(|| built_in(config, catalogue::provider(provider)?.model(id)?))?).ok()
+        define(
+            provider,
+            config,
+            own.or_else(|| built_in(config, catalogue::provider(provider)?.model(id)?))?,
+        )
+        .ok()
     }
 
     pub fn find(&self, provider: &str, id: &str) -> Option<Arc<Model>> {
@@ -132,10 +161,16 @@ impl Models {
 
     pub fn of_provider(&self, provider: &str) -> Vec<Arc<Model>> {
         let config = self.config(provider);
-        let known = catalogue::provider(provider).into_iter().flat_map(|known| known.models());
+        let known = catalogue::provider(provider)
+            .into_iter()
+            .flat_map(|known| known.models());
         let kept = known.filter(|model| !listed(config).any(|own| own["id"] == model["id"]));
-        let all = listed(config).cloned().chain(kept.filter_map(|model| built_in(config, model)));
-        all.filter_map(|model| define(provider, config, model).ok()).map(|found| Arc::new(found.model)).collect()
+        let all = listed(config)
+            .cloned()
+            .chain(kept.filter_map(|model| built_in(config, model)));
+        all.filter_map(|model| define(provider, config, model).ok())
+            .map(|found| Arc::new(found.model))
+            .collect()
     }
 
     fn usable_providers(&self) -> impl Iterator<Item = &str> {
@@ -144,7 +179,9 @@ impl Models {
 
     /// The models that have a key or need none.
     pub fn available(&self) -> Vec<Arc<Model>> {
-        self.usable_providers().flat_map(|provider| self.of_provider(provider)).collect()
+        self.usable_providers()
+            .flat_map(|provider| self.of_provider(provider))
+            .collect()
     }
 
     /// A usable model named by `provider/id` or by its exact id.
@@ -153,18 +190,28 @@ impl Models {
     }
 
     fn exact(&self, name: &str, providers: &[&str]) -> Option<Arc<Model>> {
-        let qualified = name.split_once('/').filter(|(provider, _)| providers.contains(provider));
+        let qualified = name
+            .split_once('/')
+            .filter(|(provider, _)| providers.contains(provider));
         let by_id = || {
-            let mut sharing: Vec<_> = providers.iter().filter_map(|provider| self.find(provider, name)).collect();
+            let mut sharing: Vec<_> = providers
+                .iter()
+                .filter_map(|provider| self.find(provider, name))
+                .collect();
             sharing.sort_by_key(|model| (model.provider != "anthropic", model.provider != "openrouter"));
             sharing.into_iter().next()
         };
-        qualified.and_then(|(provider, id)| self.find(provider, id)).or_else(by_id)
+        qualified
+            .and_then(|(provider, id)| self.find(provider, id))
+            .or_else(by_id)
     }
 
     /// The model that `--model` and `--provider` name.
     pub fn chosen_by(&self, options: &Options) -> Result<Option<Choice>, Failure> {
-        self.named(self.from_flags.as_deref().or(options.provider.as_deref()), options.model.as_deref())
+        self.named(
+            self.from_flags.as_deref().or(options.provider.as_deref()),
+            options.model.as_deref(),
+        )
     }
 
     /// The best match for a pattern, or a provider's default. `None` if neither is given.
@@ -173,8 +220,9 @@ impl Models {
             (Some(file), Some(REPLAY)) => Ok(self.find(REPLAY, file).map(|model| Choice { model, thinking: None })),
             (Some(pattern), _) => self.search(pattern, provider).map(Some),
             (None, Some(provider)) => {
-                let model =
-                    self.default_of(provider).ok_or_else(|| not_found(&format!("any of provider {provider}")))?;
+                let model = self
+                    .default_of(provider)
+                    .ok_or_else(|| not_found(&format!("any of provider {provider}")))?;
                 Ok(Some(Choice { model, thinking: None }))
             }
             (None, None) => Ok(None),
@@ -190,11 +238,18 @@ impl Models {
         let usable: Vec<_> = self.usable_providers().filter(wanted).collect();
         let all: Vec<_> = self.providers().filter(wanted).collect();
         let (name, thinking) = split_level(pattern);
-        let whole = self.exact(pattern, &usable).map(|model| Choice { model, thinking: None });
+        let whole = self
+            .exact(pattern, &usable)
+            .map(|model| Choice { model, thinking: None });
         let found = || {
             let model = self.exact(name, &usable).or_else(|| self.similar(name, &usable));
-            let model = model.or_else(|| self.exact(name, &all)).or_else(|| self.similar(name, &all));
-            Some(Choice { model: model.or_else(|| self.unlisted(name, provider))?, thinking })
+            let model = model
+                .or_else(|| self.exact(name, &all))
+                .or_else(|| self.similar(name, &all));
+            Some(Choice {
+                model: model.or_else(|| self.unlisted(name, provider))?,
+                thinking,
+            })
         };
         whole
             .or_else(found)
@@ -204,16 +259,24 @@ impl Models {
     /// Of the first provider that has any, the newest model whose id or name holds `part`.
     fn similar(&self, part: &str, providers: &[&str]) -> Option<Arc<Model>> {
         let (providers, part) = match part.split_once('/') {
-            Some((provider, rest)) if self.providers().any(|known| known == provider) => {
-                (providers.iter().copied().filter(|name| *name == provider).collect(), rest)
-            }
+            Some((provider, rest)) if self.providers().any(|known| known == provider) => (
+                providers.iter().copied().filter(|name| *name == provider).collect(),
+                rest,
+            ),
             _ => (providers.to_vec(), part),
         };
         let part = part.to_lowercase();
-        let is_dated = |id: &str| id.rsplit('-').next().is_some_and(|end| end.len() == 8 && end.parse::<u32>().is_ok());
+        let is_dated = |id: &str| {
+            id.rsplit('-')
+                .next()
+                .is_some_and(|end| end.len() == 8 && end.parse::<u32>().is_ok())
+        };
         providers.into_iter().find_map(|provider| {
-            let matches =
-                |model: &Arc<Model>| [&model.id, &model.name].iter().any(|text| text.to_lowercase().contains(&part));
+            let matches = |model: &Arc<Model>| {
+                [&model.id, &model.name]
+                    .iter()
+                    .any(|text| text.to_lowercase().contains(&part))
+            };
             self.of_provider(provider)
                 .into_iter()
                 .filter(matches)
@@ -223,10 +286,16 @@ impl Models {
 
     /// A model that is newer than the catalogue is taken to be like its provider's default.
     fn unlisted(&self, name: &str, provider: Option<&str>) -> Option<Arc<Model>> {
-        let (provider, id) = provider.map(|provider| (provider, name)).or_else(|| name.split_once('/'))?;
+        let (provider, id) = provider
+            .map(|provider| (provider, name))
+            .or_else(|| name.split_once('/'))?;
         let like = self.find(provider, catalogue::provider(provider)?.default_model)?;
         tracing::warn!("{provider}/{id} is not in the catalogue; it gets the limits and prices of {like}");
-        Some(Arc::new(Model { id: id.into(), name: id.into(), ..(*like).clone() }))
+        Some(Arc::new(Model {
+            id: id.into(),
+            name: id.into(),
+            ..(*like).clone()
+        }))
     }
 
     /// The available models that `patterns` name, in the order of the patterns.
@@ -235,10 +304,17 @@ impl Models {
         for pattern in patterns {
             let (name, thinking) = split_level(pattern);
             let glob = globset::GlobBuilder::new(name).case_insensitive(true).build().ok();
-            let found = match glob.filter(|_| name.contains(['*', '?', '['])).map(|glob| glob.compile_matcher()) {
+            let found = match glob
+                .filter(|_| name.contains(['*', '?', '[']))
+                .map(|glob| glob.compile_matcher())
+            {
                 Some(glob) => {
                     let matches = |model: &Arc<Model>| glob.is_match(&model.id) || glob.is_match(model.to_string());
-                    self.available().into_iter().filter(matches).map(|model| Choice { model, thinking }).collect()
+                    self.available()
+                        .into_iter()
+                        .filter(matches)
+                        .map(|model| Choice { model, thinking })
+                        .collect()
                 }
                 None => Vec::from_iter(self.search(pattern, None).ok()),
             };
@@ -262,7 +338,9 @@ impl Models {
     pub fn preferred(&self, settings: &Settings) -> Option<Result<Arc<Model>, Failure>> {
         let found = match (&settings.default_provider, &settings.default_model) {
             (None, None) => return None,
-            (Some(provider), Some(id)) => self.find(provider, id).ok_or_else(|| not_found(&format!("{provider}/{id}"))),
+            (Some(provider), Some(id)) => self
+                .find(provider, id)
+                .ok_or_else(|| not_found(&format!("{provider}/{id}"))),
             (Some(provider), None) => self.default_of(provider).ok_or_else(|| not_found(provider)),
             (None, Some(id)) => self.usable(id).ok_or_else(|| not_found(id)),
         };
@@ -275,7 +353,10 @@ impl Models {
 
     /// What to set when no model can be used.
     pub fn none_set_up(&self) -> Failure {
-        let missing = self.configured.keys().filter_map(|provider| self.check_key(provider).err());
+        let missing = self
+            .configured
+            .keys()
+            .filter_map(|provider| self.check_key(provider).err());
         let missing: String = missing.map(|failure| format!(" {failure}.")).collect();
         ErrorCode::NoModel.because(format!(
             "A model is not configured.{missing} Set an API key in ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, \
@@ -299,7 +380,9 @@ fn not_found(name: &str) -> Failure {
 }
 
 fn split_level(pattern: &str) -> (&str, Option<ThinkingLevel>) {
-    let split = pattern.rsplit_once(':').and_then(|(name, level)| Some((name, Some(level.parse().ok()?))));
+    let split = pattern
+        .rsplit_once(':')
+        .and_then(|(name, level)| Some((name, Some(level.parse().ok()?))));
     split.unwrap_or((pattern, None))
 }
 
@@ -321,7 +404,10 @@ fn provider_from_flags(options: &Options) -> Option<(String, Value)> {
         "maxTokens": (window / 4).min(16_384),
         "reasoning": options.thinking.is_some_and(|level| level != ThinkingLevel::Off),
     });
-    Some((options.provider.clone().unwrap_or("custom".into()), json!({"baseUrl": url, "api": api, "models": [model]})))
+    Some((
+        options.provider.clone().unwrap_or("custom".into()),
+        json!({"baseUrl": url, "api": api, "models": [model]}),
+    ))
 }
 
 /// The chat models that a provider of `models.json` lists.
@@ -344,7 +430,10 @@ fn built_in(config: &Value, mut model: Value) -> Option<Value> {
 }
 
 fn define(provider: &str, config: &Value, own: Value) -> Result<Definition, String> {
-    let id = own["id"].as_str().ok_or("each model must be an object with an \"id\"")?.to_owned();
+    let id = own["id"]
+        .as_str()
+        .ok_or("each model must be an object with an \"id\"")?
+        .to_owned();
     let mut model = json!({});
     let like = || catalogue::provider(provider).and_then(|known| known.model(known.default_model));
     for field in ["api", "baseUrl"].into_iter().filter(|field| own.get(field).is_none()) {
@@ -364,7 +453,11 @@ fn define(provider: &str, config: &Value, own: Value) -> Result<Definition, Stri
     let headers = model["headers"].take();
     let model = complete(provider, model).map_err(|problem| format!("{id}: {problem}"))?;
     if !APIS.contains(&model.api.as_str()) {
-        return Err(format!("{id} speaks \"{}\", and rang speaks {}", model.api, APIS.join(", ")));
+        return Err(format!(
+            "{id} speaks \"{}\", and rang speaks {}",
+            model.api,
+            APIS.join(", ")
+        ));
     }
     if !reqwest::Url::parse(&model.base_url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
         return Err(format!("{id}: baseUrl must start with http:// or https://"));

@@ -52,14 +52,27 @@ impl Patterns {
         let Some(patterns) = self.of(kind) else { return true };
         let matches = |pattern: &str| {
             let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
-            let glob = GlobBuilder::new(&format!("**/{pattern}")).literal_separator(true).build();
+            let glob = GlobBuilder::new(&format!("**/{pattern}"))
+                .literal_separator(true)
+                .build();
             let glob = glob.map(|glob| glob.compile_matcher());
             matches!(pattern, "" | ".") || glob.is_ok_and(|glob| relative.ancestors().any(|path| glob.is_match(path)))
         };
-        let signed = |sign| patterns.iter().filter_map(|pattern| pattern.strip_prefix(sign)).any(matches);
-        let mut plain = patterns.iter().filter(|pattern| !pattern.starts_with(['!', '+', '-'])).peekable();
-        let is_listed =
-            if plain.peek().is_some() { plain.any(|pattern| matches(pattern)) } else { !patterns.is_empty() };
+        let signed = |sign| {
+            patterns
+                .iter()
+                .filter_map(|pattern| pattern.strip_prefix(sign))
+                .any(matches)
+        };
+        let mut plain = patterns
+            .iter()
+            .filter(|pattern| !pattern.starts_with(['!', '+', '-']))
+            .peekable();
+        let is_listed = if plain.peek().is_some() {
+            plain.any(|pattern| matches(pattern))
+        } else {
+            !patterns.is_empty()
+        };
         !signed('-') && (signed('+') || (is_listed && !signed('!')))
     }
 }
@@ -70,22 +83,45 @@ impl Package {
             findings.warn(&root, format_args!("the package {source} is not installed"));
         }
         let path = root.join("package.json");
-        let mut file = if root.is_dir() { findings.read_object(&path) } else { Default::default() }.into();
+        let mut file = if root.is_dir() {
+            findings.read_object(&path)
+        } else {
+            Default::default()
+        }
+        .into();
         let Manifest { pi: manifest } = findings.keep_valid(&path, &mut file);
-        let filter =
-            if filter.is_object() { findings.keep_valid(&root, &mut filter.clone()) } else { Patterns::default() };
-        Self { source: source.into(), root, scope, manifest, filter }
+        let filter = if filter.is_object() {
+            findings.keep_valid(&root, &mut filter.clone())
+        } else {
+            Patterns::default()
+        };
+        Self {
+            source: source.into(),
+            root,
+            scope,
+            manifest,
+            filter,
+        }
     }
 
     /// The files and folders that hold its resources of one kind. A pattern stands for the folder that it is in.
     pub fn paths(&self, kind: &str) -> Vec<PathBuf> {
-        let Some(patterns) = self.manifest.of(kind) else { return vec![self.root.join(kind)] };
+        let Some(patterns) = self.manifest.of(kind) else {
+            return vec![self.root.join(kind)];
+        };
         let folder = |pattern: &String| {
             let parts = pattern.trim_start_matches('+').split('/').filter(|part| *part != ".");
-            self.root.join(parts.take_while(|part| !part.contains(['*', '?', '{', '['])).collect::<PathBuf>())
+            self.root.join(
+                parts
+                    .take_while(|part| !part.contains(['*', '?', '{', '[']))
+                    .collect::<PathBuf>(),
+            )
         };
-        let mut paths: Vec<_> =
-            patterns.iter().filter(|pattern| !pattern.starts_with(['!', '-'])).map(folder).collect();
+        let mut paths: Vec<_> = patterns
+            .iter()
+            .filter(|pattern| !pattern.starts_with(['!', '-']))
+            .map(folder)
+            .collect();
         paths.dedup();
         paths
     }
@@ -105,7 +141,13 @@ fn list_path(env: &Environment) -> PathBuf {
 pub fn installed(env: &Environment, findings: &mut Findings) -> Vec<Package> {
     let listed = findings.read_object(&list_path(env));
     let package = |(source, root): (&String, &Value)| {
-        Some(Package::at(source, root.as_str()?.into(), Scope::User, &Value::Null, findings))
+        Some(Package::at(
+            source,
+            root.as_str()?.into(),
+            Scope::User,
+            &Value::Null,
+            findings,
+        ))
     };
     listed.iter().filter_map(package).collect()
 }
@@ -115,10 +157,11 @@ pub(super) fn of_pi(env: &Environment, layer: &Layer, findings: &mut Findings) -
     let package = |entry: &Value| {
         let source = entry.as_str().or(entry["source"].as_str())?;
         let root = match (source.strip_prefix("npm:"), Remote::parse(source)) {
-            (Some(spec), _) => layer
-                .folder
-                .join("npm/node_modules")
-                .join(spec.rsplit_once('@').filter(|(name, _)| !name.is_empty()).map_or(spec, |(name, _)| name)),
+            (Some(spec), _) => layer.folder.join("npm/node_modules").join(
+                spec.rsplit_once('@')
+                    .filter(|(name, _)| !name.is_empty())
+                    .map_or(spec, |(name, _)| name),
+            ),
             (_, Some(remote)) => layer.folder.join("git").join(remote.location),
             _ => env.resolve(&layer.folder, source),
         };
@@ -141,9 +184,9 @@ impl Remote {
         let spec = short.or(Some(source).filter(|source| source.contains("://") || source.starts_with("git@")))?;
         let after_scheme = spec.find("://").map_or(0, |at| at + 3);
         let path_start = after_scheme + spec[after_scheme..].find('/').unwrap_or(0);
-        let (url, reference) = spec[path_start..]
-            .find('@')
-            .map_or((spec, None), |at| (&spec[..path_start + at], Some(spec[path_start + at + 1..].into())));
+        let (url, reference) = spec[path_start..].find('@').map_or((spec, None), |at| {
+            (&spec[..path_start + at], Some(spec[path_start + at + 1..].into()))
+        });
         let location = url[after_scheme..]
             .rsplit('@')
             .next()?
@@ -151,8 +194,16 @@ impl Remote {
             .trim_matches('/')
             .trim_end_matches(".git")
             .to_owned();
-        let url = if url.contains(':') { url.into() } else { format!("https://{url}") };
-        Some(Self { url, reference, location })
+        let url = if url.contains(':') {
+            url.into()
+        } else {
+            format!("https://{url}")
+        };
+        Some(Self {
+            url,
+            reference,
+            location,
+        })
     }
 }
 
@@ -163,10 +214,17 @@ pub fn install(env: &Environment, source: &str) -> Result<Package, Failure> {
         let mut findings = Findings::default();
         let package = Package::at(source, root.to_owned(), Scope::User, &Value::Null, &mut findings);
         if let Some(problem) = findings.warnings.first() {
-            return Err(refuse(format!("{source} was not installed, as it has a fault. {problem}")));
+            return Err(refuse(format!(
+                "{source} was not installed, as it has a fault. {problem}"
+            )));
         }
-        let has_any = KINDS.iter().flat_map(|kind| package.paths(kind)).any(|path| path.exists());
-        has_any.then_some(()).ok_or_else(|| refuse(format!("{source} has no skills, prompts or extensions folder")))
+        let has_any = KINDS
+            .iter()
+            .flat_map(|kind| package.paths(kind))
+            .any(|path| path.exists());
+        has_any
+            .then_some(())
+            .ok_or_else(|| refuse(format!("{source} has no skills, prompts or extensions folder")))
     };
     let (name, root) = match Remote::parse(source) {
         None if source.starts_with("npm:") => {
@@ -188,11 +246,16 @@ pub fn install(env: &Environment, source: &str) -> Result<Package, Failure> {
                 text::fingerprint(&[&remote.location]) as u32
             ));
             let failed = |error| Failure::io(&root, error);
-            let draft =
-                files::create_private_dir(&folder).and_then(|()| tempfile::tempdir_in(&folder)).map_err(failed)?;
+            let draft = files::create_private_dir(&folder)
+                .and_then(|()| tempfile::tempdir_in(&folder))
+                .map_err(failed)?;
             git(env, draft.path(), &["clone", "--quiet", "--", &remote.url, "."])?;
             remote.reference.iter().try_for_each(|reference| {
-                git(env, draft.path(), &["checkout", "--quiet", reference.trim_start_matches('-'), "--"])
+                git(
+                    env,
+                    draft.path(),
+                    &["checkout", "--quiet", reference.trim_start_matches('-'), "--"],
+                )
             })?;
             check(draft.path())?;
             if root.exists() {
@@ -200,14 +263,27 @@ pub fn install(env: &Environment, source: &str) -> Result<Package, Failure> {
             }
             std::fs::rename(draft.keep(), &root).map_err(failed)?;
             // The URL may hold a password, which has no place in a list that gets printed.
-            (remote.location + &remote.reference.map(|reference| format!("@{reference}")).unwrap_or_default(), root)
+            (
+                remote.location
+                    + &remote
+                        .reference
+                        .map(|reference| format!("@{reference}"))
+                        .unwrap_or_default(),
+                root,
+            )
         }
     };
     files::update_object(&list_path(env), |listed| {
         listed.retain(|_, known| known.as_str().map(Path::new) != Some(&root));
         listed.insert(name.clone(), root.to_string_lossy().into());
     })?;
-    Ok(Package::at(&name, root, Scope::User, &Value::Null, &mut Findings::default()))
+    Ok(Package::at(
+        &name,
+        root,
+        Scope::User,
+        &Value::Null,
+        &mut Findings::default(),
+    ))
 }
 
 /// Takes what was installed, what `rang list` shows, or the last part of either. Only a clone is deleted.
@@ -233,8 +309,9 @@ pub fn remove(env: &Environment, source: &str) -> Result<Package, Failure> {
             )));
         }
         _ => {
-            return Err(ErrorCode::InvalidParams
-                .because(format!("Several packages are called {source}; give a name from rang list")));
+            return Err(ErrorCode::InvalidParams.because(format!(
+                "Several packages are called {source}; give a name from rang list"
+            )));
         }
     };
     files::update_object(&list_path(env), |listed| drop(listed.shift_remove(&package.source)))?;

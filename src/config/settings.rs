@@ -48,21 +48,36 @@ impl Layer {
         let lost_permissions =
             object.is_empty() && files::read_text(&path, &mut Findings::default()).is_ok_and(is_broken);
         if object.contains_key("permissions") {
-            findings.warn(&path, "\"permissions\" has no effect here; rang's rules go under \"permission\"");
+            findings.warn(
+                &path,
+                "\"permissions\" has no effect here; rang's rules go under \"permission\"",
+            );
         }
         object.retain(|_, value| !value.is_null());
         for key in USER_ONLY {
             if scope == Scope::Project && object.remove(key).is_some() {
-                findings.warn(&path, format_args!("{key} can only be set in the agent folder; it is ignored"));
+                findings.warn(
+                    &path,
+                    format_args!("{key} can only be set in the agent folder; it is ignored"),
+                );
             }
         }
         let mut values: Value = object.into();
         for key in UNSUPPORTED {
-            if values.pointer(&format!("/{}", key.replace('.', "/"))).is_some_and(|value| value != "off") {
+            if values
+                .pointer(&format!("/{}", key.replace('.', "/")))
+                .is_some_and(|value| value != "off")
+            {
                 findings.warn(&path, format_args!("{key} has no effect in rang"));
             }
         }
-        Self { settings: findings.keep_valid(&path, &mut values), folder, scope, values, lost_permissions }
+        Self {
+            settings: findings.keep_valid(&path, &mut values),
+            folder,
+            scope,
+            values,
+            lost_permissions,
+        }
     }
 }
 
@@ -112,7 +127,10 @@ pub struct SandboxSettings {
 
 impl Default for SandboxSettings {
     fn default() -> Self {
-        Self { enabled: true, writable: Vec::new() }
+        Self {
+            enabled: true,
+            writable: Vec::new(),
+        }
     }
 }
 
@@ -136,7 +154,12 @@ pub struct ThinkingBudgets {
 
 impl Default for ThinkingBudgets {
     fn default() -> Self {
-        Self { minimal: 1024, low: 2048, medium: 8192, high: 16384 }
+        Self {
+            minimal: 1024,
+            low: 2048,
+            medium: 8192,
+            high: 16384,
+        }
     }
 }
 
@@ -192,7 +215,10 @@ pub struct ImageSettings {
 
 impl Default for ImageSettings {
     fn default() -> Self {
-        Self { auto_resize: true, block_images: false }
+        Self {
+            auto_resize: true,
+            block_images: false,
+        }
     }
 }
 
@@ -207,7 +233,12 @@ pub struct RetrySettings {
 
 impl Default for RetrySettings {
     fn default() -> Self {
-        Self { enabled: true, max_retries: 3, base_delay_ms: 2000, max_agent_delay_ms: 60_000 }
+        Self {
+            enabled: true,
+            max_retries: 3,
+            base_delay_ms: 2000,
+            max_agent_delay_ms: 60_000,
+        }
     }
 }
 
@@ -220,7 +251,10 @@ pub struct BoomerangSettings {
 
 impl Default for BoomerangSettings {
     fn default() -> Self {
-        Self { fresh: false, verify_timeout_seconds: 1800 }
+        Self {
+            fresh: false,
+            verify_timeout_seconds: 1800,
+        }
     }
 }
 
@@ -257,7 +291,8 @@ impl Settings {
 pub(super) fn overlay(base: &mut Value, top: &Value) {
     match (base, top) {
         (Value::Object(base), Value::Object(top)) => {
-            top.iter().for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
+            top.iter()
+                .for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
         }
         (base, top) => *base = top.clone(),
     }

@@ -55,13 +55,22 @@ impl Saved {
     }
 
     fn get<T: serde::de::DeserializeOwned>(&self, config: &Config, key: &str) -> Option<T> {
-        let saved = self.0.get(key).filter(|saved| saved["overrides"] == configured(config, key))?;
+        let saved = self
+            .0
+            .get(key)
+            .filter(|saved| saved["overrides"] == configured(config, key))?;
         T::deserialize(&saved["value"]).ok()
     }
 }
 
 fn configured(config: &Config, key: &str) -> Value {
-    config.layers.iter().rev().find_map(|layer| layer.values.pointer(key)).cloned().unwrap_or_default()
+    config
+        .layers
+        .iter()
+        .rev()
+        .find_map(|layer| layer.values.pointer(key))
+        .cloned()
+        .unwrap_or_default()
 }
 
 impl Switch {

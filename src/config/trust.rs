@@ -15,7 +15,9 @@ fn path(env: &Environment) -> PathBuf {
 /// The nearest saved decision applies, and without one the user's default, unless that is to ask.
 pub(super) fn decision(env: &Environment, cwd: &Path, user: &Layer, findings: &mut Findings) -> Option<bool> {
     let decisions = findings.read_object(&path(env));
-    let saved = files::real_path(cwd).ancestors().find_map(|folder| decisions.get(folder.to_str()?)?.as_bool());
+    let saved = files::real_path(cwd)
+        .ancestors()
+        .find_map(|folder| decisions.get(folder.to_str()?)?.as_bool());
     saved.or(match user.settings.default_project_trust.as_deref() {
         Some("always") => Some(true),
         Some("never") => Some(false),

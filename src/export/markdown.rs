@@ -11,11 +11,29 @@ pub(super) fn render(text: &str) -> String {
             Event::Start(Tag::HtmlBlock) => Some(Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))),
             Event::End(TagEnd::HtmlBlock) => Some(Event::End(TagEnd::CodeBlock)),
             Event::Start(
-                Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id },
+                Tag::Link {
+                    link_type,
+                    dest_url,
+                    title,
+                    id,
+                }
+                | Tag::Image {
+                    link_type,
+                    dest_url,
+                    title,
+                    id,
+                },
             ) => {
-                let is_web = ["https://", "http://"].iter().any(|scheme| dest_url.starts_with(scheme));
+                let is_web = ["https://", "http://"]
+                    .iter()
+                    .any(|scheme| dest_url.starts_with(scheme));
                 linked.push(is_web);
-                is_web.then_some(Event::Start(Tag::Link { link_type, dest_url, title, id }))
+                is_web.then_some(Event::Start(Tag::Link {
+                    link_type,
+                    dest_url,
+                    title,
+                    id,
+                }))
             }
             Event::End(TagEnd::Link | TagEnd::Image) => linked.pop()?.then_some(Event::End(TagEnd::Link)),
             other => Some(other),

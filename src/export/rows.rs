@@ -52,41 +52,72 @@ pub(super) fn of(session: &Session, items: &[(EntryRef, Item)]) -> Vec<(EntryRef
                 };
                 let was_cut = (reply.stop_reason == StopReason::Length).then(|| "Cut off at the output limit".into());
                 let problem = reply.error_message.clone().or(was_cut).map(Part::Error);
-                ("assistant", reply.model.clone(), reply.content.iter().filter_map(part).chain(problem).collect())
+                (
+                    "assistant",
+                    reply.model.clone(),
+                    reply.content.iter().filter_map(part).chain(problem).collect(),
+                )
             }
             Message::BashExecution(ran) => {
                 let output = Part::Code(format!("$ {}\n{}", ran.command, ran.result.output));
                 let failure = ran.result.exit_code.filter(|code| *code != 0);
                 let failure = failure.map(|code| Part::Error(format!("Exit code {code}")));
-                ("user", "User's command".into(), [output].into_iter().chain(failure).collect())
+                (
+                    "user",
+                    "User's command".into(),
+                    [output].into_iter().chain(failure).collect(),
+                )
             }
             Message::Custom(custom) if custom.display => ("note", custom.custom_type.clone(), blocks()),
             Message::Custom(custom) => ("note", String::new(), vec![folded(&custom.custom_type, blocks())]),
             Message::BranchSummary(left) => {
-                let title = if left.summary.contains("[BOOMERANG ") { "Handoff" } else { "Branch summary" };
+                let title = if left.summary.contains("[BOOMERANG ") {
+                    "Handoff"
+                } else {
+                    "Branch summary"
+                };
                 ("handoff", title.into(), vec![Part::Plain(left.summary.clone())])
             }
             Message::CompactionSummary(compaction) => {
                 let title = format!("Compaction at {} tokens", compaction.tokens_before);
-                ("compaction", title, vec![folded("Summary", vec![Part::Plain(compaction.summary.clone())])])
+                (
+                    "compaction",
+                    title,
+                    vec![folded("Summary", vec![Part::Plain(compaction.summary.clone())])],
+                )
             }
             Message::Other(_) => continue,
         };
-        rows.push((*entry, Row { id: session.id(*entry).to_owned(), kind, title, parts }));
+        rows.push((
+            *entry,
+            Row {
+                id: session.id(*entry).to_owned(),
+                kind,
+                title,
+                parts,
+            },
+        ));
     }
     rows.reverse();
     rows
 }
 
 fn folded(summary: &str, parts: Vec<Part>) -> Part {
-    Part::Folded { summary: summary.to_owned(), failed: false, parts }
+    Part::Folded {
+        summary: summary.to_owned(),
+        failed: false,
+        parts,
+    }
 }
 
 fn plain(block: &Block) -> Option<Part> {
     match block {
         Block::Text { text, .. } => Some(Part::Plain(text.clone())),
         Block::Image(Image { data, mime_type }) => {
-            let is_bitmap = matches!(mime_type.as_str(), "image/png" | "image/jpeg" | "image/gif" | "image/webp");
+            let is_bitmap = matches!(
+                mime_type.as_str(),
+                "image/png" | "image/jpeg" | "image/gif" | "image/webp"
+            );
             is_bitmap.then(|| Part::Image(format!("data:{mime_type};base64,{data}")))
         }
         _ => None,
@@ -111,9 +142,9 @@ fn tool_call(call: &ToolCall, result: Option<&ToolResultMessage>) -> Part {
     let diff = result.and_then(|result| result.details.as_ref()?["diff"].as_str());
     let request = match (diff, call.name.as_str(), call.argument("content")) {
         (Some(diff), ..) => Some(Part::Diff(diff_lines(diff))),
-        (_, "write", Some(content)) => {
-            Some(Part::Diff(content.lines().map(|line| ("added", format!("+ {line}"))).collect()))
-        }
+        (_, "write", Some(content)) => Some(Part::Diff(
+            content.lines().map(|line| ("added", format!("+ {line}"))).collect(),
+        )),
         _ if call.arguments.len() == 1 && subject.len() <= 100 && !subject.is_empty() && !subject.contains('\n') => {
             None
         }
@@ -121,9 +152,19 @@ fn tool_call(call: &ToolCall, result: Option<&ToolResultMessage>) -> Part {
         _ => serde_json::to_string_pretty(&call.arguments).ok().map(Part::Code),
     };
     let output = result.into_iter().flat_map(|result| &result.content).filter_map(plain);
-    let output = output.map(|part| if let Part::Plain(text) = part { Part::Code(text) } else { part });
+    let output = output.map(|part| {
+        if let Part::Plain(text) = part {
+            Part::Code(text)
+        } else {
+            part
+        }
+    });
     Part::Folded {
-        summary: format!("{} {}", call.name, text::squeeze(subject).chars().take(100).collect::<String>()),
+        summary: format!(
+            "{} {}",
+            call.name,
+            text::squeeze(subject).chars().take(100).collect::<String>()
+        ),
         failed: result.is_none_or(|result| result.is_error),
         parts: request.into_iter().chain(output).collect(),
     }

@@ -30,7 +30,11 @@ impl Extensions {
     /// Also offers the model the `reload` tool.
     pub fn of(agent: &Agent) -> Rc<Self> {
         let extensions = Rc::<Self>::default();
-        agent.additions.tools.borrow_mut().push((None, "reload".into(), Rc::new(Reload(Rc::downgrade(&extensions)))));
+        agent
+            .additions
+            .tools
+            .borrow_mut()
+            .push((None, "reload".into(), Rc::new(Reload(Rc::downgrade(&extensions)))));
         extensions
     }
 
@@ -96,7 +100,10 @@ fn is_tampered(agent: &Agent, extension: &Extension) -> bool {
     let is_newer = |file: std::fs::Metadata| {
         UNIX_EPOCH + Duration::new(file.ctime().unsigned_abs(), file.ctime_nsec() as u32) > since
     };
-    let files = ignore::WalkBuilder::new(&extension.path).standard_filters(false).build().flatten();
+    let files = ignore::WalkBuilder::new(&extension.path)
+        .standard_filters(false)
+        .build()
+        .flatten();
     !extension.is_of_project
         && policy.is_confined()
         && policy.is_writable(&extension.path)
@@ -109,7 +116,11 @@ struct Reload(Weak<Extensions>);
 impl Tool for Reload {
     fn spec(&self, _: &Agent) -> ToolSpec {
         let description = "Restart the extensions, and read skills and settings again.";
-        ToolSpec { name: "reload".into(), description: description.into(), parameters: tools::parameters(0, json!({})) }
+        ToolSpec {
+            name: "reload".into(),
+            description: description.into(),
+            parameters: tools::parameters(0, json!({})),
+        }
     }
 
     fn is_default(&self, agent: &Agent) -> bool {
@@ -122,10 +133,15 @@ impl Tool for Reload {
     ) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
         async move {
             let extensions = self.0.upgrade().ok_or("The session is closing")?;
-            let mut problems = extensions.reload(agent, cancel).await.map_err(|failure| failure.message)?;
+            let mut problems = extensions
+                .reload(agent, cancel)
+                .await
+                .map_err(|failure| failure.message)?;
             problems.extend(agent.setup().findings.warnings.iter().cloned());
             let names: Vec<_> = agent.prefix().specs.iter().map(|spec| spec.name.clone()).collect();
-            let report = [format!("Reloaded. The tools are now: {}", names.join(", "))].into_iter().chain(problems);
+            let report = [format!("Reloaded. The tools are now: {}", names.join(", "))]
+                .into_iter()
+                .chain(problems);
             Ok(ToolOutput::text(report.collect::<Vec<_>>().join("\n")))
         }
         .boxed_local()

@@ -65,8 +65,11 @@ impl Process {
         if is_confined && agent.setup().policy.state().sandbox == SandboxState::Unavailable {
             return Err("a project's extension runs only in the sandbox, and there is none. To run it unconfined, name it with -e.".into());
         }
-        let shell =
-            if is_confined { agent.confined_shell().map_err(|error| error.to_string())? } else { agent.shell() };
+        let shell = if is_confined {
+            agent.confined_shell().map_err(|error| error.to_string())?
+        } else {
+            agent.shell()
+        };
         let mut command = shell.command(&extension.command[0]);
         command
             .args(&extension.command[1..])
@@ -80,10 +83,22 @@ impl Process {
             .map_err(|error| format!("{} could not be started: {error}", extension.command[0].display()))?;
 
         let (lines, outbox) = mpsc::unbounded_channel();
-        let pipe = Rc::new(Pipe { lines, unread: Rc::default(), overflowed: CancellationToken::new() });
-        let standing = if is_confined { Standing::ProjectExtension } else { Standing::Extension };
-        let peer =
-            Rc::new(Peer::new(extension.path.to_string_lossy().into(), standing, agent.handle.clone(), pipe.clone()));
+        let pipe = Rc::new(Pipe {
+            lines,
+            unread: Rc::default(),
+            overflowed: CancellationToken::new(),
+        });
+        let standing = if is_confined {
+            Standing::ProjectExtension
+        } else {
+            Standing::Extension
+        };
+        let peer = Rc::new(Peer::new(
+            extension.path.to_string_lossy().into(),
+            standing,
+            agent.handle.clone(),
+            pipe.clone(),
+        ));
         let (early_fault, stop) = (Rc::<RefCell<String>>::default(), CancellationToken::new());
         let life = Life {
             host: agent.host.clone(),
@@ -93,7 +108,12 @@ impl Process {
             stop: stop.clone(),
             censor: shell.censor,
         };
-        Ok(Self { peer, early_fault, stop, task: tokio::task::spawn_local(life.run(child, outbox)) })
+        Ok(Self {
+            peer,
+            early_fault,
+            stop,
+            task: tokio::task::spawn_local(life.run(child, outbox)),
+        })
     }
 
     /// One that takes too long is stopped.
@@ -162,8 +182,14 @@ impl Life {
         if let Some(fault) = fault {
             let mut said: Vec<u8> = complaints.take();
             (self.censor)(&mut said);
-            let status = exit.ok().and_then(Result::ok).map(|status| format!(" ({status})")).unwrap_or_default();
-            let error = format!("{fault}{status}\n{}", String::from_utf8_lossy(&said)).trim_end().to_owned();
+            let status = exit
+                .ok()
+                .and_then(Result::ok)
+                .map(|status| format!(" ({status})"))
+                .unwrap_or_default();
+            let error = format!("{fault}{status}\n{}", String::from_utf8_lossy(&said))
+                .trim_end()
+                .to_owned();
             if !self.peer.ready.is_cancelled() {
                 self.early_fault.replace(error);
             } else {
@@ -178,15 +204,24 @@ impl Life {
         let (mut stdout, mut line, mut has_made_noise) = (BufReader::new(stdout), Vec::new(), false);
         loop {
             line.clear();
-            match (&mut stdout).take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line).await {
+            match (&mut stdout)
+                .take(MAX_LINE_BYTES as u64)
+                .read_until(b'\n', &mut line)
+                .await
+            {
                 Ok(MAX_LINE_BYTES) => return format!("it wrote a line of over {} MiB", MAX_LINE_BYTES >> 20),
                 Ok(0) | Err(_) => return "it has ended".into(),
                 Ok(_) if line.trim_ascii().is_empty() => {}
                 Ok(_) => {
                     let input = Request::parse(&line);
-                    let is_noise = input.as_ref().is_err_and(|refusal| refusal.code == Some(ErrorCode::ParseError));
+                    let is_noise = input
+                        .as_ref()
+                        .is_err_and(|refusal| refusal.code == Some(ErrorCode::ParseError));
                     if is_noise && !std::mem::replace(&mut has_made_noise, true) {
-                        self.report("output", "It printed a line that is not a command. Use stderr for those.".into());
+                        self.report(
+                            "output",
+                            "It printed a line that is not a command. Use stderr for those.".into(),
+                        );
                     }
                     self.host.hear(&self.peer, input).await
                 }
@@ -198,14 +233,25 @@ impl Life {
         if self.host.options.unattended {
             self.host.warn(&format!("{} ({during}): {error}", self.peer.name));
         }
-        let event = Event::ExtensionError { extension_path: self.peer.name.clone(), event: during.into(), error };
-        self.host.sink.send(Record::Event { event, session_id: self.peer.home.clone() });
+        let event = Event::ExtensionError {
+            extension_path: self.peer.name.clone(),
+            event: during.into(),
+            error,
+        };
+        self.host.sink.send(Record::Event {
+            event,
+            session_id: self.peer.home.clone(),
+        });
     }
 
     /// What was sent before the stop still goes out, and then its input ends.
     async fn write(&self, mut stdin: ChildStdin, mut outbox: mpsc::UnboundedReceiver<Vec<u8>>) {
-        while let Some(line) =
-            self.stop.run_until_cancelled(outbox.recv()).await.flatten().or_else(|| outbox.try_recv().ok())
+        while let Some(line) = self
+            .stop
+            .run_until_cancelled(outbox.recv())
+            .await
+            .flatten()
+            .or_else(|| outbox.try_recv().ok())
         {
             self.pipe.unread.update(|unread| unread - line.len());
             if stdin.write_all(&line).await.is_err() {

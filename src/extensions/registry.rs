@@ -19,7 +19,9 @@ fn invalid(message: impl Into<String>) -> Failure {
 
 /// Providers refuse any other name, and would do so with every request.
 fn check_name(name: &str) -> Result<(), Failure> {
-    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let is_plain = name
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     (is_plain && (1..=64).contains(&name.len()))
         .then_some(())
         .ok_or_else(|| invalid(format!("The name \"{name}\" must be 1 to 64 letters, digits, _ or -")))
@@ -28,15 +30,28 @@ fn check_name(name: &str) -> Result<(), Failure> {
 pub fn add_tool(
     agent: &Agent,
     peer: &Rc<Peer>,
-    RegisterTool { name, description, mut parameters, timeout_ms }: RegisterTool,
+    RegisterTool {
+        name,
+        description,
+        mut parameters,
+        timeout_ms,
+    }: RegisterTool,
 ) -> Result<(), Failure> {
     check_name(&name)?;
     if parameters.entry("type").or_insert("object".into()) != "object" {
         return Err(invalid("parameters must be the schema of an object"));
     }
     parameters.entry("properties").or_insert(serde_json::json!({}));
-    let spec = ToolSpec { name: name.clone(), description, parameters: parameters.into() };
-    let tool = PeerTool { peer: peer.clone(), spec, timeout_ms: timeout_ms.unwrap_or(DEFAULT_TOOL_TIMEOUT_MS) };
+    let spec = ToolSpec {
+        name: name.clone(),
+        description,
+        parameters: parameters.into(),
+    };
+    let tool = PeerTool {
+        peer: peer.clone(),
+        spec,
+        timeout_ms: timeout_ms.unwrap_or(DEFAULT_TOOL_TIMEOUT_MS),
+    };
     let mut tools = agent.additions.tools.borrow_mut();
     tools.retain(|(_, known, _)| *known != name);
     tools.push((Some(peer.clone()), name, Rc::new(tool)));
@@ -79,7 +94,9 @@ pub fn add_provider(
     agent.host.add_provider(name.clone(), config);
     agent.reload()?;
     agent.choose_again(&name);
-    Ok(reply::Models { models: agent.setup().config.models.of_provider(&name) })
+    Ok(reply::Models {
+        models: agent.setup().config.models.of_provider(&name),
+    })
 }
 
 struct PeerTool {
@@ -103,7 +120,9 @@ impl Tool for PeerTool {
 
     fn run<'a>(
         &'a self,
-        Invocation { agent, call, cancel, .. }: Invocation<'a>,
+        Invocation {
+            agent, call, cancel, ..
+        }: Invocation<'a>,
     ) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
         let question = |id| Event::ToolRequest {
             id,
@@ -112,12 +131,30 @@ impl Tool for PeerTool {
             args: call.arguments.clone(),
         };
         async move {
-            match agent.ask_peer(&self.peer, &format!("tool:{}", call.name), question, self.timeout_ms, cancel).await {
-                Ok(Command::ToolResponse(ToolResponse { content, is_error, details })) => {
+            match agent
+                .ask_peer(
+                    &self.peer,
+                    &format!("tool:{}", call.name),
+                    question,
+                    self.timeout_ms,
+                    cancel,
+                )
+                .await
+            {
+                Ok(Command::ToolResponse(ToolResponse {
+                    content,
+                    is_error,
+                    details,
+                })) => {
                     let content = agent
                         .sendable(content.0)
                         .map_err(|problem| format!("The tool's answer was malformed: {problem}"))?;
-                    Ok(ToolOutput { content, details, structured_content: None, is_error: is_error == Some(true) })
+                    Ok(ToolOutput {
+                        content,
+                        details,
+                        structured_content: None,
+                        is_error: is_error == Some(true),
+                    })
                 }
                 Ok(other) => Err(format!("The tool answered with {}", other.name())),
                 Err(Silence::Aborted) => Err("The call was aborted".into()),

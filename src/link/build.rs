@@ -16,7 +16,10 @@ fn main() {
     if setting("PROFILE") != "release" || !is_native_gnu || has_own_linker {
         return;
     }
-    println!("cargo::rustc-link-arg-bins=-T{}/{SCRIPT}", setting("CARGO_MANIFEST_DIR"));
+    println!(
+        "cargo::rustc-link-arg-bins=-T{}/{SCRIPT}",
+        setting("CARGO_MANIFEST_DIR")
+    );
     // The loader reads every relocation, and knows the packed form since glibc 2.36.
     if glibc_minor_version().is_some_and(|minor| minor >= 36) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
@@ -25,5 +28,9 @@ fn main() {
 
 fn glibc_minor_version() -> Option<u32> {
     let output = Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?;
-    String::from_utf8_lossy(&output.stdout).trim().strip_prefix("glibc 2.")?.parse().ok()
+    String::from_utf8_lossy(&output.stdout)
+        .trim()
+        .strip_prefix("glibc 2.")?
+        .parse()
+        .ok()
 }

@@ -16,7 +16,12 @@ pub struct Approvals {
 impl Approvals {
     pub(super) fn of(env: &Environment, cwd: &Path) -> Self {
         let project = cwd.to_string_lossy().into_owned();
-        Self { path: env.state_dir().join(format!("approvals/{:016x}.json", text::fingerprint(&[&project]))), project }
+        Self {
+            path: env
+                .state_dir()
+                .join(format!("approvals/{:016x}.json", text::fingerprint(&[&project]))),
+            project,
+        }
     }
 
     /// The file is read each time, so that what one session was told holds for the others at once.
@@ -25,7 +30,10 @@ impl Approvals {
             return;
         }
         let file = Value::from(Findings::default().read_object(&self.path));
-        let saved = file["allow"].as_array().filter(|_| file["project"] == self.project).map_or(&[][..], Vec::as_slice);
+        let saved = file["allow"]
+            .as_array()
+            .filter(|_| file["project"] == self.project)
+            .map_or(&[][..], Vec::as_slice);
         let covers = |approval: &Value, need: &Need| {
             // Only the last `*` is the approval's own. Any other came from a file name or an argument.
             let fits = |pattern: &str| match pattern.strip_suffix('*') {
@@ -48,7 +56,10 @@ impl Approvals {
                     .iter()
                     .filter_map(|need| Some(json!({"permission": need.permission, "pattern": need.always.as_ref()?}))),
             );
-            file.extend([("project".into(), self.project.as_str().into()), ("allow".into(), allowed.into())]);
+            file.extend([
+                ("project".into(), self.project.as_str().into()),
+                ("allow".into(), allowed.into()),
+            ]);
         })
     }
 }

@@ -37,7 +37,11 @@ pub enum Verdict {
 type Finding = (Action, Need);
 
 fn need(permission: &str, pattern: &str, always: Option<String>) -> Need {
-    Need { permission: permission.into(), pattern: pattern.into(), always }
+    Need {
+        permission: permission.into(),
+        pattern: pattern.into(),
+        always,
+    }
 }
 
 impl Policy {
@@ -66,36 +70,61 @@ impl Policy {
         if let Some(path) =
             named.filter(|path| self.sandbox != SandboxState::Off && self.zones().is_secret(&files::real_path(path)))
         {
-            return Verdict::Deny(format!("{} may hold credentials, and is closed to the model", path.display()));
+            return Verdict::Deny(format!(
+                "{} may hold credentials, and is closed to the model",
+                path.display()
+            ));
         }
         if let Some((_, denied)) = findings.iter().find(|(action, _)| *action == Action::Deny) {
-            return Verdict::Deny(format!("a permission rule denies {} for {}", denied.permission, denied.pattern));
+            return Verdict::Deny(format!(
+                "a permission rule denies {} for {}",
+                denied.permission, denied.pattern
+            ));
         }
         let asks = |action: Action| action == Action::Ask || (action == Action::AllowIfConfined && !self.is_confined());
         let mut seen = HashSet::new();
-        let asked = findings.iter().filter(|(action, _)| asks(*action)).map(|(_, need)| need);
-        let mut needs =
-            asked.filter(|need| seen.insert((&need.permission, &need.pattern, &need.always))).cloned().collect();
+        let asked = findings
+            .iter()
+            .filter(|(action, _)| asks(*action))
+            .map(|(_, need)| need);
+        let mut needs = asked
+            .filter(|need| seen.insert((&need.permission, &need.pattern, &need.always)))
+            .cloned()
+            .collect();
         self.approvals.remove_approved(&mut needs);
-        if needs.is_empty() { Verdict::Allow } else { Verdict::Ask(needs) }
+        if needs.is_empty() {
+            Verdict::Allow
+        } else {
+            Verdict::Ask(needs)
+        }
     }
 
     /// A link is judged both by its own name and by where it leads.
     fn for_path(&self, permission: &str, path: &Path) -> Finding {
         let real = files::real_path(path);
-        let own = path.parent().zip(path.file_name()).map(|(folder, name)| files::real_path(folder).join(name));
-        let as_link = own.filter(|own| *own != real).and_then(|own| self.rules.narrow_action(permission, &own));
+        let own = path
+            .parent()
+            .zip(path.file_name())
+            .map(|(folder, name)| files::real_path(folder).join(name));
+        let as_link = own
+            .filter(|own| *own != real)
+            .and_then(|own| self.rules.narrow_action(permission, &own));
         let name = self.rules.name_of(&real);
         let always = if permission == "grep" { "*".into() } else { name.clone() };
         (
-            self.rules.path_action(permission, &real).max(as_link.unwrap_or(Action::Allow)),
+            self.rules
+                .path_action(permission, &real)
+                .max(as_link.unwrap_or(Action::Allow)),
             need(permission, &name, Some(always)),
         )
     }
 
     /// A rule that singles a file out from reading holds for a search of it, and for a command that names it.
     fn read_exception(&self, path: &Path) -> Option<Finding> {
-        let finding = self.rules.restricts("read", |_| true).then(|| self.for_path("read", path))?;
+        let finding = self
+            .rules
+            .restricts("read", |_| true)
+            .then(|| self.for_path("read", path))?;
         (finding.0 > self.rules.general_action("read")).then_some(finding)
     }
 
@@ -107,35 +136,52 @@ impl Policy {
         } else if !zones.is_writable(&real) {
             let folder = real.parent().filter(|folder| folder.parent().is_some());
             let always = folder.map_or(real.display().to_string(), |folder| format!("{}/*", folder.display()));
-            findings
-                .push((self.rules.path_action(EXTERNAL, &real), need(EXTERNAL, &real.to_string_lossy(), Some(always))));
+            findings.push((
+                self.rules.path_action(EXTERNAL, &real),
+                need(EXTERNAL, &real.to_string_lossy(), Some(always)),
+            ));
         }
     }
 
     fn for_command(&self, line: &str, unconfined: bool, findings: &mut Vec<Finding>) {
         let rules = &self.rules;
         if unconfined && self.is_confined() {
-            findings.push((rules.general_action(UNCONFINED).max(Action::Ask), need(UNCONFINED, line, None)));
+            findings.push((
+                rules.general_action(UNCONFINED).max(Action::Ask),
+                need(UNCONFINED, line, None),
+            ));
         }
         // As under the default, where the sandbox does all the work and the line need not be parsed.
-        if self.is_confined() && ["bash", "read", "edit"].iter().all(|permission| rules.never_objects(permission)) {
+        if self.is_confined()
+            && ["bash", "read", "edit"]
+                .iter()
+                .all(|permission| rules.never_objects(permission))
+        {
             return;
         }
         let script = Script::parse(line);
         // What cannot be read through may be anything: no narrow allow covers it, and it may hide what a narrow rule forbids.
         if script.opaque || script.sets_risky_variable || script.commands.is_empty() {
-            let hiding = if script.opaque && rules.restricts("bash", |_| true) { Action::Ask } else { Action::Allow };
+            let hiding = if script.opaque && rules.restricts("bash", |_| true) {
+                Action::Ask
+            } else {
+                Action::Allow
+            };
             findings.push((rules.general_action("bash").max(hiding), need("bash", line, None)));
         }
         for command in &script.commands {
             let (typed, plain) = (command.words.join(" "), plain_words(command));
-            let action = rules.action("bash", &[&typed]).max(rules.narrow_command_action(&plain.join(" ")));
+            let action = rules
+                .action("bash", &[&typed])
+                .max(rules.narrow_command_action(&plain.join(" ")));
             let may_hide = !command.is_literal && rules.restricts("bash", |pattern| could_expand_to(&plain, pattern));
             // An approval must not cover what may turn out to be denied.
             let always = (!typed.contains('\n') && !may_hide)
                 .then(|| format!("{} *", command.words[..arity(&command.words)].join(" ")));
-            findings
-                .push((action.max(if may_hide { Action::Ask } else { Action::Allow }), need("bash", &typed, always)));
+            findings.push((
+                action.max(if may_hide { Action::Ask } else { Action::Allow }),
+                need("bash", &typed, always),
+            ));
             let paths = command.words[1..].iter().map(|word| self.env.resolve(&self.cwd, word));
             findings.extend(
                 paths
@@ -171,13 +217,22 @@ fn plain_words(command: &Simple) -> Vec<&str> {
             _ => break,
         };
     }
-    [command.program()].into_iter().chain(rest.iter().map(String::as_str)).collect()
+    [command.program()]
+        .into_iter()
+        .chain(rest.iter().map(String::as_str))
+        .collect()
 }
 
 /// Whether a pattern for this program agrees with the command up to the first word that the shell expands.
 fn could_expand_to(words: &[&str], pattern: &str) -> bool {
-    let arguments = words[1..].iter().take_while(|word| !word.contains(['$', '`', '*', '?', '[', '{']));
-    let known: String = words[..1].iter().chain(arguments).flat_map(|word| [word, " "]).collect();
+    let arguments = words[1..]
+        .iter()
+        .take_while(|word| !word.contains(['$', '`', '*', '?', '[', '{']));
+    let known: String = words[..1]
+        .iter()
+        .chain(arguments)
+        .flat_map(|word| [word, " "])
+        .collect();
     let fixed = pattern.split(['*', '?']).next().unwrap_or_default();
     fixed.contains(' ') && (known.starts_with(fixed) || fixed.starts_with(&known))
 }

@@ -53,9 +53,19 @@ impl Policy {
             rules: Arc::new(rules),
             env: env.clone(),
             cwd: config.cwd.clone(),
-            extra: config.settings.sandbox.writable.iter().map(|path| env.resolve(&config.cwd, path)).collect(),
+            extra: config
+                .settings
+                .sandbox
+                .writable
+                .iter()
+                .map(|path| env.resolve(&config.cwd, path))
+                .collect(),
             sandbox,
-            protected: options.borrowed.iter().flat_map(|borrowed| borrowed.protected.clone()).collect(),
+            protected: options
+                .borrowed
+                .iter()
+                .flat_map(|borrowed| borrowed.protected.clone())
+                .collect(),
             zones: OnceCell::new(),
             ruleset: Sandbox::default(),
             approvals: Approvals::of(env, options.project(&config.cwd)),
@@ -63,7 +73,10 @@ impl Policy {
     }
 
     pub fn state(&self) -> PermissionState {
-        PermissionState { preset: self.rules.preset, sandbox: self.sandbox }
+        PermissionState {
+            preset: self.rules.preset,
+            sandbox: self.sandbox,
+        }
     }
 
     pub fn is_confined(&self) -> bool {
@@ -95,7 +108,9 @@ impl Policy {
 
     /// What a child has to enter before it runs. `None` where there is no sandbox.
     pub fn confinement(&self) -> std::io::Result<Option<Confinement>> {
-        self.is_confined().then(|| self.ruleset.confinement(self.zones(), &self.env)).transpose()
+        self.is_confined()
+            .then(|| self.ruleset.confinement(self.zones(), &self.env))
+            .transpose()
     }
 
     /// Whether a tool is refused whatever its arguments, so that the model need not be told of it.
@@ -105,10 +120,17 @@ impl Policy {
 
     /// For a search, which comes upon files that the call did not name.
     pub fn read_filter(&self) -> Arc<dyn Fn(&Path) -> bool + Send + Sync> {
-        let (rules, zones) = (self.rules.clone(), (self.sandbox != SandboxState::Off).then(|| self.zones().clone()));
+        let (rules, zones) = (
+            self.rules.clone(),
+            (self.sandbox != SandboxState::Off).then(|| self.zones().clone()),
+        );
         let has_exceptions = rules.restricts("read", |_| true);
         Arc::new(move |path| {
-            let is_excepted = || rules.narrow_action("read", path).is_some_and(|action| action != Action::Allow);
+            let is_excepted = || {
+                rules
+                    .narrow_action("read", path)
+                    .is_some_and(|action| action != Action::Allow)
+            };
             !(zones.as_ref().is_some_and(|zones| zones.is_secret(path)) || (has_exceptions && is_excepted()))
         })
     }

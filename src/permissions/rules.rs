@@ -88,7 +88,11 @@ fn rules_of(preset: Preset) -> Vec<Rule> {
     };
     rules
         .iter()
-        .map(|(permission, action)| Rule { permission: (*permission).into(), pattern: "*".into(), action: *action })
+        .map(|(permission, action)| Rule {
+            permission: (*permission).into(),
+            pattern: "*".into(),
+            action: *action,
+        })
         .collect()
 }
 
@@ -113,9 +117,13 @@ impl Rules {
             rules.preset = preset_now.unwrap_or(rules.preset);
         }
         rules.preset = options.permission_preset.unwrap_or(rules.preset);
-        rules.flags.extend(options.permission_preset.into_iter().flat_map(rules_of));
+        rules
+            .flags
+            .extend(options.permission_preset.into_iter().flat_map(rules_of));
         for flag in &options.permissions {
-            rules.flags.extend(from_flag(flag, env).map_err(invalid("--permission".into()))?);
+            rules
+                .flags
+                .extend(from_flag(flag, env).map_err(invalid("--permission".into()))?);
         }
         Ok(rules)
     }
@@ -123,19 +131,24 @@ impl Rules {
     /// In each list the last match wins.
     fn decide(&self, permission: &str, applies: impl Fn(&Rule) -> bool) -> Option<Action> {
         let last = |rules: &[Rule]| {
-            rules.iter().rfind(|rule| wildcard(&rule.permission, permission) && applies(rule)).map(|rule| rule.action)
+            rules
+                .iter()
+                .rfind(|rule| wildcard(&rule.permission, permission) && applies(rule))
+                .map(|rule| rule.action)
         };
         last(&self.flags).or_else(|| last(&self.user).max(last(&self.project)))
     }
 
     /// `names` are spellings of one subject.
     pub fn action(&self, permission: &str, names: &[&str]) -> Action {
-        self.decide(permission, |rule| names.iter().any(|name| matches(&rule.pattern, name))).unwrap_or(Action::Ask)
+        self.decide(permission, |rule| names.iter().any(|name| matches(&rule.pattern, name)))
+            .unwrap_or(Action::Ask)
     }
 
     /// What applies to a subject that no pattern but `*` can be trusted to describe.
     pub fn general_action(&self, permission: &str) -> Action {
-        self.decide(permission, |rule| rule.pattern == "*").unwrap_or(Action::Ask)
+        self.decide(permission, |rule| rule.pattern == "*")
+            .unwrap_or(Action::Ask)
     }
 
     /// How rules and questions name a path: relative if it is in the workspace.
@@ -165,7 +178,10 @@ impl Rules {
     /// The rules for a permission that no later `*` rule has overridden, the last `*` rule included.
     fn in_force<'a>(&'a self, permission: &'a str) -> impl Iterator<Item = &'a Rule> {
         let since_general = move |rules: &'a [Rule]| {
-            let own: Vec<_> = rules.iter().filter(|rule| wildcard(&rule.permission, permission)).collect();
+            let own: Vec<_> = rules
+                .iter()
+                .filter(|rule| wildcard(&rule.permission, permission))
+                .collect();
             let general = own.iter().rposition(|rule| rule.pattern == "*");
             (general.is_some(), own[general.unwrap_or(0)..].to_vec())
         };
@@ -189,7 +205,9 @@ impl Rules {
 
     pub fn always_denies(&self, permission: &str) -> bool {
         self.general_action(permission) == Action::Deny
-            && self.in_force(permission).all(|rule| rule.pattern == "*" || rule.action == Action::Deny)
+            && self
+                .in_force(permission)
+                .all(|rule| rule.pattern == "*" || rule.action == Action::Deny)
     }
 }
 
@@ -225,7 +243,9 @@ fn from_settings(layer: &Layer, env: &Environment) -> Result<(Option<Preset>, Ve
     }
     let preset = layer.values.get("permissionPreset").map(|name| {
         let known = name.as_str().and_then(|name| Preset::from_str(name, false).ok());
-        known.ok_or(format!("permissionPreset {name} is not one of full-access, workspace, read-only, ask"))
+        known.ok_or(format!(
+            "permissionPreset {name} is not one of full-access, workspace, read-only, ask"
+        ))
     });
     let word = |value: &Value| value.as_str().map_or(value.to_string(), String::from);
     let mut rules = Vec::new();
@@ -251,8 +271,9 @@ fn from_settings(layer: &Layer, env: &Environment) -> Result<(Option<Preset>, Ve
 /// `tool=action` or `tool:pattern=action`, with commas between several.
 fn from_flag(flag: &str, env: &Environment) -> Result<Vec<Rule>, String> {
     let parse = |entry: &str| {
-        let (subject, action) =
-            entry.rsplit_once('=').ok_or(format!("\"{entry}\" is not tool=action or tool:pattern=action"))?;
+        let (subject, action) = entry
+            .rsplit_once('=')
+            .ok_or(format!("\"{entry}\" is not tool=action or tool:pattern=action"))?;
         let (permission, pattern) = subject.split_once(':').unwrap_or((subject, "*"));
         rule(permission.trim(), pattern.trim(), action.trim(), env)
     };
@@ -264,18 +285,29 @@ fn rule(permission: &str, pattern: &str, action: &str, env: &Environment) -> Res
         "allow" => Action::Allow,
         "ask" => Action::Ask,
         "deny" => Action::Deny,
-        other => return Err(format!("the action \"{other}\" for {permission} is not one of allow, ask, deny")),
+        other => {
+            return Err(format!(
+                "the action \"{other}\" for {permission} is not one of allow, ask, deny"
+            ));
+        }
     };
     if permission.is_empty()
         || pattern.is_empty()
         || permission.contains(|c: char| !c.is_ascii_alphanumeric() && !"_-*?".contains(c))
     {
-        return Err(format!("\"{permission}\" with the pattern \"{pattern}\" is not a tool and a pattern"));
+        return Err(format!(
+            "\"{permission}\" with the pattern \"{pattern}\" is not a tool and a pattern"
+        ));
     }
     // Any name could be a tool that a client registers later, so only a near miss is taken for a slip.
-    if let Some(meant) = KNOWN.iter().find(|known| is_slip(permission, known)).filter(|_| !KNOWN.contains(&permission))
+    if let Some(meant) = KNOWN
+        .iter()
+        .find(|known| is_slip(permission, known))
+        .filter(|_| !KNOWN.contains(&permission))
     {
-        return Err(format!("there is no permission \"{permission}\"; did you mean \"{meant}\"?"));
+        return Err(format!(
+            "there is no permission \"{permission}\"; did you mean \"{meant}\"?"
+        ));
     }
     let at_home = ["~", "$HOME"]
         .iter()
@@ -286,12 +318,21 @@ fn rule(permission: &str, pattern: &str, action: &str, env: &Environment) -> Res
         None if permission == "bash" => pattern.to_owned(),
         None => pattern.trim_start_matches("./").to_owned(),
     };
-    Ok(Rule { permission: permission_of(permission).to_owned(), pattern, action })
+    Ok(Rule {
+        permission: permission_of(permission).to_owned(),
+        pattern,
+        action,
+    })
 }
 
 /// Other case or separators, letters swapped, or one letter too many or too few.
 fn is_slip(typed: &str, known: &str) -> bool {
-    let letters = |word: &str| word.to_lowercase().chars().filter(|c| !"_-".contains(*c)).collect::<Vec<_>>();
+    let letters = |word: &str| {
+        word.to_lowercase()
+            .chars()
+            .filter(|c| !"_-".contains(*c))
+            .collect::<Vec<_>>()
+    };
     let (mut typed_letters, mut known_letters) = (letters(typed), letters(known));
     let one_more =
         |long: &[char], short: &[char]| (1..long.len()).any(|at| [&long[..at], &long[at + 1..]].concat() == short);

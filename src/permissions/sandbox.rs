@@ -41,12 +41,19 @@ fn modified(path: &Path) -> Option<SystemTime> {
 }
 
 fn inodes(zones: &Zones) -> Vec<Option<u64>> {
-    zones.writable.iter().map(|path| path.metadata().ok().map(|file| file.ino())).collect()
+    zones
+        .writable
+        .iter()
+        .map(|path| path.metadata().ok().map(|file| file.ino()))
+        .collect()
 }
 
 impl Grants {
     fn of(zones: &Zones) -> Self {
-        let mut grants = Self { inodes: inodes(zones), ..Self::default() };
+        let mut grants = Self {
+            inodes: inodes(zones),
+            ..Self::default()
+        };
         grants.read = [grants.around(Path::new("/"), &zones.secret), zones.public.clone()].concat();
         // A command may have put a link where a place was.
         for place in zones.writable.iter().filter(|place| files::real_path(place) == **place) {
@@ -72,11 +79,15 @@ impl Grants {
             .flatten()
             .flatten()
             .filter(|child| child.file_type().is_ok_and(|kind| !kind.is_symlink()));
-        children.flat_map(|child| self.around(&child.path(), exceptions)).collect()
+        children
+            .flat_map(|child| self.around(&child.path(), exceptions))
+            .collect()
     }
 
     fn still_hold(&self, zones: &Zones) -> bool {
-        self.split.iter().all(|(folder, time)| time.is_some() && modified(folder) == *time)
+        self.split
+            .iter()
+            .all(|(folder, time)| time.is_some() && modified(folder) == *time)
             && inodes(zones) == self.inodes
     }
 }
@@ -94,7 +105,10 @@ impl Sandbox {
         let temp_dir = is_split.then(|| temp.join(format!("rang-{}", rustix::process::getuid().as_raw())));
         let temp_dir = temp_dir.filter(|folder| files::create_private_dir(folder).is_ok());
         let grants = Grants::of(zones);
-        let confinement = Confinement { enter: kernel::ruleset(&grants.read, &grants.write)?, temp_dir };
+        let confinement = Confinement {
+            enter: kernel::ruleset(&grants.read, &grants.write)?,
+            temp_dir,
+        };
         Ok(built.insert((confinement, grants)).0.clone())
     }
 }
@@ -104,7 +118,11 @@ fn create_caches(zones: &Zones, env: &Environment) {
     let is_installed = |program: &str| {
         std::env::split_paths(env.var("PATH").unwrap_or_default()).any(|folder| folder.join(program).exists())
     };
-    for (_, path) in zones.caches.iter().filter(|(program, path)| !path.exists() && is_installed(program)) {
+    for (_, path) in zones
+        .caches
+        .iter()
+        .filter(|(program, path)| !path.exists() && is_installed(program))
+    {
         // Without its cache the program says what it lacks, which is all that could be said here.
         let _ = match path.as_os_str().as_encoded_bytes().ends_with(b"/") {
             true => std::fs::create_dir_all(path),
@@ -152,7 +170,9 @@ mod kernel {
     pub fn ruleset(read: &[PathBuf], write: &[PathBuf]) -> io::Result<Arc<dyn Fn() -> io::Result<()> + Send + Sync>> {
         let writing = AccessFs::from_write(ABI::V3);
         let build = || -> Result<_, RulesetError> {
-            let ruleset = Ruleset::default().handle_access(writing | AccessFs::ReadFile)?.create()?;
+            let ruleset = Ruleset::default()
+                .handle_access(writing | AccessFs::ReadFile)?
+                .create()?;
             ruleset
                 .add_rules(beneath(read, AccessFs::ReadFile.into()))?
                 .add_rules(beneath(write, writing & !(AccessFs::MakeBlock | AccessFs::MakeChar)))
@@ -182,7 +202,10 @@ mod kernel {
     ) -> impl Iterator<Item = Result<PathBeneath<OwnedFd>, RulesetError>> {
         let flags = OFlags::PATH | OFlags::CLOEXEC;
         let open = move |path| rustix::fs::openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok();
-        paths.iter().filter_map(open).map(move |place| Ok(PathBeneath::new(place, access)))
+        paths
+            .iter()
+            .filter_map(open)
+            .map(move |place| Ok(PathBeneath::new(place, access)))
     }
 }
 

@@ -140,26 +140,43 @@ impl Script {
         let mut cursor = node.walk();
         match node.kind() {
             "command" => {
-                let Some(name) = node.child_by_field_name("name") else { return };
+                let Some(name) = node.child_by_field_name("name") else {
+                    return;
+                };
                 self.opaque |= literal(name, line).is_none();
-                let words: Vec<_> =
-                    [name].into_iter().chain(node.children_by_field_name("argument", &mut cursor)).collect();
+                let words: Vec<_> = [name]
+                    .into_iter()
+                    .chain(node.children_by_field_name("argument", &mut cursor))
+                    .collect();
                 let is_literal = words.iter().all(|word| literal(*word, line).is_some());
                 self.add_command(
-                    Simple { words: words.into_iter().map(word).collect(), decides_exit: decides, is_literal },
+                    Simple {
+                        words: words.into_iter().map(word).collect(),
+                        decides_exit: decides,
+                        is_literal,
+                    },
                     nesting,
                 );
             }
             "file_redirect" => {
-                let targets: Vec<_> = node.children_by_field_name("destination", &mut cursor).map(word).collect();
-                let operator =
-                    node.children(&mut cursor).find(|child| !child.is_named()).map_or("", |child| child.kind());
+                let targets: Vec<_> = node
+                    .children_by_field_name("destination", &mut cursor)
+                    .map(word)
+                    .collect();
+                let operator = node
+                    .children(&mut cursor)
+                    .find(|child| !child.is_named())
+                    .map_or("", |child| child.kind());
                 // The grammar takes the arguments that follow a redirection for more targets.
                 self.opaque |= targets.len() > 1;
                 let is_file =
                     |target: &String| !(operator.ends_with('&') && (target == "-" || target.parse::<u32>().is_ok()));
-                self.redirects
-                    .extend(targets.into_iter().take(1).filter(|target| operator.contains('>') && is_file(target)));
+                self.redirects.extend(
+                    targets
+                        .into_iter()
+                        .take(1)
+                        .filter(|target| operator.contains('>') && is_file(target)),
+                );
             }
             "heredoc_redirect" => self.opaque |= node.child_by_field_name("argument").is_some(),
             // The grammar does not look into backticks here, nor into the operand of an expansion.
@@ -171,7 +188,10 @@ impl Script {
             "variable_assignment" => self.note_assignment(&line[node.byte_range()]),
             "for_statement" => {
                 // Loops are often over a `path`, which is not `PATH`.
-                let name = node.child_by_field_name("variable").map(word).filter(|name| *name == name.to_uppercase());
+                let name = node
+                    .child_by_field_name("variable")
+                    .map(word)
+                    .filter(|name| *name == name.to_uppercase());
                 self.note_assignment(&name.unwrap_or_default());
             }
             "declaration_command" | "unset_command" | "function_definition" => self.assigns = true,
@@ -180,22 +200,30 @@ impl Script {
     }
 
     fn note_assignment(&mut self, text: &str) {
-        const RISKY: [&str; 12] =
-            ["PATH", "HOME", "CONFIG", "LD_", "GIT_", "ENV", "PAGER", "EDITOR", "OPT", "IFS", "SHELL", "WRAPPER"];
+        const RISKY: [&str; 12] = [
+            "PATH", "HOME", "CONFIG", "LD_", "GIT_", "ENV", "PAGER", "EDITOR", "OPT", "IFS", "SHELL", "WRAPPER",
+        ];
         let name = text.split('=').next().unwrap_or_default().to_uppercase();
         self.assigns = true;
         self.sets_risky_variable |= name != "NODE_ENV" && RISKY.iter().any(|part| name.contains(part));
     }
 
     fn add_command(&mut self, command: Simple, nesting: usize) {
-        let Simple { decides_exit, is_literal, .. } = command;
+        let Simple {
+            decides_exit,
+            is_literal,
+            ..
+        } = command;
         let (program, arguments) = (command.program().to_owned(), command.words[1..].to_vec());
         self.commands.push(command);
         if nesting > MAX_NESTING || (nesting > 0 && !self.affords(arguments.iter().map(|word| word.len() + 1).sum())) {
             return self.opaque = true;
         }
         let after = |is_option: fn(&str) -> bool| {
-            arguments.iter().position(|word| is_option(word)).map(|at| &arguments[at + 1..])
+            arguments
+                .iter()
+                .position(|word| is_option(word))
+                .map(|at| &arguments[at + 1..])
         };
         match program.as_str() {
             "eval" => self.add_line(&arguments.join(" "), decides_exit, nesting + 1),
@@ -214,20 +242,33 @@ impl Script {
             }
             "find" => {
                 let mut rest = &arguments[..];
-                while let Some(at) =
-                    rest.iter().position(|word| matches!(word.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir"))
+                while let Some(at) = rest
+                    .iter()
+                    .position(|word| matches!(word.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir"))
                 {
                     rest = &rest[at + 1..];
-                    let inner: Vec<_> =
-                        rest.iter().take_while(|word| !matches!(word.as_str(), ";" | "+")).cloned().collect();
+                    let inner: Vec<_> = rest
+                        .iter()
+                        .take_while(|word| !matches!(word.as_str(), ";" | "+"))
+                        .cloned()
+                        .collect();
                     rest = &rest[inner.len()..];
                     if !inner.is_empty() {
-                        self.add_command(Simple { words: inner, decides_exit: false, is_literal: false }, nesting + 1);
+                        self.add_command(
+                            Simple {
+                                words: inner,
+                                decides_exit: false,
+                                is_literal: false,
+                            },
+                            nesting + 1,
+                        );
                     }
                 }
             }
             _ => {
-                let Some((_, valued)) = WRAPPERS.iter().find(|(name, _)| *name == program) else { return };
+                let Some((_, valued)) = WRAPPERS.iter().find(|(name, _)| *name == program) else {
+                    return;
+                };
                 let mut rest = &arguments[..];
                 while let [first, others @ ..] = rest {
                     let is_duration = program == "timeout" && first.starts_with(|c: char| c.is_ascii_digit());
@@ -244,8 +285,14 @@ impl Script {
                         _ => {
                             self.opaque |= first.contains(['$', '`', ' ']);
                             let is_literal = is_literal && program != "xargs";
-                            return self
-                                .add_command(Simple { words: rest.to_vec(), decides_exit, is_literal }, nesting + 1);
+                            return self.add_command(
+                                Simple {
+                                    words: rest.to_vec(),
+                                    decides_exit,
+                                    is_literal,
+                                },
+                                nesting + 1,
+                            );
                         }
                     };
                 }
@@ -274,7 +321,10 @@ enum Role {
 /// The children of a node, and whether each one's failure would be the node's.
 fn children_of(node: Node, decides: bool) -> Vec<(Node, Role)> {
     let mut cursor = node.walk();
-    let all: Vec<_> = node.children(&mut cursor).filter(|child| child.kind() != "comment").collect();
+    let all: Vec<_> = node
+        .children(&mut cursor)
+        .filter(|child| child.kind() != "comment")
+        .collect();
     let last = all.iter().rposition(Node::is_named);
     let role = |at: usize| match node.kind() {
         _ if all.get(at + 1).is_some_and(|next| next.kind() == "&") => Role::Decides(false),
@@ -284,7 +334,11 @@ fn children_of(node: Node, decides: bool) -> Vec<(Node, Role)> {
         "list" => Role::Decides(decides && all.iter().all(|child| child.kind() != "||")),
         _ => Role::Decides(false),
     };
-    all.iter().enumerate().filter(|(_, child)| child.is_named()).map(|(at, child)| (*child, role(at))).collect()
+    all.iter()
+        .enumerate()
+        .filter(|(_, child)| child.is_named())
+        .map(|(at, child)| (*child, role(at)))
+        .collect()
 }
 
 /// A word's value, if nothing in it is expanded.
@@ -301,8 +355,14 @@ fn literal(node: Node, line: &str) -> Option<String> {
     match node.kind() {
         "word" | "number" if text == "[" || !text.contains(['*', '?', '[', '{']) => Some(unescape(text, |_| true)),
         "raw_string" => Some(text.strip_prefix('\'')?.strip_suffix('\'')?.to_owned()),
-        "string" if node.named_children(&mut cursor).all(|part| part.kind() == "string_content") => {
-            Some(unescape(text.strip_prefix('"')?.strip_suffix('"')?, |next| "$`\"\\\n".contains(next)))
+        "string"
+            if node
+                .named_children(&mut cursor)
+                .all(|part| part.kind() == "string_content") =>
+        {
+            Some(unescape(text.strip_prefix('"')?.strip_suffix('"')?, |next| {
+                "$`\"\\\n".contains(next)
+            }))
         }
         "command_name" | "concatenation" => node.children(&mut cursor).map(|part| literal(part, line)).collect(),
         _ => None,
@@ -312,7 +372,9 @@ fn literal(node: Node, line: &str) -> Option<String> {
 fn only_reads(command: &Simple) -> bool {
     let arguments = &command.words[1..];
     let has_option = |starts: &[&str]| {
-        arguments.iter().any(|word| word.contains(['$', '`']) || starts.iter().any(|start| word.starts_with(start)))
+        arguments
+            .iter()
+            .any(|word| word.contains(['$', '`']) || starts.iter().any(|start| word.starts_with(start)))
     };
     match command.words[0].as_str() {
         "[" | "basename" | "cat" | "cd" | "cmp" | "cut" | "df" | "diff" | "dirname" | "du" | "echo" | "false"
@@ -325,7 +387,10 @@ fn only_reads(command: &Simple) -> bool {
             if quiet == "-n" && range.bytes().all(|byte| b"0123456789,$p".contains(&byte)) && files.iter().all(|file| !file.starts_with(['-', '$']))),
         "git" => {
             let reads = |name: &String| {
-                matches!(name.as_str(), "status" | "log" | "diff" | "show" | "blame" | "ls-files" | "rev-parse")
+                matches!(
+                    name.as_str(),
+                    "status" | "log" | "diff" | "show" | "blame" | "ls-files" | "rev-parse"
+                )
             };
             arguments.first().is_some_and(reads) && !has_option(&["--output", "--ext-diff"])
         }

@@ -5,8 +5,17 @@ use std::path::{Path, PathBuf};
 use super::git;
 use crate::config::{Environment, files};
 
-const SCRATCH: [&str; 9] =
-    ["/tmp", "/var/tmp", "/dev/shm", "/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
+const SCRATCH: [&str; 9] = [
+    "/tmp",
+    "/var/tmp",
+    "/dev/shm",
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/tty",
+    "/dev/ptmx",
+    "/dev/pts",
+];
 /// In the agent folder, and in the usual one if another is in use.
 const AGENT_SECRETS: [&str; 4] = ["auth.json", "models.json", "mcp.json", "mcp-auth.json"];
 /// In the home folder.
@@ -28,7 +37,13 @@ const CACHES: [(&str, &str, &str, &[&str]); 19] = [
         "cargo",
         "CARGO_HOME",
         "~/.cargo",
-        &["registry/", "git/", ".package-cache", ".package-cache-mutate", ".global-cache"],
+        &[
+            "registry/",
+            "git/",
+            ".package-cache",
+            ".package-cache-mutate",
+            ".global-cache",
+        ],
     ),
     ("cargo", "CARGO_TARGET_DIR", "", WHOLE),
     ("npm", "npm_config_cache", "~/.npm", WHOLE),
@@ -45,7 +60,12 @@ const CACHES: [(&str, &str, &str, &[&str]); 19] = [
     ("go", "GOCACHE", "CACHE/go-build", WHOLE),
     ("go", "GOPATH", "~/go", &["pkg/"]),
     ("mvn", "", "~/.m2", &["repository/"]),
-    ("gradle", "GRADLE_USER_HOME", "~/.gradle", &["caches/", "wrapper/", "daemon/", "native/", ".tmp/"]),
+    (
+        "gradle",
+        "GRADLE_USER_HOME",
+        "~/.gradle",
+        &["caches/", "wrapper/", "daemon/", "native/", ".tmp/"],
+    ),
     ("dotnet", "NUGET_PACKAGES", "~/.nuget/packages", WHOLE),
     ("composer", "COMPOSER_CACHE_DIR", "CACHE/composer", WHOLE),
 ];
@@ -70,14 +90,27 @@ pub(super) struct Zones {
 
 impl Zones {
     pub fn new(env: &Environment, cwd: &Path, extra: &[PathBuf], read_only: bool) -> Self {
-        let (root, home, agent_dir) =
-            (files::real_path(cwd), files::real_path(&env.home), files::real_path(&env.agent_dir));
+        let (root, home, agent_dir) = (
+            files::real_path(cwd),
+            files::real_path(&env.home),
+            files::real_path(&env.agent_dir),
+        );
         let real = |paths: Vec<PathBuf>| paths.iter().map(|path| files::real_path(path)).collect::<Vec<_>>();
-        let scratch: Vec<_> =
-            SCRATCH.map(PathBuf::from).into_iter().chain([env.resolve(cwd, env.temp_dir())]).collect();
-        let (folders, caches) = (git::Folders::of(&root), if read_only { Vec::new() } else { caches(env) });
+        let scratch: Vec<_> = SCRATCH
+            .map(PathBuf::from)
+            .into_iter()
+            .chain([env.resolve(cwd, env.temp_dir())])
+            .collect();
+        let (folders, caches) = (
+            git::Folders::of(&root),
+            if read_only { Vec::new() } else { caches(env) },
+        );
 
-        let in_ssh = std::fs::read_dir(home.join(".ssh")).into_iter().flatten().flatten().map(|entry| entry.path());
+        let in_ssh = std::fs::read_dir(home.join(".ssh"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let is_public = |path: &PathBuf| {
             path.file_name()
                 .and_then(|name| name.to_str())
@@ -85,7 +118,9 @@ impl Zones {
         };
         let (public, keys): (Vec<_>, Vec<_>) = in_ssh.partition(is_public);
         let agent_dirs = [agent_dir.clone(), home.join(".pi/agent")];
-        let secret = agent_dirs.iter().flat_map(|folder| AGENT_SECRETS.map(|name| folder.join(name)));
+        let secret = agent_dirs
+            .iter()
+            .flat_map(|folder| AGENT_SECRETS.map(|name| folder.join(name)));
         let secret = secret.chain(HOME_SECRETS.map(|name| home.join(name)));
         let secret = real(secret.chain(keys.into_iter().filter(|key| key.is_symlink())).collect());
 
@@ -97,16 +132,39 @@ impl Zones {
                 .then(|| home.clone()),
         );
         if read_only {
-            holes.extend([root.clone()].into_iter().chain(folders.iter().flat_map(git::Folders::both)));
+            holes.extend(
+                [root.clone()]
+                    .into_iter()
+                    .chain(folders.iter().flat_map(git::Folders::both)),
+            );
         } else {
-            writable.extend([root.clone()].into_iter().chain(folders.iter().flat_map(git::Folders::both)));
+            writable.extend(
+                [root.clone()]
+                    .into_iter()
+                    .chain(folders.iter().flat_map(git::Folders::both)),
+            );
             writable.extend(caches.iter().map(|(_, path)| path.clone()).chain(extra.iter().cloned()));
         }
-        let mut control = folders.unwrap_or_else(|| git::Folders::default_in(&root)).control_files(&root);
-        control.extend([home.join(".gitconfig"), home.join(".config/git/config"), root.join(".pi/settings.json")]);
+        let mut control = folders
+            .unwrap_or_else(|| git::Folders::default_in(&root))
+            .control_files(&root);
+        control.extend([
+            home.join(".gitconfig"),
+            home.join(".config/git/config"),
+            root.join(".pi/settings.json"),
+        ]);
         let public = real(public.into_iter().filter(|path| !path.is_symlink()).collect());
-        let mut zones =
-            Self { root, writable: real(writable.clone()), holes, secret, public, control, caches, scratch, agent_dir };
+        let mut zones = Self {
+            root,
+            writable: real(writable.clone()),
+            holes,
+            secret,
+            public,
+            control,
+            caches,
+            scratch,
+            agent_dir,
+        };
         writable.retain(|place| !zones.may_be_redirected(place));
         zones.writable = real(writable);
         zones.writable.sort();
@@ -118,14 +176,21 @@ impl Zones {
     fn may_be_redirected(&self, place: &Path) -> bool {
         // Without a trailing slash, which would follow the link.
         let place = place.components().as_path();
-        let mut holders = place.ancestors().filter(|part| part.is_symlink()).filter_map(Path::parent);
+        let mut holders = place
+            .ancestors()
+            .filter(|part| part.is_symlink())
+            .filter_map(Path::parent);
         holders.any(|folder| self.is_writable(&files::real_path(folder)))
     }
 
     /// The deepest place that holds `path` decides, and a hole wins a tie.
     pub fn is_writable(&self, path: &Path) -> bool {
         let depth = |places: &[PathBuf]| {
-            places.iter().filter(|place| path.starts_with(place)).map(|place| place.as_os_str().len()).max()
+            places
+                .iter()
+                .filter(|place| path.starts_with(place))
+                .map(|place| place.as_os_str().len())
+                .max()
         };
         depth(&self.writable) > depth(&self.holes)
     }
@@ -154,10 +219,16 @@ impl Zones {
 fn caches(env: &Environment) -> Vec<(&'static str, PathBuf)> {
     let cache_home = env.var("XDG_CACHE_HOME").unwrap_or("~/.cache");
     let places = CACHES.iter().filter_map(|(program, variable, usual, parts)| {
-        let folder = env.var(variable).map_or(usual.replace("CACHE", cache_home), String::from);
+        let folder = env
+            .var(variable)
+            .map_or(usual.replace("CACHE", cache_home), String::from);
         // A relative one is inside the workspace.
         let folder = folder.starts_with(['/', '~']).then(|| env.resolve(&env.cwd, folder))?;
-        Some(parts.iter().map(move |part| (*program, folder.join(part.trim_start_matches("./")))))
+        Some(
+            parts
+                .iter()
+                .map(move |part| (*program, folder.join(part.trim_start_matches("./")))),
+        )
     });
     places.flatten().collect()
 }

@@ -35,7 +35,13 @@ pub struct Tail {
 
 impl Capture {
     pub fn new(spill_dir: &Path) -> Self {
-        Self { recent: Vec::new(), bytes: 0, line_breaks: 0, folder: spill_dir.to_owned(), spill: None }
+        Self {
+            recent: Vec::new(),
+            bytes: 0,
+            line_breaks: 0,
+            folder: spill_dir.to_owned(),
+            spill: None,
+        }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
@@ -55,7 +61,10 @@ impl Capture {
 
     fn open_spill(&mut self) {
         if self.spill.is_none() {
-            let file = tempfile::Builder::new().prefix("rang-bash-").suffix(".log").tempfile_in(&self.folder);
+            let file = tempfile::Builder::new()
+                .prefix("rang-bash-")
+                .suffix(".log")
+                .tempfile_in(&self.folder);
             self.spill = Some(file.and_then(|file| Ok(file.keep()?)));
             self.write_spill(&self.recent.clone());
         }
@@ -108,7 +117,9 @@ impl Capture {
             self.write_spill(format!("\n[{missing} bytes were not saved]\n").as_bytes());
         }
         self.write_spill(&recent[recent.len().saturating_sub(unwritten as usize)..]);
-        let spill = self.spill.map(|spill| spill.map(|(_, path)| path).map_err(|error| error.to_string()));
+        let spill = self
+            .spill
+            .map(|spill| spill.map(|(_, path)| path).map_err(|error| error.to_string()));
         Tail { spill, ..tail }
     }
 }

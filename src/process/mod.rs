@@ -90,14 +90,20 @@ impl Shell {
     /// The first bash on `PATH`, or else the system's `sh`.
     pub fn find_program(path: Option<&str>) -> PathBuf {
         let folders = std::env::split_paths(path.unwrap_or_default()).filter(|folder| folder.is_absolute());
-        let mut candidates = std::iter::once("/bin".into()).chain(folders).map(|folder| folder.join("bash"));
+        let mut candidates = std::iter::once("/bin".into())
+            .chain(folders)
+            .map(|folder| folder.join("bash"));
         candidates.find(|program| program.is_file()).unwrap_or("/bin/sh".into())
     }
 
     /// `program` as the leader of a session of its own, with this shell's folder, variables and confinement.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> tokio::process::Command {
         let (mut command, before_exec) = (tokio::process::Command::new(program), self.before_exec.clone());
-        command.current_dir(&self.cwd).env_clear().envs(&self.vars).stdin(Stdio::null());
+        command
+            .current_dir(&self.cwd)
+            .env_clear()
+            .envs(&self.vars)
+            .stdin(Stdio::null());
         let prepare = move || {
             rustix::process::setsid()?;
             before_exec.as_ref().map_or(Ok(()), |confine| confine())
@@ -109,12 +115,23 @@ impl Shell {
 
     pub fn start(&self, command: &str, timeout: Option<Duration>, cancel: &CancellationToken) -> io::Result<Running> {
         if !self.cwd.is_dir() {
-            return Err(io::Error::other(format!("The working folder {} does not exist", self.cwd.display())));
+            return Err(io::Error::other(format!(
+                "The working folder {} does not exist",
+                self.cwd.display()
+            )));
         }
-        let script = self.prefix.as_ref().map_or(command.to_owned(), |prefix| format!("{prefix}\n{command}"));
+        let script = self
+            .prefix
+            .as_ref()
+            .map_or(command.to_owned(), |prefix| format!("{prefix}\n{command}"));
         let (reader, writer) = io::pipe()?;
-        let spawned =
-            self.command(&self.program).arg("-c").arg(script).stdout(writer.try_clone()?).stderr(writer).spawn();
+        let spawned = self
+            .command(&self.program)
+            .arg("-c")
+            .arg(script)
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .spawn();
         let child = spawned.map_err(|error| match error.kind() {
             ErrorKind::ArgumentListTooLong => io::Error::other("The command is too long to start; put it in a file"),
             kind => io::Error::new(kind, format!("Could not start {}: {error}", self.program.display())),
@@ -161,10 +178,20 @@ impl Running {
         loop {
             if let (Some(exit), None) = (self.exit, &self.output) {
                 self.passed = self.chunk.len();
-                return Ok(if self.chunk.is_empty() { Progress::Ended(exit) } else { Progress::Output(&self.chunk) });
+                return Ok(if self.chunk.is_empty() {
+                    Progress::Ended(exit)
+                } else {
+                    Progress::Output(&self.chunk)
+                });
             }
             let (running, reading) = (self.exit.is_none(), self.output.is_some());
-            let read = async { self.output.as_mut().expect("the branch is guarded").read_buf(&mut self.chunk).await };
+            let read = async {
+                self.output
+                    .as_mut()
+                    .expect("the branch is guarded")
+                    .read_buf(&mut self.chunk)
+                    .await
+            };
             let deadline = self.deadline.filter(|_| self.owed == 0);
             tokio::select! {
                 biased;
@@ -193,7 +220,11 @@ impl Running {
     fn ended(&mut self, exit: Exit) {
         self.exit = Some(exit);
         self.deadline = Some(Instant::now() + LINGER);
-        self.owed = self.output.as_ref().and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok()).unwrap_or(0);
+        self.owed = self
+            .output
+            .as_ref()
+            .and_then(|pipe| rustix::io::ioctl_fionread(pipe).ok())
+            .unwrap_or(0);
     }
 
     fn kill(&mut self, why: Exit) {
@@ -216,7 +247,10 @@ impl Running {
     fn widen_if_flooded(&mut self) {
         if self.chunk.len() >= CHUNK_BYTES && !std::mem::replace(&mut self.is_flooded, true) {
             #[cfg(target_os = "linux")]
-            let _ = self.output.as_ref().map(|pipe| rustix::pipe::fcntl_setpipe_size(pipe, FLOOD_PIPE_BYTES));
+            let _ = self
+                .output
+                .as_ref()
+                .map(|pipe| rustix::pipe::fcntl_setpipe_size(pipe, FLOOD_PIPE_BYTES));
         }
     }
 }
@@ -240,8 +274,16 @@ pub fn kill_marked(marks: &[String]) {
             .then_some(pid)
     };
     for _ in 0..ROUNDS {
-        let found = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(marked);
-        if found.filter(|pid| rustix::process::kill_process(*pid, Signal::KILL).is_ok()).count() == 0 {
+        let found = std::fs::read_dir("/proc")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(marked);
+        if found
+            .filter(|pid| rustix::process::kill_process(*pid, Signal::KILL).is_ok())
+            .count()
+            == 0
+        {
             return;
         }
         std::thread::sleep(Duration::from_millis(2));

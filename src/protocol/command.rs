@@ -527,8 +527,12 @@ commands! {
 
 impl Command {
     /// The types that answer a request of rang's, and so get no response.
-    pub const ANSWERS: [&str; 4] =
-        [ExtensionUiResponse::NAME, ToolResponse::NAME, CommandResponse::NAME, HookResponse::NAME];
+    pub const ANSWERS: [&str; 4] = [
+        ExtensionUiResponse::NAME,
+        ToolResponse::NAME,
+        CommandResponse::NAME,
+        HookResponse::NAME,
+    ];
 
     pub fn is_answer(&self) -> bool {
         Self::ANSWERS.contains(&self.name())
@@ -554,7 +558,12 @@ wire! {
 
 impl Prompt {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), images: None, streaming_behavior: None, output_schema: None }
+        Self {
+            message: message.into(),
+            images: None,
+            streaming_behavior: None,
+            output_schema: None,
+        }
     }
 }
 
@@ -572,7 +581,11 @@ pub struct Request {
 impl Request {
     /// A command for the session that was opened at start.
     pub fn new(command: impl Into<Command>) -> Self {
-        Self { id: None, session_id: None, command: command.into() }
+        Self {
+            id: None,
+            session_id: None,
+            command: command.into(),
+        }
     }
 
     /// Reads one line. The error is the response that the line earns.
@@ -586,8 +599,14 @@ impl Request {
         }
         let refuse =
             |id, name: &str, code: ErrorCode, why: String| Box::new(Response::new(id, name, Err(code.because(why))));
-        let unparsable =
-            |id, why: &str| refuse(id, "parse", ErrorCode::ParseError, format!("Failed to parse command: {why}"));
+        let unparsable = |id, why: &str| {
+            refuse(
+                id,
+                "parse",
+                ErrorCode::ParseError,
+                format!("Failed to parse command: {why}"),
+            )
+        };
 
         let line = json::mend_surrogates(line);
         if !line.trim_ascii_start().starts_with(b"{") {
@@ -601,12 +620,33 @@ impl Request {
         let session_id = match session_id {
             None => None,
             Some(Value::String(handle)) => Some(handle),
-            Some(_) => return Err(refuse(id, &name, ErrorCode::InvalidParams, "sessionId must be a string".into())),
+            Some(_) => {
+                return Err(refuse(
+                    id,
+                    &name,
+                    ErrorCode::InvalidParams,
+                    "sessionId must be a string".into(),
+                ));
+            }
         };
         match Command::parse(&name, &line) {
-            Some(Ok(command)) => Ok(Self { id, session_id, command }),
-            Some(Err(why)) => Err(refuse(id, &name, ErrorCode::InvalidParams, format!("Invalid {name}: {why}"))),
-            None => Err(refuse(id, &name, ErrorCode::UnknownCommand, format!("Unknown command: {name}"))),
+            Some(Ok(command)) => Ok(Self {
+                id,
+                session_id,
+                command,
+            }),
+            Some(Err(why)) => Err(refuse(
+                id,
+                &name,
+                ErrorCode::InvalidParams,
+                format!("Invalid {name}: {why}"),
+            )),
+            None => Err(refuse(
+                id,
+                &name,
+                ErrorCode::UnknownCommand,
+                format!("Unknown command: {name}"),
+            )),
         }
     }
 }

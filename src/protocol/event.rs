@@ -497,12 +497,21 @@ impl UiRequest {
     }
 
     pub fn expects_answer(&self) -> bool {
-        matches!(self, Self::Select { .. } | Self::Confirm { .. } | Self::Input { .. } | Self::Editor { .. })
+        matches!(
+            self,
+            Self::Select { .. } | Self::Confirm { .. } | Self::Input { .. } | Self::Editor { .. }
+        )
     }
 }
 
 impl Settled {
     pub fn new(outcome: Outcome, error: Option<String>) -> Self {
-        Self { aborted: outcome == Outcome::Aborted, outcome, error, verification: None, output: None }
+        Self {
+            aborted: outcome == Outcome::Aborted,
+            outcome,
+            error,
+            verification: None,
+            output: None,
+        }
     }
 }

@@ -24,7 +24,9 @@ pub fn depth(value: &Value) -> usize {
 /// Appends `value` as compact JSON.
 pub fn write(out: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
     let mut serializer = serde_json::Serializer::with_formatter(out, JavaScriptFormatter);
-    value.serialize(&mut serializer).expect("wire types have string keys, and memory takes every write");
+    value
+        .serialize(&mut serializer)
+        .expect("wire types have string keys, and memory takes every write");
 }
 
 /// `value` as compact JSON.
@@ -117,7 +119,11 @@ impl Formatter for JavaScriptFormatter {
 
     #[inline]
     fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
-        if text.is_ascii() { out.write_all(text.as_bytes()) } else { escape_separators(out, text) }
+        if text.is_ascii() {
+            out.write_all(text.as_bytes())
+        } else {
+            escape_separators(out, text)
+        }
     }
 
     fn write_raw_fragment<W: Write + ?Sized>(&mut self, out: &mut W, json: &str) -> io::Result<()> {

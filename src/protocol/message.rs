@@ -349,12 +349,21 @@ pub fn iso_time(ms: i64) -> String {
 
 impl Message {
     pub fn user(content: Vec<Block>) -> Self {
-        Self::User(UserMessage { content, timestamp: now_ms() })
+        Self::User(UserMessage {
+            content,
+            timestamp: now_ms(),
+        })
     }
 
     pub fn custom(custom_type: &str, text: impl Into<String>, display: bool) -> Self {
         let (custom_type, content) = (custom_type.to_owned(), vec![Block::text(text)]);
-        Self::Custom(CustomMessage { custom_type, content, display, details: None, timestamp: now_ms() })
+        Self::Custom(CustomMessage {
+            custom_type,
+            content,
+            display,
+            details: None,
+            timestamp: now_ms(),
+        })
     }
 
     pub fn tool_result(call: &ToolCall, output: &ToolOutput) -> Self {
@@ -370,11 +379,19 @@ impl Message {
     }
 
     pub fn as_assistant(&self) -> Option<&AssistantMessage> {
-        if let Self::Assistant(reply) = self { Some(reply) } else { None }
+        if let Self::Assistant(reply) = self {
+            Some(reply)
+        } else {
+            None
+        }
     }
 
     pub fn as_tool_result(&self) -> Option<&ToolResultMessage> {
-        if let Self::ToolResult(result) = self { Some(result) } else { None }
+        if let Self::ToolResult(result) = self {
+            Some(result)
+        } else {
+            None
+        }
     }
 
     /// The content of the roles that have any.
@@ -414,13 +431,18 @@ impl Message {
             Self::User(_) => "user".into(),
             Self::Assistant(_) => "assistant".into(),
             Self::ToolResult(result) => {
-                format!("{} {}", result.tool_name, if result.is_error { "error" } else { "result" })
+                format!(
+                    "{} {}",
+                    result.tool_name,
+                    if result.is_error { "error" } else { "result" }
+                )
             }
             _ => "note".into(),
         };
         let calls = self.as_assistant().into_iter().flat_map(AssistantMessage::calls);
-        let calls: String =
-            calls.map(|call| format!("\n[call] {} {}", call.name, json::to_string(&call.arguments))).collect();
+        let calls: String = calls
+            .map(|call| format!("\n[call] {} {}", call.name, json::to_string(&call.arguments)))
+            .collect();
         format!("[{speaker}] {}{calls}", self.text())
     }
 
@@ -446,30 +468,53 @@ impl Message {
 
 impl AssistantMessage {
     pub fn calls(&self) -> impl Iterator<Item = &ToolCall> {
-        self.content.iter().filter_map(|block| if let Block::ToolCall(call) = block { Some(call) } else { None })
+        self.content.iter().filter_map(|block| {
+            if let Block::ToolCall(call) = block {
+                Some(call)
+            } else {
+                None
+            }
+        })
     }
 }
 
 impl BashMessage {
     fn report(&self) -> String {
-        let BashResult { output, exit_code, truncated, full_output_path, .. } = &self.result;
+        let BashResult {
+            output,
+            exit_code,
+            truncated,
+            full_output_path,
+            ..
+        } = &self.result;
         let ending = exit_code.map_or("was stopped".to_owned(), |code| format!("exited with code {code}"));
         let cut = match full_output_path {
             Some(path) => format!(" Only the end of its output follows; more is in {path}."),
             None if *truncated => " Only the end of its output follows.".to_owned(),
             None => String::new(),
         };
-        format!("The user ran `{}`, which {ending}.{cut}\n```\n{}\n```", self.command, output.trim_end())
+        format!(
+            "The user ran `{}`, which {ending}.{cut}\n```\n{}\n```",
+            self.command,
+            output.trim_end()
+        )
     }
 }
 
 impl Block {
     pub fn text(text: impl Into<String>) -> Self {
-        Self::Text { text: text.into(), text_signature: None }
+        Self::Text {
+            text: text.into(),
+            text_signature: None,
+        }
     }
 
     pub fn as_text(&self) -> Option<&str> {
-        if let Self::Text { text, .. } = self { Some(text) } else { None }
+        if let Self::Text { text, .. } = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     fn tokens(&self) -> u64 {
@@ -496,11 +541,18 @@ impl ToolCall {
 
 impl ToolOutput {
     pub fn text(text: impl Into<String>) -> Self {
-        Self { content: vec![Block::text(text)], ..Self::default() }
+        Self {
+            content: vec![Block::text(text)],
+            ..Self::default()
+        }
     }
 
     pub fn error(text: impl Into<String>) -> Self {
-        Self { details: Some(Object::new().into()), is_error: true, ..Self::text(text) }
+        Self {
+            details: Some(Object::new().into()),
+            is_error: true,
+            ..Self::text(text)
+        }
     }
 }
 
@@ -559,7 +611,11 @@ pub fn text_or_blocks<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Block>
 }
 
 fn foreign_message<'de, D: Deserializer<'de>>(source: D) -> Result<Object, D::Error> {
-    foreign(source, "role", &["user", "assistant", "toolResult", "bashExecution", "custom"])
+    foreign(
+        source,
+        "role",
+        &["user", "assistant", "toolResult", "bashExecution", "custom"],
+    )
 }
 
 fn foreign_block<'de, D: Deserializer<'de>>(source: D) -> Result<Object, D::Error> {

@@ -71,7 +71,15 @@ wire! {
 }
 
 impl ThinkingLevel {
-    pub const ALL: [Self; 7] = [Self::Off, Self::Minimal, Self::Low, Self::Medium, Self::High, Self::Xhigh, Self::Max];
+    pub const ALL: [Self; 7] = [
+        Self::Off,
+        Self::Minimal,
+        Self::Low,
+        Self::Medium,
+        Self::High,
+        Self::Xhigh,
+        Self::Max,
+    ];
 
     pub fn name(self) -> &'static str {
         ["off", "minimal", "low", "medium", "high", "xhigh", "max"][self as usize]
@@ -82,7 +90,9 @@ impl std::str::FromStr for ThinkingLevel {
     type Err = String;
 
     fn from_str(word: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|level| level.name().eq_ignore_ascii_case(word));
+        let found = Self::ALL
+            .into_iter()
+            .find(|level| level.name().eq_ignore_ascii_case(word));
         found.ok_or_else(|| format!("\"{word}\" is not one of {}", Self::ALL.map(Self::name).join(", ")))
     }
 }
@@ -115,24 +125,43 @@ impl Model {
                 None => *level < ThinkingLevel::Xhigh,
             };
         let levels: Vec<_> = ThinkingLevel::ALL.into_iter().filter(offered).collect();
-        if self.reasoning && !levels.is_empty() { levels } else { vec![ThinkingLevel::Off] }
+        if self.reasoning && !levels.is_empty() {
+            levels
+        } else {
+            vec![ThinkingLevel::Off]
+        }
     }
 
     /// The lowest offered level that is at least `wanted`, or else the highest.
     pub fn nearest_level(&self, wanted: ThinkingLevel) -> ThinkingLevel {
         let levels = self.thinking_levels();
-        levels.iter().copied().find(|level| *level >= wanted).unwrap_or(levels[levels.len() - 1])
+        levels
+            .iter()
+            .copied()
+            .find(|level| *level >= wanted)
+            .unwrap_or(levels[levels.len() - 1])
     }
 
     /// Fills in the total and the cost of `usage`.
     pub fn price(&self, usage: &mut Usage) {
-        let tiers = self.cost.tiers.iter().flatten().filter(|tier| tier.input_tokens_above < Some(usage.prompt()));
+        let tiers = self
+            .cost
+            .tiers
+            .iter()
+            .flatten()
+            .filter(|tier| tier.input_tokens_above < Some(usage.prompt()));
         let prices = tiers.max_by_key(|tier| tier.input_tokens_above).unwrap_or(&self.cost);
         let dollars = |tokens: u64, per_million: f64| tokens as f64 * per_million / 1e6;
         let (input, output) = (dollars(usage.input, prices.input), dollars(usage.output, prices.output));
         let cache_read = dollars(usage.cache_read, prices.cache_read);
         let cache_write = dollars(usage.cache_write, prices.cache_write);
         usage.total_tokens = usage.prompt() + usage.output;
-        usage.cost = Cost { input, output, cache_read, cache_write, total: input + output + cache_read + cache_write };
+        usage.cost = Cost {
+            input,
+            output,
+            cache_read,
+            cache_write,
+            total: input + output + cache_read + cache_write,
+        };
     }
 }

@@ -35,7 +35,10 @@ impl Record {
         Ok(match r#type.as_str() {
             "response" => Self::Response(serde_json::from_slice(line)?),
             "session" => Self::Header(serde_json::from_slice(line)?),
-            _ => Self::Event { event: serde_json::from_slice(line)?, session_id: session_id.unwrap_or_default() },
+            _ => Self::Event {
+                event: serde_json::from_slice(line)?,
+                session_id: session_id.unwrap_or_default(),
+            },
         })
     }
 }
@@ -115,14 +118,21 @@ pub enum ErrorCode {
 
 impl ErrorCode {
     pub fn because(self, message: impl Into<String>) -> Failure {
-        Failure { code: self, message: message.into() }
+        Failure {
+            code: self,
+            message: message.into(),
+        }
     }
 }
 
 impl Failure {
     /// An I/O error, with the path that the system's message leaves out.
     pub fn io(path: &std::path::Path, error: std::io::Error) -> Self {
-        let code = if error.kind() == std::io::ErrorKind::NotFound { ErrorCode::NotFound } else { ErrorCode::IoError };
+        let code = if error.kind() == std::io::ErrorKind::NotFound {
+            ErrorCode::NotFound
+        } else {
+            ErrorCode::IoError
+        };
         code.because(format!("{}: {error}", path.display()))
     }
 }
@@ -133,7 +143,15 @@ impl Response {
             Ok(data) => (data, None, None),
             Err(failure) => (None, Some(failure.message), Some(failure.code)),
         };
-        Self { id, command: command.to_owned(), success: code.is_none(), data, error, code, session_id: None }
+        Self {
+            id,
+            command: command.to_owned(),
+            success: code.is_none(),
+            data,
+            error,
+            code,
+            session_id: None,
+        }
     }
 
     /// The data as `T`, or the failure.

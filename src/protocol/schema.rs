@@ -20,10 +20,17 @@ pub fn any_record() -> Value {
 pub fn files() -> [(&'static str, Value); 3] {
     [
         ("rang.schema.json", any_record()),
-        ("command.schema.json", document("RangInput", "A line on rang's stdin.", &["Command"])),
+        (
+            "command.schema.json",
+            document("RangInput", "A line on rang's stdin.", &["Command"]),
+        ),
         (
             "output.schema.json",
-            document("RangOutput", "A line on rang's stdout.", &["Response", "Event", "SessionHeader"]),
+            document(
+                "RangOutput",
+                "A line on rang's stdout.",
+                &["Response", "Event", "SessionHeader"],
+            ),
         ),
     ]
 }
@@ -44,13 +51,19 @@ fn document(title: &str, description: &str, roots: &[&str]) -> Value {
 }
 
 fn collect_used(schema: &Value, unused: &mut Object, used: &mut Object) {
-    let target = schema.get("$ref").and_then(Value::as_str).and_then(|path| path.rsplit('/').next());
+    let target = schema
+        .get("$ref")
+        .and_then(Value::as_str)
+        .and_then(|path| path.rsplit('/').next());
     if let Some((name, definition)) = target.and_then(|name| unused.remove_entry(name)) {
         collect_used(&definition, unused, used);
         used.insert(name, definition);
     }
-    let children =
-        schema.as_array().into_iter().flatten().chain(schema.as_object().into_iter().flat_map(Object::values));
+    let children = schema
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(schema.as_object().into_iter().flat_map(Object::values));
     children.for_each(|child| collect_used(child, unused, used));
 }
 
@@ -63,14 +76,29 @@ fn definitions() -> Object {
         responses: Object::new(),
     };
     Command::visit_all(&mut table);
-    let Table { mut inputs, mut outputs, commands, mut responses } = table;
+    let Table {
+        mut inputs,
+        mut outputs,
+        commands,
+        mut responses,
+    } = table;
     let mut commands = Value::from(commands);
     let given = name_inputs(&mut commands, inputs.take_definitions(true));
     let commands = commands.as_object().cloned().unwrap_or_default();
 
     let mut failure = response("A command was refused, or failed.", json!({"type": "string"}), false);
-    require(&mut failure, "error", json!({"type": "string"}), "The cause, for people.");
-    require(&mut failure, "code", outputs.subschema_for::<ErrorCode>().into(), "The cause, for programs.");
+    require(
+        &mut failure,
+        "error",
+        json!({"type": "string"}),
+        "The cause, for people.",
+    );
+    require(
+        &mut failure,
+        "code",
+        outputs.subschema_for::<ErrorCode>().into(),
+        "The cause, for programs.",
+    );
     responses.insert("FailureResponse".into(), failure);
     let mut header = SessionHeader::json_schema(&mut outputs).into();
     require(&mut header, "type", constant("session"), "Marks the header.");
@@ -79,9 +107,22 @@ fn definitions() -> Object {
     let mut definitions = outputs.take_definitions(true);
     let mut events = Object::new();
     let variants = definitions["Event"]["oneOf"].take();
-    for mut event in variants.as_array().into_iter().flatten().flat_map(|event| spread(event, &definitions)) {
-        require(&mut event, "sessionId", json!({"type": "string"}), "The handle of the session.");
-        events.insert(format!("{}Event", variant_name(&event, &["type", "method", "hook"])), event);
+    for mut event in variants
+        .as_array()
+        .into_iter()
+        .flatten()
+        .flat_map(|event| spread(event, &definitions))
+    {
+        require(
+            &mut event,
+            "sessionId",
+            json!({"type": "string"}),
+            "The handle of the session.",
+        );
+        events.insert(
+            format!("{}Event", variant_name(&event, &["type", "method", "hook"])),
+            event,
+        );
     }
     definitions.insert("SessionHeader".into(), header);
     definitions.extend(given);
@@ -135,14 +176,23 @@ impl Visitor for Table {
         let name = pascal_case(P::NAME);
         let mut command = P::json_schema(&mut self.inputs).into();
         require(&mut command, "type", constant(P::NAME), "The command.");
-        add_address(&mut command, "Any value, repeated in the response.", "The session. The default is the first one.");
+        add_address(
+            &mut command,
+            "Any value, repeated in the response.",
+            "The session. The default is the first one.",
+        );
         self.commands.insert(format!("{name}Command"), command);
         if Command::ANSWERS.contains(&P::NAME) {
             return;
         }
         let mut answer = response(&format!("`{}` succeeded.", P::NAME), constant(P::NAME), true);
         if size_of::<P::Reply>() > 0 {
-            require(&mut answer, "data", self.outputs.subschema_for::<P::Reply>().into(), "The result.");
+            require(
+                &mut answer,
+                "data",
+                self.outputs.subschema_for::<P::Reply>().into(),
+                "The result.",
+            );
         }
         self.responses.insert(format!("{name}Response"), answer);
     }
@@ -151,9 +201,23 @@ impl Visitor for Table {
 fn response(description: &str, command: Value, success: bool) -> Value {
     let mut schema = json!({"description": description, "type": "object"});
     require(&mut schema, "type", constant("response"), "Marks a response.");
-    require(&mut schema, "command", command, "The `type` of the command, or `parse` if the line had none.");
-    require(&mut schema, "success", json!({"type": "boolean", "const": success}), "Whether the command succeeded.");
-    add_address(&mut schema, "The `id` of the command.", "The handle of the session that answers.");
+    require(
+        &mut schema,
+        "command",
+        command,
+        "The `type` of the command, or `parse` if the line had none.",
+    );
+    require(
+        &mut schema,
+        "success",
+        json!({"type": "boolean", "const": success}),
+        "Whether the command succeeded.",
+    );
+    add_address(
+        &mut schema,
+        "The `id` of the command.",
+        "The handle of the session that answers.",
+    );
     schema
 }
 
@@ -174,16 +238,26 @@ fn require(schema: &mut Value, name: &str, mut field: Value, description: &str) 
 
 /// An event that embeds a named type becomes flat, and one that embeds a union becomes an event for each member.
 fn spread(event: &Value, definitions: &Object) -> Vec<Value> {
-    let named = event["$ref"].as_str().and_then(|path| definitions.get(path.rsplit('/').next()?)).map(|named| {
-        let mut named = named.clone();
-        named["description"] = event["description"].clone();
-        vec![named]
-    });
-    let Some(members) = named.as_ref().or(event["oneOf"].as_array()) else { return vec![event.clone()] };
+    let named = event["$ref"]
+        .as_str()
+        .and_then(|path| definitions.get(path.rsplit('/').next()?))
+        .map(|named| {
+            let mut named = named.clone();
+            named["description"] = event["description"].clone();
+            vec![named]
+        });
+    let Some(members) = named.as_ref().or(event["oneOf"].as_array()) else {
+        return vec![event.clone()];
+    };
     let flat = |member: &Value| {
         let mut member = member.clone();
         for (name, field) in event["properties"].as_object().into_iter().flatten() {
-            require(&mut member, name, field.clone(), field["description"].as_str().unwrap_or("The kind."));
+            require(
+                &mut member,
+                name,
+                field.clone(),
+                field["description"].as_str().unwrap_or("The kind."),
+            );
         }
         member
     };
@@ -207,7 +281,12 @@ fn title_variants(name: &str, definition: &mut Value) {
         let known: Vec<_> = tags
             .map(|(tag, field)| json!({"properties": {tag: {"description": "The kind.", "const": field["const"]}}}))
             .collect();
-        for member in definition.get_mut(keyword).and_then(Value::as_array_mut).into_iter().flatten() {
+        for member in definition
+            .get_mut(keyword)
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
+        {
             if member["type"] == "object" {
                 let variant = variant_name(member, &TAGS);
                 if variant.is_empty() {
@@ -222,11 +301,16 @@ fn title_variants(name: &str, definition: &mut Value) {
 }
 
 fn variant_name(variant: &Value, tags: &[&str]) -> String {
-    tags.iter().filter_map(|tag| variant["properties"][tag]["const"].as_str()).map(pascal_case).collect()
+    tags.iter()
+        .filter_map(|tag| variant["properties"][tag]["const"].as_str())
+        .map(pascal_case)
+        .collect()
 }
 
 fn pascal_case(name: &str) -> String {
-    name.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect()
+    name.split('_')
+        .map(|word| word[..1].to_uppercase() + &word[1..])
+        .collect()
 }
 
 fn constant(value: &str) -> Value {

@@ -407,15 +407,28 @@ wire! {
 
 impl Score {
     pub fn marks(&self) -> [u32; 5] {
-        [self.coverage, self.feasibility, self.testability, self.simplicity, self.risks]
+        [
+            self.coverage,
+            self.feasibility,
+            self.testability,
+            self.simplicity,
+            self.risks,
+        ]
     }
 }
 
 impl Round {
     /// The points of a member's draft, from the voters that `counts` accepts.
     pub fn points(&self, member: usize, counts: impl Fn(usize) -> bool) -> u32 {
-        let scores = self.ballots.iter().filter(|ballot| counts(ballot.member)).flat_map(|ballot| &ballot.scores);
-        scores.filter(|score| score.draft == member).flat_map(Score::marks).sum()
+        let scores = self
+            .ballots
+            .iter()
+            .filter(|ballot| counts(ballot.member))
+            .flat_map(|ballot| &ballot.scores);
+        scores
+            .filter(|score| score.draft == member)
+            .flat_map(Score::marks)
+            .sum()
     }
 }
 

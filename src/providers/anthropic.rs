@@ -14,7 +14,12 @@ pub(super) struct Anthropic;
 
 impl Dialect for Anthropic {
     fn path(&self, model: &Model) -> String {
-        if model.base_url.trim_end_matches('/').ends_with("/v1") { "/messages" } else { "/v1/messages" }.into()
+        if model.base_url.trim_end_matches('/').ends_with("/v1") {
+            "/messages"
+        } else {
+            "/v1/messages"
+        }
+        .into()
     }
 
     fn key_header(&self) -> Option<&'static str> {
@@ -53,7 +58,13 @@ impl Dialect for Anthropic {
             head["system"] = json!([{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}]);
         }
         let around_results = [r#"{"role":"user","content":["#, "]}"];
-        Layout { head, field: "messages", around_results, marker: Some(CACHE_MARKER), ..Layout::default() }
+        Layout {
+            head,
+            field: "messages",
+            around_results,
+            marker: Some(CACHE_MARKER),
+            ..Layout::default()
+        }
     }
 
     fn encode(&self, source: &Source) -> Piece {
@@ -71,16 +82,25 @@ impl Dialect for Anthropic {
                 let id = source.call_id(&result.tool_call_id, 64);
                 let has_images = source.images().next().is_some() && !result.is_error;
                 let mut block = json!({"type": "tool_result", "tool_use_id": id});
-                block["content"] = if has_images { content(true) } else { source.text().into() };
+                block["content"] = if has_images {
+                    content(true)
+                } else {
+                    source.text().into()
+                };
                 if result.is_error {
                     block["is_error"] = true.into();
                 }
                 Piece::of([block]).markable("}")
             }
             Role::Assistant(reply) => {
-                let blocks: Vec<_> = reply.content.iter().filter_map(|block| encode_block(block, source)).collect();
-                let takes_marker =
-                    blocks.last().is_some_and(|last| last["type"] == "text" || last["type"] == "tool_use");
+                let blocks: Vec<_> = reply
+                    .content
+                    .iter()
+                    .filter_map(|block| encode_block(block, source))
+                    .collect();
+                let takes_marker = blocks
+                    .last()
+                    .is_some_and(|last| last["type"] == "text" || last["type"] == "tool_use");
                 let piece = Piece::of((!blocks.is_empty()).then(|| json!({"role": "assistant", "content": blocks})));
                 if takes_marker { piece.markable("}]}") } else { piece }
             }
@@ -99,9 +119,14 @@ fn loop_lacks_thinking(request: &Request) -> bool {
         .iter()
         .rev()
         .take_while(|turn| turn.message.as_assistant().is_some() || turn.message.as_tool_result().is_some());
-    let opening = in_loop.filter_map(|turn| Some((turn.message.as_assistant()?, turn.keeps_thinking))).last();
+    let opening = in_loop
+        .filter_map(|turn| Some((turn.message.as_assistant()?, turn.keeps_thinking)))
+        .last();
     opening.is_some_and(|(reply, kept)| {
-        let had_thinking = reply.content.iter().any(|block| matches!(block, Block::Thinking { .. }));
+        let had_thinking = reply
+            .content
+            .iter()
+            .any(|block| matches!(block, Block::Thinking { .. }));
         let could_not_think = reply.thinking_level == Some(ThinkingLevel::Off) || reply.model != request.model.id;
         // A compaction may have taken the opening reply away, so that what is left starts mid-loop.
         !kept || (!had_thinking && could_not_think)
@@ -114,7 +139,11 @@ fn encode_block(block: &Block, source: &Source) -> Option<Value> {
         Block::ToolCall(call) => Some(
             json!({"type": "tool_use", "id": source.call_id(&call.id, 64), "name": call.name, "input": call.arguments}),
         ),
-        Block::Thinking { thinking, thinking_signature, redacted } if source.keeps_thinking => {
+        Block::Thinking {
+            thinking,
+            thinking_signature,
+            redacted,
+        } if source.keeps_thinking => {
             let signature = thinking_signature.as_deref().unwrap_or_default();
             match redacted {
                 Some(true) => Some(json!({"type": "redacted_thinking", "data": signature})),
@@ -205,14 +234,21 @@ struct Events {
 impl Decoder for Events {
     fn event(&mut self, data: &str, draft: &mut Draft) -> Result<bool, ProviderError> {
         let event: Event = parse_event(data)?;
-        let block = self.blocks.iter().rfind(|(index, _)| *index == event.index).map(|(_, block)| *block);
+        let block = self
+            .blocks
+            .iter()
+            .rfind(|(index, _)| *index == event.index)
+            .map(|(_, block)| *block);
         match (event.r#type, event.delta) {
             (EventKind::ContentBlockDelta, Some(delta)) => {
                 block.into_iter().for_each(|block| fill(draft, block, &delta))
             }
-            (EventKind::ContentBlockStart, _) => self
-                .blocks
-                .extend(event.content_block.and_then(|start| begin(draft, &start)).map(|block| (event.index, block))),
+            (EventKind::ContentBlockStart, _) => self.blocks.extend(
+                event
+                    .content_block
+                    .and_then(|start| begin(draft, &start))
+                    .map(|block| (event.index, block)),
+            ),
             (EventKind::ContentBlockStop, _) => block.into_iter().for_each(|block| draft.end(block)),
             (EventKind::MessageStart, _) => {
                 let Some(start) = event.message else { return Ok(false) };
@@ -253,7 +289,11 @@ fn begin(draft: &mut Draft, start: &Content) -> Option<usize> {
         *redacted = (start.r#type == Some(BlockKind::RedactedThinking)).then_some(true);
     }
     // Some gateways send a call's arguments whole, here.
-    if let Some(input) = start.input.as_ref().filter(|input| input.as_object().is_some_and(|input| !input.is_empty())) {
+    if let Some(input) = start
+        .input
+        .as_ref()
+        .filter(|input| input.as_object().is_some_and(|input| !input.is_empty()))
+    {
         draft.extend(block, input.to_string());
     }
     fill(draft, block, start);
@@ -261,10 +301,17 @@ fn begin(draft: &mut Draft, start: &Content) -> Option<usize> {
 }
 
 fn fill(draft: &mut Draft, block: usize, content: &Content) {
-    for text in [&content.text, &content.thinking, &content.partial_json].into_iter().flatten() {
+    for text in [&content.text, &content.thinking, &content.partial_json]
+        .into_iter()
+        .flatten()
+    {
         draft.extend(block, text.clone());
     }
-    for signature in [&content.signature, &content.data].into_iter().flatten().filter(|text| !text.is_empty()) {
+    for signature in [&content.signature, &content.data]
+        .into_iter()
+        .flatten()
+        .filter(|text| !text.is_empty())
+    {
         draft.signature(block).get_or_insert_default().push_str(signature);
     }
 }

@@ -15,13 +15,23 @@ impl Compat {
         let mut defaults: Vec<(&str, Value)> = Vec::new();
         if host == "api.openai.com" || host.ends_with(".azure.com") {
             defaults.extend([("supportsStore", true.into()), ("supportsDeveloperRole", true.into())]);
-            defaults
-                .extend([("maxTokensField", "max_completion_tokens".into()), ("promptCacheKeyMode", "enabled".into())]);
+            defaults.extend([
+                ("maxTokensField", "max_completion_tokens".into()),
+                ("promptCacheKeyMode", "enabled".into()),
+            ]);
         }
         if is("openrouter", "openrouter.ai") {
-            defaults.extend([("thinkingFormat", "openrouter".into()), ("sendSessionAffinityHeaders", true.into())]);
+            defaults.extend([
+                ("thinkingFormat", "openrouter".into()),
+                ("sendSessionAffinityHeaders", true.into()),
+            ]);
             defaults.push(("sessionAffinityFormat", "openrouter".into()));
-            defaults.extend(model.id.starts_with("anthropic/").then(|| ("cacheControlFormat", "anthropic".into())));
+            defaults.extend(
+                model
+                    .id
+                    .starts_with("anthropic/")
+                    .then(|| ("cacheControlFormat", "anthropic".into())),
+            );
         }
         if is("deepseek", "deepseek.com") {
             defaults.extend([
@@ -32,8 +42,18 @@ impl Compat {
         if is("opencode", "opencode.ai") || model.provider == "opencode-go" {
             defaults.push(("needsOpenCodeSession", true.into()));
         }
-        let mut flags: Object = defaults.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        flags.extend(model.compat.clone().into_iter().flatten().filter(|(_, value)| *value != "auto"));
+        let mut flags: Object = defaults
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
+        flags.extend(
+            model
+                .compat
+                .clone()
+                .into_iter()
+                .flatten()
+                .filter(|(_, value)| *value != "auto"),
+        );
         Self { flags }
     }
 

@@ -57,12 +57,21 @@ const BILLING: [&str; 6] = [
     "insufficient balance",
     "insufficient credits",
 ];
-const PERMANENT_IN_STREAM: [&str; 5] =
-    ["invalid request", "invalid prompt", "authentication", "permission", "not found"];
+const PERMANENT_IN_STREAM: [&str; 5] = [
+    "invalid request",
+    "invalid prompt",
+    "authentication",
+    "permission",
+    "not found",
+];
 
 impl Fault {
     pub fn because(self, message: impl Into<String>) -> ProviderError {
-        ProviderError { fault: self, message: message.into(), retry_after: None }
+        ProviderError {
+            fault: self,
+            message: message.into(),
+            retry_after: None,
+        }
     }
 }
 
@@ -100,33 +109,47 @@ impl ProviderError {
             .or_else(in_body);
         let explanation = explain(error).unwrap_or_else(|| text::clip(&text::squeeze(body), 500).into());
         let retry_after = wait.and_then(|seconds| Duration::try_from_secs_f64(seconds.max(0.0)).ok());
-        Self { fault, message: format!("{status} {explanation}").trim_end().into(), retry_after }
+        Self {
+            fault,
+            message: format!("{status} {explanation}").trim_end().into(),
+            retry_after,
+        }
     }
 
     /// An error that arrives inside a 200 response.
     pub(super) fn in_stream(error: &Value) -> Self {
-        let status =
-            error["code"].as_u64().and_then(|code| u16::try_from(code).ok()).filter(|code| (400..600).contains(code));
+        let status = error["code"]
+            .as_u64()
+            .and_then(|code| u16::try_from(code).ok())
+            .filter(|code| (400..600).contains(code));
         classify(status, &error.to_string()).because(explain(error).unwrap_or_else(|| error.to_string()))
     }
 
     pub(super) fn from_network(error: &(dyn std::error::Error + 'static)) -> Self {
-        let causes: Vec<_> =
-            std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
+        let causes: Vec<_> = std::iter::successors(Some(error), |error| error.source())
+            .map(ToString::to_string)
+            .collect();
         let message = format!("The connection to the provider failed: {}", causes.join(": "));
         if causes.iter().any(|cause| cause == "operation timed out") && !message.contains("(Connect)") {
             return Fault::Transient
                 .because("The provider timed out: it sent nothing for as long as httpIdleTimeoutMs allows");
         }
-        let is_final = ["certificate", "builder error"].iter().any(|sign| message.contains(sign));
+        let is_final = ["certificate", "builder error"]
+            .iter()
+            .any(|sign| message.contains(sign));
         if is_final { Fault::Permanent } else { Fault::Transient }.because(message)
     }
 }
 
 fn explain(error: &Value) -> Option<String> {
-    let message = error["message"].as_str().or(error["detail"].as_str()).or(error.as_str())?;
-    let kind =
-        ["code", "type", "status"].iter().find_map(|field| error[field].as_str()).filter(|kind| *kind != "error");
+    let message = error["message"]
+        .as_str()
+        .or(error["detail"].as_str())
+        .or(error.as_str())?;
+    let kind = ["code", "type", "status"]
+        .iter()
+        .find_map(|field| error[field].as_str())
+        .filter(|kind| *kind != "error");
     // OpenRouter keeps the upstream provider's own words apart.
     let parts = [kind, Some(message), error["metadata"]["raw"].as_str()];
     Some(text::clip(&parts.into_iter().flatten().collect::<Vec<_>>().join(": "), 2000).into())

@@ -14,7 +14,10 @@ pub(super) struct Google;
 
 /// Gemini 3 and later, going by the id, for a model whose `compat` does not say.
 fn is_recent(model: &Model) -> bool {
-    let generation = model.id.split_once("gemini-").and_then(|(_, rest)| rest.chars().next()?.to_digit(10));
+    let generation = model
+        .id
+        .split_once("gemini-")
+        .and_then(|(_, rest)| rest.chars().next()?.to_digit(10));
     generation.is_some_and(|generation| generation >= 3) || model.id.ends_with("-latest")
 }
 
@@ -30,7 +33,9 @@ impl Dialect for Google {
     fn layout(&self, request: &Request, compat: &Compat) -> Layout {
         let mut config = json!({"maxOutputTokens": request.max_output()});
         if request.model.reasoning {
-            let by_level = compat.word("thinkingConfig").map_or(is_recent(&request.model), |kind| kind == "level");
+            let by_level = compat
+                .word("thinkingConfig")
+                .map_or(is_recent(&request.model), |kind| kind == "level");
             config["thinkingConfig"] = match (by_level, request.thinks()) {
                 (true, true) => json!({"includeThoughts": true, "thinkingLevel": request.effort().to_uppercase()}),
                 (true, false) => json!({"thinkingLevel": "LOW"}),
@@ -49,13 +54,19 @@ impl Dialect for Google {
             head,
             field: "contents",
             around_results: [r#"{"role":"user","parts":["#, "]}"],
-            around_images: [r#"{"role":"user","parts":[{"text":"The images of those results:"}"#, "]}"],
+            around_images: [
+                r#"{"role":"user","parts":[{"text":"The images of those results:"}"#,
+                "]}",
+            ],
             ..Layout::default()
         }
     }
 
     fn encode(&self, source: &Source) -> Piece {
-        let needs_ids = source.compat.flag("requiresToolCallId").unwrap_or(is_recent(source.model));
+        let needs_ids = source
+            .compat
+            .flag("requiresToolCallId")
+            .unwrap_or(is_recent(source.model));
         match source.role {
             Role::User => {
                 let parts = source.parts.iter().map(|part| match part {
@@ -97,20 +108,30 @@ fn encode_reply(reply: &AssistantMessage, source: &Source, is_recent: bool) -> V
                 json!({"text": text}),
                 Some(kept(text_signature)).filter(|signature| signature.is_some() || !text.trim().is_empty())?,
             ),
-            Block::Thinking { thinking, thinking_signature, .. } => {
-                (json!({"text": thinking, "thought": true}), Some(kept(thinking_signature)?))
-            }
+            Block::Thinking {
+                thinking,
+                thinking_signature,
+                ..
+            } => (
+                json!({"text": thinking, "thought": true}),
+                Some(kept(thinking_signature)?),
+            ),
             Block::ToolCall(call) => {
                 let mut function = json!({"name": call.name, "args": call.arguments});
                 if is_recent {
                     function["id"] = source.call_id(&call.id, 64).into();
                 }
                 let stand_in = (std::mem::take(&mut is_first_call) && is_recent).then(|| STAND_IN_SIGNATURE.into());
-                (json!({"functionCall": function}), kept(&call.thought_signature).or(stand_in))
+                (
+                    json!({"functionCall": function}),
+                    kept(&call.thought_signature).or(stand_in),
+                )
             }
             Block::Image(_) | Block::Other(_) => return None,
         };
-        signature.into_iter().for_each(|signature| part["thoughtSignature"] = signature.into());
+        signature
+            .into_iter()
+            .for_each(|signature| part["thoughtSignature"] = signature.into());
         Some(part)
     };
     reply.content.iter().filter_map(encode).collect()
@@ -169,17 +190,31 @@ impl Decoder for Chunks {
         if let Some(error) = chunk.error {
             return Err(ProviderError::in_stream(&error));
         }
-        if let Some(reason) = chunk.prompt_feedback.as_ref().and_then(|feedback| feedback["blockReason"].as_str()) {
+        if let Some(reason) = chunk
+            .prompt_feedback
+            .as_ref()
+            .and_then(|feedback| feedback["blockReason"].as_str())
+        {
             return Err(Fault::Permanent.because(format!("The provider blocked the prompt: {reason}")));
         }
         draft.message.response_id = chunk.response_id.or(draft.message.response_id.take());
         if let Some(counts) = chunk.usage_metadata {
-            let output = counts.candidates_token_count.saturating_add(counts.thoughts_token_count);
+            let output = counts
+                .candidates_token_count
+                .saturating_add(counts.thoughts_token_count);
             draft.set_usage(counts.prompt_token_count, counts.cached_content_token_count, 0, output);
         }
-        let Some(candidate) = chunk.candidates.into_iter().next() else { return Ok(false) };
-        candidate.content.into_iter().flat_map(|content| content.parts).for_each(|part| receive(part, draft));
-        let Some(reason) = candidate.finish_reason else { return Ok(false) };
+        let Some(candidate) = chunk.candidates.into_iter().next() else {
+            return Ok(false);
+        };
+        candidate
+            .content
+            .into_iter()
+            .flat_map(|content| content.parts)
+            .for_each(|part| receive(part, draft));
+        let Some(reason) = candidate.finish_reason else {
+            return Ok(false);
+        };
         let stopped = format!("The provider stopped the reply: {reason}");
         match reason.as_str() {
             "STOP" | "FUNCTION_CALL" => {}
@@ -202,8 +237,10 @@ fn receive(part: Received, draft: &mut Draft) {
     let is_call = part.function_call.is_some();
     let (block, content) = match (part.function_call, part.text.unwrap_or_default()) {
         (Some(call), _) => {
-            let block = draft
-                .call_block(call["id"].as_str().map(String::from), call["name"].as_str().unwrap_or_default().into());
+            let block = draft.call_block(
+                call["id"].as_str().map(String::from),
+                call["name"].as_str().unwrap_or_default().into(),
+            );
             (block, call["args"].to_string())
         }
         (None, text) if text.is_empty() && part.thought_signature.is_none() => return,

@@ -63,13 +63,21 @@ impl Http {
             stall_timeout: settings.stall_timeout(),
         })?;
         let mut headers = headers(dialect, credentials)?;
-        headers
-            .extend(compat.affinity_header().map(HeaderName::from_static).zip(HeaderValue::from_str(cache_key).ok()));
+        headers.extend(
+            compat
+                .affinity_header()
+                .map(HeaderName::from_static)
+                .zip(HeaderValue::from_str(cache_key).ok()),
+        );
 
         tracing::debug!(model = %model, bytes = body.len(), "request");
         let sent = client.post(url).headers(headers).body(body).send().await;
         let mut response = sent.map_err(|error| ProviderError::from_network(&error))?;
-        let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
+        let kind = response
+            .headers()
+            .get(CONTENT_TYPE)
+            .and_then(|kind| kind.to_str().ok())
+            .unwrap_or_default();
         if !response.status().is_success() || kind.starts_with("application/json") || kind.starts_with("text/html") {
             let mut text = Vec::new();
             while let (Ok(Some(chunk)), ..MAX_ERROR_BYTES) = (response.chunk().await, text.len()) {
@@ -81,19 +89,25 @@ impl Http {
                 &String::from_utf8_lossy(&text),
             );
             if response.status().as_u16() < 400 || response.status() == 404 {
-                error.message += &format!(" (no event stream came from {}; check the base URL)", response.url().path());
+                error.message += &format!(
+                    " (no event stream came from {}; check the base URL)",
+                    response.url().path()
+                );
             }
             return Err(error);
         }
         let mut received = 0;
-        let capped = response.bytes_stream().map_err(std::io::Error::other).and_then(move |chunk| {
-            received += chunk.len();
-            std::future::ready(if received > MAX_STREAM_BYTES {
-                Err(std::io::Error::other("the reply has no end"))
-            } else {
-                Ok(chunk)
-            })
-        });
+        let capped = response
+            .bytes_stream()
+            .map_err(std::io::Error::other)
+            .and_then(move |chunk| {
+                received += chunk.len();
+                std::future::ready(if received > MAX_STREAM_BYTES {
+                    Err(std::io::Error::other("the reply has no end"))
+                } else {
+                    Ok(chunk)
+                })
+            });
         // Some servers leave out the blank line that ends their last event.
         let closed = capped.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))]));
         Ok(Stream {
@@ -108,8 +122,12 @@ impl Http {
             return Ok(client.clone());
         }
         // A redirect could carry the key to another host.
-        let mut builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy();
-        builder = builder.user_agent(format!("rang/{VERSION}")).connect_timeout(CONNECT_TIMEOUT);
+        let mut builder = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .no_proxy();
+        builder = builder
+            .user_agent(format!("rang/{VERSION}"))
+            .connect_timeout(CONNECT_TIMEOUT);
         if !key.needs_tls {
             builder = builder.tls_certs_only([]);
         }
@@ -138,7 +156,11 @@ fn either_case<'a>(env: &'a Environment, name: &str) -> Option<&'a str> {
 
 /// As in pi, the setting stands in for a variable that is not set.
 fn proxy_for<'a>(url: &str, env: &'a Environment, settings: &'a Settings) -> Option<&'a str> {
-    let setting = settings.http_proxy.as_deref().map(str::trim).filter(|proxy| !proxy.is_empty());
+    let setting = settings
+        .http_proxy
+        .as_deref()
+        .map(str::trim)
+        .filter(|proxy| !proxy.is_empty());
     let secure = either_case(env, "https_proxy").or(setting).filter(|_| is_secure(url));
     let any = either_case(env, "all_proxy").filter(|proxy| proxy.starts_with("http"));
     secure.or(either_case(env, "http_proxy")).or(setting).or(any)
@@ -155,14 +177,20 @@ fn headers(dialect: &dyn Dialect, credentials: &Credentials) -> Result<HeaderMap
         Ok::<_, ProviderError>(())
     };
     set(CONTENT_TYPE.as_str(), "application/json")?;
-    dialect.fixed_headers().iter().try_for_each(|(name, value)| set(name, value))?;
+    dialect
+        .fixed_headers()
+        .iter()
+        .try_for_each(|(name, value)| set(name, value))?;
     if let Some(key) = credentials.key.as_ref().map(ExposeSecret::expose_secret) {
         match dialect.key_header().filter(|_| !credentials.bearer) {
             Some(name) => set(name, key)?,
             None => set(AUTHORIZATION.as_str(), &format!("Bearer {key}"))?,
         }
     }
-    credentials.headers.iter().try_for_each(|(name, value)| set(name, value.expose_secret()))?;
+    credentials
+        .headers
+        .iter()
+        .try_for_each(|(name, value)| set(name, value.expose_secret()))?;
     Ok(headers)
 }
 

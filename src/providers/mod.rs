@@ -70,12 +70,17 @@ impl Request<'_> {
 
     /// A thinking budget that leaves room for an answer.
     fn thinking_budget(&self) -> u64 {
-        self.budgets.of(self.thinking).min(self.max_output().saturating_sub(1024))
+        self.budgets
+            .of(self.thinking)
+            .min(self.max_output().saturating_sub(1024))
     }
 
     fn add_sampling_params(&self, head: &mut Value) {
-        let by_level =
-            self.model.sampling_params_by_thinking_level.as_ref().and_then(|all| all.get(self.thinking.name()));
+        let by_level = self
+            .model
+            .sampling_params_by_thinking_level
+            .as_ref()
+            .and_then(|all| all.get(self.thinking.name()));
         for (name, value) in self.model.sampling_params.iter().chain(by_level).flatten() {
             head[name] = value.clone();
         }
@@ -126,6 +131,11 @@ fn dialect(model: &Model) -> &'static dyn Dialect {
 }
 
 fn parse_event<T: serde::de::DeserializeOwned>(data: &str) -> Result<T, ProviderError> {
-    let malformed = |error| format!("The provider sent a malformed event ({error}): {}", text::clip(data, 200));
+    let malformed = |error| {
+        format!(
+            "The provider sent a malformed event ({error}): {}",
+            text::clip(data, 200)
+        )
+    };
     serde_json::from_str(data).map_err(|error| Fault::Transient.because(malformed(error)))
 }

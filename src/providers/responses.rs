@@ -40,8 +40,11 @@ impl Dialect for Responses {
             head["tools"] = tools.collect();
         }
         request.add_sampling_params(&mut head);
-        let role =
-            if request.model.reasoning && compat.allows("supportsDeveloperRole") { "developer" } else { "system" };
+        let role = if request.model.reasoning && compat.allows("supportsDeveloperRole") {
+            "developer"
+        } else {
+            "system"
+        };
         Layout {
             head,
             field: "input",
@@ -83,8 +86,11 @@ fn marks_cache(compat: &Compat) -> bool {
 
 /// An item's id ties it to the reasoning before it, so the ids go when the reasoning does.
 fn encode_reply(reply: &AssistantMessage, source: &Source) -> Vec<Value> {
-    let stored =
-        |signature: &Option<String>| signature.as_deref().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    let stored = |signature: &Option<String>| {
+        signature
+            .as_deref()
+            .and_then(|text| serde_json::from_str::<Value>(text).ok())
+    };
     // The server stores nothing, so it cannot look up reasoning that is only an id.
     let is_whole = |item: &Value| item["encrypted_content"].is_string() || item["content"].get(0).is_some();
     let (mut items, mut keeps_ids) = (Vec::<Value>::new(), source.keeps_thinking);
@@ -107,7 +113,10 @@ fn encode_reply(reply: &AssistantMessage, source: &Source) -> Vec<Value> {
                 (item, marks["id"].as_str().map(String::from))
             }
             Block::ToolCall(call) => {
-                let (call_id, arguments) = (source.call_id(&call.id, MAX_ID_LENGTH), json::to_string(&call.arguments));
+                let (call_id, arguments) = (
+                    source.call_id(&call.id, MAX_ID_LENGTH),
+                    json::to_string(&call.arguments),
+                );
                 let item = json!({"type": "function_call", "call_id": call_id, "name": call.name, "arguments": arguments, "status": "completed"});
                 (item, call.id.split_once('|').map(|(_, item_id)| item_id.to_owned()))
             }
@@ -148,7 +157,11 @@ enum EventKind {
     ItemAdded,
     #[serde(rename = "response.output_item.done")]
     ItemDone,
-    #[serde(rename = "response.completed", alias = "response.incomplete", alias = "response.failed")]
+    #[serde(
+        rename = "response.completed",
+        alias = "response.incomplete",
+        alias = "response.failed"
+    )]
     Ended,
     #[serde(rename = "error")]
     Error,
@@ -190,11 +203,15 @@ impl Items {
             .iter()
             .position(|(id, _)| names(id))
             .or_else(|| self.open.iter().position(|(_, block)| same_kind(*block)));
-        let Some(place) = place.or_else(|| self.begin(item, draft).map(|_| self.open.len() - 1)) else { return };
+        let Some(place) = place.or_else(|| self.begin(item, draft).map(|_| self.open.len() - 1)) else {
+            return;
+        };
         let (_, block) = self.open.remove(place);
         let texts = |field: &str| {
             let parts = item[field].as_array().into_iter().flatten();
-            parts.filter_map(|part| part["text"].as_str().or(part["refusal"].as_str())).collect::<Vec<_>>()
+            parts
+                .filter_map(|part| part["text"].as_str().or(part["refusal"].as_str()))
+                .collect::<Vec<_>>()
         };
         match item["type"].as_str() {
             Some("message") => {
@@ -246,12 +263,22 @@ impl Decoder for Items {
 }
 
 fn end(response: &Value, draft: &mut Draft) -> Result<(), ProviderError> {
-    let count = |path: &str| response["usage"].pointer(path).and_then(Value::as_u64).unwrap_or_default();
-    let (cached, written) =
-        (count("/input_tokens_details/cached_tokens"), count("/input_tokens_details/cache_write_tokens"));
+    let count = |path: &str| {
+        response["usage"]
+            .pointer(path)
+            .and_then(Value::as_u64)
+            .unwrap_or_default()
+    };
+    let (cached, written) = (
+        count("/input_tokens_details/cached_tokens"),
+        count("/input_tokens_details/cache_write_tokens"),
+    );
     draft.set_usage(count("/input_tokens"), cached, written, count("/output_tokens"));
     draft.message.response_id = response["id"].as_str().map(String::from);
-    match (response["status"].as_str(), response["incomplete_details"]["reason"].as_str()) {
+    match (
+        response["status"].as_str(),
+        response["incomplete_details"]["reason"].as_str(),
+    ) {
         (Some("failed" | "cancelled"), _) => return Err(ProviderError::in_stream(&response["error"])),
         (_, Some("content_filter")) => {
             return Err(Fault::Permanent.because("The provider stopped the reply: content_filter"));

@@ -26,18 +26,35 @@ pub fn split(text: &str) -> Vec<Word> {
     // Once a kind of quote has no closing match, no later one has: this keeps the work linear.
     let mut unclosed = Vec::new();
     while let Some(start) = text[at..].find(|c: char| !c.is_whitespace()).map(|offset| at + offset) {
-        let quote = text[start..].chars().next().filter(|c| matches!(c, '"' | '\'') && !unclosed.contains(c));
+        let quote = text[start..]
+            .chars()
+            .next()
+            .filter(|c| matches!(c, '"' | '\'') && !unclosed.contains(c));
         let inside = quote.and_then(|quote| {
             let body = &text[start + 1..];
-            let close = body.match_indices(quote).map(|(at, _)| at).find(|at| !body[..*at].ends_with('\\'));
+            let close = body
+                .match_indices(quote)
+                .map(|(at, _)| at)
+                .find(|at| !body[..*at].ends_with('\\'));
             unclosed.extend(close.is_none().then_some(quote));
-            close.map(|close| (body[..close].replace(&format!("\\{quote}"), &quote.to_string()), start + close + 2))
+            close.map(|close| {
+                (
+                    body[..close].replace(&format!("\\{quote}"), &quote.to_string()),
+                    start + close + 2,
+                )
+            })
         });
         let quoted = inside.is_some();
         let (mut value, bare_from) = inside.unwrap_or((String::new(), start));
-        at = text[bare_from..].find(char::is_whitespace).map_or(text.len(), |offset| bare_from + offset);
+        at = text[bare_from..]
+            .find(char::is_whitespace)
+            .map_or(text.len(), |offset| bare_from + offset);
         value += &text[bare_from..at];
-        words.push(Word { value, quoted, span: start..at });
+        words.push(Word {
+            value,
+            quoted,
+            span: start..at,
+        });
     }
     words
 }
@@ -78,7 +95,9 @@ pub fn substitute(mut body: &str, args: &[String]) -> String {
 
 /// The value of the placeholder that `text` starts with, after its `$`, and the text that follows it.
 fn placeholder<'a>(text: &'a str, args: &[String]) -> Option<(String, &'a str)> {
-    let Some(braced) = text.strip_prefix('{') else { return selection(text, args) };
+    let Some(braced) = text.strip_prefix('{') else {
+        return selection(text, args);
+    };
     let (value, rest) = selection(braced, args)?;
     if let Some(rest) = rest.strip_prefix(":-") {
         let (default, rest) = rest.split_once('}')?;
@@ -87,9 +106,16 @@ fn placeholder<'a>(text: &'a str, args: &[String]) -> Option<(String, &'a str)> 
     let rest = rest.strip_prefix(':')?;
     let (inner, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != ':')?);
     let rest = rest.strip_prefix('}')?;
-    let (from, count) = inner.split_once(':').map_or((inner, Ok(usize::MAX)), |(from, count)| (from, count.parse()));
-    let slice = args.iter().skip(from.parse::<usize>().ok()?.saturating_sub(1)).take(count.ok()?);
-    braced.starts_with('@').then(|| (slice.cloned().collect::<Vec<_>>().join(" "), rest))
+    let (from, count) = inner
+        .split_once(':')
+        .map_or((inner, Ok(usize::MAX)), |(from, count)| (from, count.parse()));
+    let slice = args
+        .iter()
+        .skip(from.parse::<usize>().ok()?.saturating_sub(1))
+        .take(count.ok()?);
+    braced
+        .starts_with('@')
+        .then(|| (slice.cloned().collect::<Vec<_>>().join(" "), rest))
 }
 
 /// Reads `@`, `ARGUMENTS` or a number.
@@ -98,6 +124,9 @@ fn selection<'a>(text: &'a str, args: &[String]) -> Option<(String, &'a str)> {
         return Some((args.join(" "), rest));
     }
     let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let argument = digits.parse::<usize>().ok().and_then(|number| args.get(number.checked_sub(1)?));
+    let argument = digits
+        .parse::<usize>()
+        .ok()
+        .and_then(|number| args.get(number.checked_sub(1)?));
     (!digits.is_empty()).then(|| (argument.cloned().unwrap_or_default(), rest))
 }

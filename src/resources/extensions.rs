@@ -36,8 +36,11 @@ enum Origin<'a> {
 
 /// Those of the command line come first, then the user's, then the project's.
 pub(super) fn find(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) -> Vec<Extension> {
-    let mut places: Vec<_> =
-        options.extensions.iter().map(|path| (env.resolve(&env.cwd, path), false, Origin::Named)).collect();
+    let mut places: Vec<_> = options
+        .extensions
+        .iter()
+        .map(|path| (env.resolve(&env.cwd, path), false, Origin::Named))
+        .collect();
     for layer in config.layers.iter().filter(|_| !options.no_extensions) {
         let is_of_project = layer.scope == Scope::Project;
         let named = layer
@@ -45,13 +48,23 @@ pub(super) fn find(env: &Environment, options: &Options, config: &Config, findin
             .extensions
             .iter()
             .filter(|entry| !entry.starts_with(['-', '!']) && !entry.contains("builtin:"));
-        places
-            .extend(named.map(|entry| {
-                (env.resolve(&layer.folder, entry.trim_start_matches('+')), is_of_project, Origin::Named)
-            }));
-        let packaged = config.packages.iter().filter(|package| package.scope == layer.scope).flat_map(|package| {
-            package.paths("extensions").into_iter().map(move |path| (path, is_of_project, Origin::Package(package)))
-        });
+        places.extend(named.map(|entry| {
+            (
+                env.resolve(&layer.folder, entry.trim_start_matches('+')),
+                is_of_project,
+                Origin::Named,
+            )
+        }));
+        let packaged = config
+            .packages
+            .iter()
+            .filter(|package| package.scope == layer.scope)
+            .flat_map(|package| {
+                package
+                    .paths("extensions")
+                    .into_iter()
+                    .map(move |path| (path, is_of_project, Origin::Package(package)))
+            });
         places.push((layer.folder.join("extensions"), is_of_project, Origin::Folder));
         places.extend(packaged);
     }
@@ -62,21 +75,32 @@ pub(super) fn find(env: &Environment, options: &Options, config: &Config, findin
             continue;
         }
         let is_collection = place.is_dir() && !place.join(MANIFEST).exists();
-        let children = std::fs::read_dir(&place).into_iter().flatten().flatten().map(|entry| entry.path());
+        let children = std::fs::read_dir(&place)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let mut paths: Vec<_> = if is_collection { children.collect() } else { vec![place] };
         paths.sort();
         for path in paths {
-            let is_known = found.iter().any(|known| files::real_path(&known.path) == files::real_path(&path));
+            let is_known = found
+                .iter()
+                .any(|known| files::real_path(&known.path) == files::real_path(&path));
             let is_unwanted = matches!(origin, Origin::Package(package) if !package.admits("extensions", &path));
             if is_known || is_unwanted || options.skipped_extensions.contains(&path) {
                 continue;
             }
             match command_of(&path, findings) {
-                Ok(Some(command)) => found.push(Extension { path, command, is_of_project }),
+                Ok(Some(command)) => found.push(Extension {
+                    path,
+                    command,
+                    is_of_project,
+                }),
                 Ok(None) if is_collection || !must_exist => {}
-                Ok(None) => {
-                    findings.warn(&path, "an extension is an executable, or a folder with an extension.json; skipped")
-                }
+                Ok(None) => findings.warn(
+                    &path,
+                    "an extension is an executable, or a folder with an extension.json; skipped",
+                ),
                 Err(problem) => findings.warn(&path, format_args!("{problem}; skipped")),
             }
         }
@@ -85,7 +109,8 @@ pub(super) fn find(env: &Environment, options: &Options, config: &Config, findin
 }
 
 fn is_pis(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ["ts", "js", "mjs"].iter().any(|own| ending == *own))
+    path.extension()
+        .is_some_and(|ending| ["ts", "js", "mjs"].iter().any(|own| ending == *own))
 }
 
 /// One that a flag names may be a guard, so rang does not go on without it. Those of pi's, and its
@@ -109,15 +134,20 @@ pub fn check_named(env: &Environment, options: &Options) -> Result<(), Failure> 
 
 /// `None` for what is plainly no extension, such as a README.
 fn command_of(path: &Path, findings: &mut Findings) -> Result<Option<Vec<PathBuf>>, String> {
-    let (file, name) =
-        (path.metadata().map_err(|error| error.to_string()), path.file_name().unwrap_or_default().to_string_lossy());
+    let (file, name) = (
+        path.metadata().map_err(|error| error.to_string()),
+        path.file_name().unwrap_or_default().to_string_lossy(),
+    );
     let file = file.map_err(|error| if is_pis(path) { TYPESCRIPT.into() } else { error })?;
     if name.starts_with('.') || name.ends_with('~') || name == "node_modules" {
         return Ok(None);
     }
     if file.is_dir() {
         let Some(text) = findings.read_text(&path.join(MANIFEST)) else {
-            return if ["index.ts", "index.js", "package.json"].iter().any(|entry| path.join(entry).exists()) {
+            return if ["index.ts", "index.js", "package.json"]
+                .iter()
+                .any(|entry| path.join(entry).exists())
+            {
                 Err(TYPESCRIPT.into())
             } else {
                 Ok(None)

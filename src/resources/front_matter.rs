@@ -37,11 +37,17 @@ impl<'a> Markdown<'a> {
                 }
             }
         }
-        Self { fields: BTreeMap::new(), body: text }
+        Self {
+            fields: BTreeMap::new(),
+            body: text,
+        }
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.fields.get(key).map(String::as_str).filter(|value| !value.is_empty())
+        self.fields
+            .get(key)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 }
 
@@ -62,5 +68,8 @@ fn field(entry: &str) -> Option<(String, String)> {
 /// Aliases are refused: one entry has no use for them, and a few can multiply into millions of values.
 fn yaml_value(entry: &str) -> Option<Value> {
     let options = serde_saphyr::options! { budget: serde_saphyr::budget! { max_aliases: 0 } };
-    serde_saphyr::from_str_with_options::<BTreeMap<String, Value>>(entry, options).ok()?.into_values().next()
+    serde_saphyr::from_str_with_options::<BTreeMap<String, Value>>(entry, options)
+        .ok()?
+        .into_values()
+        .next()
 }

@@ -30,27 +30,45 @@ impl Instructions {
             }
             let text_or_file = |value: &String| match env.resolve(&env.cwd, value) {
                 path if path.is_file() => read(&path, findings),
-                _ => Some(Document { source: flag.into(), text: value.clone() }),
+                _ => Some(Document {
+                    source: flag.into(),
+                    text: value.clone(),
+                }),
             };
             values.iter().filter_map(text_or_file).collect()
         };
         let system = from_flags("--system-prompt", options.system_prompt.as_slice(), "SYSTEM.md").pop();
-        let appended = from_flags("--append-system-prompt", &options.append_system_prompt, "APPEND_SYSTEM.md");
+        let appended = from_flags(
+            "--append-system-prompt",
+            &options.append_system_prompt,
+            "APPEND_SYSTEM.md",
+        );
 
         let mut folders: Vec<_> = config.cwd.ancestors().chain([&*env.agent_dir]).collect();
         folders.retain(|_| !options.no_context_files);
-        let paths = folders
-            .into_iter()
-            .rev()
-            .filter_map(|folder| CONTEXT_FILES.iter().map(|name| folder.join(name)).find(|path| path.is_file()));
+        let paths = folders.into_iter().rev().filter_map(|folder| {
+            CONTEXT_FILES
+                .iter()
+                .map(|name| folder.join(name))
+                .find(|path| path.is_file())
+        });
         let mut seen = HashSet::new();
-        let context =
-            paths.filter(|path| seen.insert(files::real_path(path))).filter_map(|path| read(&path, findings)).collect();
-        Self { system, appended, context }
+        let context = paths
+            .filter(|path| seen.insert(files::real_path(path)))
+            .filter_map(|path| read(&path, findings))
+            .collect();
+        Self {
+            system,
+            appended,
+            context,
+        }
     }
 }
 
 fn read(path: &std::path::Path, findings: &mut Findings) -> Option<Document> {
     let text = findings.read_text(path)?.trim().to_owned();
-    (!text.is_empty()).then(|| Document { source: path.to_string_lossy().into(), text })
+    (!text.is_empty()).then(|| Document {
+        source: path.to_string_lossy().into(),
+        text,
+    })
 }

@@ -61,9 +61,13 @@ impl Resources {
 
     /// A prompt with its `/skill:name` or `/template` expanded. Any other text is returned as it is.
     pub fn expand(&self, prompt: &str, findings: &mut Findings) -> Result<String, Failure> {
-        let Some((name, rest)) = slash_command(prompt) else { return Ok(prompt.to_owned()) };
+        let Some((name, rest)) = slash_command(prompt) else {
+            return Ok(prompt.to_owned());
+        };
         if let Some(skill) = name.strip_prefix("skill:") {
-            return Ok(format!("{}\n\n{rest}", self.skill_block(skill, findings)?).trim_end().to_owned());
+            return Ok(format!("{}\n\n{rest}", self.skill_block(skill, findings)?)
+                .trim_end()
+                .to_owned());
         }
         match self.template(name, findings) {
             Ok(template) => template.expand(&arguments::values(rest)),
@@ -82,6 +86,7 @@ pub fn slash_command(prompt: &str) -> Option<(&str, &str)> {
 
 fn untrusted(what: &str, name: &str) -> Failure {
     let advice = trust::HOW_TO_TRUST;
-    ErrorCode::UntrustedProject
-        .because(format!("{what} \"{name}\" belongs to a project that is not trusted. To trust it, {advice}."))
+    ErrorCode::UntrustedProject.because(format!(
+        "{what} \"{name}\" belongs to a project that is not trusted. To trust it, {advice}."
+    ))
 }

@@ -29,13 +29,19 @@ pub struct Skill {
 pub(super) fn load(sources: &Sources, findings: &mut Findings) -> Vec<Skill> {
     let (mut skills, mut owners) = (Vec::new(), HashMap::<String, PathBuf>::new());
     for source in &sources.usable {
-        for path in skill_files(&source.path).into_iter().filter(|path| sources.admits(source, path)) {
-            let Some(skill) = read(&path, source.info(&path), findings) else { continue };
+        for path in skill_files(&source.path)
+            .into_iter()
+            .filter(|path| sources.admits(source, path))
+        {
+            let Some(skill) = read(&path, source.info(&path), findings) else {
+                continue;
+            };
             match owners.get(&skill.name) {
                 Some(owner) if files::real_path(owner) == files::real_path(&path) => {}
-                Some(owner) => {
-                    findings.warn(&path, format_args!("{} has the same name and is used instead", owner.display()))
-                }
+                Some(owner) => findings.warn(
+                    &path,
+                    format_args!("{} has the same name and is used instead", owner.display()),
+                ),
                 None => {
                     owners.insert(skill.name.clone(), path);
                     skills.push(skill);
@@ -49,8 +55,11 @@ pub(super) fn load(sources: &Sources, findings: &mut Findings) -> Vec<Skill> {
 /// Each outermost `SKILL.md`, and loose Markdown files directly in `root`.
 fn skill_files(root: &Path) -> Vec<PathBuf> {
     let all = markdown_files(root);
-    let folders: HashSet<_> =
-        all.iter().filter(|path| path.ends_with(FILE_NAME)).filter_map(|path| path.parent()).collect();
+    let folders: HashSet<_> = all
+        .iter()
+        .filter(|path| path.ends_with(FILE_NAME))
+        .filter_map(|path| path.parent())
+        .collect();
     let is_skill = |path: &&PathBuf| match path.ends_with(FILE_NAME) {
         true => !path.ancestors().skip(2).any(|folder| folders.contains(folder)),
         false => *path == root || (path.parent() == Some(root) && !folders.contains(root)),
@@ -59,7 +68,9 @@ fn skill_files(root: &Path) -> Vec<PathBuf> {
 }
 
 fn read(path: &Path, source: SourceInfo, findings: &mut Findings) -> Option<Skill> {
-    let text = files::read_text(path, findings).map_err(|error| findings.warn(path, error)).ok()?;
+    let text = files::read_text(path, findings)
+        .map_err(|error| findings.warn(path, error))
+        .ok()?;
     let (file, is_declared) = (Markdown::parse(&text), path.ends_with(FILE_NAME));
     let Some(description) = file.get("description") else {
         if is_declared {
@@ -68,13 +79,22 @@ fn read(path: &Path, source: SourceInfo, findings: &mut Findings) -> Option<Skil
         return None;
     };
     if description.chars().count() > MAX_DESCRIPTION_CHARS {
-        findings.warn(path, format_args!("the description is cut to {MAX_DESCRIPTION_CHARS} characters"));
+        findings.warn(
+            path,
+            format_args!("the description is cut to {MAX_DESCRIPTION_CHARS} characters"),
+        );
     }
-    let named_after = if is_declared { path.parent()?.file_name() } else { path.file_stem() };
+    let named_after = if is_declared {
+        path.parent()?.file_name()
+    } else {
+        path.file_stem()
+    };
     Some(Skill {
         name: file.get("name").or(named_after?.to_str())?.to_owned(),
         description: text::clip(description, MAX_DESCRIPTION_CHARS).into(),
-        hidden_from_model: file.get("disable-model-invocation").is_some_and(|value| value.eq_ignore_ascii_case("true")),
+        hidden_from_model: file
+            .get("disable-model-invocation")
+            .is_some_and(|value| value.eq_ignore_ascii_case("true")),
         source,
     })
 }
@@ -122,7 +142,9 @@ impl Skill {
     pub(super) fn block(&self, findings: &mut Findings) -> Result<String, Failure> {
         let (name, path) = (&self.name, Path::new(&self.source.path));
         if self.source.path == BUILT_IN_SKILL_PATH {
-            return Ok(format!("<skill name=\"{name}\" location=\"{BUILT_IN_SKILL_PATH}\">\n{BUILT_IN_SKILL}</skill>"));
+            return Ok(format!(
+                "<skill name=\"{name}\" location=\"{BUILT_IN_SKILL_PATH}\">\n{BUILT_IN_SKILL}</skill>"
+            ));
         }
         let text = files::read_text(path, findings).map_err(|error| Failure::io(path, error))?;
         let (folder, body) = (path.parent().unwrap_or(path).display(), Markdown::parse(&text).body);

@@ -64,7 +64,11 @@ impl Sources {
             sources.untrusted = std::mem::take(&mut own);
         }
         for layer in config.layers.iter().rev() {
-            for entry in if kind == Kind::Skills { &layer.settings.skills } else { &layer.settings.prompts } {
+            for entry in if kind == Kind::Skills {
+                &layer.settings.skills
+            } else {
+                &layer.settings.prompts
+            } {
                 sources.add_setting(entry, |path| env.resolve(&layer.folder, path), layer.scope, findings);
             }
             if layer.scope == Scope::User {
@@ -93,8 +97,12 @@ impl Sources {
     fn add_setting(&mut self, entry: &str, resolve: impl Fn(&str) -> PathBuf, scope: Scope, findings: &mut Findings) {
         let glob = |pattern: &str| Glob::new(pattern).ok().map(|glob| glob.compile_matcher());
         match entry.split_at_checked(1) {
-            Some(("!", pattern)) => self.excluded.extend(glob(&format!("**/{}", pattern.trim_start_matches("./")))),
-            Some(("-", path)) => self.excluded.extend(glob(&globset::escape(&resolve(path).to_string_lossy()))),
+            Some(("!", pattern)) => self
+                .excluded
+                .extend(glob(&format!("**/{}", pattern.trim_start_matches("./")))),
+            Some(("-", path)) => self
+                .excluded
+                .extend(glob(&globset::escape(&resolve(path).to_string_lossy()))),
             Some(("+", path)) => {
                 self.forced.push(resolve(path));
                 self.add_named(resolve(path), scope, "local", findings);
@@ -107,23 +115,40 @@ impl Sources {
         if !path.exists() {
             findings.warn(&path, "no such skill or template");
         }
-        self.usable.push(Source { path, scope, found_by, package: None });
+        self.usable.push(Source {
+            path,
+            scope,
+            found_by,
+            package: None,
+        });
     }
 
     pub fn admits(&self, source: &Source, file: &Path) -> bool {
-        if source.package.as_ref().is_some_and(|(package, kind)| !package.admits(kind, file)) {
+        if source
+            .package
+            .as_ref()
+            .is_some_and(|(package, kind)| !package.admits(kind, file))
+        {
             return false;
         }
         let mut file_and_folder = file.ancestors().take(2);
-        let is_excluded = file_and_folder.clone().any(|path| self.excluded.iter().any(|glob| glob.is_match(path)));
+        let is_excluded = file_and_folder
+            .clone()
+            .any(|path| self.excluded.iter().any(|glob| glob.is_match(path)));
         !is_excluded || file_and_folder.any(|path| self.forced.iter().any(|forced| forced == path))
     }
 }
 
 /// `.agents/skills` in the working folder and above it, up to the repository's root. The one at home is the user's.
 pub(super) fn shared_skill_folders(env: &Environment, cwd: &Path) -> impl Iterator<Item = PathBuf> {
-    let depth = cwd.ancestors().position(|folder| folder.join(".git").exists()).map_or(usize::MAX, |at| at + 1);
-    cwd.ancestors().take(depth).filter(|folder| *folder != env.home).map(|folder| folder.join(".agents/skills"))
+    let depth = cwd
+        .ancestors()
+        .position(|folder| folder.join(".git").exists())
+        .map_or(usize::MAX, |at| at + 1);
+    cwd.ancestors()
+        .take(depth)
+        .filter(|folder| *folder != env.home)
+        .map(|folder| folder.join(".agents/skills"))
 }
 
 /// The Markdown files at or under `root`, sorted. Links are followed; hidden folders and `node_modules` are not entered.
@@ -132,9 +157,18 @@ pub(super) fn markdown_files(root: &Path) -> Vec<PathBuf> {
         return Vec::from_iter(root.is_file().then(|| root.to_owned()));
     }
     let mut walk = ignore::WalkBuilder::new(root);
-    walk.standard_filters(false).hidden(true).follow_links(true).sort_by_file_name(Ord::cmp);
-    let entries = walk.filter_entry(|entry| entry.file_name() != "node_modules").build().flatten();
-    let files =
-        entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())).map(ignore::DirEntry::into_path);
-    files.filter(|path| path.extension().is_some_and(|ending| ending == "md")).collect()
+    walk.standard_filters(false)
+        .hidden(true)
+        .follow_links(true)
+        .sort_by_file_name(Ord::cmp);
+    let entries = walk
+        .filter_entry(|entry| entry.file_name() != "node_modules")
+        .build()
+        .flatten();
+    let files = entries
+        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+        .map(ignore::DirEntry::into_path);
+    files
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+        .collect()
 }

@@ -27,7 +27,10 @@ impl Template {
     pub fn expand(&self, args: &[String]) -> Result<String, Failure> {
         let text = arguments::substitute(&self.body, args);
         let too_long = || {
-            ErrorCode::InvalidParams.because(format!("The template expands to more than {} MiB", MAX_LINE_BYTES >> 20))
+            ErrorCode::InvalidParams.because(format!(
+                "The template expands to more than {} MiB",
+                MAX_LINE_BYTES >> 20
+            ))
         };
         (text.len() <= MAX_LINE_BYTES).then_some(text).ok_or_else(too_long)
     }
@@ -50,8 +53,11 @@ impl Template {
             argument_hint: file.get("argument-hint").map(String::from),
             models: models.filter(|model| !model.is_empty()).map(String::from).collect(),
             skill: file.get("skill").map(String::from),
-            thinking: level
-                .and_then(|level| level.map_err(|why| findings.warn(path, format_args!("thinking: {why}"))).ok()),
+            thinking: level.and_then(|level| {
+                level
+                    .map_err(|why| findings.warn(path, format_args!("thinking: {why}")))
+                    .ok()
+            }),
             source: source.info(path),
             body: file.body.to_owned(),
         })
@@ -61,9 +67,21 @@ impl Template {
 pub(super) fn list(sources: &Sources, findings: &mut Findings) -> Vec<Template> {
     let (mut templates, mut names) = (Vec::new(), HashSet::new());
     for source in &sources.usable {
-        for path in markdown_files(&source.path).into_iter().filter(|path| sources.admits(source, path)) {
-            let root = if path == source.path { path.parent().unwrap_or(&path) } else { &source.path };
-            let name = path.strip_prefix(root).unwrap_or(&path).with_extension("").to_string_lossy().into_owned();
+        for path in markdown_files(&source.path)
+            .into_iter()
+            .filter(|path| sources.admits(source, path))
+        {
+            let root = if path == source.path {
+                path.parent().unwrap_or(&path)
+            } else {
+                &source.path
+            };
+            let name = path
+                .strip_prefix(root)
+                .unwrap_or(&path)
+                .with_extension("")
+                .to_string_lossy()
+                .into_owned();
             if names.insert(name.clone()) {
                 let template = Template::read(&name, &path, source, findings);
                 templates.extend(template.map_err(|failure| findings.warnings.push(failure.message)));
@@ -98,5 +116,8 @@ pub(super) fn find(sources: &Sources, name: &str, findings: &mut Findings) -> Re
 /// `name` as a path that cannot leave the folder that it is joined to.
 pub(super) fn relative(name: &str) -> Option<PathBuf> {
     let parts = name.split(['/', '\\']);
-    parts.clone().all(|part| !matches!(part, "" | "..")).then(|| parts.collect())
+    parts
+        .clone()
+        .all(|part| !matches!(part, "" | ".."))
+        .then(|| parts.collect())
 }

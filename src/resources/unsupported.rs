@@ -5,12 +5,20 @@ use std::path::PathBuf;
 use super::sources::shared_skill_folders;
 use crate::config::{Config, Environment, Findings, Options, trust};
 
-const NEEDS_TRUST: [&str; 6] = ["settings.json", "SYSTEM.md", "APPEND_SYSTEM.md", "skills", "prompts", "extensions"];
+const NEEDS_TRUST: [&str; 6] = [
+    "settings.json",
+    "SYSTEM.md",
+    "APPEND_SYSTEM.md",
+    "skills",
+    "prompts",
+    "extensions",
+];
 
 /// The first of the project's own resources, which load only once it is trusted.
 pub fn first_needing_trust(env: &Environment, config: &Config) -> Option<PathBuf> {
     let own = NEEDS_TRUST.iter().map(|name| config.cwd.join(".pi").join(name));
-    own.chain(shared_skill_folders(env, &config.cwd)).find(|path| path.exists())
+    own.chain(shared_skill_folders(env, &config.cwd))
+        .find(|path| path.exists())
 }
 
 pub(super) fn report(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) {
@@ -18,7 +26,10 @@ pub(super) fn report(env: &Environment, options: &Options, config: &Config, find
         && options.trust.is_none()
         && let Some(path) = first_needing_trust(env, config)
     {
-        findings.warn(&path, format_args!("not loaded, as the project is not trusted; {}", trust::HOW_TO_TRUST));
+        findings.warn(
+            &path,
+            format_args!("not loaded, as the project is not trusted; {}", trust::HOW_TO_TRUST),
+        );
     }
     let servers = config.layers.iter().map(|layer| layer.folder.join("mcp.json"));
     for path in servers.filter(|path| !options.no_mcp && path.exists()) {

@@ -83,13 +83,23 @@ impl Conversation {
             Start::New | Start::Fork { .. } => None,
             Start::Named(name) => Some(locate(name)?),
             Start::File(path) => Some(path.clone()),
-            Start::WithId(id) => store().headers().find(|(_, header)| header.id == *id).map(|(path, _)| path),
+            Start::WithId(id) => store()
+                .headers()
+                .find(|(_, header)| header.id == *id)
+                .map(|(path, _)| path),
             Start::Latest => store().headers().next().map(|(path, _)| path),
         };
         let session = match (stored, start) {
             (Some(path), _) => {
                 let (here, in_memory) = (here.to_owned(), host.options.no_session);
-                off_thread(move || if in_memory { Session::view(&path) } else { Session::open(&path, &here) }).await?
+                off_thread(move || {
+                    if in_memory {
+                        Session::view(&path)
+                    } else {
+                        Session::open(&path, &here)
+                    }
+                })
+                .await?
             }
             (None, Start::Fork { source, id }) => {
                 let path = locate(source)?;
@@ -119,9 +129,16 @@ impl Conversation {
             // An extension may yet register the model that the flags name.
             Err(failure)
                 if !setup.resources.extensions.is_empty()
-                    && setup.config.models.chosen_by(&host.options).is_err_and(|same| same == failure) =>
+                    && setup
+                        .config
+                        .models
+                        .chosen_by(&host.options)
+                        .is_err_and(|same| same == failure) =>
             {
-                Selection { model: None, wanted: ThinkingLevel::Off }
+                Selection {
+                    model: None,
+                    wanted: ThinkingLevel::Off,
+                }
             }
             named => Selection::for_session(host, &setup.config, &session, named?, fallback),
         };
@@ -155,7 +172,12 @@ impl Conversation {
     /// Saves, and lets go of the file.
     pub(super) async fn close(&self) {
         self.compactor.close().await;
-        if let Err(failure) = self.agent.sync().await.and_then(|()| self.agent.session().set_locked(false)) {
+        if let Err(failure) = self
+            .agent
+            .sync()
+            .await
+            .and_then(|()| self.agent.session().set_locked(false))
+        {
             self.agent.host.warn(&failure.message);
         }
     }
@@ -164,7 +186,9 @@ impl Conversation {
 pub(super) fn blank_session(host: &Host, setup: &Setup, id: Option<String>, parent: Option<String>) -> Session {
     let (options, config) = (&host.options, &setup.config);
     let store = (!options.no_session).then(|| Store::of(&host.env, options, config, &config.cwd));
-    Session::new(&config.cwd, id, parent, |header| store.map(|store| store.path_for(header)))
+    Session::new(&config.cwd, id, parent, |header| {
+        store.map(|store| store.path_for(header))
+    })
 }
 
 /// For file work that can take long, so that the other sessions go on meanwhile.

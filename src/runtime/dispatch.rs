@@ -53,8 +53,9 @@ impl Runtime {
                 Urgency::Exclusive => false,
             };
         }
-        let is_summarizing =
-            self.work().is_some_and(|work| work.kind == WorkKind::Summary && !work.cancel.is_cancelled());
+        let is_summarizing = self
+            .work()
+            .is_some_and(|work| work.kind == WorkKind::Summary && !work.cancel.is_cancelled());
         is_summarizing && matches!(urgency(command), Urgency::Interrupt | Urgency::Service | Urgency::Query)
     }
 
@@ -84,7 +85,9 @@ impl Runtime {
     }
 
     pub(super) async fn dispatch(&mut self, command: Command, reply: Responder) {
-        let Some((command, reply)) = self.intercept(command, reply) else { return };
+        let Some((command, reply)) = self.intercept(command, reply) else {
+            return;
+        };
         let (conversation, peer) = (self.conversation(), reply.peer.clone());
         let (session, agent) = (&*conversation, &conversation.agent);
         match command {

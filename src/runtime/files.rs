@@ -19,7 +19,8 @@ const SWITCHED: Switched = Switched { cancelled: false };
 impl Runtime {
     pub(super) async fn new_session(&mut self, params: NewSession) -> Result<Switched, Failure> {
         let agent = self.conversation().agent.clone();
-        self.go_on_with(blank_session(&agent.host, &agent.setup(), None, params.parent_session)).await;
+        self.go_on_with(blank_session(&agent.host, &agent.setup(), None, params.parent_session))
+            .await;
         Ok(SWITCHED)
     }
 
@@ -27,13 +28,21 @@ impl Runtime {
         let old = self.conversation();
         let (agent, path) = (&old.agent, old.resolve(&params.session_path));
         // A client may have changed this very file, and wants it read again.
-        let is_same = agent.session().path().is_some_and(|own| files::real_path(own) == files::real_path(&path));
+        let is_same = agent
+            .session()
+            .path()
+            .is_some_and(|own| files::real_path(own) == files::real_path(&path));
         if is_same {
             old.close().await;
         }
         // A mistyped path must not pass for an empty session.
-        let exists =
-            path.metadata().map(drop).or_else(|error| if is_same { Ok(()) } else { Err(Failure::io(&path, error)) });
+        let exists = path.metadata().map(drop).or_else(|error| {
+            if is_same {
+                Ok(())
+            } else {
+                Err(Failure::io(&path, error))
+            }
+        });
         let opened = match exists {
             Ok(()) => {
                 Conversation::open(
@@ -56,13 +65,19 @@ impl Runtime {
     pub(super) async fn fork(&mut self, params: Fork) -> Result<Forked, Failure> {
         let agent = self.conversation().agent.clone();
         let entry = agent.session().find(&params.entry_id)?;
-        let message = agent.session().message(entry).filter(|_| agent.session().kind(entry) == Kind::User);
+        let message = agent
+            .session()
+            .message(entry)
+            .filter(|_| agent.session().kind(entry) == Kind::User);
         let message = message.ok_or_else(|| {
             ErrorCode::InvalidParams.because(format!("Entry {} is not a user message", params.entry_id))
         })?;
         let before = agent.session().parent(entry);
         self.go_on_with_copy(before).await?;
-        Ok(Forked { text: message.text(), cancelled: false })
+        Ok(Forked {
+            text: message.text(),
+            cancelled: false,
+        })
     }
 
     pub(super) async fn clone_session(&mut self) -> Result<Switched, Failure> {
@@ -86,8 +101,14 @@ impl Runtime {
             agent.host.warn(&format!("{failure}; the earlier settings stay"));
             agent.setup()
         });
-        self.replace(Conversation::new(&agent.host, agent.handle.clone(), setup, session, agent.chosen_selection()))
-            .await;
+        self.replace(Conversation::new(
+            &agent.host,
+            agent.handle.clone(),
+            setup,
+            session,
+            agent.chosen_selection(),
+        ))
+        .await;
     }
 
     async fn replace(&mut self, new: Conversation) {
@@ -113,7 +134,9 @@ impl Conversation {
     }
 
     pub(super) fn set_name(&self, name: &str) -> Result<(), Failure> {
-        self.agent.emit(Event::SessionInfoChanged { name: self.store_name(name)? });
+        self.agent.emit(Event::SessionInfoChanged {
+            name: self.store_name(name)?,
+        });
         Ok(())
     }
 
@@ -123,7 +146,9 @@ impl Conversation {
         if name.is_empty() || name.len() > 1000 {
             return Err(ErrorCode::InvalidParams.because("Session name cannot be empty, or longer than 1000 bytes"));
         }
-        self.agent.session_mut().append(&SessionInfo { name: Some(name.clone()) });
+        self.agent.session_mut().append(&SessionInfo {
+            name: Some(name.clone()),
+        });
         self.agent.session_mut().flush()?;
         Ok(name)
     }
@@ -131,9 +156,15 @@ impl Conversation {
     pub(super) fn set_label(&self, SetLabel { entry_id, label }: SetLabel) -> Result<Leaf, Failure> {
         let mut session = self.agent.session_mut();
         session.find(&entry_id)?;
-        session.append(&Label { target_id: entry_id, label: label.filter(|label| !label.trim().is_empty()) });
+        session.append(&Label {
+            target_id: entry_id,
+            label: label.filter(|label| !label.trim().is_empty()),
+        });
         session.flush()?;
-        Ok(Leaf { leaf_id: session.leaf_id(), editor_text: None })
+        Ok(Leaf {
+            leaf_id: session.leaf_id(),
+            editor_text: None,
+        })
     }
 
     pub(super) async fn saved_sessions(&self, cwd: Option<&str>) -> Result<SavedSessions, Failure> {
@@ -145,7 +176,12 @@ impl Conversation {
 
     pub(super) async fn delete_session(&self, path: &str) -> Result<SavedSessions, Failure> {
         let header = store::delete(&self.resolve(path))?;
-        self.saved_sessions(Some(&header.cwd).filter(|cwd| Path::new(cwd).is_absolute()).map(String::as_str)).await
+        self.saved_sessions(
+            Some(&header.cwd)
+                .filter(|cwd| Path::new(cwd).is_absolute())
+                .map(String::as_str),
+        )
+        .await
     }
 
     pub(super) fn export(&self, path: Option<&str>) -> Result<Exported, Failure> {
@@ -154,6 +190,8 @@ impl Conversation {
             path.map(|path| self.resolve(path)),
             &self.agent.setup().config.cwd,
         )?;
-        Ok(Exported { path: path.to_string_lossy().into() })
+        Ok(Exported {
+            path: path.to_string_lossy().into(),
+        })
     }
 }

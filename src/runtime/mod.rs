@@ -61,7 +61,12 @@ impl Handle {
             stop_errands: stop.child_token(),
             stop: stop.clone(),
         };
-        Self { inbox, current, stop, task: tokio::task::spawn_local(runtime.guarded(letters)) }
+        Self {
+            inbox,
+            current,
+            stop,
+            task: tokio::task::spawn_local(runtime.guarded(letters)),
+        }
     }
 
     /// If the session has ended, the responder says so as it is dropped.
@@ -150,7 +155,11 @@ impl Runtime {
     }
 
     fn work(&mut self) -> Option<&mut Work> {
-        if let Activity::Busy(work) = &mut self.activity { Some(work) } else { None }
+        if let Activity::Busy(work) = &mut self.activity {
+            Some(work)
+        } else {
+            None
+        }
     }
 
     fn begin<F: Future<Output = ()> + 'static>(
@@ -177,7 +186,9 @@ impl Runtime {
             let error = "A fault in rang ended this session. Its file is intact, and can be opened again.";
             conversation.agent.notify(NoticeLevel::Error, error);
             if self.work().is_some_and(|work| work.kind == WorkKind::Run) {
-                conversation.agent.emit(Event::AgentSettled(Settled::new(Outcome::Failed, Some(error.into()))));
+                conversation
+                    .agent
+                    .emit(Event::AgentSettled(Settled::new(Outcome::Failed, Some(error.into()))));
             }
         }
         self.extensions.stop(&conversation.agent).await;
@@ -196,7 +207,14 @@ impl Runtime {
             {
                 return;
             }
-            let Self { activity, commands, gate, errands, stop, .. } = self;
+            let Self {
+                activity,
+                commands,
+                gate,
+                errands,
+                stop,
+                ..
+            } = self;
             tokio::select! {
                 biased;
                 () = stop.cancelled(), if !is_stopped => is_stopped = true,

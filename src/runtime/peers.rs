@@ -32,17 +32,26 @@ fn text_of(command: &mut Command) -> Option<&mut String> {
 /// These two hold for every project.
 fn saves_a_setting(text: &str) -> bool {
     let control = slash_command(text.trim_start()).filter(|(name, _)| name.starts_with("boomerang"));
-    matches!(control.and_then(|(_, rest)| grammar::control(rest)), Some(Control::Tool { .. } | Control::Guidance(_)))
+    matches!(
+        control.and_then(|(_, rest)| grammar::control(rest)),
+        Some(Control::Tool { .. } | Control::Guidance(_))
+    )
 }
 
 impl Runtime {
     /// Holds later commands until the extensions have registered what they bring.
     pub(super) fn start_extensions(&mut self) {
-        let (agent, extensions, cancel) =
-            (self.conversation().agent.clone(), self.extensions.clone(), self.stop.clone());
+        let (agent, extensions, cancel) = (
+            self.conversation().agent.clone(),
+            self.extensions.clone(),
+            self.stop.clone(),
+        );
         if extensions.are_needed(&agent) {
             let start = async move { extensions.restart(&agent, &cancel).await };
-            self.gate = Some(Gate { lets_queries_by: false, future: start.map(|_| sequel(|_| {})).boxed_local() });
+            self.gate = Some(Gate {
+                lets_queries_by: false,
+                future: start.map(|_| sequel(|_| {})).boxed_local(),
+            });
         }
     }
 
@@ -55,17 +64,25 @@ impl Runtime {
             let problems = async { before.and(Ok(extensions.reload(&conversation.agent, &cancel)))?.await }.await;
             reply.reply::<P>(problems.map(|problems| {
                 let loaded = conversation.loaded();
-                Loaded { warnings: [loaded.warnings, problems].concat(), ..loaded }
+                Loaded {
+                    warnings: [loaded.warnings, problems].concat(),
+                    ..loaded
+                }
             }));
             sequel(|_| {})
         };
-        self.gate = Some(Gate { lets_queries_by: false, future: reload.boxed_local() });
+        self.gate = Some(Gate {
+            lets_queries_by: false,
+            future: reload.boxed_local(),
+        });
     }
 
     /// Gives a message to the peer whose slash command it is, or to the input hooks. Returns it if neither wants it.
     pub(super) fn intercept(&mut self, mut command: Command, mut reply: Responder) -> Option<(Command, Responder)> {
         let (agent, is_prompt) = (self.conversation().agent.clone(), matches!(command, Command::Prompt(_)));
-        let Some(text) = text_of(&mut command).map(|text| text.clone()) else { return Some((command, reply)) };
+        let Some(text) = text_of(&mut command).map(|text| text.clone()) else {
+            return Some((command, reply));
+        };
         let registered = slash_command(&text).and_then(|(name, args)| {
             let commands = agent.additions.commands.borrow();
             commands
@@ -98,11 +115,16 @@ impl Runtime {
                             runtime.waiting.push_front((command, reply));
                         }
                         Ok(None) if is_prompt => runtime.answer_prompt(reply, Ok(Disposition::Handled)),
-                        Ok(None) => reply.reply_as(&Accepted { disposition: Disposition::Handled }),
+                        Ok(None) => reply.reply_as(&Accepted {
+                            disposition: Disposition::Handled,
+                        }),
                         Err(why) => reply.fail(ErrorCode::Blocked.because(why)),
                     })
                 };
-                self.gate = Some(Gate { lets_queries_by: true, future: vet.boxed_local() });
+                self.gate = Some(Gate {
+                    lets_queries_by: true,
+                    future: vet.boxed_local(),
+                });
             }
         }
         None
@@ -119,13 +141,19 @@ impl Runtime {
     ) {
         let (agent, was_idle) = (self.conversation().agent.clone(), self.work().is_none());
         let errand = async move {
-            let question = |id| Event::CommandRequest { id, name: name.clone(), args };
-            let outcome =
-                match agent.ask_peer(&peer, &format!("command:{name}"), question, COMMAND_TIMEOUT_MS, &cancel).await {
-                    Ok(Command::CommandResponse(c::CommandResponse { error })) => error.map_or(Ok(()), Err),
-                    Ok(other) => Err(format!("it answered with {}", other.name())),
-                    Err(silence) => Err(silence.to_string()),
-                };
+            let question = |id| Event::CommandRequest {
+                id,
+                name: name.clone(),
+                args,
+            };
+            let outcome = match agent
+                .ask_peer(&peer, &format!("command:{name}"), question, COMMAND_TIMEOUT_MS, &cancel)
+                .await
+            {
+                Ok(Command::CommandResponse(c::CommandResponse { error })) => error.map_or(Ok(()), Err),
+                Ok(other) => Err(format!("it answered with {}", other.name())),
+                Err(silence) => Err(silence.to_string()),
+            };
             sequel(move |runtime| {
                 let disposition = if was_idle && runtime.conversation().is_running.get() {
                     Disposition::Started
@@ -145,12 +173,22 @@ impl Runtime {
 
     pub(super) fn show_ui(&mut self, c::UiRequest { request }: c::UiRequest, reply: Responder) {
         let (agent, cancel) = (self.conversation().agent.clone(), self.stop_errands.clone());
-        if matches!(request, crate::protocol::UiRequest::Select { permission: Some(_), .. }) {
+        if matches!(
+            request,
+            crate::protocol::UiRequest::Select {
+                permission: Some(_),
+                ..
+            }
+        ) {
             return reply.fail(ErrorCode::Forbidden.because("Only rang asks permission questions"));
         }
         if !request.expects_answer() {
             agent.show(request);
-            return reply.reply::<c::UiRequest>(Ok(UiAnswer { value: None, confirmed: None, cancelled: false }));
+            return reply.reply::<c::UiRequest>(Ok(UiAnswer {
+                value: None,
+                confirmed: None,
+                cancelled: false,
+            }));
         }
         let errand = async move {
             let asked = reply
@@ -165,7 +203,11 @@ impl Runtime {
                     confirmed: answer.confirmed,
                     cancelled: answer.cancelled == Some(true),
                 },
-                Err(_) => UiAnswer { value: None, confirmed: None, cancelled: true },
+                Err(_) => UiAnswer {
+                    value: None,
+                    confirmed: None,
+                    cancelled: true,
+                },
             }));
             sequel(|_| {})
         };
@@ -175,10 +217,16 @@ impl Runtime {
     /// During a run it waits for the next request, as a steering message does.
     pub(super) fn send_message(
         &mut self,
-        c::SendMessage { custom_type, text, display }: c::SendMessage,
+        c::SendMessage {
+            custom_type,
+            text,
+            display,
+        }: c::SendMessage,
     ) -> Result<(), Failure> {
-        let (conversation, message) =
-            (self.conversation(), Message::custom(own_type(&custom_type)?, text, display != Some(false)));
+        let (conversation, message) = (
+            self.conversation(),
+            Message::custom(own_type(&custom_type)?, text, display != Some(false)),
+        );
         match self.work() {
             Some(_) => conversation.agent.enqueue(Queue::Steer, message),
             None => conversation.agent.announce(&conversation.agent.record(message)),
@@ -194,7 +242,9 @@ impl Conversation {
     ) -> Result<Appended, Failure> {
         let entry = self.agent.session_mut().append_custom(own_type(&custom_type)?, data);
         self.agent.announce_entry(entry);
-        Ok(Appended { entry_id: self.agent.session().id(entry).to_owned() })
+        Ok(Appended {
+            entry_id: self.agent.session().id(entry).to_owned(),
+        })
     }
 }
 

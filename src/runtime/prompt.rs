@@ -39,7 +39,9 @@ impl Runtime {
     pub(super) fn answer_prompt(&mut self, reply: Responder, result: Result<Disposition, Failure>) {
         // Some clients wait for this after every prompt. It goes first, so that none takes it for the end of a later run.
         if result == Ok(Disposition::Handled) && self.work().is_none() {
-            self.conversation().agent.emit(Event::AgentSettled(Settled::new(Outcome::Completed, None)));
+            self.conversation()
+                .agent
+                .emit(Event::AgentSettled(Settled::new(Outcome::Completed, None)));
         }
         reply.reply::<Prompt>(result.map(|disposition| Accepted { disposition }));
     }
@@ -56,16 +58,25 @@ impl Runtime {
             ("boomerang-resume", _) => self.resume_task().map(|_| Disposition::Started),
             (_, Some(control)) => self.control_aloud(control).map(|()| Disposition::Handled),
             (_, None) => {
-                let plan = Plan { output_schema: prompt.output_schema.clone(), ..Plan::parse(rest)? };
+                let plan = Plan {
+                    output_schema: prompt.output_schema.clone(),
+                    ..Plan::parse(rest)?
+                };
                 let images = conversation.check_images(prompt.images.clone()).await?;
-                self.start_task(plan, |task| task.with_images(images)).map(|_| Disposition::Started)
+                self.start_task(plan, |task| task.with_images(images))
+                    .map(|_| Disposition::Started)
             }
         }
     }
 
     async fn message(
         &mut self,
-        Prompt { message, images, streaming_behavior, output_schema }: Prompt,
+        Prompt {
+            message,
+            images,
+            streaming_behavior,
+            output_schema,
+        }: Prompt,
     ) -> Result<Disposition, Failure> {
         let conversation = self.conversation();
         let agent = &conversation.agent;
@@ -85,20 +96,38 @@ impl Runtime {
             };
             let as_text = || Plan {
                 request: message.clone(),
-                steps: vec![Step { text: Some(user.text()), ..Step::default() }],
+                steps: vec![Step {
+                    text: Some(user.text()),
+                    ..Step::default()
+                }],
                 ..Plan::default()
             };
-            let plan =
-                if slash_command(&message).is_some_and(is_template) { Plan::parse(&message)? } else { as_text() };
-            let images = user.content().iter().filter(|block| block.as_text().is_none()).cloned().collect();
-            self.start_task(Plan { output_schema, ..plan }, |task| task.with_images(images).ignoring_anchor())?;
+            let plan = if slash_command(&message).is_some_and(is_template) {
+                Plan::parse(&message)?
+            } else {
+                as_text()
+            };
+            let images = user
+                .content()
+                .iter()
+                .filter(|block| block.as_text().is_none())
+                .cloned()
+                .collect();
+            self.start_task(Plan { output_schema, ..plan }, |task| {
+                task.with_images(images).ignoring_anchor()
+            })?;
             conversation.boomerang.set_auto(false);
             return Ok(Disposition::Started);
         }
         agent.model()?;
-        let schema =
-            output_schema.or(agent.host.options.output_schema.clone()).map(OutputSchema::compile).transpose()?;
-        self.start_run(Job::Message { message: Box::new(user), schema });
+        let schema = output_schema
+            .or(agent.host.options.output_schema.clone())
+            .map(OutputSchema::compile)
+            .transpose()?;
+        self.start_run(Job::Message {
+            message: Box::new(user),
+            schema,
+        });
         Ok(Disposition::Started)
     }
 }
@@ -114,11 +143,15 @@ impl Conversation {
             return Err(ErrorCode::InvalidParams.because(format!("/{name} cannot be queued. Send it as a prompt.")));
         }
         self.agent.enqueue(queue, self.user_message(text, images).await?);
-        Ok(Accepted { disposition: Disposition::Queued })
+        Ok(Accepted {
+            disposition: Disposition::Queued,
+        })
     }
 
     async fn user_message(&self, text: &str, images: Option<Vec<Image>>) -> Result<Message, Failure> {
-        let text = self.agent.with_resources(|resources, findings| resources.expand(text, findings))?;
+        let text = self
+            .agent
+            .with_resources(|resources, findings| resources.expand(text, findings))?;
         let images = self.check_images(images).await?;
         if text.trim().is_empty() && images.is_empty() {
             return Err(ErrorCode::InvalidParams.because("The message is empty"));
@@ -127,7 +160,9 @@ impl Conversation {
     }
 
     async fn check_images(&self, images: Option<Vec<Image>>) -> Result<Vec<Block>, Failure> {
-        let Some(images) = images.filter(|images| !images.is_empty()) else { return Ok(Vec::new()) };
+        let Some(images) = images.filter(|images| !images.is_empty()) else {
+            return Ok(Vec::new());
+        };
         let settings = self.agent.setup().config.settings.images;
         let check = move |(place, given)| {
             image::from_client(&given, settings)

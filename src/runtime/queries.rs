@@ -14,27 +14,55 @@ use crate::session::entry::Kind;
 impl Conversation {
     pub(super) fn messages(&self) -> reply::Messages {
         reply::Messages {
-            messages: self.agent.session().context().items().iter().map(|item| item.message.clone()).collect(),
+            messages: self
+                .agent
+                .session()
+                .context()
+                .items()
+                .iter()
+                .map(|item| item.message.clone())
+                .collect(),
         }
     }
 
     pub(super) fn entries(&self, since: Option<&str>) -> Result<reply::Entries, Failure> {
         let session = self.agent.session();
-        let skipped = since.map(|id| session.find(id)).transpose()?.map_or(0, |entry| entry.position() + 1);
-        let entries = session.entries().skip(skipped).filter_map(|entry| session.raw(entry)).map(RawEntry).collect();
-        Ok(reply::Entries { entries, leaf_id: session.leaf_id() })
+        let skipped = since
+            .map(|id| session.find(id))
+            .transpose()?
+            .map_or(0, |entry| entry.position() + 1);
+        let entries = session
+            .entries()
+            .skip(skipped)
+            .filter_map(|entry| session.raw(entry))
+            .map(RawEntry)
+            .collect();
+        Ok(reply::Entries {
+            entries,
+            leaf_id: session.leaf_id(),
+        })
     }
 
     pub(super) fn tree(&self) -> reply::Tree {
         let session = self.agent.session();
-        reply::Tree { tree: session.tree(), leaf_id: session.leaf_id() }
+        reply::Tree {
+            tree: session.tree(),
+            leaf_id: session.leaf_id(),
+        }
     }
 
     pub(super) fn last_text(&self) -> reply::LastText {
         let session = self.agent.session();
-        let replies = session.context().items().iter().rev().filter(|item| item.message.as_assistant().is_some());
+        let replies = session
+            .context()
+            .items()
+            .iter()
+            .rev()
+            .filter(|item| item.message.as_assistant().is_some());
         reply::LastText {
-            text: replies.map(|item| item.message.text().trim().to_owned()).find(|text| !text.is_empty()),
+            text: replies
+                .map(|item| item.message.text().trim().to_owned())
+                .find(|text| !text.is_empty()),
         }
     }
 
@@ -56,10 +84,18 @@ impl Conversation {
 
     pub(super) fn fork_messages(&self) -> reply::ForkMessages {
         let session = self.agent.session();
-        let point =
-            |entry| Some(ForkMessage { entry_id: session.id(entry).to_owned(), text: session.message(entry)?.text() });
+        let point = |entry| {
+            Some(ForkMessage {
+                entry_id: session.id(entry).to_owned(),
+                text: session.message(entry)?.text(),
+            })
+        };
         reply::ForkMessages {
-            messages: session.entries().filter(|entry| session.kind(*entry) == Kind::User).filter_map(point).collect(),
+            messages: session
+                .entries()
+                .filter(|entry| session.kind(*entry) == Kind::User)
+                .filter_map(point)
+                .collect(),
         }
     }
 
@@ -82,7 +118,11 @@ impl Conversation {
             .map(|(name, about)| command((*name).into(), about, CommandSource::Extension, built_in.clone()))
             .collect();
         commands.extend(self.agent.additions.commands.borrow().iter().map(|(peer, registered)| {
-            let source = SourceInfo { path: peer.name.clone(), source: "auto".into(), ..built_in.clone() };
+            let source = SourceInfo {
+                path: peer.name.clone(),
+                source: "auto".into(),
+                ..built_in.clone()
+            };
             command(
                 registered.name.clone(),
                 registered.description.as_deref().unwrap_or_default(),
@@ -93,14 +133,24 @@ impl Conversation {
         self.agent.with_resources(|resources, findings| {
             commands.extend(resources.templates(findings).into_iter().map(|template| SlashCommand {
                 argument_hint: template.argument_hint,
-                ..command(template.name, &template.description, CommandSource::Prompt, template.source)
+                ..command(
+                    template.name,
+                    &template.description,
+                    CommandSource::Prompt,
+                    template.source,
+                )
             }));
             let skills = resources
                 .skills
                 .iter()
                 .filter(|_| self.agent.setup().config.settings.enable_skill_commands != Some(false));
             commands.extend(skills.map(|skill| {
-                command(format!("skill:{}", skill.name), &skill.description, CommandSource::Skill, skill.source.clone())
+                command(
+                    format!("skill:{}", skill.name),
+                    &skill.description,
+                    CommandSource::Skill,
+                    skill.source.clone(),
+                )
             }));
         });
         reply::SlashCommands { commands }
@@ -124,8 +174,19 @@ impl Conversation {
                 tokens: item.tokens,
             }
         };
-        parts.extend(session.context().items().iter().filter(|item| item.message.is_sent()).map(part));
+        parts.extend(
+            session
+                .context()
+                .items()
+                .iter()
+                .filter(|item| item.message.is_sent())
+                .map(part),
+        );
         let request = RawValue::from_string(String::from_utf8_lossy(&body).into()).expect("the encoder writes JSON");
-        Ok(reply::Context { tokens: parts.iter().map(|part| part.tokens).sum(), parts, request })
+        Ok(reply::Context {
+            tokens: parts.iter().map(|part| part.tokens).sum(),
+            parts,
+            request,
+        })
     }
 }

@@ -26,7 +26,15 @@ pub struct Responder {
 impl Responder {
     pub fn new(id: Option<Value>, command: &'static str, peer: Rc<Peer>) -> Self {
         let is_from_project = peer.standing == Standing::ProjectExtension;
-        Self { id, session_id: None, peer, is_vetted: false, is_from_project, command, is_answered: false }
+        Self {
+            id,
+            session_id: None,
+            peer,
+            is_vetted: false,
+            is_from_project,
+            command,
+            is_answered: false,
+        }
     }
 
     /// Answers with what `handle` makes of the command's fields. The types see to it that the reply is the command's own.
@@ -66,7 +74,9 @@ impl Responder {
 impl Drop for Responder {
     fn drop(&mut self) {
         if !self.is_answered {
-            self.send(Err(ErrorCode::Aborted.because("The session ended before it could answer")));
+            self.send(Err(
+                ErrorCode::Aborted.because("The session ended before it could answer")
+            ));
         }
     }
 }

@@ -32,7 +32,11 @@ impl Conversation {
 
     pub(super) fn set_model(&self, provider: &str, id: &str) -> Result<Arc<Model>, Failure> {
         let models = &self.agent.setup().config.models;
-        let current = self.agent.selection().model.filter(|model| model.provider == provider && model.id == id);
+        let current = self
+            .agent
+            .selection()
+            .model
+            .filter(|model| model.provider == provider && model.id == id);
         let model = models
             .find(provider, id)
             .or(current)
@@ -43,7 +47,14 @@ impl Conversation {
     }
 
     fn use_model(&self, model: Arc<Model>, level: Option<ThinkingLevel>) {
-        let level = level.or(self.agent.setup().config.settings.model_thinking_levels.get(&model.to_string()).copied());
+        let level = level.or(self
+            .agent
+            .setup()
+            .config
+            .settings
+            .model_thinking_levels
+            .get(&model.to_string())
+            .copied());
         self.agent
             .choose(|selection| (selection.model, selection.wanted) = (Some(model), level.unwrap_or(selection.wanted)));
     }
@@ -54,21 +65,39 @@ impl Conversation {
             .iter()
             .position(|choice| Some(&choice.model) == current.as_ref())
             .map_or(0, |place| (place + 1) % choices.len());
-        let next = choices.get(place).filter(|next| Some(&next.model) != current.as_ref())?;
+        let next = choices
+            .get(place)
+            .filter(|next| Some(&next.model) != current.as_ref())?;
         self.use_model(next.model.clone(), next.thinking);
-        Some(CycledModel { model: next.model.clone(), thinking_level: self.agent.selection().thinking(), is_scoped })
+        Some(CycledModel {
+            model: next.model.clone(),
+            thinking_level: self.agent.selection().thinking(),
+            is_scoped,
+        })
     }
 
     pub(super) fn thinking_levels(&self) -> reply::ThinkingLevels {
         reply::ThinkingLevels {
-            levels: self.agent.selection().model.map_or(vec![ThinkingLevel::Off], |model| model.thinking_levels()),
+            levels: self
+                .agent
+                .selection()
+                .model
+                .map_or(vec![ThinkingLevel::Off], |model| model.thinking_levels()),
         }
     }
 
     pub(super) fn cycle_thinking_level(&self) -> Option<CycledLevel> {
         let selection = self.agent.selection();
-        let levels = selection.model.as_ref().filter(|model| model.reasoning)?.thinking_levels();
-        let level = levels.iter().copied().find(|level| *level > selection.thinking()).unwrap_or(levels[0]);
+        let levels = selection
+            .model
+            .as_ref()
+            .filter(|model| model.reasoning)?
+            .thinking_levels();
+        let level = levels
+            .iter()
+            .copied()
+            .find(|level| *level > selection.thinking())
+            .unwrap_or(levels[0]);
         self.agent.choose(|selection| selection.wanted = level);
         Some(CycledLevel { level })
     }
@@ -79,10 +108,19 @@ impl Conversation {
         let templates = setup.resources.templates(&mut findings);
         reply::Loaded {
             trusted: setup.config.trusted,
-            files: findings.files.iter().map(|path| path.to_string_lossy().into()).collect(),
+            files: findings
+                .files
+                .iter()
+                .map(|path| path.to_string_lossy().into())
+                .collect(),
             skills: setup.resources.skills.iter().map(|skill| skill.name.clone()).collect(),
             templates: templates.into_iter().map(|template| template.name).collect(),
-            extensions: setup.resources.extensions.iter().map(|found| found.path.to_string_lossy().into()).collect(),
+            extensions: setup
+                .resources
+                .extensions
+                .iter()
+                .map(|found| found.path.to_string_lossy().into())
+                .collect(),
             warnings: findings.warnings,
         }
     }

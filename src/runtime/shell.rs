@@ -10,14 +10,26 @@ use crate::protocol::command::Bash;
 use crate::protocol::{BashMessage, BashResult, ErrorCode, Event, Message, now_ms};
 
 impl Runtime {
-    pub(super) fn run_command(&mut self, Bash { command, exclude_from_context }: Bash, reply: Responder) {
+    pub(super) fn run_command(
+        &mut self,
+        Bash {
+            command,
+            exclude_from_context,
+        }: Bash,
+        reply: Responder,
+    ) {
         let (agent, cancel) = (self.conversation().agent.clone(), self.stop_commands.clone());
         let job = async move {
             let result = stream(&agent, &command, &reply, &cancel)
                 .await
                 .map_err(|error| ErrorCode::IoError.because(error.to_string()));
             let record = result.clone().ok().map(|result| {
-                Message::BashExecution(BashMessage { command, result, exclude_from_context, timestamp: now_ms() })
+                Message::BashExecution(BashMessage {
+                    command,
+                    result,
+                    exclude_from_context,
+                    timestamp: now_ms(),
+                })
             });
             (record, reply, result)
         };
@@ -58,7 +70,10 @@ async fn stream(
         let mut delta = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         let _ = decoder.decode_to_string(bytes, &mut delta, is_last);
         if !delta.is_empty() {
-            agent.emit(Event::BashExecutionUpdate { id: reply.id.clone(), delta });
+            agent.emit(Event::BashExecutionUpdate {
+                id: reply.id.clone(),
+                delta,
+            });
         }
     };
     let exit = loop {
@@ -77,7 +92,11 @@ async fn stream(
         exit_code: exit.code(),
         cancelled: exit == Exit::Aborted,
         truncated: tail.truncated,
-        full_output_path: tail.spill.clone().and_then(Result::ok).map(|path| path.to_string_lossy().into()),
+        full_output_path: tail
+            .spill
+            .clone()
+            .and_then(Result::ok)
+            .map(|path| path.to_string_lossy().into()),
         full_output_error: tail.spill.and_then(Result::err),
         output: tail.text,
     })

@@ -12,10 +12,12 @@ impl Runtime {
     pub(super) fn require_idle(&mut self) -> Result<(), Failure> {
         match self.work() {
             None => Ok(()),
-            Some(_) => Err(ErrorCode::Busy.because(match self.conversation().boomerang.is_active() {
-                true => "Boomerang already active. Wait for it to end, or cancel it with /boomerang-cancel.",
-                false => "Agent is busy. Wait for the run to settle, or abort it.",
-            })),
+            Some(_) => Err(
+                ErrorCode::Busy.because(match self.conversation().boomerang.is_active() {
+                    true => "Boomerang already active. Wait for it to end, or cancel it with /boomerang-cancel.",
+                    false => "Agent is busy. Wait for the run to settle, or abort it.",
+                }),
+            ),
         }
     }
 
@@ -25,11 +27,23 @@ impl Runtime {
             (None, Some(steps)) => Plan::of_steps(steps)?,
             (task, None) => Plan::parse(&task.unwrap_or_default())?,
         };
-        params.rethrow.into_iter().try_for_each(|count| plan.set_rethrow(count))?;
-        plan.verify = params.verify.filter(|command| !command.trim().is_empty()).or(plan.verify);
+        params
+            .rethrow
+            .into_iter()
+            .try_for_each(|count| plan.set_rethrow(count))?;
+        plan.verify = params
+            .verify
+            .filter(|command| !command.trim().is_empty())
+            .or(plan.verify);
         plan.fresh = params.fresh.or(plan.fresh);
         plan.no_follow_up = params.follow_up.map_or(plan.no_follow_up, |wanted| !wanted);
-        self.start_task(Plan { output_schema: params.output_schema, ..plan }, |task| task)
+        self.start_task(
+            Plan {
+                output_schema: params.output_schema,
+                ..plan
+            },
+            |task| task,
+        )
     }
 
     pub(super) fn start_task(
@@ -39,7 +53,9 @@ impl Runtime {
     ) -> Result<TaskStarted, Failure> {
         self.require_idle()?;
         let conversation = self.conversation();
-        plan.output_schema = plan.output_schema.or(conversation.agent.host.options.output_schema.clone());
+        plan.output_schema = plan
+            .output_schema
+            .or(conversation.agent.host.options.output_schema.clone());
         Ok(self.launch(adjust(conversation.boomerang.accept(plan)?)))
     }
 
@@ -75,7 +91,9 @@ impl Runtime {
     pub(super) fn control_aloud(&mut self, control: Control) -> Result<(), Failure> {
         let state = self.control(control.clone())?;
         let switch = |is_on| if is_on { "on" } else { "off" };
-        let guidance = state.tool_guidance.map_or("No guidance set".into(), |text| format!("Guidance: {text}"));
+        let guidance = state
+            .tool_guidance
+            .map_or("No guidance set".into(), |text| format!("Guidance: {text}"));
         let notice = match (control, state.anchor_id) {
             (Control::Anchor(AnchorAction::Clear), _) => "Anchor cleared".into(),
             (Control::Anchor(AnchorAction::Set), _) => "Anchor set. The handoffs of later tasks gather here.".into(),

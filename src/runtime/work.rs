@@ -13,7 +13,10 @@ use crate::session::EntryRef;
 use crate::session::entry::Kind;
 
 pub(super) enum Job {
-    Message { message: Box<Message>, schema: Option<OutputSchema> },
+    Message {
+        message: Box<Message>,
+        schema: Option<OutputSchema>,
+    },
     Task(Box<Task>),
 }
 
@@ -27,21 +30,29 @@ impl Runtime {
 
     pub(super) fn compact(&mut self, params: Compact, reply: Responder) {
         self.begin(WorkKind::Summary, |conversation, cancel| async move {
-            let result = conversation.compactor.on_request(params.custom_instructions.as_deref(), &cancel).await;
+            let result = conversation
+                .compactor
+                .on_request(params.custom_instructions.as_deref(), &cancel)
+                .await;
             reply.reply::<Compact>(conversation.agent.sync().await.and(result));
         });
     }
 
     pub(super) fn navigate(&mut self, params: NavigateTree, reply: Responder) {
         let conversation = self.conversation();
-        let (target, editor_text) = match self.require_idle().and_then(|()| conversation.destination(&params.entry_id))
+        let (target, editor_text) = match self
+            .require_idle()
+            .and_then(|()| conversation.destination(&params.entry_id))
         {
             Ok(destination) => destination,
             Err(failure) => return reply.fail(failure),
         };
         let arrive = move |conversation: &Conversation, moved: Result<(), Failure>| {
             let mut session = conversation.agent.session_mut();
-            let leaf = moved.and_then(|()| session.flush()).map(|()| Leaf { leaf_id: session.leaf_id(), editor_text });
+            let leaf = moved.and_then(|()| session.flush()).map(|()| Leaf {
+                leaf_id: session.leaf_id(),
+                editor_text,
+            });
             reply.reply::<NavigateTree>(leaf);
         };
         if params.summarize != Some(true) {
@@ -49,7 +60,10 @@ impl Runtime {
             return arrive(&conversation, Ok(()));
         }
         self.begin(WorkKind::Summary, |conversation, cancel| async move {
-            arrive(&conversation, conversation.compactor.leave_branch(target, &cancel).await);
+            arrive(
+                &conversation,
+                conversation.compactor.leave_branch(target, &cancel).await,
+            );
         });
     }
 }
@@ -60,7 +74,10 @@ impl Conversation {
         let session = self.agent.session();
         let entry = session.find(id)?;
         Ok(match session.kind(entry) {
-            Kind::User => (session.parent(entry), session.message(entry).map(|message| message.text())),
+            Kind::User => (
+                session.parent(entry),
+                session.message(entry).map(|message| message.text()),
+            ),
             _ => (Some(entry), None),
         })
     }
@@ -71,13 +88,19 @@ impl Conversation {
         let (run, mut schema) = (Run::new(agent, cancel, &make_room), None);
         let mut ending = match job {
             Job::Task(task) => Box::pin(self.boomerang.run(&run, *task)).await,
-            Job::Message { message, schema: wanted } => {
+            Job::Message {
+                message,
+                schema: wanted,
+            } => {
                 schema = wanted;
                 Box::pin(self.boomerang.close_interrupted(&run)).await;
                 // What an earlier process changed is not this run's.
                 run.account.take();
-                run.converse(schema.iter().map(OutputSchema::instruction).chain([*message]).collect(), FollowUps::Take)
-                    .await
+                run.converse(
+                    schema.iter().map(OutputSchema::instruction).chain([*message]).collect(),
+                    FollowUps::Take,
+                )
+                .await
             }
         };
         loop {
@@ -121,7 +144,10 @@ impl Conversation {
                     (reminded, _) => reminded,
                 }
             };
-            ending = Ending { output: next.output.or(ending.output), ..next };
+            ending = Ending {
+                output: next.output.or(ending.output),
+                ..next
+            };
         }
         ending
     }

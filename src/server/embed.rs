@@ -62,7 +62,8 @@ struct Channel {
 
 impl Sink for Channel {
     fn send(&self, record: Record) {
-        self.sent.update(|sent| sent + u64::from(self.records.send(record).is_ok()));
+        self.sent
+            .update(|sent| sent + u64::from(self.records.send(record).is_ok()));
     }
 
     fn is_full(&self) -> bool {
@@ -91,7 +92,15 @@ impl Engine {
         let guard = stop.clone().drop_guard();
         std::thread::spawn(move || {
             tokio::task::LocalSet::new().block_on(&runtime, async move {
-                let host = Host::new(env, options, Rc::new(Channel { records: sender, sent: 0.into(), read: reader }));
+                let host = Host::new(
+                    env,
+                    options,
+                    Rc::new(Channel {
+                        records: sender,
+                        sent: 0.into(),
+                        read: reader,
+                    }),
+                );
                 let first = open_first(&host, &start).await;
                 if let (Ok(()), Ok(first)) = (opened.send(first.as_ref().map(drop).map_err(Failure::clone)), first) {
                     Server::new(first, stop).serve(commands).await;
@@ -99,7 +108,13 @@ impl Engine {
             });
         });
         opening.await.map_err(|_| ended())??;
-        Ok(Self { inputs, records, passed_over: VecDeque::new(), read, _stop: guard })
+        Ok(Self {
+            inputs,
+            records,
+            passed_over: VecDeque::new(),
+            read,
+            _stop: guard,
+        })
     }
 
     /// Sends a command without waiting for its response.
@@ -122,7 +137,12 @@ impl Engine {
     /// The records that come meanwhile are kept for [`next`](Self::next).
     pub async fn call_in<P: Params>(&mut self, session_id: Option<&str>, params: P) -> Result<P::Reply, Failure> {
         let id = Some(uuid::Uuid::new_v4().to_string().into());
-        self.send(Request { id: id.clone(), session_id: session_id.map(String::from), command: params.into() }).await?;
+        self.send(Request {
+            id: id.clone(),
+            session_id: session_id.map(String::from),
+            command: params.into(),
+        })
+        .await?;
         loop {
             match receive(&mut self.records, &self.read).await.ok_or_else(ended)? {
                 Record::Response(response) if response.id == id => return response.result(),
@@ -144,7 +164,10 @@ impl Engine {
     pub async fn until_settled(&mut self, mut watch: impl FnMut(&Event)) -> Result<Settled, Failure> {
         loop {
             match self.next().await.ok_or_else(ended)? {
-                Record::Event { event: Event::AgentSettled(settled), .. } => return Ok(settled),
+                Record::Event {
+                    event: Event::AgentSettled(settled),
+                    ..
+                } => return Ok(settled),
                 Record::Event { event, .. } => watch(&event),
                 Record::Response(_) | Record::Header(_) => {}
             }

@@ -7,7 +7,10 @@ use crate::protocol::{ErrorCode, MAX_LINE_BYTES, Request, Response};
 
 /// The commands in `source`, which may begin with a byte order mark. Blank lines are skipped.
 pub fn commands(source: impl Read) -> impl Iterator<Item = Input> {
-    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(source);
     let mut source = BufReader::with_capacity(64 << 10, decoded);
     let mut line_number = 0;
     std::iter::from_fn(move || {

@@ -57,14 +57,24 @@ pub async fn open_first(host: &Rc<Host>, start: &Start) -> Result<Conversation, 
 }
 
 fn handle_of(number: u64) -> Arc<str> {
-    if number == 0 { FIRST_SESSION.into() } else { format!("s{number}").into() }
+    if number == 0 {
+        FIRST_SESSION.into()
+    } else {
+        format!("s{number}").into()
+    }
 }
 
 impl Server {
     pub fn new(first: Conversation, stop: CancellationToken) -> Self {
         let host = first.agent.host.clone();
         let first = (host.client.clone(), Handle::spawn(first, stop.child_token()));
-        Self { host, sessions: BTreeMap::from([(0, first)]), opened: 0, tickets: Desk::new(stop.child_token()), stop }
+        Self {
+            host,
+            sessions: BTreeMap::from([(0, first)]),
+            opened: 0,
+            tickets: Desk::new(stop.child_token()),
+            stop,
+        }
     }
 
     /// Serves until the input ends and all accepted work is done, or until it is stopped. Every session is saved by then.
@@ -95,11 +105,26 @@ impl Server {
 
     fn finish_work(&self) -> impl Future<Output = ()> + use<> {
         self.host.client.gone.cancel();
-        let own = self.sessions.values().filter(|(opener, _)| opener.standing == Standing::Client);
-        join(join_all(own.map(|(_, session)| session.finish()).collect::<Vec<_>>()), self.tickets.idle()).map(drop)
+        let own = self
+            .sessions
+            .values()
+            .filter(|(opener, _)| opener.standing == Standing::Client);
+        join(
+            join_all(own.map(|(_, session)| session.finish()).collect::<Vec<_>>()),
+            self.tickets.idle(),
+        )
+        .map(drop)
     }
 
-    async fn route(&mut self, peer: &Rc<Peer>, Request { id, session_id, command }: Request) {
+    async fn route(
+        &mut self,
+        peer: &Rc<Peer>,
+        Request {
+            id,
+            session_id,
+            command,
+        }: Request,
+    ) {
         let mut reply = Responder::new(id, command.name(), peer.clone());
         match command {
             _ if peer.standing == Standing::ProjectExtension && !standing::project_extension_may(&command) => {
@@ -111,7 +136,11 @@ impl Server {
             _ if peer.standing != Standing::Client && peer.gone.is_cancelled() => {}
             Command::GetProtocolInfo(params) => reply.answer(params, |_| {
                 let capabilities = Command::NAMES.iter().map(|name| (*name).to_owned()).collect();
-                Ok(ProtocolInfo { protocol_version: PROTOCOL_VERSION, version: VERSION.into(), capabilities })
+                Ok(ProtocolInfo {
+                    protocol_version: PROTOCOL_VERSION,
+                    version: VERSION.into(),
+                    capabilities,
+                })
             }),
             command if self.tickets.runs(&peer.home) => self.tickets.forward(command, reply),
             Command::ListSessions(params) => reply.answer(params, |_| Ok(self.list(peer))),
@@ -147,25 +176,50 @@ impl Server {
 
     /// A peer reaches the sessions that it opened, and an extension also the one that it runs in.
     fn find(&self, peer: &Rc<Peer>, handle: &str) -> Option<(u64, &Handle)> {
-        let number = if handle == FIRST_SESSION { 0 } else { handle.strip_prefix('s')?.parse().ok()? };
+        let number = if handle == FIRST_SESSION {
+            0
+        } else {
+            handle.strip_prefix('s')?.parse().ok()?
+        };
         let (opener, session) = self.sessions.get(&number).filter(|_| *handle_of(number) == *handle)?;
         (session.is_alive() && (Rc::ptr_eq(opener, peer) || *peer.home == *handle)).then_some((number, session))
     }
 
     fn list(&mut self, peer: &Rc<Peer>) -> OpenSessions {
         self.sessions.retain(|_, (_, session)| session.is_alive());
-        let describe =
-            |session_id: Arc<str>| Some(Opened { state: self.find(peer, &session_id)?.1.state(), session_id });
-        OpenSessions { sessions: self.sessions.keys().copied().map(handle_of).filter_map(describe).collect() }
+        let describe = |session_id: Arc<str>| {
+            Some(Opened {
+                state: self.find(peer, &session_id)?.1.state(),
+                session_id,
+            })
+        };
+        OpenSessions {
+            sessions: self
+                .sessions
+                .keys()
+                .copied()
+                .map(handle_of)
+                .filter_map(describe)
+                .collect(),
+        }
     }
 
     /// An extension's session has its folder and its other extensions, reports to it alone, and ends with it.
     async fn open(
         &mut self,
         peer: &Rc<Peer>,
-        OpenSession { cwd, session_path, provider, model_id, permission_preset }: OpenSession,
+        OpenSession {
+            cwd,
+            session_path,
+            provider,
+            model_id,
+            permission_preset,
+        }: OpenSession,
     ) -> Result<Opened, Failure> {
-        let (host, stop, base) = match self.find(peer, &peer.home).filter(|_| peer.standing != Standing::Client) {
+        let (host, stop, base) = match self
+            .find(peer, &peer.home)
+            .filter(|_| peer.standing != Standing::Client)
+        {
             None => (self.host.clone(), self.stop.child_token(), None),
             Some((_, home)) => {
                 let mut options = home.agent().host.options.clone();
@@ -178,12 +232,15 @@ impl Server {
             }
         };
         let (env, from) = (&host.env, base.clone().unwrap_or(host.env.cwd.clone()));
-        let cwd = cwd.map(|cwd| files::real_path(&env.resolve(&from, cwd))).or(base.filter(|_| session_path.is_none()));
+        let cwd = cwd
+            .map(|cwd| files::real_path(&env.resolve(&from, cwd)))
+            .or(base.filter(|_| session_path.is_none()));
         if let Some(missing) = cwd.as_deref().filter(|cwd| !cwd.is_dir()) {
             return Err(ErrorCode::NotFound.because(format!("{} is not a folder", missing.display())));
         }
-        let start = session_path
-            .map_or(Start::New, |path| Start::File(env.resolve(cwd.as_deref().unwrap_or(&from), Path::new(&path))));
+        let start = session_path.map_or(Start::New, |path| {
+            Start::File(env.resolve(cwd.as_deref().unwrap_or(&from), Path::new(&path)))
+        });
         let choose = |setup: &Setup| {
             match (&provider, &model_id) {
             _ if permission_preset.is_some_and(|wanted| wanted != setup.policy.state().preset) => {
@@ -197,7 +254,8 @@ impl Server {
         let conversation = Conversation::open(&host, session_id.clone(), &start, cwd.as_deref(), choose, None).await?;
         let state = conversation.state();
         self.opened += 1;
-        self.sessions.insert(self.opened, (peer.clone(), Handle::spawn(conversation, stop)));
+        self.sessions
+            .insert(self.opened, (peer.clone(), Handle::spawn(conversation, stop)));
         Ok(Opened { session_id, state })
     }
 }

@@ -37,8 +37,10 @@ impl Stream {
 
     /// What happened on the descriptor, which is nothing if the time ran out.
     pub fn wait(&self, wanted: PollFlags, timeout: Option<std::time::Duration>) -> PollFlags {
-        let (mut watched, timeout) =
-            ([PollFd::new(&self.0, wanted)], timeout.and_then(|timeout| timeout.try_into().ok()));
+        let (mut watched, timeout) = (
+            [PollFd::new(&self.0, wanted)],
+            timeout.and_then(|timeout| timeout.try_into().ok()),
+        );
         while poll(&mut watched, timeout.as_ref()) == Err(Errno::INTR) {}
         watched[0].revents()
     }
@@ -70,7 +72,10 @@ pub fn read_commands() -> mpsc::Receiver<Input> {
 /// Notices that nobody reads stdout any more, even while there is nothing to write.
 pub fn watch_stdout(stop: CancellationToken) {
     std::thread::spawn(move || {
-        if stdout().wait(PollFlags::empty(), None).intersects(PollFlags::ERR | PollFlags::HUP) {
+        if stdout()
+            .wait(PollFlags::empty(), None)
+            .intersects(PollFlags::ERR | PollFlags::HUP)
+        {
             stop.cancel();
         }
     });

@@ -37,7 +37,14 @@ impl Writer {
     /// Writes to `out` from a task of its own. If that fails, `on_close` is cancelled and records are dropped.
     pub fn spawn(out: impl Write + Send + 'static, filter: EventFilter, on_close: CancellationToken) -> Rc<Self> {
         let (waiting, taken, written, has_news, has_failed) = Default::default();
-        let writer = Rc::new(Self { filter, waiting, taken, written, has_news, has_failed });
+        let writer = Rc::new(Self {
+            filter,
+            waiting,
+            taken,
+            written,
+            has_news,
+            has_failed,
+        });
         tokio::task::spawn_local(writer.clone().pump(out, on_close));
         writer
     }
@@ -65,7 +72,9 @@ impl Writer {
                 let result = out.map(|mut out| out.write_all(&batch).and_then(|()| out.flush()).map(|()| out));
                 (result.transpose(), batch)
             };
-            let Ok((result, batch)) = tokio::task::spawn_blocking(write).await else { return };
+            let Ok((result, batch)) = tokio::task::spawn_blocking(write).await else {
+                return;
+            };
             out = result.unwrap_or_else(|error| {
                 if error.kind() != io::ErrorKind::BrokenPipe {
                     tracing::error!("stdout: {error}");

@@ -46,7 +46,10 @@ impl Context {
     pub fn tokens(&self, prefix_tokens: u64) -> u64 {
         let mut later = 0;
         for (place, item) in self.items.iter().enumerate().rev() {
-            let reply = item.message.as_assistant().filter(|_| place >= self.rewritten && item.message.is_sent());
+            let reply = item
+                .message
+                .as_assistant()
+                .filter(|_| place >= self.rewritten && item.message.is_sent());
             if let Some(usage) = reply.map(|reply| reply.usage).filter(|usage| usage.prompt() > 0) {
                 return usage.prompt() + usage.output + later;
             }
@@ -58,12 +61,24 @@ impl Context {
     /// The calls of the latest reply that have no result yet.
     pub fn open_calls(&self) -> Vec<ToolCall> {
         let Some(asking) = self.asking else { return Vec::new() };
-        let calls = self.items[asking].message.as_assistant().into_iter().flat_map(|reply| reply.calls());
-        calls.filter(|call| !self.items[asking + 1..].iter().any(|item| answers(item, call))).cloned().collect()
+        let calls = self.items[asking]
+            .message
+            .as_assistant()
+            .into_iter()
+            .flat_map(|reply| reply.calls());
+        calls
+            .filter(|call| !self.items[asking + 1..].iter().any(|item| answers(item, call)))
+            .cloned()
+            .collect()
     }
 
     pub(super) fn push(&mut self, entry: Option<EntryRef>, message: Arc<Message>) {
-        self.push_item(Item { entry, tokens: message.tokens(), message, altered: false });
+        self.push_item(Item {
+            entry,
+            tokens: message.tokens(),
+            message,
+            altered: false,
+        });
     }
 
     /// Results are stored as they arrive and shown in the order of their calls. One that answers no call is dropped.
@@ -81,7 +96,10 @@ impl Context {
             return;
         }
         for call in self.open_calls() {
-            self.push(None, Arc::new(Message::tool_result(&call, &ToolOutput::error(INTERRUPTED))));
+            self.push(
+                None,
+                Arc::new(Message::tool_result(&call, &ToolOutput::error(INTERRUPTED))),
+            );
         }
         self.asking = (item.message.as_assistant().is_some() && item.message.is_sent()).then_some(self.items.len());
         self.items.push(item);
@@ -99,9 +117,13 @@ impl Context {
         let fresh_from = fresh_from.filter(|entry| session.custom(*entry, FRESH) == Some(true));
 
         let mut context = Self::default();
-        let shown = entries.into_iter().filter(|entry| session.kind(*entry) != Kind::Compaction);
+        let shown = entries
+            .into_iter()
+            .filter(|entry| session.kind(*entry) != Kind::Compaction);
         for entry in compaction.into_iter().chain(shown) {
-            let Some(mut item) = known.remove(&entry).or_else(|| session.item(entry)) else { continue };
+            let Some(mut item) = known.remove(&entry).or_else(|| session.item(entry)) else {
+                continue;
+            };
             if let Some((edit, replacement)) = edits.get(&entry) {
                 if item.message.is_sent() {
                     rewritten_at = rewritten_at.max(Some(*edit));
@@ -109,7 +131,12 @@ impl Context {
                 let Some(replacement) = replacement else { continue };
                 item.replace_content(replacement.content.clone());
             }
-            if let Some(line) = item.message.as_tool_result().filter(|_| Some(entry) < fresh_from).and_then(one_line) {
+            if let Some(line) = item
+                .message
+                .as_tool_result()
+                .filter(|_| Some(entry) < fresh_from)
+                .and_then(one_line)
+            {
                 item.replace_content(vec![Block::text(line)]);
             }
             context.push_item(item);
@@ -130,7 +157,9 @@ impl Item {
 }
 
 fn answers(item: &Item, call: &ToolCall) -> bool {
-    item.message.as_tool_result().is_some_and(|result| result.tool_call_id == call.id)
+    item.message
+        .as_tool_result()
+        .is_some_and(|result| result.tool_call_id == call.id)
 }
 
 /// What stands for an old tool output in a fresh task. `None` if the output is one short line already.
@@ -138,7 +167,12 @@ fn one_line(result: &ToolResultMessage) -> Option<String> {
     let text = text_of(&result.content);
     let lines = text.lines().count();
     let is_short = lines <= 1 && text.len() <= 120 && result.content.iter().all(|block| block.as_text().is_some());
-    (!is_short).then(|| format!("[{lines} line(s) of {} left out]", if result.is_error { "error" } else { "output" }))
+    (!is_short).then(|| {
+        format!(
+            "[{lines} line(s) of {} left out]",
+            if result.is_error { "error" } else { "output" }
+        )
+    })
 }
 
 /// The latest compaction, and the entries that it kept or that follow it, oldest first.
@@ -154,7 +188,11 @@ fn active_entries(session: &Session, leaf: Option<EntryRef>) -> (Option<EntryRef
             && let Some(body) = session.read::<entry::Compaction>(entry)
         {
             compaction = Some(entry);
-            first_kept = Some(session.find(&body.first_kept_entry_id).map_or(entry, |kept| kept.min(entry)));
+            first_kept = Some(
+                session
+                    .find(&body.first_kept_entry_id)
+                    .map_or(entry, |kept| kept.min(entry)),
+            );
         }
     }
     entries.reverse();
@@ -163,10 +201,13 @@ fn active_entries(session: &Session, leaf: Option<EntryRef>) -> (Option<EntryRef
 
 /// The latest edit of each target.
 fn edits_among(session: &Session, entries: &[EntryRef]) -> HashMap<EntryRef, (EntryRef, Option<entry::Replacement>)> {
-    let edits = entries.iter().filter(|entry| session.kind(**entry) == Kind::ContextEdit).filter_map(|entry| {
-        let edit = session.read::<entry::ContextEdit>(*entry)?;
-        Some((session.find(&edit.target_id).ok()?, (*entry, edit.replacement)))
-    });
+    let edits = entries
+        .iter()
+        .filter(|entry| session.kind(**entry) == Kind::ContextEdit)
+        .filter_map(|entry| {
+            let edit = session.read::<entry::ContextEdit>(*entry)?;
+            Some((session.find(&edit.target_id).ok()?, (*entry, edit.replacement)))
+        });
     edits.collect()
 }
 
@@ -189,21 +230,47 @@ impl Session {
             }
             Kind::CustomMessage => {
                 let stamped = self.read::<Stamped<entry::CustomMessage>>(entry)?;
-                let (timestamp, entry::CustomMessage { custom_type, content, display, details }) =
-                    (stamped.unix_ms(), stamped.body);
-                Message::Custom(CustomMessage { custom_type, content, display, details, timestamp })
+                let (
+                    timestamp,
+                    entry::CustomMessage {
+                        custom_type,
+                        content,
+                        display,
+                        details,
+                    },
+                ) = (stamped.unix_ms(), stamped.body);
+                Message::Custom(CustomMessage {
+                    custom_type,
+                    content,
+                    display,
+                    details,
+                    timestamp,
+                })
             }
             Kind::BranchSummary => {
                 let stamped = self.read::<Stamped<entry::BranchSummary>>(entry)?;
                 let (timestamp, entry::BranchSummary { summary, from_id, .. }) = (stamped.unix_ms(), stamped.body);
                 // Providers refuse empty text.
                 let summary = Some(summary).filter(|summary| !summary.is_empty())?;
-                Message::BranchSummary(BranchSummaryMessage { summary, from_id, timestamp })
+                Message::BranchSummary(BranchSummaryMessage {
+                    summary,
+                    from_id,
+                    timestamp,
+                })
             }
             Kind::Compaction => {
                 let stamped = self.read::<Stamped<entry::Compaction>>(entry)?;
-                let (timestamp, entry::Compaction { summary, tokens_before, .. }) = (stamped.unix_ms(), stamped.body);
-                Message::CompactionSummary(CompactionSummaryMessage { summary, tokens_before, timestamp })
+                let (
+                    timestamp,
+                    entry::Compaction {
+                        summary, tokens_before, ..
+                    },
+                ) = (stamped.unix_ms(), stamped.body);
+                Message::CompactionSummary(CompactionSummaryMessage {
+                    summary,
+                    tokens_before,
+                    timestamp,
+                })
             }
             _ => return None,
         }))

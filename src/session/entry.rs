@@ -55,25 +55,38 @@ impl Kind {
             ("message", "toolResult") => Self::ToolResult,
             ("message", _) => Self::OtherMessage,
             ("custom", FRESH) => Self::Fresh,
-            ("custom", name) => {
-                Self::Custom(name.bytes().fold(0, |hash, byte| hash.wrapping_mul(31) ^ u16::from(byte)))
-            }
-            _ => PLAIN_TYPES.iter().find(|(_, name)| *name == entry_type).map_or(Self::Unknown, |(kind, _)| *kind),
+            ("custom", name) => Self::Custom(
+                name.bytes()
+                    .fold(0, |hash, byte| hash.wrapping_mul(31) ^ u16::from(byte)),
+            ),
+            _ => PLAIN_TYPES
+                .iter()
+                .find(|(_, name)| *name == entry_type)
+                .map_or(Self::Unknown, |(kind, _)| *kind),
         }
     }
 
     pub(super) fn entry_type(self) -> &'static str {
-        let plain = PLAIN_TYPES.iter().find(|(kind, _)| *kind == self).map(|(_, name)| *name);
+        let plain = PLAIN_TYPES
+            .iter()
+            .find(|(kind, _)| *kind == self)
+            .map(|(_, name)| *name);
         plain.unwrap_or(if self.is_message() { "message" } else { "custom" })
     }
 
     /// Whether its `type` is `message`.
     pub fn is_message(self) -> bool {
-        matches!(self, Self::User | Self::Assistant | Self::ToolResult | Self::OtherMessage)
+        matches!(
+            self,
+            Self::User | Self::Assistant | Self::ToolResult | Self::OtherMessage
+        )
     }
 
     pub(super) fn reshapes_context(self) -> bool {
-        matches!(self, Self::BranchSummary | Self::Compaction | Self::ContextEdit | Self::Fresh)
+        matches!(
+            self,
+            Self::BranchSummary | Self::Compaction | Self::ContextEdit | Self::Fresh
+        )
     }
 }
 
@@ -216,7 +229,18 @@ impl<T> Stamped<T> {
 
 impl From<&protocol::CustomMessage> for CustomMessage {
     fn from(message: &protocol::CustomMessage) -> Self {
-        let protocol::CustomMessage { custom_type, content, display, details, .. } = message.clone();
-        Self { custom_type, content, display, details }
+        let protocol::CustomMessage {
+            custom_type,
+            content,
+            display,
+            details,
+            ..
+        } = message.clone();
+        Self {
+            custom_type,
+            content,
+            display,
+            details,
+        }
     }
 }

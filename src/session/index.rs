@@ -45,7 +45,9 @@ impl Index {
             if std::mem::take(&mut is_header) {
                 return;
             }
-            let Some(head) = Head::read(line) else { return unreadable += 1 };
+            let Some(head) = Head::read(line) else {
+                return unreadable += 1;
+            };
             // Only an earlier entry can be a parent, so no cycle can form. An orphan goes on from the line before it.
             let parent = head.parent_id.as_deref().and_then(|id| {
                 index.find(id).or_else(|| {
@@ -67,7 +69,10 @@ impl Index {
         for (count, problem) in [
             (unreadable, "incomplete or damaged line(s) were skipped"),
             (repeated, "id(s) occur more than once; the latest counts"),
-            (orphans, "entries name no earlier parent; each follows the entry before it"),
+            (
+                orphans,
+                "entries name no earlier parent; each follows the entry before it",
+            ),
         ] {
             if count > 0 {
                 tracing::warn!("{log}: {count} {problem}");
@@ -92,7 +97,9 @@ impl Index {
 
     pub fn new_id(&self) -> String {
         let mut candidates = std::iter::repeat_with(random_id);
-        candidates.find(|id| self.find(id).is_none()).expect("the iterator is endless")
+        candidates
+            .find(|id| self.find(id).is_none())
+            .expect("the iterator is endless")
     }
 
     pub fn has_messages(&self) -> bool {
@@ -178,7 +185,10 @@ struct Fields<'a> {
 
 impl Fields<'_> {
     fn are_enough(&self) -> bool {
-        let needs_subtype = self.r#type.as_deref().is_none_or(|name| matches!(name, "message" | "custom"));
+        let needs_subtype = self
+            .r#type
+            .as_deref()
+            .is_none_or(|name| matches!(name, "message" | "custom"));
         self.r#type.is_some()
             && self.id.is_some()
             && self.parent_id.is_some()

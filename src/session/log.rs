@@ -37,13 +37,19 @@ pub(super) struct Log {
 
 impl fmt::Display for Log {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.path().unwrap_or(Path::new("the session in memory")).display().fmt(out)
+        self.path()
+            .unwrap_or(Path::new("the session in memory"))
+            .display()
+            .fmt(out)
     }
 }
 
 impl Log {
     pub fn unborn(path: Option<PathBuf>) -> Self {
-        Self { path, ..Self::default() }
+        Self {
+            path,
+            ..Self::default()
+        }
     }
 
     /// Opens and locks a file. `None` if there is none.
@@ -63,8 +69,18 @@ impl Log {
         if !path.metadata().map_err(failed)?.is_file() {
             return Err(ErrorCode::InvalidSession.because(format!("{} is not a file", path.display())));
         }
-        let file = Arc::new(File::options().read(true).append(!read_only).open(path).map_err(failed)?);
-        let mut log = Self { file: Some(file.clone()), read_only, ..Self::unborn(Some(path.to_owned())) };
+        let file = Arc::new(
+            File::options()
+                .read(true)
+                .append(!read_only)
+                .open(path)
+                .map_err(failed)?,
+        );
+        let mut log = Self {
+            file: Some(file.clone()),
+            read_only,
+            ..Self::unborn(Some(path.to_owned()))
+        };
         log.set_locked(true)?;
         log.written = file.metadata().map_err(failed)?.len();
         log.ends_mid_line = ends_mid_line(&file, log.written).map_err(failed)?;
@@ -82,10 +98,17 @@ impl Log {
     }
 
     pub fn set_locked(&self, locked: bool) -> Result<(), Failure> {
-        let Some(file) = self.file.as_ref().filter(|_| !self.read_only) else { return Ok(()) };
-        match if locked { file.try_lock() } else { file.unlock().map_err(TryLockError::Error) } {
-            Err(TryLockError::WouldBlock) => Err(ErrorCode::SessionLocked
-                .because(format!("{self} is open in another session. Close that one, or work on a copy with --fork."))),
+        let Some(file) = self.file.as_ref().filter(|_| !self.read_only) else {
+            return Ok(());
+        };
+        match if locked {
+            file.try_lock()
+        } else {
+            file.unlock().map_err(TryLockError::Error)
+        } {
+            Err(TryLockError::WouldBlock) => Err(ErrorCode::SessionLocked.because(format!(
+                "{self} is open in another session. Close that one, or work on a copy with --fork."
+            ))),
             // A file system without locks cannot tell, and is no reason to refuse.
             Ok(()) | Err(TryLockError::Error(_)) => Ok(()),
         }
@@ -130,10 +153,16 @@ impl Log {
         if self.pending.is_empty() || self.read_only || self.path.is_none() {
             return Ok(());
         }
-        let file = if let Some(file) = &self.file { file.clone() } else { self.create()? };
+        let file = if let Some(file) = &self.file {
+            file.clone()
+        } else {
+            self.create()?
+        };
         let length = file.metadata()?.len();
         if length < self.written {
-            return Err(io::Error::other("another program has shortened the file; open it again"));
+            return Err(io::Error::other(
+                "another program has shortened the file; open it again",
+            ));
         }
         if length > self.written {
             let gap = ends_mid_line(&file, length)?;
@@ -157,7 +186,14 @@ impl Log {
     fn create(&mut self) -> io::Result<Arc<File>> {
         let path = self.path.as_deref().ok_or(ErrorKind::NotFound)?;
         files::create_private_dir(path.parent().unwrap_or(path))?;
-        let file = Arc::new(File::options().read(true).append(true).create_new(true).mode(files::PRIVATE).open(path)?);
+        let file = Arc::new(
+            File::options()
+                .read(true)
+                .append(true)
+                .create_new(true)
+                .mode(files::PRIVATE)
+                .open(path)?,
+        );
         (self.file, self.is_new) = (Some(file.clone()), true);
         self.set_locked(true).map_err(io::Error::other)?;
         Ok(file)
@@ -165,7 +201,11 @@ impl Log {
 
     pub fn take_sync(&mut self) -> Option<impl FnOnce() -> io::Result<()> + Send + use<>> {
         let file = self.file.clone().filter(|_| std::mem::take(&mut self.needs_sync))?;
-        let folder = self.path.as_deref().filter(|_| std::mem::take(&mut self.is_new)).and_then(Path::parent);
+        let folder = self
+            .path
+            .as_deref()
+            .filter(|_| std::mem::take(&mut self.is_new))
+            .and_then(Path::parent);
         let folder = folder.map(Path::to_owned);
         Some(move || {
             file.sync_data()?;

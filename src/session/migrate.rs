@@ -48,9 +48,17 @@ fn link(entry: &mut Object, position: u64) {
     entry.shift_remove("id");
     entry.shift_remove("parentId");
     let after_type = 1.min(entry.len());
-    entry.shift_insert(after_type, "parentId".into(), if position > 1 { id(position - 1) } else { Value::Null });
+    entry.shift_insert(
+        after_type,
+        "parentId".into(),
+        if position > 1 { id(position - 1) } else { Value::Null },
+    );
     entry.shift_insert(after_type, "id".into(), id(position));
-    if let Some(kept) = entry.shift_remove("firstKeptEntryIndex").as_ref().and_then(Value::as_u64) {
+    if let Some(kept) = entry
+        .shift_remove("firstKeptEntryIndex")
+        .as_ref()
+        .and_then(Value::as_u64)
+    {
         entry.insert("firstKeptEntryId".into(), id(kept.max(1)));
     }
 }

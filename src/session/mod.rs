@@ -57,7 +57,14 @@ impl Session {
     }
 
     fn from_parts(log: Log, header: SessionHeader, index: Index) -> Self {
-        Self { header, log, leaf: index.last(), index, context: Context::default(), totals: Default::default() }
+        Self {
+            header,
+            log,
+            leaf: index.last(),
+            index,
+            context: Context::default(),
+            totals: Default::default(),
+        }
     }
 
     /// Opens a file as its one writer. An absent or empty file becomes a new session in `cwd`.
@@ -84,11 +91,18 @@ impl Session {
         match header.version.unwrap_or(1) {
             FORMAT_VERSION => {}
             1 | 2 => log = migrate::to_current(log, &mut header)?,
-            newer => return Err(invalid(&format!("has format version {newer}, which this rang cannot read"))),
+            newer => {
+                return Err(invalid(&format!(
+                    "has format version {newer}, which this rang cannot read"
+                )));
+            }
         }
         let index = Index::build(&log).map_err(|error| Failure::io(&path, error))?;
         let mut session = Self::from_parts(log, header, index);
-        if let Some(note) = session.leaf.filter(|last| session.custom::<()>(*last, entry::LEAF).is_some()) {
+        if let Some(note) = session
+            .leaf
+            .filter(|last| session.custom::<()>(*last, entry::LEAF).is_some())
+        {
             session.leaf = session.parent(note);
         }
         session.rebuild_context();
@@ -144,7 +158,9 @@ impl Session {
     }
 
     pub fn find(&self, id: &str) -> Result<EntryRef, Failure> {
-        self.index.find(id).ok_or_else(|| ErrorCode::NotFound.because(format!("Entry not found: {id}")))
+        self.index
+            .find(id)
+            .ok_or_else(|| ErrorCode::NotFound.because(format!("Entry not found: {id}")))
     }
 
     /// Every entry, in the order that they were appended.
@@ -228,7 +244,13 @@ impl Session {
             body: &'a T,
         }
         let (kind, parent_id) = (body.kind(), self.leaf.map(|leaf| self.index.id(leaf)));
-        let line = Line { r#type: kind.entry_type(), id, parent_id, timestamp: iso_time(now_ms()), body };
+        let line = Line {
+            r#type: kind.entry_type(),
+            id,
+            parent_id,
+            timestamp: iso_time(now_ms()),
+            body,
+        };
         let span = self.log.append(|out| json::write(out, &line));
         let entry = self.index.push(kind, id, self.leaf, span);
         self.leaf = Some(entry);
@@ -239,7 +261,10 @@ impl Session {
     }
 
     pub fn append_custom(&mut self, custom_type: &str, data: impl Serialize) -> EntryRef {
-        self.append(&Custom { custom_type: custom_type.to_owned(), data })
+        self.append(&Custom {
+            custom_type: custom_type.to_owned(),
+            data,
+        })
     }
 
     pub fn append_message(&mut self, message: Arc<Message>) -> EntryRef {
@@ -248,7 +273,9 @@ impl Session {
         }
         let entry = match &*message {
             Message::Custom(custom) => self.append(&entry::CustomMessage::from(custom)),
-            _ => self.append(&entry::MessageEntry { message: message.clone() }),
+            _ => self.append(&entry::MessageEntry {
+                message: message.clone(),
+            }),
         };
         self.context.push(Some(entry), message);
         entry
@@ -257,7 +284,10 @@ impl Session {
     /// Gives an error result to each call that a killed process left without one. Nothing runs again.
     pub fn answer_open_calls(&mut self) {
         for call in self.context.open_calls() {
-            self.append_message(Arc::new(Message::tool_result(&call, &ToolOutput::error(context::INTERRUPTED))));
+            self.append_message(Arc::new(Message::tool_result(
+                &call,
+                &ToolOutput::error(context::INTERRUPTED),
+            )));
         }
     }
 
@@ -291,7 +321,11 @@ impl Session {
     }
 
     fn flush_if_large(&mut self) -> Result<(), Failure> {
-        if self.log.unwritten() > 1 << 20 { self.flush() } else { Ok(()) }
+        if self.log.unwritten() > 1 << 20 {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     /// What makes the flushed entries survive a power cut, if there are new ones. It blocks.

@@ -22,7 +22,9 @@ impl Session {
         let count = self.entries().count();
         let (mut first_child, mut next_sibling, mut first_root) = (vec![None; count], vec![None; count], None);
         for entry in self.entries().rev() {
-            let eldest = self.parent(entry).map_or(&mut first_root, |parent| &mut first_child[parent.position()]);
+            let eldest = self
+                .parent(entry)
+                .map_or(&mut first_root, |parent| &mut first_child[parent.position()]);
             next_sibling[entry.position()] = eldest.replace(entry);
         }
         let (labels, mut out) = (self.labels(), String::from("["));
@@ -46,7 +48,10 @@ impl Session {
                 }
                 out += ",\"children\":[";
             }
-            levels.extend([(next_sibling[entry.position()], in_node), (first_child[entry.position()], line.is_some())]);
+            levels.extend([
+                (next_sibling[entry.position()], in_node),
+                (first_child[entry.position()], line.is_some()),
+            ]);
         }
         RawValue::from_string(out + "]").expect("it is assembled from valid JSON")
     }
@@ -55,7 +60,13 @@ impl Session {
     pub fn labels(&self) -> HashMap<EntryRef, (String, String)> {
         let mut labels = HashMap::new();
         for entry in self.entries().filter(|entry| self.kind(*entry) == Kind::Label) {
-            let Some(Stamped { timestamp, body: Label { target_id, label } }) = self.read(entry) else { continue };
+            let Some(Stamped {
+                timestamp,
+                body: Label { target_id, label },
+            }) = self.read(entry)
+            else {
+                continue;
+            };
             let Ok(target) = self.find(&target_id) else { continue };
             match label {
                 Some(label) => labels.insert(target, (label, timestamp)),
@@ -95,8 +106,16 @@ impl Session {
                 kind,
                 Kind::Assistant | Kind::ToolResult | Kind::Compaction | Kind::BranchSummary | Kind::Usage
             );
-            let Some(spent) = can_spend.then(|| self.read::<Spent>(entry)).flatten() else { continue };
-            let spent = spent.message.map_or(Spent { usage: spent.usage, ..Spent::default() }, |message| *message);
+            let Some(spent) = can_spend.then(|| self.read::<Spent>(entry)).flatten() else {
+                continue;
+            };
+            let spent = spent.message.map_or(
+                Spent {
+                    usage: spent.usage,
+                    ..Spent::default()
+                },
+                |message| *message,
+            );
             let (usage, tokens) = (spent.usage.unwrap_or_default(), &mut totals.tokens);
             totals.tool_calls += spent.content.iter().filter(|block| block.r#type == "toolCall").count() as u64;
             tokens.input += usage.input;

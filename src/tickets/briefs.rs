@@ -29,43 +29,81 @@ fn task(stage: Stage) -> &'static str {
 }
 
 fn element(name: &str, body: &str) -> String {
-    if body.trim().is_empty() { String::new() } else { format!("<{name}>\n{}\n</{name}>\n", body.trim()) }
+    if body.trim().is_empty() {
+        String::new()
+    } else {
+        format!("<{name}>\n{}\n</{name}>\n", body.trim())
+    }
 }
 
 fn list(title: &str, items: &[String]) -> String {
     let lines: String = items.iter().map(|item| format!("\n- {item}")).collect();
-    if items.is_empty() { String::new() } else { format!("\n{title}:{lines}") }
+    if items.is_empty() {
+        String::new()
+    } else {
+        format!("\n{title}:{lines}")
+    }
 }
 
 fn request(ticket: &Dossier) -> String {
-    element("ticket", &format!("{}\n\n{}", ticket.charter.title, ticket.charter.description))
+    element(
+        "ticket",
+        &format!("{}\n\n{}", ticket.charter.title, ticket.charter.description),
+    )
 }
 
 /// The same for every member.
 fn background(ticket: &Dossier, stage: Stage) -> String {
     let planning = &ticket.planning;
-    let answers = planning
-        .questions
-        .iter()
-        .map(|question| format!("{}\nAnswer: {}\n", question.text, question.answer.as_deref().unwrap_or("(skipped)")));
+    let answers = planning.questions.iter().map(|question| {
+        format!(
+            "{}\nAnswer: {}\n",
+            question.text,
+            question.answer.as_deref().unwrap_or("(skipped)")
+        )
+    });
     let mut text = request(ticket) + &element("interview", &answers.collect::<String>());
     let spec_name = if stage == Stage::Spec { "rejected_spec" } else { "spec" };
-    text.extend(planning.spec.iter().map(|spec| element(spec_name, &json::to_string(spec))));
+    text.extend(
+        planning
+            .spec
+            .iter()
+            .map(|spec| element(spec_name, &json::to_string(spec))),
+    );
     if stage == Stage::Plan {
-        text.extend(planning.plan.iter().map(|plan| element("rejected_plan", &json::to_string(plan))));
+        text.extend(
+            planning
+                .plan
+                .iter()
+                .map(|plan| element("rejected_plan", &json::to_string(plan))),
+        );
         let planned = planning.plan.iter().flat_map(|plan| &plan.units);
-        let done: Vec<_> = planned.filter(|unit| ticket.is_finished(&unit.id)).map(|unit| unit.id.clone()).collect();
-        text += &element("done", &list("These units are done, and stay in the plan as they are", &done));
+        let done: Vec<_> = planned
+            .filter(|unit| ticket.is_finished(&unit.id))
+            .map(|unit| unit.id.clone())
+            .collect();
+        text += &element(
+            "done",
+            &list("These units are done, and stay in the plan as they are", &done),
+        );
     }
     text + &element("feedback_from_the_user", &planning.advice.join("\n\n"))
 }
 
 fn numbered(drafts: &[String]) -> String {
-    drafts.iter().zip(1..).map(|(draft, number)| format!("<draft number=\"{number}\">\n{draft}\n</draft>\n")).collect()
+    drafts
+        .iter()
+        .zip(1..)
+        .map(|(draft, number)| format!("<draft number=\"{number}\">\n{draft}\n</draft>\n"))
+        .collect()
 }
 
 pub(super) fn draft(ticket: &Dossier, stage: Stage) -> String {
-    format!("{}\n{} Look at the repository first.", background(ticket, stage), task(stage))
+    format!(
+        "{}\n{} Look at the repository first.",
+        background(ticket, stage),
+        task(stage)
+    )
 }
 
 pub(super) fn vote(ticket: &Dossier, stage: Stage, drafts: &[String]) -> String {
@@ -117,7 +155,10 @@ pub(super) fn attempt(ticket: &Dossier, unit: &Unit) -> String {
     let notes = shown.map(|(_, note)| match (note.source, &note.snapshot) {
         (NoteSource::User, _) => format!("From the user: {}\n\n", note.text),
         (_, None) => format!("{}\n\n", note.text),
-        (_, Some(name)) => format!("{}\nIts changes were undone; `git show {name}` shows them.\n\n", note.text),
+        (_, Some(name)) => format!(
+            "{}\nIts changes were undone; `git show {name}` shows them.\n\n",
+            note.text
+        ),
     });
     format!(
         "{}{}{}{}\nDo this one unit of the ticket, and no more. Leave git alone: the server runs the checks, and \

@@ -37,8 +37,18 @@ pub(super) struct Case {
 
 pub(super) fn moved((state, stage): Place, reason: impl Into<String>) -> Vec<Fact> {
     let reason = reason.into();
-    let line = format!("{state}{}: {reason}", stage.map(|stage| format!(" ({stage})")).unwrap_or_default());
-    vec![Fact::Logged(line), Fact::Moved { state, stage, reason: Some(reason) }]
+    let line = format!(
+        "{state}{}: {reason}",
+        stage.map(|stage| format!(" ({stage})")).unwrap_or_default()
+    );
+    vec![
+        Fact::Logged(line),
+        Fact::Moved {
+            state,
+            stage,
+            reason: Some(reason),
+        },
+    ]
 }
 
 impl Case {
@@ -88,17 +98,33 @@ impl Case {
     }
 
     fn emit(&self, event: Event) {
-        self.peer.sink.send(Record::Event { event, session_id: self.handle.clone() });
+        self.peer.sink.send(Record::Event {
+            event,
+            session_id: self.handle.clone(),
+        });
     }
 
     /// Writes facts, all or none. They outlive this process, and the next sync makes them outlive the machine.
     pub fn jot(&self, facts: impl IntoIterator<Item = Fact>) -> Result<(), Failure> {
-        let line = Line { at: iso_time(now_ms()), facts: facts.into_iter().collect() };
-        self.journal.borrow_mut().as_mut().ok_or_else(interrupted)?.append(&line)?;
+        let line = Line {
+            at: iso_time(now_ms()),
+            facts: facts.into_iter().collect(),
+        };
+        self.journal
+            .borrow_mut()
+            .as_mut()
+            .ok_or_else(interrupted)?
+            .append(&line)?;
         for fact in &line.facts {
             if let Fact::Logged(text) = fact {
-                let line = LogLine { timestamp: line.at.clone(), text: text.clone() };
-                self.emit(Event::TicketLog { ticket_id: self.id(), line });
+                let line = LogLine {
+                    timestamp: line.at.clone(),
+                    text: text.clone(),
+                };
+                self.emit(Event::TicketLog {
+                    ticket_id: self.id(),
+                    line,
+                });
             }
         }
         self.dossier.borrow_mut().apply(line);
@@ -130,7 +156,11 @@ impl Case {
     }
 
     pub fn check_cancel(&self) -> Result<(), Failure> {
-        if self.cancel.is_cancelled() { Err(interrupted()) } else { Ok(()) }
+        if self.cancel.is_cancelled() {
+            Err(interrupted())
+        } else {
+            Ok(())
+        }
     }
 
     /// Reports where it stands, and goes on for as long as no person is needed.
@@ -142,7 +172,11 @@ impl Case {
         self.desk.working.borrow_mut().insert(self.id(), self.clone());
         self.desk.clone().spawn(async move {
             let fault = |_| Err(ErrorCode::InternalError.because("A fault in rang stopped the work"));
-            if let Err(failure) = AssertUnwindSafe(self.advance()).catch_unwind().await.unwrap_or_else(fault) {
+            if let Err(failure) = AssertUnwindSafe(self.advance())
+                .catch_unwind()
+                .await
+                .unwrap_or_else(fault)
+            {
                 self.stop_processes(false).await;
                 if !self.cancel.is_cancelled() {
                     self.block(failure).await;
@@ -173,7 +207,10 @@ impl Case {
         let facts = || moved((TicketState::Blocked, None), &failure.message);
         if self.record(facts()).await.is_err() {
             // The client must hear of it even if the disk is what failed.
-            self.dossier.borrow_mut().apply(Line { at: iso_time(now_ms()), facts: facts() });
+            self.dossier.borrow_mut().apply(Line {
+                at: iso_time(now_ms()),
+                facts: facts(),
+            });
         }
     }
 
@@ -189,7 +226,12 @@ impl Case {
             Gate::Plan => (TicketState::Running, None),
             Gate::Diff => {
                 let (branch, head) = (self.charter().branch, self.ticket().head());
-                if self.git().run(&["rev-parse", "--verify", &format!("refs/heads/{branch}")]).await? != head {
+                if self
+                    .git()
+                    .run(&["rev-parse", "--verify", &format!("refs/heads/{branch}")])
+                    .await?
+                    != head
+                {
                     let why =
                         format!("{branch} has moved since it was checked at {head}. Move it back, or reject the diff.");
                     return Err(ErrorCode::InvalidParams.because(why));
@@ -198,15 +240,29 @@ impl Case {
                 (TicketState::Done, None)
             }
         };
-        let receipt = Receipt { gate, hash: self.ticket().hash(gate), automatic, timestamp: iso_time(now_ms()) };
-        let reason = format!("The {} was approved{}", Stage::from(gate), if automatic { " automatically" } else { "" });
-        self.record([Fact::Approved(receipt)].into_iter().chain(moved(next, reason))).await
+        let receipt = Receipt {
+            gate,
+            hash: self.ticket().hash(gate),
+            automatic,
+            timestamp: iso_time(now_ms()),
+        };
+        let reason = format!(
+            "The {} was approved{}",
+            Stage::from(gate),
+            if automatic { " automatically" } else { "" }
+        );
+        self.record([Fact::Approved(receipt)].into_iter().chain(moved(next, reason)))
+            .await
     }
 
     /// Kills what its attempts and checks left running, even under an earlier process, and perhaps what its setup did.
     pub async fn stop_processes(&self, also_setup: bool) {
         let mark = format!("{MARKER}={}", self.id());
-        let marks: Vec<_> = also_setup.then(|| format!("{mark}-setup")).into_iter().chain([mark]).collect();
+        let marks: Vec<_> = also_setup
+            .then(|| format!("{mark}-setup"))
+            .into_iter()
+            .chain([mark])
+            .collect();
         let _ = tokio::task::spawn_blocking(move || crate::process::kill_marked(&marks)).await;
     }
 }

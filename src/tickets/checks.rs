@@ -60,10 +60,17 @@ fn defect(check: &Check) -> Option<String> {
 impl<'a> Checker<'a> {
     pub async fn open(case: &'a Case) -> Result<Self, Failure> {
         let worktree = Worktree::open(case).await?;
-        let (host, path) = (case.session_host(Tools::All, case.host.sink.clone()), Some(&*worktree.path));
+        let (host, path) = (
+            case.session_host(Tools::All, case.host.sink.clone()),
+            Some(&*worktree.path),
+        );
         let conversation =
             Conversation::open(&host, case.handle.clone(), &Start::New, path, |_| Ok(None), None).await?;
-        Ok(Self { case, worktree, agent: conversation.agent })
+        Ok(Self {
+            case,
+            worktree,
+            agent: conversation.agent,
+        })
     }
 
     /// The plan's approval stands in for every question, but not for a rule that denies.
@@ -73,17 +80,27 @@ impl<'a> Checker<'a> {
         seconds: u64,
         adjust: impl FnOnce(&mut Shell),
     ) -> Result<(Check, String), Failure> {
-        if let Verdict::Deny(why) = self.agent.setup().policy.judge(&Call::Runs { line: command, unconfined: false }) {
+        if let Verdict::Deny(why) = self.agent.setup().policy.judge(&Call::Runs {
+            line: command,
+            unconfined: false,
+        }) {
             return Err(ErrorCode::Forbidden.because(format!("`{command}` may not run: {why}")));
         }
         let (logs, started) = (self.case.ticket().folder.join("logs"), Instant::now());
         let ran = async {
             files::create_private_dir(&logs)?;
-            let mut shell = Shell { spill_dir: logs.clone(), ..self.agent.confined_shell()? };
+            let mut shell = Shell {
+                spill_dir: logs.clone(),
+                ..self.agent.confined_shell()?
+            };
             adjust(&mut shell);
-            shell.run(command, Some(Duration::from_secs(seconds)), &self.case.cancel).await
+            shell
+                .run(command, Some(Duration::from_secs(seconds)), &self.case.cancel)
+                .await
         };
-        let (exit, tail) = ran.await.map_err(|error| ErrorCode::IoError.because(format!("`{command}`: {error}")))?;
+        let (exit, tail) = ran
+            .await
+            .map_err(|error| ErrorCode::IoError.because(format!("`{command}`: {error}")))?;
         self.case.check_cancel()?;
         let duration_ms = started.elapsed().as_millis() as u64;
         let shown = text::last_bytes(&tail.text, OUTPUT_SHOWN).to_owned();
@@ -93,12 +110,22 @@ impl<'a> Checker<'a> {
             let (mut hasher, spill) = (Sha256::new(), tail.spill.and_then(Result::ok));
             let written = spill.map_or_else(|| fs::write(&path, tail.text), |whole| fs::rename(whole, &path));
             let hashed = written.and_then(|()| std::io::copy(&mut fs::File::open(&path)?, &mut hasher));
-            hashed.map(|_| format!("{:x}", hasher.finalize())).map_err(|error| Failure::io(&path, error))
+            hashed
+                .map(|_| format!("{:x}", hasher.finalize()))
+                .map_err(|error| Failure::io(&path, error))
         })
         .await?;
         let (exit_code, timed_out) = (exit.code(), exit == Exit::TimedOut);
-        let check = Check { command: command.into(), exit_code, timed_out, duration_ms, log_path, log_hash };
-        self.case.say(defect(&check).unwrap_or(format!("`{}` passed", text::clip(command, 200))));
+        let check = Check {
+            command: command.into(),
+            exit_code,
+            timed_out,
+            duration_ms,
+            log_path,
+            log_hash,
+        };
+        self.case
+            .say(defect(&check).unwrap_or(format!("`{}` passed", text::clip(command, 200))));
         Ok((check, shown))
     }
 
@@ -123,9 +150,16 @@ impl<'a> Checker<'a> {
         if !plan.setup.is_empty() {
             let new = ["ls-files", "-z", "--others", "--exclude-standard", "--directory"];
             let files = self.worktree.git.paths(&new[..4]).await?;
-            let made = if files.len() > MAX_KEPT_FILES { self.worktree.git.paths(&new).await? } else { files };
+            let made = if files.len() > MAX_KEPT_FILES {
+                self.worktree.git.paths(&new).await?
+            } else {
+                files
+            };
             if !made.is_empty() {
-                case.warn(format!("What the setup made is never committed: {}", text::clip(&made.join(", "), 300)));
+                case.warn(format!(
+                    "What the setup made is never committed: {}",
+                    text::clip(&made.join(", "), 300)
+                ));
             }
             kept.extend(made);
             self.worktree.keep(&kept).await?;
@@ -136,7 +170,10 @@ impl<'a> Checker<'a> {
 
     fn copy_in(&self, path: &str) -> Result<(), Failure> {
         let (checkout, worktree) = (self.case.charter().checkout, &self.worktree.path);
-        let (from, to) = (files::real_path(&checkout.join(path)), files::real_path(&worktree.join(path)));
+        let (from, to) = (
+            files::real_path(&checkout.join(path)),
+            files::real_path(&worktree.join(path)),
+        );
         if !from.starts_with(&checkout) || !to.starts_with(worktree) {
             return Err(
                 ErrorCode::Forbidden.because(format!("{path} is not copied: a link leads out of the repository"))
@@ -162,24 +199,46 @@ impl<'a> Checker<'a> {
             checks.push(check);
         }
         case.stop_processes(false).await;
-        let after = if commands.is_empty() { tree.clone() } else { self.worktree.stage().await? };
+        let after = if commands.is_empty() {
+            tree.clone()
+        } else {
+            self.worktree.stage().await?
+        };
         let mut litter = Vec::new();
         if after != tree {
-            litter = git.paths(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", &tree, &after]).await?;
-            let altered =
-                git.paths(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=a", &tree, &after]).await?;
+            litter = git
+                .paths(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", &tree, &after])
+                .await?;
+            let altered = git
+                .paths(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=a", &tree, &after])
+                .await?;
             defects.extend(
                 (!altered.is_empty()).then(|| format!("{TREE_CHANGED}: the checks changed {}", altered.join(", "))),
             );
         }
-        defects.extend(self.ignored_targets(unit).await.map(|paths| format!("target_ignored: git ignores {paths}")));
+        defects.extend(
+            self.ignored_targets(unit)
+                .await
+                .map(|paths| format!("target_ignored: git ignores {paths}")),
+        );
         let ticket = case.ticket();
         let (attempt, plan_hash) = (unit.map_or(1, |unit| ticket.attempt(&unit.id)), ticket.hash(Gate::Plan));
         drop(ticket);
 
-        let evidence = Evidence { unit: unit.map(|unit| unit.id.clone()), attempt, plan_hash, tree, checks, defects };
+        let evidence = Evidence {
+            unit: unit.map(|unit| unit.id.clone()),
+            attempt,
+            plan_hash,
+            tree,
+            checks,
+            defects,
+        };
         case.jot([Fact::Checked(evidence.clone())])?;
-        Ok(Findings { evidence, output: output.unwrap_or_default(), litter })
+        Ok(Findings {
+            evidence,
+            output: output.unwrap_or_default(),
+            litter,
+        })
     }
 
     /// What git ignores and the setup did not make: the checks saw it, and the branch lacks it.
@@ -187,7 +246,14 @@ impl<'a> Checker<'a> {
         let mut ignored = self
             .worktree
             .git
-            .paths(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
+            .paths(&[
+                "ls-files",
+                "-z",
+                "--others",
+                "--ignored",
+                "--exclude-standard",
+                "--directory",
+            ])
             .await?;
         ignored.retain(|path| !self.case.ticket().work.kept.contains(path));
         Ok(ignored)
@@ -199,7 +265,12 @@ impl<'a> Checker<'a> {
         let targets: Vec<_> = unit?.target_files.iter().filter(is_file).map(String::as_str).collect();
         targets.first()?;
         // It fails when none is ignored.
-        let ignored = self.worktree.git.run(&[&["check-ignore", "--"], &targets[..]].concat()).await.ok()?;
+        let ignored = self
+            .worktree
+            .git
+            .run(&[&["check-ignore", "--"], &targets[..]].concat())
+            .await
+            .ok()?;
         Some(ignored.replace('\n', ", "))
     }
 }

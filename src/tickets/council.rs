@@ -46,14 +46,25 @@ fn schema_of(stage: Stage) -> Value {
 
 /// The facts that make a draft the round's result, or what is wrong with it.
 fn adopt(ticket: &Dossier, stage: Stage, draft: &Value) -> Result<Vec<Fact>, String> {
-    let approval = || moved((TicketState::Approval, Some(stage)), format!("The {stage} is ready for review"));
+    let approval = || {
+        moved(
+            (TicketState::Approval, Some(stage)),
+            format!("The {stage} is ready for review"),
+        )
+    };
     let (fact, next) = match stage {
         Stage::Questions => {
             let Interview { questions } = json::convert(draft)?;
             artifacts::check_questions(&questions)?;
             let next = match questions.len() {
-                0 => moved((TicketState::Planning, Some(Stage::Spec)), "The council has no questions"),
-                count => moved((TicketState::Interview, None), format!("The council has {count} question(s)")),
+                0 => moved(
+                    (TicketState::Planning, Some(Stage::Spec)),
+                    "The council has no questions",
+                ),
+                count => moved(
+                    (TicketState::Interview, None),
+                    format!("The council has {count} question(s)"),
+                ),
             };
             (Fact::Asked(questions), next)
         }
@@ -74,8 +85,10 @@ fn adopt(ticket: &Dossier, stage: Stage, draft: &Value) -> Result<Vec<Fact>, Str
 /// Ties go to the higher sum without the author's own scores, and then to the lowest hash.
 fn winner(round: &Round) -> Option<usize> {
     let rank = |draft: &&Draft| {
-        let (all, others) =
-            (round.points(draft.member, |_| true), round.points(draft.member, |voter| voter != draft.member));
+        let (all, others) = (
+            round.points(draft.member, |_| true),
+            round.points(draft.member, |voter| voter != draft.member),
+        );
         (all, others, Reverse((digest(&draft.content), draft.member)))
     };
     round.drafts.iter().max_by_key(rank).map(|draft| draft.member)
@@ -87,19 +100,36 @@ fn anonymous(ticket: &Dossier, round: &Round, voter: usize) -> Vec<(usize, Strin
     let request = format!("{} {}", charter.title, charter.description).to_lowercase();
     let names = charter.council.iter().flat_map(|member| {
         let short = member.id.rsplit('/').next().unwrap_or_default();
-        let family = short.split(['-', ':']).next().filter(|family| family.len() > 2).unwrap_or(short);
-        [member.to_string(), member.id.clone(), short.into(), family.into(), member.provider.clone()]
+        let family = short
+            .split(['-', ':'])
+            .next()
+            .filter(|family| family.len() > 2)
+            .unwrap_or(short);
+        [
+            member.to_string(),
+            member.id.clone(),
+            short.into(),
+            family.into(),
+            member.provider.clone(),
+        ]
     });
     // A name that the ticket itself is about gives nobody away.
     let mut names: Vec<_> = names.filter(|name| !request.contains(&name.to_lowercase())).collect();
     names.sort_by_key(|name| Reverse(name.len()));
     let names: Vec<_> = names.iter().map(|name| regex::escape(name)).collect();
-    let pattern =
-        regex::Regex::new(&format!(r"(?i)(\\[nt]|\b)(?:{})\b", names.join("|"))).ok().filter(|_| !names.is_empty());
-    let scrub =
-        |text: String| pattern.as_ref().map_or(text.clone(), |names| names.replace_all(&text, "${1}[model]").into());
-    let mut drafts: Vec<_> =
-        round.drafts.iter().map(|draft| (draft.member, scrub(draft.content.to_string()))).collect();
+    let pattern = regex::Regex::new(&format!(r"(?i)(\\[nt]|\b)(?:{})\b", names.join("|")))
+        .ok()
+        .filter(|_| !names.is_empty());
+    let scrub = |text: String| {
+        pattern
+            .as_ref()
+            .map_or(text.clone(), |names| names.replace_all(&text, "${1}[model]").into())
+    };
+    let mut drafts: Vec<_> = round
+        .drafts
+        .iter()
+        .map(|draft| (draft.member, scrub(draft.content.to_string())))
+        .collect();
     drafts.sort_by_cached_key(|(author, _)| digest(&(&charter.seed, ticket.planning.rounds.len(), voter, author)));
     drafts
 }
@@ -134,7 +164,12 @@ impl Case {
     }
 
     fn round(&self) -> Round {
-        self.ticket().planning.rounds.last().cloned().expect("a round has been opened")
+        self.ticket()
+            .planning
+            .rounds
+            .last()
+            .cloned()
+            .expect("a round has been opened")
     }
 
     fn remark(&self, remark: String) -> Result<(), Failure> {
@@ -150,11 +185,22 @@ impl Case {
         let brief = briefs::draft(&self.ticket(), stage);
         let is_valid = |draft: &Value| adopt(&self.ticket(), stage, draft).map(|_| draft.clone());
         match self
-            .consult(member, &format!("{stage} draft"), Tools::ReadOnly, brief, schema_of(stage), is_valid)
+            .consult(
+                member,
+                &format!("{stage} draft"),
+                Tools::ReadOnly,
+                brief,
+                schema_of(stage),
+                is_valid,
+            )
             .await?
         {
             Ok(content) => self
-                .record([Fact::Drafted(Draft { member, model: self.model_of(member), content })])
+                .record([Fact::Drafted(Draft {
+                    member,
+                    model: self.model_of(member),
+                    content,
+                })])
                 .await
                 .map(|()| None),
             Err(miss) => Ok(Some(miss)),
@@ -163,37 +209,72 @@ impl Case {
 
     async fn vote(self: &Rc<Self>, stage: Stage, member: usize) -> Result<Option<String>, Failure> {
         let (authors, drafts): (Vec<_>, Vec<_>) = anonymous(&self.ticket(), &self.round(), member).into_iter().unzip();
-        let (brief, schema) = (briefs::vote(&self.ticket(), stage, &drafts), schemars::schema_for!(Votes).into());
+        let (brief, schema) = (
+            briefs::vote(&self.ticket(), stage, &drafts),
+            schemars::schema_for!(Votes).into(),
+        );
         let read = |votes: &Value| {
             let Votes { scores } = json::convert(votes)?;
             artifacts::check_ballot(&scores, authors.len())?;
-            Ok(scores.into_iter().map(|score| Score { draft: authors[score.draft - 1], ..score }).collect())
+            Ok(scores
+                .into_iter()
+                .map(|score| Score {
+                    draft: authors[score.draft - 1],
+                    ..score
+                })
+                .collect())
         };
-        match self.consult(member, &format!("{stage} ballot"), Tools::None, brief, schema, read).await? {
-            Ok(scores) => {
-                self.record([Fact::Voted(Ballot { member, model: self.model_of(member), scores })]).await.map(|()| None)
-            }
+        match self
+            .consult(member, &format!("{stage} ballot"), Tools::None, brief, schema, read)
+            .await?
+        {
+            Ok(scores) => self
+                .record([Fact::Voted(Ballot {
+                    member,
+                    model: self.model_of(member),
+                    scores,
+                })])
+                .await
+                .map(|()| None),
             Err(miss) => Ok(Some(miss)),
         }
     }
 
     async fn refine(self: &Rc<Self>, stage: Stage) -> Result<Value, Failure> {
         let round = self.round();
-        let won = round.drafts.iter().find(|draft| Some(draft.member) == round.winner).expect("a draft has won");
-        let others =
-            anonymous(&self.ticket(), &round, won.member).into_iter().filter(|(author, _)| *author != won.member);
+        let won = round
+            .drafts
+            .iter()
+            .find(|draft| Some(draft.member) == round.winner)
+            .expect("a draft has won");
+        let others = anonymous(&self.ticket(), &round, won.member)
+            .into_iter()
+            .filter(|(author, _)| *author != won.member);
         let others: Vec<_> = others.map(|(_, draft)| draft).collect();
         if others.is_empty() {
             return Ok(won.content.clone());
         }
-        self.say(format!("The {stage} of {} won with {} points", won.model, round.points(won.member, |_| true)));
+        self.say(format!(
+            "The {stage} of {} won with {} points",
+            won.model,
+            round.points(won.member, |_| true)
+        ));
         let brief = briefs::refine(&self.ticket(), stage, &won.content, &others);
         let is_valid = |draft: &Value| adopt(&self.ticket(), stage, draft).map(|_| draft.clone());
         let refined = self
-            .consult(won.member, &format!("final {stage}"), Tools::ReadOnly, brief, schema_of(stage), is_valid)
+            .consult(
+                won.member,
+                &format!("final {stage}"),
+                Tools::ReadOnly,
+                brief,
+                schema_of(stage),
+                is_valid,
+            )
             .await?;
         Ok(refined.unwrap_or_else(|_| {
-            self.warn(format!("The winning {stage} could not be refined, and goes on as it was drafted"));
+            self.warn(format!(
+                "The winning {stage} could not be refined, and goes on as it was drafted"
+            ));
             won.content.clone()
         }))
     }
@@ -212,7 +293,10 @@ impl Case {
         let asking = async {
             let mut sitting = Sitting::open(self, format!("{model}, {step}"), &model, tools).await?;
             let result = loop {
-                let prompt = Prompt { output_schema: Some(schema.clone()), ..Prompt::new(message) };
+                let prompt = Prompt {
+                    output_schema: Some(schema.clone()),
+                    ..Prompt::new(message)
+                };
                 let answer = match sitting.run(prompt.into()).await {
                     Ok(Ok(settled)) => read(&settled.output.unwrap_or_default()),
                     Ok(Err(miss)) => break Ok(Err(miss)),
@@ -249,7 +333,17 @@ fn require(
     kind: &str,
     misses: Vec<Result<Option<String>, Failure>>,
 ) -> Result<(), Failure> {
-    let misses: Vec<_> = misses.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
-    let why = format!("The council has {valid} valid {kind}(s), and needs {quorum}. {}", misses.join(". "));
-    if valid < quorum { Err(ErrorCode::Blocked.because(why)) } else { Ok(()) }
+    let misses: Vec<_> = misses
+        .into_iter()
+        .filter_map(Result::transpose)
+        .collect::<Result<_, _>>()?;
+    let why = format!(
+        "The council has {valid} valid {kind}(s), and needs {quorum}. {}",
+        misses.join(". ")
+    );
+    if valid < quorum {
+        Err(ErrorCode::Blocked.because(why))
+    } else {
+        Ok(())
+    }
 }

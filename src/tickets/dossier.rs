@@ -101,8 +101,15 @@ impl Dossier {
         };
         lines.into_iter().for_each(|line| dossier.apply(line));
         if let Some(damage) = damage {
-            let blocked = Fact::Moved { state: TicketState::Blocked, stage: None, reason: Some(damage) };
-            dossier.apply(Line { at: String::new(), facts: vec![blocked] });
+            let blocked = Fact::Moved {
+                state: TicketState::Blocked,
+                stage: None,
+                reason: Some(damage),
+            };
+            dossier.apply(Line {
+                at: String::new(),
+                facts: vec![blocked],
+            });
         }
         Ok(dossier)
     }
@@ -116,9 +123,16 @@ impl Dossier {
                 }
                 Fact::Moved { state, stage, reason } => {
                     (self.place, self.reason) = ((state, stage), reason);
-                    self.before_block = if state == TicketState::Blocked { self.before_block } else { self.place };
+                    self.before_block = if state == TicketState::Blocked {
+                        self.before_block
+                    } else {
+                        self.place
+                    };
                 }
-                Fact::Logged(text) => self.log.push(LogLine { timestamp: at.clone(), text }),
+                Fact::Logged(text) => self.log.push(LogLine {
+                    timestamp: at.clone(),
+                    text,
+                }),
                 Fact::Warned(warning) => self.warnings.push(warning),
                 Fact::Spent { model, usage } => *self.spent.entry(model).or_default() += usage,
                 other => self.planning.apply(other, &mut self.work),
@@ -132,7 +146,12 @@ impl Dossier {
 
     /// The commit that the branch has to be at.
     pub fn head(&self) -> String {
-        self.work.finished.iter().rev().find_map(|(_, commit)| commit.clone()).unwrap_or(self.charter.base.clone())
+        self.work
+            .finished
+            .iter()
+            .rev()
+            .find_map(|(_, commit)| commit.clone())
+            .unwrap_or(self.charter.base.clone())
     }
 
     pub fn usage(&self) -> Usage {
@@ -145,7 +164,10 @@ impl Dossier {
     /// The cap that forbids another request, if one does. Those that are given replace its own.
     pub fn limit_reached(&self, cost: Option<f64>, tokens: Option<u64>) -> Option<Failure> {
         let usage = self.usage();
-        let cost = cost.or(self.max_cost).filter(|cap| usage.cost.total >= *cap).map(|cap| (format!("${cap}"), "cost"));
+        let cost = cost
+            .or(self.max_cost)
+            .filter(|cap| usage.cost.total >= *cap)
+            .map(|cap| (format!("${cap}"), "cost"));
         let tokens = tokens
             .or(self.max_tokens)
             .filter(|cap| usage.total_tokens >= *cap)
@@ -155,7 +177,9 @@ impl Dossier {
     }
 
     pub fn hash(&self, gate: Gate) -> String {
-        let Planning { questions, spec, plan, .. } = &self.planning;
+        let Planning {
+            questions, spec, plan, ..
+        } = &self.planning;
         match gate {
             Gate::Spec => digest(&(questions, spec)),
             Gate::Plan => digest(&(self.hash(Gate::Spec), plan)),
@@ -171,13 +195,18 @@ impl Dossier {
     /// The spec that a plan has to cover.
     pub fn approved_spec(&self) -> Option<&Spec> {
         let hash = self.hash(Gate::Spec);
-        self.planning.spec.as_ref().filter(|_| self.planning.receipts.iter().any(|receipt| receipt.hash == hash))
+        self.planning
+            .spec
+            .as_ref()
+            .filter(|_| self.planning.receipts.iter().any(|receipt| receipt.hash == hash))
     }
 
     /// Whether the next move is the server's.
     pub fn has_work(&self) -> bool {
         matches!(self.place.0, TicketState::Planning | TicketState::Running)
-            || self.gate().is_some_and(|gate| self.charter.auto_approve.contains(&gate))
+            || self
+                .gate()
+                .is_some_and(|gate| self.charter.auto_approve.contains(&gate))
     }
 
     pub fn is_finished(&self, unit: &str) -> bool {
@@ -186,9 +215,19 @@ impl Dossier {
 
     /// The finished ones, then the others in the order that they will run in.
     pub fn units(&self) -> Vec<&Unit> {
-        let planned = self.planning.plan.iter().flat_map(|plan| artifacts::in_order(&plan.units));
+        let planned = self
+            .planning
+            .plan
+            .iter()
+            .flat_map(|plan| artifacts::in_order(&plan.units));
         let mut units: Vec<_> = planned.chain(&self.work.fixes).collect();
-        let places: HashMap<_, _> = self.work.finished.iter().enumerate().map(|(place, (id, _))| (id, place)).collect();
+        let places: HashMap<_, _> = self
+            .work
+            .finished
+            .iter()
+            .enumerate()
+            .map(|(place, (id, _))| (id, place))
+            .collect();
         units.sort_by_key(|unit| places.get(&unit.id).copied().unwrap_or(usize::MAX));
         units
     }
@@ -203,7 +242,11 @@ impl Dossier {
 
     /// The number of a unit's current attempt.
     pub fn attempt(&self, unit: &str) -> u32 {
-        1 + self.notes(unit).iter().filter(|note| note.source == NoteSource::Attempt).count() as u32
+        1 + self
+            .notes(unit)
+            .iter()
+            .filter(|note| note.source == NoteSource::Attempt)
+            .count() as u32
     }
 
     pub fn allowed(&self, is_attended: bool) -> &'static [&'static str] {
@@ -212,9 +255,12 @@ impl Dossier {
             TicketState::Done | TicketState::Cancelled => &[],
             _ if self.has_work() && is_attended => &[CANCEL],
             TicketState::Interview => &[c::TicketAnswer::NAME, CANCEL],
-            TicketState::Approval if !self.has_work() => {
-                &[c::TicketApprove::NAME, c::TicketReject::NAME, c::TicketEdit::NAME, CANCEL]
-            }
+            TicketState::Approval if !self.has_work() => &[
+                c::TicketApprove::NAME,
+                c::TicketReject::NAME,
+                c::TicketEdit::NAME,
+                CANCEL,
+            ],
             _ => &[c::TicketRetry::NAME, c::TicketEdit::NAME, CANCEL],
         }
     }
@@ -255,12 +301,24 @@ impl Dossier {
                 None => UnitStatus::Pending,
             };
             let commit = work.finished.get(place).and_then(|(_, commit)| commit.clone());
-            UnitRecord { unit: (*unit).clone(), status, commit, notes: self.notes(&unit.id).to_vec() }
+            UnitRecord {
+                unit: (*unit).clone(),
+                status,
+                commit,
+                notes: self.notes(&unit.id).to_vec(),
+            }
         };
         let unverified = units.iter().filter(|unit| unit.verify.is_empty()).map(|unit| {
-            format!("Unit {} is unverified: {}", unit.id, unit.unverifiable.as_deref().unwrap_or("it has no commands"))
+            format!(
+                "Unit {} is unverified: {}",
+                unit.id,
+                unit.unverifiable.as_deref().unwrap_or("it has no commands")
+            )
         });
-        let outside = work.outside_targets.iter().map(|path| format!("{path} changed, and no unit targets it"));
+        let outside = work
+            .outside_targets
+            .iter()
+            .map(|path| format!("{path} changed, and no unit targets it"));
         Ticket {
             card: self.card(is_attended),
             description: self.charter.description.clone(),
@@ -285,7 +343,13 @@ impl Planning {
         match (fact, self.rounds.last_mut()) {
             (Fact::RoundOpened(stage), _) => {
                 let (drafts, ballots, winner, remarks) = Default::default();
-                self.rounds.push(Round { stage, drafts, ballots, winner, remarks });
+                self.rounds.push(Round {
+                    stage,
+                    drafts,
+                    ballots,
+                    winner,
+                    remarks,
+                });
                 self.is_round_open = true;
             }
             (Fact::Drafted(draft), Some(round)) => round.drafts.push(draft),
@@ -297,7 +361,8 @@ impl Planning {
             (Fact::Specified(spec), _) => (self.spec, self.plan) = (Some(spec), None),
             (Fact::Planned(plan), _) => {
                 self.plan = Some(plan);
-                work.fixes.retain(|fix| work.finished.iter().any(|(id, _)| *id == fix.id));
+                work.fixes
+                    .retain(|fix| work.finished.iter().any(|(id, _)| *id == fix.id));
                 (work.report, work.verified, work.outside_targets) = Default::default();
                 work.apply(Fact::Retried);
             }

@@ -18,8 +18,12 @@ const TRAILER: &str = "Rang-Unit";
 
 impl Case {
     pub(super) async fn execute(self: &Rc<Self>) -> Result<(), Failure> {
-        let plan =
-            self.ticket().planning.plan.clone().ok_or_else(|| ErrorCode::InternalError.because("There is no plan"))?;
+        let plan = self
+            .ticket()
+            .planning
+            .plan
+            .clone()
+            .ok_or_else(|| ErrorCode::InternalError.because("There is no plan"))?;
         let checker = Checker::open(self).await?;
         self.recover(&checker).await?;
         checker.prepare(&plan).await?;
@@ -37,13 +41,18 @@ impl Case {
     async fn recover(&self, checker: &Checker<'_>) -> Result<(), Failure> {
         let (attempting, report, next) = {
             let ticket = self.ticket();
-            (ticket.work.attempting.clone(), ticket.work.report.clone(), ticket.next_unit())
+            (
+                ticket.work.attempting.clone(),
+                ticket.work.report.clone(),
+                ticket.next_unit(),
+            )
         };
         match (attempting, report, next) {
             (Some(_), Some(report), Some(unit)) => self.judge(checker, &unit, &report, true).await,
             (Some(unit), ..) => {
                 let text = "An attempt was interrupted before it was done.".into();
-                self.undo(&checker.worktree, &unit, NoteSource::Interruption, text).await
+                self.undo(&checker.worktree, &unit, NoteSource::Interruption, text)
+                    .await
             }
             (None, ..) => checker.worktree.tidy().await,
         }
@@ -55,10 +64,23 @@ impl Case {
         let label = format!("{}, attempt {number}", unit.id);
         let mut sitting = Sitting::open(self, label.clone(), &self.charter().worker, Tools::All).await?;
         let (task, rethrow, fresh, verify, output_schema) = Default::default();
-        let steps = Some(vec![Step { text: Some(brief), ..Step::default() }]);
-        let task = Boomerang { task, steps, rethrow, fresh, verify, follow_up: Some(false), output_schema };
-        let ending = match self.jot([Fact::Began { unit: unit.id.clone() }, Fact::Logged(format!("{label}: started"))])
-        {
+        let steps = Some(vec![Step {
+            text: Some(brief),
+            ..Step::default()
+        }]);
+        let task = Boomerang {
+            task,
+            steps,
+            rethrow,
+            fresh,
+            verify,
+            follow_up: Some(false),
+            output_schema,
+        };
+        let ending = match self.jot([
+            Fact::Began { unit: unit.id.clone() },
+            Fact::Logged(format!("{label}: started")),
+        ]) {
             Ok(()) => sitting.run(task.into()).await,
             Err(failure) => Err(failure),
         };
@@ -107,7 +129,10 @@ impl Case {
     }
 
     async fn fail(&self, worktree: &Worktree<'_>, unit: &Unit, report: &str, why: &str) -> Result<(), Failure> {
-        let text = format!("Attempt {} failed: {why}\nIt reported: {report}", self.ticket().attempt(&unit.id));
+        let text = format!(
+            "Attempt {} failed: {why}\nIt reported: {report}",
+            self.ticket().attempt(&unit.id)
+        );
         self.undo(worktree, &unit.id, NoteSource::Attempt, text).await
     }
 
@@ -117,12 +142,28 @@ impl Case {
         let changed = worktree.git.changed(&head, &saved.tree).await?.join(", ");
         let text = format!(
             "{text}\nIt changed {}.",
-            if changed.is_empty() { "no file".into() } else { text::clip(&changed, 150) }
+            if changed.is_empty() {
+                "no file".into()
+            } else {
+                text::clip(&changed, 150)
+            }
         );
         let text: String = text.chars().take(MAX_NOTE_CHARS).collect();
         let line = Fact::Logged(format!("{unit}: {}", text.lines().next().unwrap_or_default()));
-        let note = Note { attempt: self.ticket().attempt(unit), source, text, snapshot: saved.snapshot.clone() };
-        self.record([Fact::Noted { unit: unit.into(), note }, line]).await?;
+        let note = Note {
+            attempt: self.ticket().attempt(unit),
+            source,
+            text,
+            snapshot: saved.snapshot.clone(),
+        };
+        self.record([
+            Fact::Noted {
+                unit: unit.into(),
+                note,
+            },
+            line,
+        ])
+        .await?;
         worktree.reset(saved).await
     }
 
@@ -135,7 +176,10 @@ impl Case {
         is_resumed: bool,
     ) -> Result<(), Failure> {
         let (git, tree, head) = (&worktree.git, &findings.evidence.tree, self.ticket().head());
-        let (mark, branch) = (format!("{}/{}", self.id(), unit.id), format!("refs/heads/{}", self.charter().branch));
+        let (mark, branch) = (
+            format!("{}/{}", self.id(), unit.id),
+            format!("refs/heads/{}", self.charter().branch),
+        );
         // A killed process may have got as far as the commit.
         let format = format!("--format=%P %T %(trailers:key={TRAILER},valueonly)");
         let is_made = is_resumed
@@ -150,16 +194,35 @@ impl Case {
         } else {
             let objective = unit.objective.trim().replace('\0', "");
             let subject: String = objective.lines().next().unwrap_or_default().chars().take(72).collect();
-            let body =
-                if subject == objective { String::new() } else { format!("{}\n\n", text::clip(&objective, 4000)) };
-            Some(git.commit(tree, &head, &format!("{subject}\n\n{body}{TRAILER}: {mark}")).await?)
+            let body = if subject == objective {
+                String::new()
+            } else {
+                format!("{}\n\n", text::clip(&objective, 4000))
+            };
+            Some(
+                git.commit(tree, &head, &format!("{subject}\n\n{body}{TRAILER}: {mark}"))
+                    .await?,
+            )
         };
         worktree.move_branch(commit.as_ref().unwrap_or(&head)).await?;
-        let outcome = commit.as_ref().map_or("it changed nothing".into(), |commit| format!("commit {}", &commit[..7]));
+        let outcome = commit
+            .as_ref()
+            .map_or("it changed nothing".into(), |commit| format!("commit {}", &commit[..7]));
         let line = Fact::Logged(format!("{}: done, {outcome}", unit.id));
-        self.record([Fact::Finished { unit: unit.id.clone(), commit }, line]).await?;
+        self.record([
+            Fact::Finished {
+                unit: unit.id.clone(),
+                commit,
+            },
+            line,
+        ])
+        .await?;
         self.announce();
-        if findings.litter.is_empty() { Ok(()) } else { worktree.tidy().await }
+        if findings.litter.is_empty() {
+            Ok(())
+        } else {
+            worktree.tidy().await
+        }
     }
 
     async fn verify_all(&self, checker: &Checker<'_>, plan: &Plan) -> Result<(), Failure> {
@@ -176,7 +239,10 @@ impl Case {
                 let objective =
                     format!("Make every check of the ticket pass\n\nOn the finished work they gave:\n{why}");
                 let unit = artifacts::fix_unit(&self.ticket(), objective);
-                vec![Fact::Logged(format!("The final checks failed, so {} was added", unit.id)), Fact::FixAdded(unit)]
+                vec![
+                    Fact::Logged(format!("The final checks failed, so {} was added", unit.id)),
+                    Fact::FixAdded(unit),
+                ]
             }
             None => {
                 let (tree, ignored) = (findings.evidence.tree, checker.unseen_by_git().await?.join(", "));
@@ -188,8 +254,14 @@ impl Case {
                 }
                 let changed = checker.worktree.git.changed(&self.charter().base, &tree).await?;
                 let outside_targets = artifacts::outside_targets(&self.ticket(), &changed);
-                let next = moved((TicketState::Approval, Some(Stage::Diff)), "Every check passed on the finished work");
-                [Fact::Verified { tree, outside_targets }].into_iter().chain(next).collect()
+                let next = moved(
+                    (TicketState::Approval, Some(Stage::Diff)),
+                    "Every check passed on the finished work",
+                );
+                [Fact::Verified { tree, outside_targets }]
+                    .into_iter()
+                    .chain(next)
+                    .collect()
             }
         };
         self.record(facts).await

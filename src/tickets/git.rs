@@ -9,8 +9,14 @@ use crate::config::Environment;
 use crate::protocol::{ErrorCode, Failure};
 
 /// They would point git at the user's index or at another repository, as when rang is started from a hook.
-const PLACE_VARIABLES: [&str; 6] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE"];
+const PLACE_VARIABLES: [&str; 6] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_NAMESPACE",
+];
 /// Hooks can be files of the worktree, which a model has written. The rest has git look at every file, and no further.
 const SETTINGS: [&str; 6] = [
     "core.hooksPath=/dev/null",
@@ -36,11 +42,18 @@ pub(super) fn without_places(env: &Environment) -> BTreeMap<OsString, OsString> 
 
 impl Git {
     pub fn at(env: &Environment, cwd: &Path) -> Self {
-        Self { cwd: cwd.to_owned(), vars: without_places(env), settings: SETTINGS.map(String::from).into() }
+        Self {
+            cwd: cwd.to_owned(),
+            vars: without_places(env),
+            settings: SETTINGS.map(String::from).into(),
+        }
     }
 
     pub fn from(self, cwd: &Path) -> Self {
-        Self { cwd: cwd.to_owned(), ..self }
+        Self {
+            cwd: cwd.to_owned(),
+            ..self
+        }
     }
 
     pub fn with(mut self, variable: &str, value: impl AsRef<OsStr>) -> Self {
@@ -56,13 +69,27 @@ impl Git {
     /// Its output, without the last line break.
     pub async fn run(&self, arguments: &[&str]) -> Result<String, Failure> {
         let mut git = tokio::process::Command::new("git");
-        git.current_dir(&self.cwd).env_clear().envs(&self.vars).stdin(Stdio::null());
-        git.args(self.settings.iter().flat_map(|setting| ["-c", setting])).arg("--no-optional-locks").args(arguments);
+        git.current_dir(&self.cwd)
+            .env_clear()
+            .envs(&self.vars)
+            .stdin(Stdio::null());
+        git.args(self.settings.iter().flat_map(|setting| ["-c", setting]))
+            .arg("--no-optional-locks")
+            .args(arguments);
         let failed = |why: &str| {
-            ErrorCode::IoError.because(format!("git {} failed in {}: {}", arguments[0], self.cwd.display(), why.trim()))
+            ErrorCode::IoError.because(format!(
+                "git {} failed in {}: {}",
+                arguments[0],
+                self.cwd.display(),
+                why.trim()
+            ))
         };
         // In a group of its own, a Ctrl+C at the terminal does not stop it halfway.
-        let output = git.process_group(0).output().await.map_err(|error| failed(&error.to_string()))?;
+        let output = git
+            .process_group(0)
+            .output()
+            .await
+            .map_err(|error| failed(&error.to_string()))?;
         if !output.status.success() {
             return Err(failed(&String::from_utf8_lossy(&output.stderr)));
         }
@@ -71,7 +98,12 @@ impl Git {
 
     /// For a command that was given `-z`.
     pub async fn paths(&self, arguments: &[&str]) -> Result<Vec<String>, Failure> {
-        Ok(self.run(arguments).await?.split_terminator('\0').map(String::from).collect())
+        Ok(self
+            .run(arguments)
+            .await?
+            .split_terminator('\0')
+            .map(String::from)
+            .collect())
     }
 
     pub async fn changed(&self, from: &str, to: &str) -> Result<Vec<String>, Failure> {
@@ -83,7 +115,8 @@ impl Git {
     }
 
     pub async fn tree_of(&self, commit: &str) -> Result<String, Failure> {
-        self.run(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).await
+        self.run(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")])
+            .await
     }
 
     /// The commit is the user's, or rang's where git has no name for them.
@@ -91,7 +124,10 @@ impl Git {
         let arguments = ["commit-tree", tree, "-p", parent, "-m", message];
         match self.run(&arguments).await {
             Err(_) => {
-                let named = self.clone().setting("user.name=rang".into()).setting("user.email=rang@localhost".into());
+                let named = self
+                    .clone()
+                    .setting("user.name=rang".into())
+                    .setting("user.email=rang@localhost".into());
                 named.run(&arguments).await
             }
             made => made,

@@ -139,14 +139,26 @@ pub(super) struct Contents {
 
 impl Contents {
     fn of(mut file: &File) -> io::Result<Self> {
-        let (mut bytes, mut contents) = (Vec::new(), Self { lines: Vec::new(), damage: None, length: 0 });
+        let (mut bytes, mut contents) = (
+            Vec::new(),
+            Self {
+                lines: Vec::new(),
+                damage: None,
+                length: 0,
+            },
+        );
         file.read_to_end(&mut bytes)?;
-        for line in bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n")) {
+        for line in bytes
+            .split_inclusive(|byte| *byte == b'\n')
+            .filter(|line| line.ends_with(b"\n"))
+        {
             match serde_json::from_slice(line) {
                 Ok(parsed) => contents.lines.push(parsed),
                 Err(error) => {
-                    contents.damage =
-                        Some(format!("Line {} of its journal is damaged: {error}", contents.lines.len() + 1));
+                    contents.damage = Some(format!(
+                        "Line {} of its journal is damaged: {error}",
+                        contents.lines.len() + 1
+                    ));
                     break;
                 }
             }
@@ -180,8 +192,13 @@ impl Journal {
     pub async fn hold(folder: &Path) -> Result<(Self, Contents), Failure> {
         let path = folder.join(NAME);
         let failed = |error| Failure::io(&path, error);
-        let file =
-            File::options().read(true).append(true).create(true).mode(files::PRIVATE).open(&path).map_err(failed)?;
+        let file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .mode(files::PRIVATE)
+            .open(&path)
+            .map_err(failed)?;
         for tries in 1.. {
             match file.try_lock() {
                 Ok(()) => break,
@@ -193,14 +210,29 @@ impl Journal {
             }
         }
         let contents = Contents::of(&file).map_err(failed)?;
-        Ok((Self { file, length: contents.length, path }, contents))
+        Ok((
+            Self {
+                file,
+                length: contents.length,
+                path,
+            },
+            contents,
+        ))
     }
 
     /// Cuts off what could not be read. After damage, the whole file is first copied beside itself.
     pub fn repair(&self, is_damaged: bool) -> Result<(), Failure> {
-        let copy = self.path.with_extension(format!("damaged-{}", crate::protocol::now_ms()));
-        let saved = if is_damaged { fs::copy(&self.path, copy).map(drop) } else { Ok(()) };
-        saved.and_then(|()| self.file.set_len(self.length)).map_err(|error| Failure::io(&self.path, error))
+        let copy = self
+            .path
+            .with_extension(format!("damaged-{}", crate::protocol::now_ms()));
+        let saved = if is_damaged {
+            fs::copy(&self.path, copy).map(drop)
+        } else {
+            Ok(())
+        };
+        saved
+            .and_then(|()| self.file.set_len(self.length))
+            .map_err(|error| Failure::io(&self.path, error))
     }
 
     pub fn append(&mut self, line: &Line) -> Result<(), Failure> {
@@ -215,7 +247,10 @@ impl Journal {
 
     pub fn sync(&self) -> impl FnOnce() -> Result<(), Failure> + Send + use<> {
         let (file, path) = (self.file.try_clone(), self.path.clone());
-        move || file.and_then(|file| file.sync_data()).map_err(|error| Failure::io(&path, error))
+        move || {
+            file.and_then(|file| file.sync_data())
+                .map_err(|error| Failure::io(&path, error))
+        }
     }
 }
 

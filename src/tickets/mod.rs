@@ -65,7 +65,13 @@ impl Desk {
     /// `stop` interrupts every ticket.
     pub fn new(stop: CancellationToken) -> Rc<Self> {
         let (working, sessions, turn, busy) = Default::default();
-        Rc::new(Self { working, sessions, turn, busy, stop })
+        Rc::new(Self {
+            working,
+            sessions,
+            turn,
+            busy,
+            stop,
+        })
     }
 
     pub fn handles(command: &Command) -> bool {

@@ -18,19 +18,38 @@ pub(super) struct Submodule {
 impl Git {
     pub async fn submodules(&self, commit: &str) -> Result<Vec<Submodule>, Failure> {
         let read = |entry: &String| {
-            let (commit, path) = entry.strip_prefix(LINK_MODE)?.strip_prefix(" commit ")?.split_once('\t')?;
-            Some(Submodule { path: path.into(), commit: commit.into() })
+            let (commit, path) = entry
+                .strip_prefix(LINK_MODE)?
+                .strip_prefix(" commit ")?
+                .split_once('\t')?;
+            Some(Submodule {
+                path: path.into(),
+                commit: commit.into(),
+            })
         };
-        Ok(self.paths(&["ls-tree", "-r", "-d", "-z", commit]).await?.iter().filter_map(read).collect())
+        Ok(self
+            .paths(&["ls-tree", "-r", "-d", "-z", commit])
+            .await?
+            .iter()
+            .filter_map(read)
+            .collect())
     }
 }
 
 impl Worktree<'_> {
     /// Moves a folder into the ticket's record.
     fn set_aside(&self, path: &Path, why: &str) -> Result<(), Failure> {
-        let shelter = self.case.ticket().folder.join(format!("aside-{}", uuid::Uuid::now_v7().simple()));
+        let shelter = self
+            .case
+            .ticket()
+            .folder
+            .join(format!("aside-{}", uuid::Uuid::now_v7().simple()));
         fs::rename(self.path.join(path), &shelter).map_err(|error| Failure::io(&self.path.join(path), error))?;
-        self.case.warn(format!("{} was moved to {}, since {why}", path.display(), shelter.display()));
+        self.case.warn(format!(
+            "{} was moved to {}, since {why}",
+            path.display(),
+            shelter.display()
+        ));
         Ok(())
     }
 
@@ -44,9 +63,18 @@ impl Worktree<'_> {
         let link = fs::read_to_string(folder.join(".git")).unwrap_or_default();
         let own = files::real_path(&folder.join(link.trim_start_matches("gitdir:").trim()));
         if own.starts_with(&charter.repository) {
-            let git = Git::at(&self.case.host.env, &folder).with("GIT_DIR", own).with("GIT_WORK_TREE", &folder);
-            let status =
-                git.run(&["status", "--porcelain=v2", "--branch", "-unormal", "--ignore-submodules=all"]).await;
+            let git = Git::at(&self.case.host.env, &folder)
+                .with("GIT_DIR", own)
+                .with("GIT_WORK_TREE", &folder);
+            let status = git
+                .run(&[
+                    "status",
+                    "--porcelain=v2",
+                    "--branch",
+                    "-unormal",
+                    "--ignore-submodules=all",
+                ])
+                .await;
             if status.is_ok_and(|status| status.contains(commit) && status.lines().all(|line| line.starts_with('#'))) {
                 return Ok(());
             }
@@ -57,7 +85,15 @@ impl Worktree<'_> {
         fs::create_dir_all(&folder).map_err(|error| Failure::io(&folder, error))?;
         let original = charter.checkout.join(path);
         if original.join(".git").is_file() {
-            let add = ["worktree", "add", "-f", "-f", "--detach", &folder.to_string_lossy(), commit];
+            let add = [
+                "worktree",
+                "add",
+                "-f",
+                "-f",
+                "--detach",
+                &folder.to_string_lossy(),
+                commit,
+            ];
             Git::at(&self.case.host.env, &original).run(&add).await?;
         }
         Ok(())
@@ -69,12 +105,20 @@ impl Worktree<'_> {
             Some(tree) => {
                 let head = self.case.ticket().head();
                 let changes = self.git.paths(&["diff-tree", "-r", "-z", &head, tree]).await?;
-                let links = changes.chunks(2).filter(|change| change[0].split(' ').nth(1) == Some(LINK_MODE));
+                let links = changes
+                    .chunks(2)
+                    .filter(|change| change[0].split(' ').nth(1) == Some(LINK_MODE));
                 links.map(|change| change[1].clone()).collect()
             }
             None => {
-                let new = self.git.paths(&["ls-files", "-z", "--others", "--exclude-standard"]).await?;
-                new.iter().filter_map(|path| path.strip_suffix('/')).map(String::from).collect()
+                let new = self
+                    .git
+                    .paths(&["ls-files", "-z", "--others", "--exclude-standard"])
+                    .await?;
+                new.iter()
+                    .filter_map(|path| path.strip_suffix('/'))
+                    .map(String::from)
+                    .collect()
             }
         };
         for path in &found {

@@ -22,7 +22,9 @@ fn load(folder: &Path) -> Result<(Dossier, bool), Failure> {
 impl Caller {
     /// The git folder that all worktrees of the session's repository share.
     pub(super) async fn repository(&self) -> Result<PathBuf, Failure> {
-        let found = Git::at(&self.host.env, self.cwd()).run(&["rev-parse", "--git-common-dir"]).await;
+        let found = Git::at(&self.host.env, self.cwd())
+            .run(&["rev-parse", "--git-common-dir"])
+            .await;
         let found =
             found.map_err(|why| ErrorCode::NotFound.because(format!("Tickets need a git repository. {why}")))?;
         Ok(files::real_path(&self.cwd().join(found)))
@@ -50,16 +52,21 @@ impl Caller {
         match command {
             Command::TicketList(_) => reply.reply::<c::TicketList>(self.board().await),
             Command::TicketGet(params) => reply.reply::<c::TicketGet>(
-                self.read(&params.ticket_id).await.map(|(ticket, is_held)| ticket.ticket(is_held)),
-            ),
-            Command::TicketLog(params) => reply.reply::<c::TicketLog>(
-                self.read(&params.ticket_id).await.map(|(ticket, _)| TicketLogLines { lines: ticket.log }),
-            ),
-            Command::TicketUsage(params) => reply.reply::<c::TicketUsage>(
                 self.read(&params.ticket_id)
                     .await
-                    .map(|(ticket, _)| TicketSpending { usage: ticket.usage(), by_model: ticket.spent }),
+                    .map(|(ticket, is_held)| ticket.ticket(is_held)),
             ),
+            Command::TicketLog(params) => reply.reply::<c::TicketLog>(
+                self.read(&params.ticket_id)
+                    .await
+                    .map(|(ticket, _)| TicketLogLines { lines: ticket.log }),
+            ),
+            Command::TicketUsage(params) => {
+                reply.reply::<c::TicketUsage>(self.read(&params.ticket_id).await.map(|(ticket, _)| TicketSpending {
+                    usage: ticket.usage(),
+                    by_model: ticket.spent,
+                }))
+            }
             Command::TicketDiff(params) => {
                 reply.reply::<c::TicketDiff>(async { self.diff(&self.read(&params.ticket_id).await?.0).await }.await)
             }
@@ -71,29 +78,56 @@ impl Caller {
     async fn board(&self) -> Result<Board, Failure> {
         let shelf = self.shelf(&self.repository().await?);
         let read_all = move || {
-            let folders = fs::read_dir(shelf).into_iter().flatten().flatten().map(|entry| entry.path());
+            let folders = fs::read_dir(shelf)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path());
             let card = |(ticket, is_held): (Dossier, bool)| {
-                (ticket.log.first().map(|line| line.timestamp.clone()), ticket.card(is_held))
+                (
+                    ticket.log.first().map(|line| line.timestamp.clone()),
+                    ticket.card(is_held),
+                )
             };
             Ok(folders.map(|folder| load(&folder).map(card)).collect::<Vec<_>>())
         };
         let skip = |failure: Failure| self.host.warn(&format!("{failure}; skipped"));
-        let mut cards: Vec<_> =
-            off_thread(read_all).await?.into_iter().filter_map(|card| card.map_err(skip).ok()).collect();
+        let mut cards: Vec<_> = off_thread(read_all)
+            .await?
+            .into_iter()
+            .filter_map(|card| card.map_err(skip).ok())
+            .collect();
         cards.sort_by(|(a, _), (b, _)| a.cmp(b));
         let gather = |column| BoardColumn {
             column,
-            tickets: cards.iter().map(|(_, card)| card).filter(|card| card.column == column).cloned().collect(),
+            tickets: cards
+                .iter()
+                .map(|(_, card)| card)
+                .filter(|card| card.column == column)
+                .cloned()
+                .collect(),
         };
-        Ok(Board { columns: [Column::ToDo, Column::InProgress, Column::NeedsInput, Column::Done].map(gather).into() })
+        Ok(Board {
+            columns: [Column::ToDo, Column::InProgress, Column::NeedsInput, Column::Done]
+                .map(gather)
+                .into(),
+        })
     }
 
     async fn diff(&self, ticket: &Dossier) -> Result<TicketDiff, Failure> {
-        let (git, base) = (Git::at(&self.host.env, &ticket.charter.repository), ticket.charter.base.clone());
+        let (git, base) = (
+            Git::at(&self.host.env, &ticket.charter.repository),
+            ticket.charter.base.clone(),
+        );
         let tree = git.tree_of(&ticket.head()).await?;
         let (files, diff) = (git.changed(&base, &tree).await?, git.patch(&base, &tree).await?);
         let is_midway = ticket.work.attempting.is_some() && ticket.place.0 != TicketState::Cancelled;
-        let uncommitted = match ticket.work.git_dir.as_ref().filter(|_| is_midway && ticket.worktree().is_dir()) {
+        let uncommitted = match ticket
+            .work
+            .git_dir
+            .as_ref()
+            .filter(|_| is_midway && ticket.worktree().is_dir())
+        {
             None => String::new(),
             // On a copy of the index, since the attempt may be running.
             Some(git_dir) => {
@@ -103,7 +137,9 @@ impl Caller {
                 fs::hard_link(&original, &index)
                     .or_else(|_| fs::copy(&original, &index).map(drop))
                     .map_err(|error| Failure::io(&original, error))?;
-                let git = git.inside(&ticket.worktree(), git_dir, &ticket.folder).with("GIT_INDEX_FILE", index);
+                let git = git
+                    .inside(&ticket.worktree(), git_dir, &ticket.folder)
+                    .with("GIT_INDEX_FILE", index);
                 // What git cannot add, such as an empty repository, is not shown.
                 let _ = git.add_all(&git.submodules(&base).await?).await;
                 git.patch(&tree, &git.run(&["write-tree"]).await?).await?
@@ -121,10 +157,12 @@ impl Caller {
 
     async fn export(&self, params: c::TicketExport) -> Result<Exported, Failure> {
         let (ticket, is_held) = self.read(&params.ticket_id).await?;
-        let path = params
-            .output_path
-            .map_or(ticket.folder.join("ticket.html"), |path| self.host.env.resolve(self.cwd(), path));
+        let path = params.output_path.map_or(ticket.folder.join("ticket.html"), |path| {
+            self.host.env.resolve(self.cwd(), path)
+        });
         crate::export::ticket::write_html(&ticket.ticket(is_held), &self.diff(&ticket).await?, &ticket.log, &path)?;
-        Ok(Exported { path: path.to_string_lossy().into() })
+        Ok(Exported {
+            path: path.to_string_lossy().into(),
+        })
     }
 }

@@ -59,7 +59,10 @@ impl Sink for Tap {
     fn send(&self, record: Record) {
         match record {
             Record::Response(response) => {
-                response.result::<Option<serde_json::Value>>().err().map(|failure| self.endings.send(Err(failure)));
+                response
+                    .result::<Option<serde_json::Value>>()
+                    .err()
+                    .map(|failure| self.endings.send(Err(failure)));
             }
             Record::Event { event, .. } => self.watch(event),
             Record::Header(_) => {}
@@ -78,9 +81,17 @@ impl Sink for Tap {
 impl Tap {
     fn watch(&self, event: Event) {
         let mut seen = self.seen.borrow_mut();
-        let say = |line: &str| self.case.say(format!("{}: {}", self.label, text::clip(&text::squeeze(line), 200)));
+        let say = |line: &str| {
+            self.case
+                .say(format!("{}: {}", self.label, text::clip(&text::squeeze(line), 200)))
+        };
         // A journal that cannot be written fails the next fact that matters.
-        let spend = |usage: Usage| drop(self.case.jot([Fact::Spent { model: self.model.clone(), usage }]));
+        let spend = |usage: Usage| {
+            drop(self.case.jot([Fact::Spent {
+                model: self.model.clone(),
+                usage,
+            }]))
+        };
         match event {
             Event::TurnStart => {
                 seen.limit = self.case.limit_reached().inspect(|_| self.stop.cancel());
@@ -91,13 +102,20 @@ impl Tap {
                 seen.last_request_failed = reply.stop_reason == StopReason::Error;
                 seen.answers += u32::from(!seen.last_request_failed && reply.calls().next().is_none());
             }
-            Event::CompactionEnd { result: Some(compacted), .. } => spend(compacted.usage),
+            Event::CompactionEnd {
+                result: Some(compacted),
+                ..
+            } => spend(compacted.usage),
             Event::ToolExecutionStart { tool_name, args, .. } => {
-                let subject = ["command", "pattern", "path"].iter().find_map(|name| args.get(*name)?.as_str());
+                let subject = ["command", "pattern", "path"]
+                    .iter()
+                    .find_map(|name| args.get(*name)?.as_str());
                 say(&format!("{tool_name} {}", subject.unwrap_or_default()));
             }
             Event::AutoRetryStart(retry) => say(&format!("retry {}: {}", retry.attempt, retry.error_message)),
-            Event::ExtensionError { extension_path, error, .. } => say(&format!("{extension_path}: {error}")),
+            Event::ExtensionError {
+                extension_path, error, ..
+            } => say(&format!("{extension_path}: {error}")),
             Event::BoomerangEnd { handoff, .. } => seen.handoff = Some(handoff),
             Event::AgentSettled(settled) => drop(self.endings.send(Ok(settled))),
             _ => {}
@@ -113,9 +131,15 @@ impl Case {
         let mut vars = without_places(&env);
         vars.insert(MARKER.into(), (&charter.id).into());
         env.vars = Arc::new(vars);
-        let protected = [&charter.checkout, &charter.repository].into_iter().chain(&ticket.work.git_dir).cloned();
+        let protected = [&charter.checkout, &charter.repository]
+            .into_iter()
+            .chain(&ticket.work.git_dir)
+            .cloned();
         let mut options = Options {
-            borrowed: Some(Borrowed { project: charter.project.clone(), protected: protected.collect() }),
+            borrowed: Some(Borrowed {
+                project: charter.project.clone(),
+                protected: protected.collect(),
+            }),
             no_session: false,
             session_dir: Some(ticket.folder.join("sessions")),
             output_schema: None,
@@ -140,21 +164,41 @@ impl Sitting {
         let ((sender, endings), stop) = (mpsc::unbounded_channel(), case.cancel.child_token());
         let handle: Arc<str> = format!("{}/{}", case.handle, uuid::Uuid::new_v4().simple()).into();
         let (model, seen) = (member.to_string(), RefCell::default());
-        let tap = Rc::new(Tap { case: case.clone(), label, model, seen, endings: sender, stop: stop.clone() });
+        let tap = Rc::new(Tap {
+            case: case.clone(),
+            label,
+            model,
+            seen,
+            endings: sender,
+            stop: stop.clone(),
+        });
         let choose = |setup: &Setup| {
             let found = setup.config.models.named(Some(&member.provider), Some(&member.id))?;
             let model = found.map(|choice| choice.model).filter(|model| model.id == member.id);
             let model = model.ok_or_else(|| ErrorCode::NotFound.because(format!("Model not found: {member}")))?;
-            Ok(Some(Choice { model, thinking: member.thinking }))
+            Ok(Some(Choice {
+                model,
+                thinking: member.thinking,
+            }))
         };
         let (host, worktree) = (case.session_host(tools, tap.clone()), case.ticket().worktree());
         let conversation =
             Conversation::open(&host, handle.clone(), &Start::New, Some(&worktree), choose, None).await?;
         conversation.store_name(&tap.label)?;
-        case.desk.sessions.borrow_mut().insert(handle.clone(), Handle::spawn(conversation, stop));
+        case.desk
+            .sessions
+            .borrow_mut()
+            .insert(handle.clone(), Handle::spawn(conversation, stop));
         let peer = Rc::new(Peer::new(case.id(), Standing::Client, handle.clone(), tap.clone()));
         let deadline = Instant::now() + Duration::from_secs(case.ticket().charter.attempt_seconds);
-        Ok(Self { case: case.clone(), handle, peer, tap, endings, deadline })
+        Ok(Self {
+            case: case.clone(),
+            handle,
+            peer,
+            tap,
+            endings,
+            deadline,
+        })
     }
 
     /// The outer error is no fault of the model's: an outage, a cap or an interruption. The inner one is its failure.
@@ -164,7 +208,10 @@ impl Sitting {
             session.send((command, reply));
         }
         let Ok(ending) = tokio::time::timeout_at(self.deadline, self.endings.recv()).await else {
-            return Ok(Err(format!("it ran out of its {} s", self.case.ticket().charter.attempt_seconds)));
+            return Ok(Err(format!(
+                "it ran out of its {} s",
+                self.case.ticket().charter.attempt_seconds
+            )));
         };
         self.case.check_cancel()?;
         let seen = self.tap.seen.borrow();

@@ -42,10 +42,16 @@ impl<'a> Worktree<'a> {
         };
         let claimed = fs::read_to_string(git_dir.join("gitdir")).unwrap_or_default();
         if !found.is_dir() || git_dir.join(claimed.trim_end()).parent().map(files::real_path).as_ref() != Some(&path) {
-            let why = format!("{} is no longer this ticket's worktree. Move it away, and retry.", path.display());
+            let why = format!(
+                "{} is no longer this ticket's worktree. Move it away, and retry.",
+                path.display()
+            );
             return Err(ErrorCode::IoError.because(why));
         }
-        let git = case.git().inside(&path, &git_dir, &ticket.folder).with(MARKER, &ticket.charter.id);
+        let git = case
+            .git()
+            .inside(&path, &git_dir, &ticket.folder)
+            .with(MARKER, &ticket.charter.id);
         Ok(Some(Self {
             case,
             path,
@@ -64,12 +70,20 @@ impl<'a> Worktree<'a> {
             format!("worktree {}\n", case.ticket().worktree().display()),
         );
         let branch = case.charter().branch;
-        let holds_branch =
-            |entry: &&str| entry.lines().any(|line| line.strip_prefix("branch refs/heads/") == Some(&branch));
-        if let Some(other) = all.split("\n\n").filter(holds_branch).find(|entry| !entry.starts_with(&own)) {
+        let holds_branch = |entry: &&str| {
+            entry
+                .lines()
+                .any(|line| line.strip_prefix("branch refs/heads/") == Some(&branch))
+        };
+        if let Some(other) = all
+            .split("\n\n")
+            .filter(holds_branch)
+            .find(|entry| !entry.starts_with(&own))
+        {
             let place = other.lines().next().unwrap_or_default();
-            return Err(ErrorCode::Busy
-                .because(format!("{branch} is checked out in the {place}. Switch away from it, and retry.")));
+            return Err(ErrorCode::Busy.because(format!(
+                "{branch} is checked out in the {place}. Switch away from it, and retry."
+            )));
         }
         if Self::find(case)?.is_none() {
             Self::check_out(case).await?;
@@ -87,24 +101,33 @@ impl<'a> Worktree<'a> {
         // Whatever is there is half a checkout, in which no model has worked.
         let _ = fs::remove_dir_all(&path);
         let _ = git.run(&["worktree", "remove", "-f", "-f", &name]).await;
-        git.run(&["worktree", "add", "-f", "-f", "--detach", &name, &head]).await?;
+        git.run(&["worktree", "add", "-f", "-f", "--detach", &name, &head])
+            .await?;
         let inside = Git::at(&case.host.env, &path);
         let git_dir = files::real_path(Path::new(&inside.run(&["rev-parse", "--absolute-git-dir"]).await?));
         if git.tree_of(&format!("refs/heads/{branch}")).await.is_err() {
             let _ = fs::remove_file(case.charter().repository.join(format!("refs/heads/{branch}.lock")));
-            git.run(&["update-ref", &format!("refs/heads/{branch}"), &head, ""]).await?;
+            git.run(&["update-ref", &format!("refs/heads/{branch}"), &head, ""])
+                .await?;
         }
-        inside.run(&["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")]).await?;
+        inside
+            .run(&["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")])
+            .await?;
         case.record([Fact::CheckedOut { git_dir }]).await
     }
 
     /// Only this ticket's git commands take these, and none is running.
     fn remove_locks(&self) {
         let repository = self.case.charter().repository;
-        let snapshots = fs::read_dir(repository.join("refs/rang").join(self.case.id())).into_iter().flatten().flatten();
+        let snapshots = fs::read_dir(repository.join("refs/rang").join(self.case.id()))
+            .into_iter()
+            .flatten()
+            .flatten();
         let own = ["index.lock", "HEAD.lock"].map(|name| self.git_dir.join(name));
-        let all =
-            snapshots.map(|entry| entry.path()).chain(own).chain([repository.join(format!("{}.lock", self.branch))]);
+        let all = snapshots
+            .map(|entry| entry.path())
+            .chain(own)
+            .chain([repository.join(format!("{}.lock", self.branch))]);
         all.filter(|path| path.extension().is_some_and(|ending| ending == "lock"))
             .for_each(|path| drop(fs::remove_file(path)));
     }
@@ -112,7 +135,9 @@ impl<'a> Worktree<'a> {
     /// Has git ignore these paths, beside those that the user ignores everywhere.
     pub async fn keep(&self, paths: &[String]) -> Result<(), Failure> {
         let env = &self.case.host.env;
-        let usual = env.resolve(&env.home, env.var("XDG_CONFIG_HOME").unwrap_or(".config")).join("git/ignore");
+        let usual = env
+            .resolve(&env.home, env.var("XDG_CONFIG_HOME").unwrap_or(".config"))
+            .join("git/ignore");
         let named = self.case.git().run(&["config", "--path", "core.excludesFile"]).await;
         let mut rules = fs::read(named.map_or(usual, |path| self.path.join(path))).unwrap_or_default();
         let plan = self.case.ticket().planning.plan.clone();
@@ -187,8 +212,15 @@ impl<'a> Worktree<'a> {
             saved = self.save().await?;
         }
         let left = self.git.changed(&head, &saved.tree).await?.join(", ");
-        let why = format!("git cannot reset {left} in {}. Remove that, and retry.", self.path.display());
-        if saved.snapshot.is_none() { Ok(()) } else { Err(ErrorCode::IoError.because(why)) }
+        let why = format!(
+            "git cannot reset {left} in {}. Remove that, and retry.",
+            self.path.display()
+        );
+        if saved.snapshot.is_none() {
+            Ok(())
+        } else {
+            Err(ErrorCode::IoError.because(why))
+        }
     }
 
     pub async fn tidy(&self) -> Result<(), Failure> {
@@ -204,10 +236,15 @@ impl<'a> Worktree<'a> {
     pub async fn close(case: &Case) {
         case.stop_processes(true).await;
         let closing = async {
-            let Some(worktree) = Worktree::find(case)? else { return Ok(()) };
+            let Some(worktree) = Worktree::find(case)? else {
+                return Ok(());
+            };
             worktree.remove_locks();
             worktree.save().await?;
-            case.git().run(&["worktree", "remove", "-f", "-f", &worktree.path.to_string_lossy()]).await.map(drop)
+            case.git()
+                .run(&["worktree", "remove", "-f", "-f", &worktree.path.to_string_lossy()])
+                .await
+                .map(drop)
         };
         if let Err(failure) = closing.await {
             case.warn(format!("The worktree was left in place: {failure}"));
@@ -221,13 +258,20 @@ const EXCLUDES: &str = "excludes";
 impl Git {
     pub fn inside(self, worktree: &Path, git_dir: &Path, folder: &Path) -> Self {
         let excludes = format!("core.excludesFile={}", folder.join(EXCLUDES).display());
-        self.from(worktree).with("GIT_DIR", git_dir).with("GIT_WORK_TREE", worktree).setting(excludes)
+        self.from(worktree)
+            .with("GIT_DIR", git_dir)
+            .with("GIT_WORK_TREE", worktree)
+            .setting(excludes)
     }
 
     pub async fn add_all(&self, except: &[Submodule]) -> Result<(), Failure> {
-        let except: Vec<_> = except.iter().map(|submodule| format!(":(exclude,literal){}", submodule.path)).collect();
-        let arguments =
-            ["add", "-A", "--ignore-errors", "--", "."].into_iter().chain(except.iter().map(String::as_str));
+        let except: Vec<_> = except
+            .iter()
+            .map(|submodule| format!(":(exclude,literal){}", submodule.path))
+            .collect();
+        let arguments = ["add", "-A", "--ignore-errors", "--", "."]
+            .into_iter()
+            .chain(except.iter().map(String::as_str));
         self.run(&arguments.collect::<Vec<_>>()).await.map(drop)
     }
 }

@@ -36,9 +36,16 @@ pub struct BashTimeouts {
 
 impl BashTimeouts {
     pub fn of(env: &Environment) -> Self {
-        let seconds = |name| env.var(name).and_then(|value| value.parse().ok()).filter(|seconds| is_valid(*seconds));
+        let seconds = |name| {
+            env.var(name)
+                .and_then(|value| value.parse().ok())
+                .filter(|seconds| is_valid(*seconds))
+        };
         let default = seconds("PI_BASH_DEFAULT_TIMEOUT_SECONDS").unwrap_or(120.0);
-        Self { default, advised: seconds("PI_BASH_MAX_TIMEOUT_SECONDS").unwrap_or(600.0).max(default) }
+        Self {
+            default,
+            advised: seconds("PI_BASH_MAX_TIMEOUT_SECONDS").unwrap_or(600.0).max(default),
+        }
     }
 }
 
@@ -71,7 +78,9 @@ pub(super) async fn run(
     let Args { command, timeout } = arguments(args)?;
     let seconds = timeout.unwrap_or(BashTimeouts::of(&workspace.env).default);
     if !is_valid(seconds) {
-        return Err(format!("Invalid timeout: it must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds"));
+        return Err(format!(
+            "Invalid timeout: it must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds"
+        ));
     }
     let (shell, started) = (shell.map_err(|error| error.to_string())?, Instant::now());
     let mut running = shell
@@ -98,7 +107,9 @@ pub(super) async fn run(
     };
     let tail = capture.finish();
     let mut output = report(exit, &tail, started.elapsed(), seconds);
-    let was_refused = ["Permission denied", "permission denied", "EACCES"].iter().any(|sign| tail.text.contains(sign));
+    let was_refused = ["Permission denied", "permission denied", "EACCES"]
+        .iter()
+        .any(|sign| tail.text.contains(sign));
     if output.is_error && was_refused && shell.before_exec.is_some() {
         output.content.push(Block::text(SANDBOX_HINT));
     }
@@ -107,7 +118,11 @@ pub(super) async fn run(
 
 /// What the model is told of a command that has ended.
 pub fn report(exit: Exit, tail: &Tail, elapsed: Duration, timeout_seconds: f64) -> ToolOutput {
-    let mut text = if tail.text.is_empty() { "(no output)".to_owned() } else { tail.text.clone() };
+    let mut text = if tail.text.is_empty() {
+        "(no output)".to_owned()
+    } else {
+        tail.text.clone()
+    };
     let mut details = Object::new();
     let wall_time = (elapsed.as_secs_f64() * 10.0).round() / 10.0;
     let mut data = json!({"output": tail.text, "truncated": tail.truncated, "exit_code": exit.code(), "wall_time_seconds": wall_time});
@@ -131,7 +146,10 @@ pub fn report(exit: Exit, tail: &Tail, elapsed: Duration, timeout_seconds: f64) 
                 format!("The rest could not be saved: {why}")
             }
         };
-        text += &format!("\n\n[This is the end of {} line(s), {} bytes. {rest}]", tail.total_lines, tail.total_bytes);
+        text += &format!(
+            "\n\n[This is the end of {} line(s), {} bytes. {rest}]",
+            tail.total_lines, tail.total_bytes
+        );
     }
     match exit {
         Exit::Code(0) => {}
@@ -143,5 +161,10 @@ pub fn report(exit: Exit, tail: &Tail, elapsed: Duration, timeout_seconds: f64) 
         Exit::Aborted => text += "\n\nCommand aborted",
     }
     let details = (!details.is_empty()).then(|| details.into());
-    ToolOutput { details, structured_content: Some(data), is_error: exit != Exit::Code(0), ..ToolOutput::text(text) }
+    ToolOutput {
+        details,
+        structured_content: Some(data),
+        is_error: exit != Exit::Code(0),
+        ..ToolOutput::text(text)
+    }
 }

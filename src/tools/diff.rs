@@ -8,7 +8,9 @@ use similar::{ChangeTag, TextDiff};
 const CONTEXT_LINES: usize = 4;
 
 pub(super) fn describe(name: &str, before: &str, after: &str) -> Value {
-    let diff = TextDiff::configure().timeout(Duration::from_millis(500)).diff_lines(before, after);
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_millis(500))
+        .diff_lines(before, after);
     let width = diff.old_len().max(diff.new_len()).to_string().len();
     let gap = format!(" {:width$} ...", "");
     let (mut lines, mut first_changed, mut shown_to) = (Vec::new(), None, 0);
@@ -34,6 +36,10 @@ pub(super) fn describe(name: &str, before: &str, after: &str) -> Value {
     if shown_to < diff.old_len() {
         lines.push(gap);
     }
-    let patch = diff.unified_diff().context_radius(CONTEXT_LINES).header(name, name).to_string();
+    let patch = diff
+        .unified_diff()
+        .context_radius(CONTEXT_LINES)
+        .header(name, name)
+        .to_string();
     json!({"diff": lines.join("\n"), "patch": patch, "firstChangedLine": first_changed})
 }

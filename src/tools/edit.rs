@@ -19,21 +19,34 @@ pub(super) fn describe() -> (String, Value) {
     let edit = parameters(2, json!({"oldText": {"type": "string"}, "newText": {"type": "string"}}));
     let description = "Replace text in a file. Each oldText must occur exactly once in the file as it is now, \
                        and none may overlap. Put all changes to one file in one call.";
-    (description.into(), parameters(2, json!({"path": {"type": "string"}, "edits": {"type": "array", "items": edit}})))
+    (
+        description.into(),
+        parameters(
+            2,
+            json!({"path": {"type": "string"}, "edits": {"type": "array", "items": edit}}),
+        ),
+    )
 }
 
 pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
     let Args { path: name, edits } = arguments(&with_edits_as_list(args))?;
     let path = workspace.locate(&name);
     if paths::require_file(&path, &name)?.len() > MAX_FILE_BYTES {
-        return Err(format!("{name} is over the limit of {} MiB for edit", MAX_FILE_BYTES >> 20));
+        return Err(format!(
+            "{name} is over the limit of {} MiB for edit",
+            MAX_FILE_BYTES >> 20
+        ));
     }
     let _turn = write::take_turn();
     let before = std::fs::read(&path).map_err(|error| format!("{name}: {error}"))?;
     let after = matching::apply(&before, &edits).map_err(|problem| format!("{name} was not changed: {problem}"))?;
     write::save(&path, &name, &after)?;
     Ok(ToolOutput {
-        details: Some(diff::describe(&name, &String::from_utf8_lossy(&before), &String::from_utf8_lossy(&after))),
+        details: Some(diff::describe(
+            &name,
+            &String::from_utf8_lossy(&before),
+            &String::from_utf8_lossy(&after),
+        )),
         structured_content: Some(write::describe_change(&path, Some(&before), &after)),
         ..ToolOutput::text(format!("Successfully replaced {} block(s) in {name}.", edits.len()))
     })

@@ -23,7 +23,10 @@ pub struct Picture {
 
 fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
     let is_sendable = |format: &ImageFormat| {
-        matches!(format, ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::Gif | ImageFormat::WebP)
+        matches!(
+            format,
+            ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::Gif | ImageFormat::WebP
+        )
     };
     image::guess_format(bytes).ok().filter(is_sendable)
 }
@@ -46,8 +49,15 @@ pub fn from_file(path: &Path, settings: ImageSettings) -> Result<Option<Picture>
 
 /// Checks an image from a client, and corrects its media type. The error completes the words "the image is".
 pub fn from_client(image: &Image, settings: ImageSettings) -> Result<Image, String> {
-    let data = image.data.rsplit(',').next().unwrap_or_default().replace(char::is_whitespace, "");
-    let bytes = BASE64_STANDARD.decode(data).map_err(|error| format!("not valid base64: {error}"))?;
+    let data = image
+        .data
+        .rsplit(',')
+        .next()
+        .unwrap_or_default()
+        .replace(char::is_whitespace, "");
+    let bytes = BASE64_STANDARD
+        .decode(data)
+        .map_err(|error| format!("not valid base64: {error}"))?;
     Ok(prepare(bytes, settings)?.image)
 }
 
@@ -59,8 +69,12 @@ fn prepare(mut bytes: Vec<u8>, settings: ImageSettings) -> Result<Picture, Strin
     if format == ImageFormat::Jpeg && find_last(b"\xFF\xD9") < memchr::memmem::find(&bytes, b"\xFF\xDA") {
         return Err("a damaged image: it has no end".into());
     }
-    let mut decoder = ImageReader::with_format(Cursor::new(&bytes), format).into_decoder().map_err(damaged)?;
-    image::Limits::default().reserve(decoder.total_bytes()).map_err(|_| "an image with too many pixels")?;
+    let mut decoder = ImageReader::with_format(Cursor::new(&bytes), format)
+        .into_decoder()
+        .map_err(damaged)?;
+    image::Limits::default()
+        .reserve(decoder.total_bytes())
+        .map_err(|_| "an image with too many pixels")?;
     let orientation = decoder.orientation().map_err(damaged)?;
     let mut pixels = DynamicImage::from_decoder(decoder).map_err(damaged)?;
     pixels.apply_orientation(orientation);
@@ -70,7 +84,14 @@ fn prepare(mut bytes: Vec<u8>, settings: ImageSettings) -> Result<Picture, Strin
     while settings.auto_resize && (side > MAX_SIDE || bytes.len() > MAX_SENT_BYTES) {
         // Screenshots stay sharp as PNG. JPEG, and then a smaller size, follow only if that is too large.
         (side, format) = match format {
-            _ if side > MAX_SIDE => (MAX_SIDE, if format == ImageFormat::Jpeg { format } else { ImageFormat::Png }),
+            _ if side > MAX_SIDE => (
+                MAX_SIDE,
+                if format == ImageFormat::Jpeg {
+                    format
+                } else {
+                    ImageFormat::Png
+                },
+            ),
             ImageFormat::Jpeg => (side * 3 / 4, format),
             _ => (side, ImageFormat::Jpeg),
         };
@@ -82,9 +103,19 @@ fn prepare(mut bytes: Vec<u8>, settings: ImageSettings) -> Result<Picture, Strin
             smaller.width(),
             smaller.height()
         );
-        let smaller = if format == ImageFormat::Jpeg { smaller.into_rgb8().into() } else { smaller };
+        let smaller = if format == ImageFormat::Jpeg {
+            smaller.into_rgb8().into()
+        } else {
+            smaller
+        };
         bytes.clear();
         smaller.write_to(Cursor::new(&mut bytes), format).map_err(damaged)?;
     }
-    Ok(Picture { image: Image { data: BASE64_STANDARD.encode(bytes), mime_type: format.to_mime_type().into() }, note })
+    Ok(Picture {
+        image: Image {
+            data: BASE64_STANDARD.encode(bytes),
+            mime_type: format.to_mime_type().into(),
+        },
+        note,
+    })
 }

@@ -25,7 +25,13 @@ pub(super) fn apply(file: &[u8], edits: &[Replacement]) -> Result<Vec<u8>, Strin
     let (strict, loose) = (Folded::new(file, false), LazyCell::new(|| Folded::new(file, true)));
     let mut spans = Vec::new();
     for (number, edit) in edits.iter().enumerate() {
-        let fault = |problem: String| if edits.len() > 1 { format!("edits[{number}]: {problem}") } else { problem };
+        let fault = |problem: String| {
+            if edits.len() > 1 {
+                format!("edits[{number}]: {problem}")
+            } else {
+                problem
+            }
+        };
         if !is_utf8 && !edit.new_text.is_ascii() {
             return Err(fault("the file is not UTF-8, so newText has to be ASCII".into()));
         }
@@ -52,18 +58,26 @@ pub(super) fn apply(file: &[u8], edits: &[Replacement]) -> Result<Vec<u8>, Strin
     spans.sort_by_key(|(span, _)| span.start);
     let (mut changed, mut copied) = (Vec::with_capacity(file.len()), 0);
     for (span, new_text) in spans {
-        changed.extend_from_slice(file.get(copied..span.start).ok_or("two edits overlap. Merge them into one.")?);
+        changed.extend_from_slice(
+            file.get(copied..span.start)
+                .ok_or("two edits overlap. Merge them into one.")?,
+        );
         changed.extend_from_slice(with_line_endings_at(file, span.start, new_text).as_bytes());
         copied = span.end;
     }
     changed.extend_from_slice(&file[copied..]);
-    if changed == file { Err("newText is the same as what is there".into()) } else { Ok(changed) }
+    if changed == file {
+        Err("newText is the same as what is there".into())
+    } else {
+        Ok(changed)
+    }
 }
 
 /// New lines end as the line at `place` does, or on the last line as the one before it.
 fn with_line_endings_at(file: &[u8], place: usize, text: &str) -> String {
-    let nearest =
-        memchr::memchr(b'\n', &file[place..]).map(|offset| place + offset).or_else(|| memchr::memrchr(b'\n', file));
+    let nearest = memchr::memchr(b'\n', &file[place..])
+        .map(|offset| place + offset)
+        .or_else(|| memchr::memrchr(b'\n', file));
     match nearest {
         Some(at) if file[..at].ends_with(b"\r") => text.replace("\r\n", "\n").replace('\n', "\r\n"),
         _ => text.replace("\r\n", "\n"),
@@ -88,7 +102,11 @@ struct Change {
 impl Folded {
     /// CRLF always reads as LF. `loose` also drops blanks at line ends, and makes quotes, dashes and spaces plain.
     fn new(text: &[u8], loose: bool) -> Self {
-        let mut folded = Self { bytes: Vec::with_capacity(text.len()), loose, changes: Vec::new() };
+        let mut folded = Self {
+            bytes: Vec::with_capacity(text.len()),
+            loose,
+            changes: Vec::new(),
+        };
         let mut at = 0;
         while at < text.len() {
             let rest = &text[at..];
@@ -109,8 +127,11 @@ impl Folded {
                 [0xE2, 0x80, 0x98..=0x9B, ..] if loose => (3, Some(b'\'')),
                 [0xE2, 0x80, 0x9C..=0x9F, ..] if loose => (3, Some(b'"')),
                 _ => {
-                    let plain =
-                        if loose { 1 } else { memchr::memchr(b'\r', &rest[1..]).map_or(rest.len(), |next| next + 1) };
+                    let plain = if loose {
+                        1
+                    } else {
+                        memchr::memchr(b'\r', &rest[1..]).map_or(rest.len(), |next| next + 1)
+                    };
                     folded.bytes.extend_from_slice(&rest[..plain]);
                     at += plain;
                     continue;
@@ -119,7 +140,11 @@ impl Folded {
             let place = folded.bytes.len();
             folded.bytes.extend(stand_in);
             at += length;
-            folded.changes.push(Change { at: place, vanished: stand_in.is_none(), lost: at - folded.bytes.len() });
+            folded.changes.push(Change {
+                at: place,
+                vanished: stand_in.is_none(),
+                lost: at - folded.bytes.len(),
+            });
         }
         folded
     }
@@ -136,6 +161,8 @@ impl Folded {
                 .partition_point(|change| change.at < place || (is_start && change.at == place && change.vanished));
             place + before.checked_sub(1).map_or(0, |last| self.changes[last].lost)
         };
-        starts.map(|start| original(start, true)..original(start + needle.len(), false)).collect()
+        starts
+            .map(|start| original(start, true)..original(start + needle.len(), false))
+            .collect()
     }
 }

@@ -51,7 +51,15 @@ pub struct Workspace {
 }
 
 impl Builtin {
-    pub const ALL: [Self; 7] = [Self::Read, Self::Bash, Self::Edit, Self::Write, Self::Grep, Self::Find, Self::Ls];
+    pub const ALL: [Self; 7] = [
+        Self::Read,
+        Self::Bash,
+        Self::Edit,
+        Self::Write,
+        Self::Grep,
+        Self::Find,
+        Self::Ls,
+    ];
 
     pub fn name(self) -> &'static str {
         ["read", "bash", "edit", "write", "grep", "find", "ls"][self as usize]
@@ -80,7 +88,11 @@ impl Builtin {
             Self::Find => search::describe_find(),
             Self::Ls => search::describe_ls(),
         };
-        ToolSpec { name: self.name().into(), description, parameters }
+        ToolSpec {
+            name: self.name().into(),
+            description,
+            parameters,
+        }
     }
 
     /// `shell` is only called for bash, and `progress` gets its output so far.
@@ -93,7 +105,9 @@ impl Builtin {
     ) -> ToolOutput {
         let file_tool: fn(&Workspace, &Object) -> Outcome = match self {
             Self::Bash => {
-                return bash::run(&workspace, shell(), args, progress).await.unwrap_or_else(ToolOutput::error);
+                return bash::run(&workspace, shell(), args, progress)
+                    .await
+                    .unwrap_or_else(ToolOutput::error);
             }
             Self::Read => read::run,
             Self::Edit => edit::run,
@@ -104,7 +118,9 @@ impl Builtin {
         };
         let args = args.clone();
         let outcome = tokio::task::spawn_blocking(move || file_tool(&workspace, &args)).await;
-        outcome.unwrap_or_else(|crash| Err(format!("The tool crashed: {crash}"))).unwrap_or_else(ToolOutput::error)
+        outcome
+            .unwrap_or_else(|crash| Err(format!("The tool crashed: {crash}")))
+            .unwrap_or_else(ToolOutput::error)
     }
 }
 
@@ -115,7 +131,12 @@ pub fn arguments<T: DeserializeOwned>(args: &Object) -> Result<T, String> {
 
 /// The schema of an object whose first `required` properties must be given.
 pub fn parameters(required: usize, properties: Value) -> Value {
-    let names: Vec<_> = properties.as_object().into_iter().flat_map(Object::keys).take(required).collect();
+    let names: Vec<_> = properties
+        .as_object()
+        .into_iter()
+        .flat_map(Object::keys)
+        .take(required)
+        .collect();
     json!({"type": "object", "properties": properties, "required": names})
 }
 

@@ -21,7 +21,9 @@ impl Workspace {
         let spaced = name.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
         let screenshot = spaced.replace(" AM.", "\u{202f}AM.").replace(" PM.", "\u{202f}PM.");
         let spellings = [name.to_owned(), spaced, screenshot, name.replace('\'', "’")];
-        let forms = spellings.into_iter().flat_map(|name| [name.clone(), name.nfc().collect(), name.nfd().collect()]);
+        let forms = spellings
+            .into_iter()
+            .flat_map(|name| [name.clone(), name.nfc().collect(), name.nfd().collect()]);
         let is_in_known_folder = |path: &PathBuf| name.contains('/') && path.parent().is_some_and(Path::is_dir);
         forms
             .map(|name| resolve(&name))

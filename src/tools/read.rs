@@ -28,13 +28,20 @@ pub(super) fn describe() -> (String, Value) {
         "limit": {"type": "number", "description": "Number of lines"},
     });
     (
-        format!("Read a text file or an image. Returns at most {MAX_LINES} lines or {} KB.", MAX_BYTES >> 10),
+        format!(
+            "Read a text file or an image. Returns at most {MAX_LINES} lines or {} KB.",
+            MAX_BYTES >> 10
+        ),
         parameters(1, properties),
     )
 }
 
 pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
-    let Args { path: name, offset, limit } = arguments(args)?;
+    let Args {
+        path: name,
+        offset,
+        limit,
+    } = arguments(args)?;
     let (first, limit) = (count(offset, "offset", 1)?, count(limit, "limit", usize::MAX)?);
     let path = workspace.locate(&name);
     let size = paths::require_file(&path, &name)?.len();
@@ -46,14 +53,23 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
     let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
     let mut file = BufReader::with_capacity(
         64 << 10,
-        decoder.utf8_passthru(true).strip_bom(true).build(File::open(&path).map_err(failed)?),
+        decoder
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(File::open(&path).map_err(failed)?),
     );
     let window = Window::read(&mut file, first, limit.min(MAX_LINES), workspace).map_err(failed)?;
     if window.bytes.contains(&0) {
-        return Err(format!("{name} is {}", image_problem.unwrap_or(format!("a binary file of {size} bytes"))));
+        return Err(format!(
+            "{name} is {}",
+            image_problem.unwrap_or(format!("a binary file of {size} bytes"))
+        ));
     }
     if window.bytes.is_empty() && first > 1 {
-        return Err(format!("Offset {first} is past the end of {name}, which has {} line(s)", window.skipped));
+        return Err(format!(
+            "Offset {first} is past the end of {name}, which has {} line(s)",
+            window.skipped
+        ));
     }
 
     let shown = String::from_utf8_lossy(&window.bytes);
@@ -73,7 +89,10 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
             window.bytes.len() + 1,
             first + 1
         ),
-        End::Limit => format!("\n[Lines {first}-{last}{of_total}. Use offset={} to continue.]", last + 1),
+        End::Limit => format!(
+            "\n[Lines {first}-{last}{of_total}. Use offset={} to continue.]",
+            last + 1
+        ),
     };
     let truncation = Truncation {
         shown: &shown,
@@ -85,7 +104,11 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
     let details =
         (window.end != End::File && window.lines < limit).then(|| json!({"truncation": truncation.to_json()}));
     let text = format!("{shown}{notice}");
-    Ok(ToolOutput { details, structured_content: Some(text.as_str().into()), ..ToolOutput::text(text) })
+    Ok(ToolOutput {
+        details,
+        structured_content: Some(text.as_str().into()),
+        ..ToolOutput::text(text)
+    })
 }
 
 fn show(workspace: &Workspace, picture: image::Picture) -> ToolOutput {
@@ -123,18 +146,35 @@ struct Window {
 impl Window {
     fn read(file: &mut impl BufRead, first: usize, max_lines: usize, workspace: &Workspace) -> io::Result<Self> {
         let skipped = skip_lines(file, first - 1, workspace)?;
-        let mut window = Self { skipped, lines: 0, bytes: Vec::new(), end: End::File, line_put_back: false };
+        let mut window = Self {
+            skipped,
+            lines: 0,
+            bytes: Vec::new(),
+            end: End::File,
+            line_put_back: false,
+        };
         while !file.fill_buf()?.is_empty() {
             let before = window.bytes.len();
             if window.lines == max_lines {
-                return Ok(Self { end: End::Limit, ..window });
+                return Ok(Self {
+                    end: End::Limit,
+                    ..window
+                });
             }
-            file.take((MAX_BYTES + 1 - before) as u64).read_until(b'\n', &mut window.bytes)?;
+            file.take((MAX_BYTES + 1 - before) as u64)
+                .read_until(b'\n', &mut window.bytes)?;
             if window.bytes.len() > MAX_BYTES {
                 window.line_put_back = window.bytes.ends_with(b"\n") || file.fill_buf()?.is_empty();
                 let whole_characters = (MAX_BYTES - 3..=MAX_BYTES).rfind(|at| window.bytes[*at] & 0xC0 != 0x80);
-                window.bytes.truncate(if before > 0 { before } else { whole_characters.unwrap_or(MAX_BYTES) });
-                return Ok(Self { end: if before > 0 { End::Limit } else { End::MidLine }, ..window });
+                window.bytes.truncate(if before > 0 {
+                    before
+                } else {
+                    whole_characters.unwrap_or(MAX_BYTES)
+                });
+                return Ok(Self {
+                    end: if before > 0 { End::Limit } else { End::MidLine },
+                    ..window
+                });
             }
             window.lines += 1;
         }

@@ -8,7 +8,15 @@ use ignore::gitignore::GitignoreBuilder;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
 /// Version control, and caches that running a project leaves beside its sources.
-const SKIPPED: [&str; 7] = [".git", ".hg", ".jj", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"];
+const SKIPPED: [&str; 7] = [
+    ".git",
+    ".hg",
+    ".jj",
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+];
 
 /// What `visit` makes of each entry under `root`, in no particular order. `None` if it broke off.
 pub fn collect<T: Send>(root: &Path, visit: impl Fn(DirEntry) -> ControlFlow<(), Option<T>> + Sync) -> Option<Vec<T>> {
@@ -16,14 +24,21 @@ pub fn collect<T: Send>(root: &Path, visit: impl Fn(DirEntry) -> ControlFlow<(),
     struct Batch<'a, T>(Vec<T>, &'a Mutex<Option<Vec<T>>>);
     impl<T> Drop for Batch<'_, T> {
         fn drop(&mut self) {
-            self.1.lock().unwrap_or_else(PoisonError::into_inner).iter_mut().for_each(|all| all.append(&mut self.0));
+            self.1
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .iter_mut()
+                .for_each(|all| all.append(&mut self.0));
         }
     }
     let all = Mutex::new(Some(Vec::new()));
     let mut walk = WalkBuilder::new(root);
     // Outside a repository, a `.gitignore` further up (the home folder's, say) has no say.
     let in_repository = is_in_repository(root);
-    walk.hidden(false).ignore(false).require_git(in_repository).parents(in_repository);
+    walk.hidden(false)
+        .ignore(false)
+        .require_git(in_repository)
+        .parents(in_repository);
     walk.filter_entry(|entry| !SKIPPED.iter().any(|name| entry.file_name() == *name));
     walk.build_parallel().run(|| {
         let (mut batch, visit) = (Batch(Vec::new(), &all), &visit);
@@ -45,13 +60,22 @@ pub fn collect<T: Send>(root: &Path, visit: impl Fn(DirEntry) -> ControlFlow<(),
 
 /// A folder that its repository ignores, as one of dotfiles ignores `*`, is no part of it.
 fn is_in_repository(root: &Path) -> bool {
-    let Some(depth) = root.ancestors().position(|folder| folder.join(".git").exists()) else { return false };
+    let Some(depth) = root.ancestors().position(|folder| folder.join(".git").exists()) else {
+        return false;
+    };
     let ruling = |folder: &Path| {
         let mut rules = GitignoreBuilder::new(folder);
         for name in [".git/info/exclude", ".gitignore"] {
             rules.add(folder.join(name));
         }
-        Some(rules.build().ok()?.matched_path_or_any_parents(root, true).inner()?.is_whitelist())
+        Some(
+            rules
+                .build()
+                .ok()?
+                .matched_path_or_any_parents(root, true)
+                .inner()?
+                .is_whitelist(),
+        )
     };
     root.ancestors().skip(1).take(depth).find_map(ruling).unwrap_or(true)
 }

@@ -21,7 +21,10 @@ struct Args {
 
 pub(super) fn describe() -> (String, Value) {
     let properties = json!({"path": {"type": "string"}, "content": {"type": "string"}});
-    ("Create a file and its folders, or replace all of its content.".into(), parameters(2, properties))
+    (
+        "Create a file and its folders, or replace all of its content.".into(),
+        parameters(2, properties),
+    )
 }
 
 pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
@@ -29,9 +32,13 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
     let path = workspace.locate(&name);
     let _turn = take_turn();
     let old_size = path.metadata().ok().filter(|old| old.is_file()).map(|old| old.len());
-    let before = old_size.filter(|size| *size <= MAX_SHOWN_BYTES as u64).and_then(|_| std::fs::read(&path).ok());
+    let before = old_size
+        .filter(|size| *size <= MAX_SHOWN_BYTES as u64)
+        .and_then(|_| std::fs::read(&path).ok());
     if content.contains('\u{fffd}') && before.as_deref().is_some_and(|before| str::from_utf8(before).is_err()) {
-        return Err(format!("{name} is not UTF-8, and this content would turn its other bytes into U+FFFD. Use edit."));
+        return Err(format!(
+            "{name} is not UTF-8, and this content would turn its other bytes into U+FFFD. Use edit."
+        ));
     }
     if !workspace.cwd.is_dir() && path.starts_with(&workspace.cwd) {
         return Err(format!("The working folder {} does not exist", workspace.cwd.display()));
@@ -40,7 +47,10 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
     save(&path, &name, content.as_bytes())?;
     let mut change = describe_change(&path, before.as_deref(), content.as_bytes());
     change["created"] = old_size.is_none().into();
-    Ok(ToolOutput { structured_content: Some(change), ..ToolOutput::text(format!("Successfully wrote to {name}")) })
+    Ok(ToolOutput {
+        structured_content: Some(change),
+        ..ToolOutput::text(format!("Successfully wrote to {name}"))
+    })
 }
 
 /// Keeps two sessions from each changing the old content of one file.

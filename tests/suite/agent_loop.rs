@@ -7,7 +7,11 @@ fn outline(records: &[Value]) -> Vec<String> {
         (kind @ ("message_start" | "message_end"), Some(role)) => format!("{kind}:{role}"),
         (kind, _) => kind.to_owned(),
     };
-    records.iter().map(name).filter(|name| !name.ends_with("_update")).collect()
+    records
+        .iter()
+        .map(name)
+        .filter(|name| !name.ends_with("_update"))
+        .collect()
 }
 
 #[test]
@@ -24,7 +28,10 @@ fn parallel_calls_end_as_they_finish_and_are_reported_in_order() {
         agent_end agent_settled";
     assert_eq!(outline(&agent.seen).join(" "), expected);
     assert_eq!(agent.seen.said("toolResult"), ["slow\n", "quick\n"]);
-    assert_has(&rig.model.last().messages()[2]["content"], json!([{"content": "slow\n"}, {"content": "quick\n"}]));
+    assert_has(
+        &rig.model.last().messages()[2]["content"],
+        json!([{"content": "slow\n"}, {"content": "quick\n"}]),
+    );
 }
 
 #[test]
@@ -41,12 +48,20 @@ fn a_call_sees_the_edits_before_it_in_the_same_reply() {
 fn each_request_begins_with_the_one_before_on_every_api() {
     for api in Api::ALL {
         let rig = Rig::with(api, 200_000);
-        rig.model.script([write("a", "1\n"), read("a").and(read("absent")), text("Read."), bash("cat a")]);
+        rig.model.script([
+            write("a", "1\n"),
+            read("a").and(read("absent")),
+            text("Read."),
+            bash("cat a"),
+        ]);
         let mut agent = rig.start(&[]);
         agent.ask("First.");
         agent.ask("Second.");
         let unmarked = |request: &Request| {
-            let body = request.body.to_string().replace(r#","cache_control":{"type":"ephemeral"}"#, "");
+            let body = request
+                .body
+                .to_string()
+                .replace(r#","cache_control":{"type":"ephemeral"}"#, "");
             body.strip_suffix("]}").unwrap().to_owned()
         };
         let bodies: Vec<_> = rig.model.requests().iter().map(unmarked).collect();
@@ -76,7 +91,10 @@ fn steering_goes_before_the_next_request_and_follow_ups_after_the_last() {
     gate.open();
     agent.end();
     assert_eq!(agent.seen.said("user"), ["first", "second", "third", "fourth"]);
-    assert_eq!((rig.model.requests().len(), agent.seen.of_type("agent_settled").len()), (4, 1));
+    assert_eq!(
+        (rig.model.requests().len(), agent.seen.of_type("agent_settled").len()),
+        (4, 1)
+    );
 }
 
 #[test]
@@ -89,7 +107,10 @@ fn an_abort_settles_first_keeps_the_queue_and_holds_later_commands_in_order() {
     agent.data("follow_up", json!({"message": "kept"}));
     agent.write("{\"type\":\"abort\",\"id\":\"a\"}\n{\"type\":\"prompt\",\"id\":\"p\",\"message\":\"next\"}\n");
     agent.response("a");
-    assert_has(&agent.seen.one("agent_settled"), json!({"aborted": true, "outcome": "aborted"}));
+    assert_has(
+        &agent.seen.one("agent_settled"),
+        json!({"aborted": true, "outcome": "aborted"}),
+    );
     assert_eq!(agent.response("p")["success"], true);
     agent.end();
     assert_eq!(agent.seen.said("user"), ["Start.", "next", "kept"]);
@@ -99,8 +120,18 @@ fn an_abort_settles_first_keeps_the_queue_and_holds_later_commands_in_order() {
 fn transient_failures_are_retried_and_leave_no_trace_in_the_context() {
     for api in Api::ALL {
         let rig = Rig::with(api, 200_000);
-        let asked_to_wait = Reply { headers: vec![("retry-after", "0.025".into())], ..refusal(429, "Slow down.") };
-        rig.model.script([asked_to_wait, Reply { broken: true, ..text("half said ") }, text("Whole.")]);
+        let asked_to_wait = Reply {
+            headers: vec![("retry-after", "0.025".into())],
+            ..refusal(429, "Slow down.")
+        };
+        rig.model.script([
+            asked_to_wait,
+            Reply {
+                broken: true,
+                ..text("half said ")
+            },
+            text("Whole."),
+        ]);
         let mut agent = rig.start(&[]);
         let records = agent.ask("Answer.");
         assert_has(
@@ -119,10 +150,20 @@ fn transient_failures_are_retried_and_leave_no_trace_in_the_context() {
 
 #[test]
 fn a_run_that_cannot_go_on_says_so() {
-    let far_off = Reply { headers: vec![("retry-after", "3600".into())], ..refusal(429, "Tomorrow.") };
-    let cut = Reply { too_long: true, ..text("And then the") };
+    let far_off = Reply {
+        headers: vec![("retry-after", "3600".into())],
+        ..refusal(429, "Tomorrow.")
+    };
+    let cut = Reply {
+        too_long: true,
+        ..text("And then the")
+    };
     for (reply, requests, cause) in [
-        (refusal(401, &format!("Bad key {API_KEY}")), 1, "401 Bad key [provider key redacted]"),
+        (
+            refusal(401, &format!("Bad key {API_KEY}")),
+            1,
+            "401 Bad key [provider key redacted]",
+        ),
         (refusal(429, "insufficient_quota"), 1, "insufficient_quota"),
         (refusal(503, "Down."), 4, "503 Down."),
         (far_off, 1, "3600 s"),
@@ -130,7 +171,11 @@ fn a_run_that_cannot_go_on_says_so() {
     ] {
         let rig = Rig::new(vec![reply; 9]);
         let settled = rig.start(&[]).prompt("Answer.").one("agent_settled");
-        assert_eq!((&settled["outcome"], rig.model.requests().len()), (&json!("failed"), requests), "{cause}");
+        assert_eq!(
+            (&settled["outcome"], rig.model.requests().len()),
+            (&json!("failed"), requests),
+            "{cause}"
+        );
         assert_contains(settled["error"].as_str().unwrap(), cause);
     }
 }
@@ -146,14 +191,20 @@ fn the_wait_for_a_retry_can_be_given_up() {
         agent.get(command);
         agent.end();
         assert_has(&agent.seen.one("auto_retry_end"), json!({"success": false}));
-        assert_eq!((&agent.seen.one("agent_settled")["outcome"], rig.model.requests().len()), (&json!(outcome), 1));
+        assert_eq!(
+            (&agent.seen.one("agent_settled")["outcome"], rig.model.requests().len()),
+            (&json!(outcome), 1)
+        );
     }
 }
 
 #[test]
 fn a_call_that_is_cut_off_unknown_or_malformed_does_not_run() {
     let rig = Rig::new([
-        Reply { too_long: true, ..write("cut", "hal") },
+        Reply {
+            too_long: true,
+            ..write("cut", "hal")
+        },
         call("teleport", json!({})),
         call("write", json!({"path": "bad", "content": 3})),
     ]);

@@ -35,24 +35,35 @@ fn working_rig() -> Rig {
         }
     });
     let prompt = |message| json!({"type": "prompt", "message": message});
-    let commands =
-        [prompt("work"), json!({"type": "compact"}), prompt("/boomerang work --rethrow 2"), prompt("overflow")];
+    let commands = [
+        prompt("work"),
+        json!({"type": "compact"}),
+        prompt("/boomerang work --rethrow 2"),
+        prompt("overflow"),
+    ];
     rig.put("../batch", commands.map(|command| format!("{command}\n")).concat());
     rig
 }
 
 /// The lines that are JSON. A kill may tear the last one.
 fn whole_lines(bytes: &[u8]) -> Vec<Value> {
-    bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    bytes
+        .split(|byte| *byte == b'\n')
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect()
 }
 
 /// Kills the batch `delay` after it has sent `records` records. Returns all that it had sent by then.
 fn run_and_kill(rig: &Rig, records: usize, delay: Duration) -> Vec<Value> {
     let mut command = rig.command(RANG);
-    command.args(["--batch", "--session", "../log.jsonl"]).stdin(File::open(rig.root.join("batch")).unwrap());
+    command
+        .args(["--batch", "--session", "../log.jsonl"])
+        .stdin(File::open(rig.root.join("batch")).unwrap());
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let (mut stdout, mut sent) = (BufReader::new(child.stdout.take().unwrap()), Vec::new());
-    (0..records).take_while(|_| stdout.read_until(b'\n', &mut sent).unwrap() > 0).for_each(drop);
+    (0..records)
+        .take_while(|_| stdout.read_until(b'\n', &mut sent).unwrap() > 0)
+        .for_each(drop);
     // This waits for nothing: it moves the kill off the moment of a record.
     std::thread::sleep(delay);
     child.kill().and_then(|()| child.wait()).unwrap();
@@ -67,7 +78,10 @@ fn announced(record: &Value) -> Option<Vec<(&'static str, &Value)>> {
         "message_end" if message["role"] == "custom" => vec![("/customType", &message["customType"])],
         "message_end" => vec![("/message", message)],
         "tool_execution_end" => {
-            vec![("/message/toolCallId", &record["toolCallId"]), ("/message/content", &record["result"]["content"])]
+            vec![
+                ("/message/toolCallId", &record["toolCallId"]),
+                ("/message/content", &record["result"]["content"]),
+            ]
         }
         "compaction_end" => vec![("/summary", record["result"].get("summary")?)],
         "boomerang_end" => vec![("/summary", &record["handoff"]["summary"])],
@@ -87,11 +101,17 @@ fn assert_saved(records: &[Value], entries: &[Value]) {
 fn a_kill_loses_no_announced_entry_and_the_session_goes_on() {
     let whole_run = run_and_kill(&working_rig(), usize::MAX, Duration::ZERO);
     let counts = ["tool_execution_end", "compaction_end", "boomerang_end"].map(|kind| whole_run.of_type(kind).len());
-    assert_eq!((counts, &whole_run.last().unwrap()["outcome"]), ([6, 2, 1], &json!("completed")));
+    assert_eq!(
+        (counts, &whole_run.last().unwrap()["outcome"]),
+        ([6, 2, 1], &json!("completed"))
+    );
 
     let kills = std::env::var("RANG_TEST_KILLS").map_or(24, |count| count.parse().unwrap());
     let (kept_in, number) = (std::env::var_os("RANG_TEST_KILLS_DIR"), Cell::new(0));
-    let config = ProptestConfig { max_shrink_iters: 0, ..seeded(kills) };
+    let config = ProptestConfig {
+        max_shrink_iters: 0,
+        ..seeded(kills)
+    };
     proptest!(config, |(records in 1..whole_run.len(), micros in 0..3000u64)| {
         let rig = working_rig();
         let sent = run_and_kill(&rig, records, Duration::from_micros(micros));

@@ -10,21 +10,31 @@ fn nest(depth: usize) -> String {
 #[test]
 fn a_command_that_is_too_deep_is_refused() {
     let command = format!("{{\"type\":\"prompt\",\"message\":\"Go.\",\"id\":{}}}", nest(100_000));
-    assert_contains(&text_of(&Rig::new([]).run(&[], command).records()[0]["error"]), "recursion limit");
+    assert_contains(
+        &text_of(&Rig::new([]).run(&[], command).records()[0]["error"]),
+        "recursion limit",
+    );
 }
 
 #[test]
 fn a_file_that_is_too_large_or_too_deep_is_named() {
-    for (content, cause) in [(nest(100_000), "nesting depth"), (" ".repeat((8 << 20) + 1), "limit of 8 MiB")] {
+    for (content, cause) in [
+        (nest(100_000), "nesting depth"),
+        (" ".repeat((8 << 20) + 1), "limit of 8 MiB"),
+    ] {
         let rig = Rig::new([]);
         let file = rig.put(rig.agent_dir.join("settings.json"), content);
         let path = file.to_str().unwrap();
-        for (args, status) in
-            [(&[][..], 0), (&["--output-schema", path], 2), (&["ticket", "create", "T", "--plan", path], 2)]
-        {
+        for (args, status) in [
+            (&[][..], 0),
+            (&["--output-schema", path], 2),
+            (&["ticket", "create", "T", "--plan", path], 2),
+        ] {
             let done = rig.run(args, "");
             assert_eq!(done.status, status, "{done:?}");
-            [path, cause].iter().for_each(|part| assert_contains(&done.stderr, part));
+            [path, cause]
+                .iter()
+                .for_each(|part| assert_contains(&done.stderr, part));
         }
     }
 }
@@ -33,12 +43,20 @@ fn a_file_that_is_too_large_or_too_deep_is_named() {
 fn front_matter_that_nests_or_multiplies_is_taken_as_text() {
     let rig = Rig::new([]);
     let aliases = (1..40).map(|level| format!("  a{level}: &a{level} [*a{0}, *a{0}]\n", level - 1));
-    let values = [format!("  a0: &a0 x\n{}", aliases.collect::<String>()), format!("  {}\n", "[".repeat(100_000))];
+    let values = [
+        format!("  a0: &a0 x\n{}", aliases.collect::<String>()),
+        format!("  {}\n", "[".repeat(100_000)),
+    ];
     for (name, value) in values.iter().enumerate() {
-        rig.put(rig.agent_dir.join(format!("prompts/{name}.md")), format!("---\ndescription:\n{value}---\nbody"));
+        rig.put(
+            rig.agent_dir.join(format!("prompts/{name}.md")),
+            format!("---\ndescription:\n{value}---\nbody"),
+        );
     }
     let listed = rig.start(&[]).get("get_commands").to_string();
-    values.iter().for_each(|value| assert_contains(&listed, &json!(value.trim()).to_string()));
+    values
+        .iter()
+        .for_each(|value| assert_contains(&listed, &json!(value.trim()).to_string()));
 }
 
 #[test]
@@ -63,18 +81,28 @@ fn arguments_are_refused_before_they_are_too_deep_to_be_read_back() {
 fn a_session_line_that_is_too_deep_is_skipped_with_a_warning() {
     let rig = Rig::new([]);
     let file = rig.save_history(&["note-a", "note-b", "note-c", "note-d"]);
-    rig.put(&file, rig.get(&file).replace("\"note-b\"", &format!("\"note-b\",\"x\":{}", nest(100_000))));
+    rig.put(
+        &file,
+        rig.get(&file)
+            .replace("\"note-b\"", &format!("\"note-b\",\"x\":{}", nest(100_000))),
+    );
     let mut agent = rig.resume(&file);
     agent.ask("Go on.");
     assert_eq!(rig.model.last().text().matches("note-").count(), 3);
-    assert_contains(&agent.stderr(), "entry 00000001 is damaged and skipped: recursion limit");
+    assert_contains(
+        &agent.stderr(),
+        "entry 00000001 is damaged and skipped: recursion limit",
+    );
 }
 
 #[test]
 fn an_output_schema_is_refused_before_its_references_can_overflow_the_stack() {
     let chain = |links: usize| {
         let link = |place| (format!("a{place}"), json!({"$ref": format!("#/$defs/a{}", place + 1)}));
-        let defs: Value = (0..links).map(link).chain([(format!("a{links}"), json!({"type": "integer"}))]).collect();
+        let defs: Value = (0..links)
+            .map(link)
+            .chain([(format!("a{links}"), json!({"type": "integer"}))])
+            .collect();
         json!({"$ref": "#/$defs/a0", "$defs": defs})
     };
     let rig = Rig::new([text("7")]);
@@ -90,11 +118,20 @@ fn an_output_schema_is_refused_before_its_references_can_overflow_the_stack() {
 #[test]
 fn absurd_token_counts_do_not_overflow() {
     let usage = json!({"input_tokens": u64::MAX, "cache_read_input_tokens": u64::MAX});
-    let events = [json!({"type": "message_start", "message": {"usage": usage}}), json!({"type": "message_stop"})];
-    let rig = Rig::new([Reply { events: Some(events.into()), ..Reply::default() }]);
+    let events = [
+        json!({"type": "message_start", "message": {"usage": usage}}),
+        json!({"type": "message_stop"}),
+    ];
+    let rig = Rig::new([Reply {
+        events: Some(events.into()),
+        ..Reply::default()
+    }]);
     rig.settings(json!({"compaction": {"enabled": false}}));
     let file = rig.save_history(&["Hello.", "Hi."]);
-    let stored = format!("\"usage\":{},\"stopReason\"", json!({"input": u64::MAX, "output": u64::MAX}));
+    let stored = format!(
+        "\"usage\":{},\"stopReason\"",
+        json!({"input": u64::MAX, "output": u64::MAX})
+    );
     rig.put(&file, rig.get(&file).replace("\"stopReason\"", &stored));
     let mut agent = rig.resume(&file);
     agent.prompt("Go.");
@@ -106,5 +143,8 @@ fn a_template_that_expands_past_the_limit_is_refused() {
     let rig = Rig::new([]);
     rig.put(rig.agent_dir.join("prompts/echo.md"), "$1 ".repeat(100_000));
     let message = format!("/echo {}", "x".repeat(100_000));
-    assert_contains(&rig.start(&[]).refused("prompt", json!({"message": message})), "more than 64 MiB");
+    assert_contains(
+        &rig.start(&[]).refused("prompt", json!({"message": message})),
+        "more than 64 MiB",
+    );
 }

@@ -20,7 +20,16 @@ enum Damage {
 }
 
 fn damages() -> impl Strategy<Value = Vec<Damage>> {
-    let odd = [json!(null), json!(""), json!("é"), json!(-1), json!(0.5), json!(u64::MAX), json!([]), json!({})];
+    let odd = [
+        json!(null),
+        json!(""),
+        json!("é"),
+        json!(-1),
+        json!(0.5),
+        json!(u64::MAX),
+        json!([]),
+        json!({}),
+    ];
     let damage = prop_oneof![
         1 => any::<Index>().prop_map(Damage::Drop),
         1 => any::<Index>().prop_map(Damage::Repeat),
@@ -122,8 +131,15 @@ fn a_damaged_session_opens_goes_on_and_keeps_its_bytes() {
 fn a_description_reads_back_among_any_other_front_matter() {
     let rig = Rig::new([]);
     let agent = RefCell::new(rig.start(&[]));
-    let others =
-        ["a: b: c\n", "# note: x\n", "list:\n  - [\n", "q: \"open\n", "é\n", "\n", "b: |\n  description: no\n"];
+    let others = [
+        "a: b: c\n",
+        "# note: x\n",
+        "list:\n  - [\n",
+        "q: \"open\n",
+        "é\n",
+        "\n",
+        "b: |\n  description: no\n",
+    ];
     let others = prop::collection::vec(select(others.to_vec()), 0..4);
     let words = "[a-zé\\[*&][a-z:#'\"\\[\\]{}, é-]{0,16}[a-z:]";
     proptest!(seeded(40), |(before in others.clone(), after in others, words in words, quoted: bool, crlf: bool)| {

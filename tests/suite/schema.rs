@@ -22,28 +22,43 @@ fn committed_files_match_the_types() {
 #[test]
 fn every_field_is_described() {
     fn undescribed(schema: &Value, path: &str) -> Vec<String> {
-        let fields = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
-        let own =
-            fields.filter(|(_, field)| !field["description"].is_string()).map(|(name, _)| format!("{path}/{name}"));
+        let fields = schema
+            .get("properties")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten();
+        let own = fields
+            .filter(|(_, field)| !field["description"].is_string())
+            .map(|(name, _)| format!("{path}/{name}"));
         let named = schema
             .as_object()
             .into_iter()
             .flatten()
             .flat_map(|(name, inner)| undescribed(inner, &format!("{path}/{name}")));
         own.chain(named)
-            .chain(schema.as_array().into_iter().flatten().flat_map(|inner| undescribed(inner, path)))
+            .chain(
+                schema
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|inner| undescribed(inner, path)),
+            )
             .collect()
     }
-    assert_eq!(undescribed(&rang::protocol::schema::any_record(), ""), Vec::<String>::new());
+    assert_eq!(
+        undescribed(&rang::protocol::schema::any_record(), ""),
+        Vec::<String>::new()
+    );
 }
 
 #[test]
 fn the_printed_schema_takes_good_records_and_refuses_bad_ones() {
     let printed = Rig::new([]).run(&["schema"], "");
     let schema = jsonschema::validator_for(&serde_json::from_str(&printed.stdout).unwrap()).unwrap();
-    for good in
-        [json!({"type": "prompt", "message": "Hi", "id": 1}), json!({"type": "boomerang", "steps": [{"text": "Go"}]})]
-    {
+    for good in [
+        json!({"type": "prompt", "message": "Hi", "id": 1}),
+        json!({"type": "boomerang", "steps": [{"text": "Go"}]}),
+    ] {
         assert!(schema.is_valid(&good), "{good}");
     }
     for bad in [
@@ -63,7 +78,13 @@ fn the_demo_fixes_its_test_and_matches_the_published_transcript() {
     let rig = Rig::new([]);
     let demo = rig.run(&["demo"], "");
     assert_eq!(demo.status, 0, "{}", demo.stderr);
-    for part in ["scripted", "tr -cs", "[BOOMERANG COMPLETE]", "tokens before", "the tests pass"] {
+    for part in [
+        "scripted",
+        "tr -cs",
+        "[BOOMERANG COMPLETE]",
+        "tokens before",
+        "the tests pass",
+    ] {
         assert_contains(&demo.stderr, part);
     }
     let end = demo.records().one("boomerang_end");
@@ -81,6 +102,13 @@ fn the_demo_fixes_its_test_and_matches_the_published_transcript() {
             .filter(|kind| !kind.to_string().contains("update"))
             .collect::<Vec<_>>()
     };
-    let transcript = published("demo.jsonl").lines().map(|line| parse_record(line.as_bytes())).collect();
-    assert_eq!(kinds(transcript), kinds(demo.records()), "Run: cargo run -- demo --no-deltas > protocol/demo.jsonl");
+    let transcript = published("demo.jsonl")
+        .lines()
+        .map(|line| parse_record(line.as_bytes()))
+        .collect();
+    assert_eq!(
+        kinds(transcript),
+        kinds(demo.records()),
+        "Run: cargo run -- demo --no-deltas > protocol/demo.jsonl"
+    );
 }

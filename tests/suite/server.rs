@@ -16,7 +16,9 @@ use crate::support::*;
 fn a_command_is_split_at_lf_only_and_separators_go_out_escaped() {
     let rig = Rig::new([]);
     let mut agent = rig.start(&[]);
-    "{\"type\":\"prompt\",\"message\":\"a\u{2028}b\\ud83e\"}\r\n".bytes().for_each(|byte| agent.write([byte]));
+    "{\"type\":\"prompt\",\"message\":\"a\u{2028}b\\ud83e\"}\r\n"
+        .bytes()
+        .for_each(|byte| agent.write([byte]));
     let lines: Vec<_> = std::iter::repeat_with(|| String::from_utf8(agent.next_line()).unwrap())
         .take_while(|line| !line.contains("agent_settled"))
         .collect();
@@ -34,12 +36,22 @@ fn each_bad_line_gets_one_failure_that_names_the_cause() {
         (b"{\"id\":\"7\"}", "parse_error", "\"type\""),
         (b"{\"type\":\"zap\"}", "unknown_command", "zap"),
         (b"{\"type\":\"prompt\",\"message\":3}", "invalid_params", "message"),
-        (b"{\"type\":\"prompt\",\"message\":\"\xff\"}", "invalid_params", "unicode"),
-        (b"{\"type\":\"get_state\",\"sessionId\":\"s9\"}", "unknown_session", "s9"),
+        (
+            b"{\"type\":\"prompt\",\"message\":\"\xff\"}",
+            "invalid_params",
+            "unicode",
+        ),
+        (
+            b"{\"type\":\"get_state\",\"sessionId\":\"s9\"}",
+            "unknown_session",
+            "s9",
+        ),
     ];
-    let input =
-        [cases.map(|(line, ..)| line).join(&b"\n\n"[..]), b"\n{\"type\":\"get_protocol_info\",\"id\":4}".to_vec()]
-            .concat();
+    let input = [
+        cases.map(|(line, ..)| line).join(&b"\n\n"[..]),
+        b"\n{\"type\":\"get_protocol_info\",\"id\":4}".to_vec(),
+    ]
+    .concat();
     let done = Rig::new([]).run(&[], input);
     let records = done.records();
     assert_eq!((done.status, records.len()), (0, cases.len() + 1));
@@ -49,7 +61,10 @@ fn each_bad_line_gets_one_failure_that_names_the_cause() {
     }
     assert_contains(records[2]["error"].as_str().unwrap(), "(line 5 of the input)");
     assert_eq!(records[3]["id"], "7");
-    assert_has(&records[8], json!({"id": 4, "data": {"protocolVersion": 1, "version": "1.0.0"}}));
+    assert_has(
+        &records[8],
+        json!({"id": 4, "data": {"protocolVersion": 1, "version": "1.0.0"}}),
+    );
 }
 
 #[test]
@@ -88,7 +103,10 @@ fn at_the_end_of_input_accepted_work_is_finished_and_saved() {
     let rig = Rig::new([bash("echo ran > trace"), text("Finished.")]);
     let commands = "{\"type\":\"set_model\",\"provider\":\"scripted\",\"modelId\":\"two\"}\n{\"type\":\"prompt\",\"message\":\"Work.\"}\n";
     let done = rig.run(&["--session", "log.jsonl"], commands);
-    assert_eq!((done.status, rig.get("trace").as_str(), done.stderr.as_str()), (0, "ran\n", ""));
+    assert_eq!(
+        (done.status, rig.get("trace").as_str(), done.stderr.as_str()),
+        (0, "ran\n", "")
+    );
     assert_eq!(done.records().last().unwrap()["type"], "agent_settled");
     assert_eq!(rig.entries("log.jsonl".as_ref()).said("assistant"), ["", "Finished."]);
     assert_eq!(rig.model.last().body["model"], "two");
@@ -124,7 +142,10 @@ fn a_reader_that_stalls_loses_nothing_and_one_that_leaves_stops_the_work() {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    let (mut stdin, stdout) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+    let (mut stdin, stdout) = (
+        child.stdin.take().unwrap(),
+        BufReader::new(child.stdout.take().unwrap()),
+    );
     writeln!(
         stdin,
         "{}\n{}",
@@ -134,10 +155,15 @@ fn a_reader_that_stalls_loses_nothing_and_one_that_leaves_stops_the_work() {
     .unwrap();
     gate.reached();
     gate.open();
-    let mut records = stdout.lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-    let before_tool = records.by_ref().take_while(|record| record["type"] != "tool_execution_start");
-    let deltas =
-        before_tool.map(|record| record["assistantMessageEvent"].clone()).filter(|event| event["type"] == "text_delta");
+    let mut records = stdout
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+    let before_tool = records
+        .by_ref()
+        .take_while(|record| record["type"] != "tool_execution_start");
+    let deltas = before_tool
+        .map(|record| record["assistantMessageEvent"].clone())
+        .filter(|event| event["type"] == "text_delta");
     assert_eq!(deltas.map(|event| text_of(&event["delta"])).collect::<String>(), long);
     lifeline.started();
     drop(records);
@@ -155,9 +181,15 @@ fn sessions_have_their_own_folder_model_and_queue() {
     gate.reached();
     agent.data("follow_up", json!({"message": "queued-on-first"}));
 
-    let opened = agent.data("open_session", json!({"cwd": other, "provider": "scripted", "modelId": "two"}));
+    let opened = agent.data(
+        "open_session",
+        json!({"cwd": other, "provider": "scripted", "modelId": "two"}),
+    );
     let id = &opened["sessionId"];
-    assert_has(&opened["state"], json!({"model": {"id": "two"}, "pendingMessageCount": 0, "cwd": other}));
+    assert_has(
+        &opened["state"],
+        json!({"model": {"id": "two"}, "pendingMessageCount": 0, "cwd": other}),
+    );
     let records = agent.run("prompt", json!({"message": "for-second", "sessionId": id}));
     assert!(records.iter().all(|record| record["sessionId"] == *id));
     assert_eq!(records.said("toolResult"), [format!("{}\n", other.display())]);
@@ -167,18 +199,30 @@ fn sessions_have_their_own_folder_model_and_queue() {
         json!({"sessions": [{"sessionId": "main", "state": {"isStreaming": true}}, {"sessionId": id}]}),
     );
 
-    assert_has(&agent.data("close_session", json!({"sessionId": id})), json!({"sessions": [{"sessionId": "main"}]}));
+    assert_has(
+        &agent.data("close_session", json!({"sessionId": id})),
+        json!({"sessions": [{"sessionId": "main"}]}),
+    );
     assert_contains(&agent.refused("get_state", json!({"sessionId": id})), "unknown_session");
     let again = agent.data("open_session", json!({"sessionPath": opened["state"]["sessionFile"]}));
     assert_ne!(again["sessionId"], *id);
-    assert_has(&again["state"], json!({"model": {"id": "two"}, "cwd": other, "messageCount": 4}));
+    assert_has(
+        &again["state"],
+        json!({"model": {"id": "two"}, "cwd": other, "messageCount": 4}),
+    );
     assert_contains(
         &agent.refused("open_session", json!({"sessionPath": opened["state"]["sessionFile"]})),
         "session_locked",
     );
-    assert_contains(&agent.refused("open_session", json!({"cwd": "absent"})), "absent is not a folder");
+    assert_contains(
+        &agent.refused("open_session", json!({"cwd": "absent"})),
+        "absent is not a folder",
+    );
     gate.open();
-    assert_has(&agent.event("agent_settled"), json!({"sessionId": "main", "outcome": "completed"}));
+    assert_has(
+        &agent.event("agent_settled"),
+        json!({"sessionId": "main", "outcome": "completed"}),
+    );
 }
 
 #[test]
@@ -200,7 +244,10 @@ fn a_panic_ends_one_session_and_leaves_the_others() {
     impl rang::agent::Sink for Trap {
         fn send(&self, record: Record) {
             let record = json!(record);
-            assert!(record["sessionId"] != "s1" || record["type"] != "turn_start", "the trap has sprung");
+            assert!(
+                record["sessionId"] != "s1" || record["type"] != "turn_start",
+                "the trap has sprung"
+            );
             self.0.borrow_mut().push(record);
         }
 
@@ -214,7 +261,10 @@ fn a_panic_ends_one_session_and_leaves_the_others() {
     }
     let (rig, trap) = (Rig::new([]), Rc::new(Trap(RefCell::default())));
     let env = rang::config::Environment::new(
-        rig.env.iter().map(|(name, value)| (name.into(), value.into())).collect(),
+        rig.env
+            .iter()
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect(),
         rig.work.clone(),
     );
     let commands = [
@@ -222,7 +272,10 @@ fn a_panic_ends_one_session_and_leaves_the_others() {
         json!({"type": "prompt", "message": "Go.", "sessionId": "s1"}),
         json!({"type": "prompt", "message": "Go."}),
     ];
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap();
     tokio::task::LocalSet::new().block_on(&runtime, async {
         let host = rang::agent::Host::new(env, Default::default(), trap.clone());
         let first = rang::server::open_first(&host, &Default::default()).await.unwrap();
@@ -248,7 +301,10 @@ fn the_clients_bash_streams_reaches_the_model_and_can_be_stopped() {
     agent.data("prompt", json!({"message": "Start."}));
     gate.reached();
     let result = agent.data("bash", json!({"command": "echo shown-$((6 * 7)); exit 3"}));
-    assert_eq!(result, json!({"output": "shown-42\n", "exitCode": 3, "cancelled": false, "truncated": false}));
+    assert_eq!(
+        result,
+        json!({"output": "shown-42\n", "exitCode": 3, "cancelled": false, "truncated": false})
+    );
     assert_eq!(agent.seen.one("bash_execution_update")["delta"], "shown-42\n");
     gate.open();
     agent.event("agent_settled");
@@ -258,7 +314,10 @@ fn the_clients_bash_streams_reaches_the_model_and_can_be_stopped() {
     agent.send(json!({"type": "bash", "id": "slow", "command": format!("{HOLD_LIFELINE}; sleep 600")}));
     lifeline.started();
     agent.get("abort_bash");
-    assert_has(&agent.response("slow"), json!({"data": {"cancelled": true, "exitCode": null}}));
+    assert_has(
+        &agent.response("slow"),
+        json!({"data": {"cancelled": true, "exitCode": null}}),
+    );
     agent.ask("Go on.");
     assert_contains(&rig.model.last().text(), "shown-42");
     assert_lacks(&rig.model.last().text(), "withheld");
@@ -269,10 +328,19 @@ fn without_a_model_the_error_says_what_to_set() {
     let rig = Rig::new([]);
     std::fs::remove_dir_all(&rig.agent_dir).unwrap();
     let error = rig.start(&[]).refused("prompt", json!({"message": "Hello?"}));
-    ["no_model", "ANTHROPIC_API_KEY", "--base-url URL --model ID", "models.json"]
-        .iter()
-        .for_each(|part| assert_contains(&error, part));
-    assert_eq!(rig.run(&["--base-url", &rig.model.url, "--model", "local", "-p", "Hello?"], "").stdout, "done\n");
+    [
+        "no_model",
+        "ANTHROPIC_API_KEY",
+        "--base-url URL --model ID",
+        "models.json",
+    ]
+    .iter()
+    .for_each(|part| assert_contains(&error, part));
+    assert_eq!(
+        rig.run(&["--base-url", &rig.model.url, "--model", "local", "-p", "Hello?"], "")
+            .stdout,
+        "done\n"
+    );
     assert_eq!(rig.model.last().path, "/v1/chat/completions");
 }
 

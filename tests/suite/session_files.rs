@@ -20,20 +20,33 @@ fn entries_form_a_private_chain_in_pis_format() {
     agent.ask("Greet.");
     let (lines, listing) = (rig.entries(&file), agent.get("get_entries"));
     assert_has(&lines[0], json!({"type": "session", "version": 3, "cwd": rig.work}));
-    assert_eq!(listing, json!({"entries": lines[1..], "leafId": lines.last().unwrap()["id"]}));
+    assert_eq!(
+        listing,
+        json!({"entries": lines[1..], "leafId": lines.last().unwrap()["id"]})
+    );
     assert!(lines[1..].windows(2).all(|pair| pair[1]["parentId"] == pair[0]["id"]));
     assert!(rig.get(&file).lines().all(|line| line.starts_with("{\"type\":")));
     assert_eq!(lines.messages("assistant"), agent.seen.messages("assistant"));
-    assert_eq!(agent.data("get_entries", json!({"since": lines[1]["id"]}))["entries"], json!(lines[2..]));
-    let modes: Vec<_> =
-        file.ancestors().take(3).map(|path| path.metadata().unwrap().permissions().mode() & 0o777).collect();
+    assert_eq!(
+        agent.data("get_entries", json!({"since": lines[1]["id"]}))["entries"],
+        json!(lines[2..])
+    );
+    let modes: Vec<_> = file
+        .ancestors()
+        .take(3)
+        .map(|path| path.metadata().unwrap().permissions().mode() & 0o777)
+        .collect();
     assert_eq!(modes, [0o600, 0o700, 0o700]);
 }
 
 #[test]
 fn continue_takes_the_latest_and_no_session_writes_nothing() {
     let mut rig = Rig::new([]);
-    rig.work = rig.put(format!("{}/{}/x", "a".repeat(200), "b".repeat(200)), "").parent().unwrap().to_owned();
+    rig.work = rig
+        .put(format!("{}/{}/x", "a".repeat(200), "b".repeat(200)), "")
+        .parent()
+        .unwrap()
+        .to_owned();
     assert_eq!(rig.run(&["--no-session", "-p", "unsaved"], "").status, 0);
     assert!(!rig.agent_dir.join("sessions").exists());
     for said in ["said-early", "said-late"] {
@@ -68,8 +81,10 @@ proptest! {
 
 #[test]
 fn after_a_kill_the_finished_result_stays_and_the_open_call_gets_an_error() {
-    let rig = Rig::new([bash(&format!("echo 1 >> runs; {HOLD_LIFELINE}; while kill -0 $PPID; do sleep 0.05; done"))
-        .and(bash("echo kept"))]);
+    let rig = Rig::new([bash(&format!(
+        "echo 1 >> runs; {HOLD_LIFELINE}; while kill -0 $PPID; do sleep 0.05; done"
+    ))
+    .and(bash("echo kept"))]);
     let (lifeline, mut agent) = (Lifeline::new(&rig), rig.start(&[]));
     let file = agent.session_file();
     agent.data("prompt", json!({"message": "Both."}));
@@ -78,8 +93,14 @@ fn after_a_kill_the_finished_result_stays_and_the_open_call_gets_an_error() {
     agent.kill();
     rig.resume(&file).ask("Go on.");
     let results = &rig.model.last().messages()[2]["content"];
-    assert_has(results, json!([{"is_error": true}, {"content": "kept\n", "is_error": null}]));
-    assert_eq!((rig.entries(&file).messages("toolResult").len(), rig.get("runs")), (2, "1\n".into()));
+    assert_has(
+        results,
+        json!([{"is_error": true}, {"content": "kept\n", "is_error": null}]),
+    );
+    assert_eq!(
+        (rig.entries(&file).messages("toolResult").len(), rig.get("runs")),
+        (2, "1\n".into())
+    );
 }
 
 #[test]
@@ -105,15 +126,19 @@ fn a_line_that_another_program_appends_does_not_garble_later_entries() {
     let foreign = json!({"type": "session_info", "id": "foreign", "parentId": "00000001", "name": "Mine"});
     rig.put(&file, format!("{}{foreign}", rig.get(&file)));
     agent.ask("after");
-    assert_eq!(agent.get("get_entries")["entries"].as_array().unwrap().said("user"), ["Hello.", "before", "after"]);
+    assert_eq!(
+        agent.get("get_entries")["entries"].as_array().unwrap().said("user"),
+        ["Hello.", "before", "after"]
+    );
     assert_eq!(rig.entries(&file).one("session_info"), foreign);
 }
 
 #[test]
 fn repeated_ids_and_cycles_earn_a_warning_and_still_open() {
-    for (from, to) in
-        [("\"id\":\"00000003\"", "\"id\":\"00000001\""), ("\"parentId\":\"00000001\"", "\"parentId\":\"00000003\"")]
-    {
+    for (from, to) in [
+        ("\"id\":\"00000003\"", "\"id\":\"00000001\""),
+        ("\"parentId\":\"00000001\"", "\"parentId\":\"00000003\""),
+    ] {
         let rig = Rig::new([]);
         let file = rig.save_history(&["note-a", "note-b", "note-c", "note-d"]);
         rig.put(&file, rig.get(&file).replace(from, to));
@@ -132,11 +157,16 @@ fn unknown_entries_fields_and_half_characters_are_kept() {
         &file,
         format!(
             "{}{future}\n",
-            rig.get(&file).replace("HALF", "\\ud83e").replace("\"stopReason\"", "\"mood\":\"calm\",\"stopReason\"")
+            rig.get(&file)
+                .replace("HALF", "\\ud83e")
+                .replace("\"stopReason\"", "\"mood\":\"calm\",\"stopReason\"")
         ),
     );
     let mut agent = rig.resume(&file);
-    assert_has(&agent.get("get_entries"), json!({"leafId": "later", "entries": [{}, {}, future]}));
+    assert_has(
+        &agent.get("get_entries"),
+        json!({"leafId": "later", "entries": [{}, {}, future]}),
+    );
     assert_eq!(agent.get("get_messages")["messages"][1]["mood"], "calm");
     assert_contains(&heard(&rig, &mut agent, "Go on."), "x-\u{fffd}-y");
     assert_eq!(agent.stderr(), "");
@@ -147,20 +177,38 @@ fn a_chain_too_deep_for_recursion_gives_its_tree_and_forks() {
     let rig = Rig::new([]);
     let mut agent = rig.resume(&rig.save_history(&["x"; 20_000]));
     agent.send(json!({"type": "get_tree"}));
-    assert_eq!(String::from_utf8(agent.next_line()).unwrap().matches("\"children\"").count(), 20_000);
+    assert_eq!(
+        String::from_utf8(agent.next_line())
+            .unwrap()
+            .matches("\"children\"")
+            .count(),
+        20_000
+    );
     agent.data("fork", json!({"entryId": format!("{:08x}", 19_998)}));
-    assert_eq!((agent.get("get_state")["messageCount"].clone(), agent.end()), (json!(19_998), 0));
+    assert_eq!(
+        (agent.get("get_state")["messageCount"].clone(), agent.end()),
+        (json!(19_998), 0)
+    );
 }
 
 #[test]
 fn a_foreign_file_is_refused_untouched_and_an_empty_one_gets_a_header() {
     let rig = Rig::new([]);
     let (table, empty) = (rig.put("table.csv", "a,b\n1,2"), rig.put("empty.jsonl", ""));
-    assert_contains(&rig.run(&["--session", "table.csv", "-p", "Work."], "").stderr, "table.csv is not a session file");
+    assert_contains(
+        &rig.run(&["--session", "table.csv", "-p", "Work."], "").stderr,
+        "table.csv is not a session file",
+    );
     let mut agent = rig.resume(&empty);
-    assert_contains(&agent.refused("switch_session", json!({"sessionPath": table})), "invalid_session");
+    assert_contains(
+        &agent.refused("switch_session", json!({"sessionPath": table})),
+        "invalid_session",
+    );
     agent.ask("Go on.");
-    assert_eq!((rig.get(&table), rig.entries(&empty)[0]["type"].clone()), ("a,b\n1,2".into(), json!("session")));
+    assert_eq!(
+        (rig.get(&table), rig.entries(&empty)[0]["type"].clone()),
+        ("a,b\n1,2".into(), json!("session"))
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -180,7 +228,10 @@ fn a_full_disk_fails_the_run_and_loses_nothing() {
     assert_contains(settled["error"].as_str().unwrap(), "stored.jsonl");
     limit(&agent, None);
     agent.ask("said-after");
-    assert_eq!(rig.entries(&file).said("user")[1..], ["said-before", "said-when-full", "said-after"]);
+    assert_eq!(
+        rig.entries(&file).said("user")[1..],
+        ["said-before", "said-when-full", "said-after"]
+    );
 }
 
 #[test]
@@ -188,7 +239,12 @@ fn a_switch_takes_the_sessions_folder_and_says_when_its_model_is_gone() {
     let rig = Rig::new([read("here.txt").and(bash("cp here.txt copy.txt && cat copy.txt"))]);
     rig.put("../other/here.txt", "elsewhere");
     let file = rig.save_history(&["Hello.", "Hi."]);
-    rig.put(&file, rig.get(&file).replace("/work\"", "/other\"").replace("\"one\"", "\"retired\""));
+    rig.put(
+        &file,
+        rig.get(&file)
+            .replace("/work\"", "/other\"")
+            .replace("\"one\"", "\"retired\""),
+    );
     let mut agent = rig.start(&[]);
     agent.data("switch_session", json!({"sessionPath": file}));
     assert_eq!(agent.ask("Look.").said("toolResult"), ["elsewhere", "elsewhere"]);

@@ -32,7 +32,12 @@ fn an_edit_changes_its_span_and_no_other_byte() {
     let (rig, mut agent) = started();
     let cases: [(&[u8], &str, &str, &[u8]); 6] = [
         (b"n=1\n# Gr\xfc\xdfe\n", "n=1", "n=2", b"n=2\n# Gr\xfc\xdfe\n"),
-        (b"\xef\xbb\xbfa\r\nb\r\nc\nd", "a\nb", "x\ny\nz", b"\xef\xbb\xbfx\r\ny\r\nz\r\nc\nd"),
+        (
+            b"\xef\xbb\xbfa\r\nb\r\nc\nd",
+            "a\nb",
+            "x\ny\nz",
+            b"\xef\xbb\xbfx\r\ny\r\nz\r\nc\nd",
+        ),
         (b"a\r\nb\r\n", "\nb", "\nc\nd", b"a\r\nc\r\nd\r\n"),
         (
             "keep “½”  \nsay “hi” # “½”  \n".as_bytes(),
@@ -45,7 +50,11 @@ fn an_edit_changes_its_span_and_no_other_byte() {
     ];
     for (before, old, new, after) in cases {
         let path = rig.put("file", before);
-        says(&run(&rig, &mut agent, edit("file", old, new)), false, "Successfully replaced 1 block(s) in file.");
+        says(
+            &run(&rig, &mut agent, edit("file", old, new)),
+            false,
+            "Successfully replaced 1 block(s) in file.",
+        );
         assert_eq!(std::fs::read(path).unwrap(), after, "{old:?}");
     }
 }
@@ -83,7 +92,11 @@ fn edits_are_taken_in_every_form_and_described_as_pi_does() {
         json!({"oldText": "line 10\n", "newText": "ten\n"}),
         (1..=20).map(|number| format!("line {number}\n")).collect::<String>(),
     );
-    for mut arguments in [json!({"edits": one}), json!({"edits": json!([one]).to_string()}), one.clone()] {
+    for mut arguments in [
+        json!({"edits": one}),
+        json!({"edits": json!([one]).to_string()}),
+        one.clone(),
+    ] {
         arguments["path"] = "file".into();
         rig.put("file", &lines);
         let result = run(&rig, &mut agent, call("edit", arguments));
@@ -101,7 +114,17 @@ fn a_unique_marker_is_replaced_in_any_surroundings() {
     let (rig, agent) = started();
     let agent = std::cell::RefCell::new(agent);
     let noise = prop::collection::vec(
-        prop::sample::select(vec![&b"a"[..], b" ", b"\t", b"\n", b"\r\n", b"\r", "“".as_bytes(), b"\xc2\xa0", b"\xff"]),
+        prop::sample::select(vec![
+            &b"a"[..],
+            b" ",
+            b"\t",
+            b"\n",
+            b"\r\n",
+            b"\r",
+            "“".as_bytes(),
+            b"\xc2\xa0",
+            b"\xff",
+        ]),
         0..12,
     );
     proptest!(seeded(40), |(before in noise.clone(), after in noise, loosely: bool)| {
@@ -120,10 +143,17 @@ fn links_and_modes_survive_a_change() {
     symlink("bin/run.sh", rig.work.join("run")).unwrap();
     symlink("made-later", rig.work.join("dangling")).unwrap();
     std::fs::hard_link(rig.put("twin", "a long old text"), rig.work.join("other-twin")).unwrap();
-    for call in [edit("run", "old", "new"), write("dangling", "made"), write("twin", "short")] {
+    for call in [
+        edit("run", "old", "new"),
+        write("dangling", "made"),
+        write("twin", "short"),
+    ] {
         says(&run(&rig, &mut agent, call), false, "Successfully");
     }
-    assert_eq!([rig.get(&script), rig.get("made-later"), rig.get("other-twin")], ["echo new\n", "made", "short"]);
+    assert_eq!(
+        [rig.get(&script), rig.get("made-later"), rig.get("other-twin")],
+        ["echo new\n", "made", "short"]
+    );
     assert!(rig.work.join("run").is_symlink() && script.metadata().unwrap().permissions().mode() & 0o777 == 0o755);
 }
 
@@ -131,15 +161,29 @@ fn links_and_modes_survive_a_change() {
 fn a_write_that_runs_out_of_space_leaves_the_old_content() {
     let rig = Rig::new([]);
     rig.put("file", "old");
-    let mut agent = Client::spawn(rig.command("sh").args(["-c", "ulimit -f 20; exec \"$0\" --no-session", RANG]));
-    says(&run(&rig, &mut agent, write("file", &"new\n".repeat(40_000))), true, "file was not changed");
-    assert_eq!((rig.get("file"), rig.git(&["status", "--porcelain"])), ("old".into(), "?? file\n".into()));
+    let mut agent = Client::spawn(
+        rig.command("sh")
+            .args(["-c", "ulimit -f 20; exec \"$0\" --no-session", RANG]),
+    );
+    says(
+        &run(&rig, &mut agent, write("file", &"new\n".repeat(40_000))),
+        true,
+        "file was not changed",
+    );
+    assert_eq!(
+        (rig.get("file"), rig.git(&["status", "--porcelain"])),
+        ("old".into(), "?? file\n".into())
+    );
 }
 
 #[test]
 fn the_name_as_given_wins_over_its_variants() {
     let (rig, mut agent) = started();
-    for (given, variant) in [("@app/x.ts", "app/x.ts"), ("a\u{a0}b", "a b"), ("cafe\u{301}", "caf\u{e9}")] {
+    for (given, variant) in [
+        ("@app/x.ts", "app/x.ts"),
+        ("a\u{a0}b", "a b"),
+        ("cafe\u{301}", "caf\u{e9}"),
+    ] {
         rig.put(variant, "variant");
         says(&run(&rig, &mut agent, read(given)), false, "variant");
         rig.put(given, "as-given");
@@ -175,24 +219,45 @@ fn only_an_image_that_decodes_is_sent_and_a_large_one_is_scaled() {
     rig.put("unnamed", png);
     let result = run(&rig, &mut agent, read("unnamed"));
     says(&result, false, "shown at 2000 by 5");
-    assert_has(&result["content"], json!([{}, {"type": "image", "mimeType": "image/png"}]));
+    assert_has(
+        &result["content"],
+        json!([{}, {"type": "image", "mimeType": "image/png"}]),
+    );
 }
 
 #[test]
 fn a_read_is_bounded_and_says_how_to_go_on() {
     let (rig, mut agent) = started();
-    rig.put("long", (1..=5000).map(|number| format!("{number}\n")).collect::<String>());
-    let window = run(&rig, &mut agent, call("read", json!({"path": "long", "offset": 7, "limit": 2})));
-    assert_has(&window, json!({"text": "7\n8\n\n[Lines 7-8 of 5000. Use offset=9 to continue.]", "details": null}));
+    rig.put(
+        "long",
+        (1..=5000).map(|number| format!("{number}\n")).collect::<String>(),
+    );
+    let window = run(
+        &rig,
+        &mut agent,
+        call("read", json!({"path": "long", "offset": 7, "limit": 2})),
+    );
+    assert_has(
+        &window,
+        json!({"text": "7\n8\n\n[Lines 7-8 of 5000. Use offset=9 to continue.]", "details": null}),
+    );
     let head = run(&rig, &mut agent, read("long"));
     assert_has(
         &head["details"]["truncation"],
         json!({"truncatedBy": "lines", "outputLines": 2000, "totalLines": 5000}),
     );
-    says(&run(&rig, &mut agent, call("read", json!({"path": "long", "offset": 5001}))), true, "5000 line(s)");
+    says(
+        &run(&rig, &mut agent, call("read", json!({"path": "long", "offset": 5001}))),
+        true,
+        "5000 line(s)",
+    );
 
     rig.put("wide", format!("{}\n", "y".repeat(999)).repeat(100));
-    says(&run(&rig, &mut agent, read("wide")), false, "[Lines 1-51 of 100. Use offset=52");
+    says(
+        &run(&rig, &mut agent, read("wide")),
+        false,
+        "[Lines 1-51 of 100. Use offset=52",
+    );
     rig.put("line", "語".repeat(100_000));
     let start = run(&rig, &mut agent, read("line"));
     says(&start, false, "tail -c +51199");
@@ -223,7 +288,10 @@ fn a_background_job_neither_blocks_the_result_nor_dies_of_it() {
 fn a_command_has_no_input_and_reports_how_it_ended() {
     let (rig, mut agent) = started();
     for (command, expected) in [
-        ("true", json!({"text": "(no output)", "details": null, "structuredContent": {"exit_code": 0}})),
+        (
+            "true",
+            json!({"text": "(no output)", "details": null, "structuredContent": {"exit_code": 0}}),
+        ),
         (
             "echo out; echo err >&2; exit 4",
             json!({"text": "out\nerr\n\n\nCommand exited with code 4", "details": {"exitCode": 4}}),
@@ -237,7 +305,11 @@ fn a_command_has_no_input_and_reports_how_it_ended() {
     }
     for seconds in [0.0, -3.0, 1e30] {
         says(
-            &run(&rig, &mut agent, call("bash", json!({"command": "touch ran", "timeout": seconds}))),
+            &run(
+                &rig,
+                &mut agent,
+                call("bash", json!({"command": "touch ran", "timeout": seconds})),
+            ),
             true,
             "Invalid timeout",
         );
@@ -250,8 +322,13 @@ fn a_timeout_kills_the_whole_group_and_returns_the_output_so_far() {
     let mut rig = Rig::new([]);
     rig.env.insert("PI_BASH_DEFAULT_TIMEOUT_SECONDS".into(), "2".into());
     let (lifeline, mut agent) = (Lifeline::new(&rig), rig.start(&[]));
-    let result =
-        run(&rig, &mut agent, bash(&format!("echo so-far; {HOLD_LIFELINE}; trap '' TERM; sleep 600 & wait; touch z")));
+    let result = run(
+        &rig,
+        &mut agent,
+        bash(&format!(
+            "echo so-far; {HOLD_LIFELINE}; trap '' TERM; sleep 600 & wait; touch z"
+        )),
+    );
     says(&result, true, "so-far\n\n\nCommand timed out after 2 seconds");
     lifeline.started();
     lifeline.died();
@@ -261,7 +338,11 @@ fn a_timeout_kills_the_whole_group_and_returns_the_output_so_far() {
 #[test]
 fn a_flood_returns_its_end_and_spills_a_bounded_private_file() {
     let (mut rig, mut agent) = started();
-    let result = run(&rig, &mut agent, bash("echo first; yes 0123456789 | head -c 22000000; echo last"));
+    let result = run(
+        &rig,
+        &mut agent,
+        bash("echo first; yes 0123456789 | head -c 22000000; echo last"),
+    );
     assert_has(
         &result["details"]["truncation"],
         json!({"totalBytes": 22_000_011, "totalLines": 2_000_002, "outputLines": 2000}),
@@ -272,14 +353,22 @@ fn a_flood_returns_its_end_and_spills_a_bounded_private_file() {
         saved.len() < 17 << 20 && saved.starts_with("first\n") && saved.ends_with("last\n") && mode & 0o777 == 0o600
     );
     let whole = run(&rig, &mut agent, bash("seq 30000"));
-    assert_eq!(rig.get(whole["details"]["fullOutputPath"].as_str().unwrap()).lines().count(), 30_000);
+    assert_eq!(
+        rig.get(whole["details"]["fullOutputPath"].as_str().unwrap())
+            .lines()
+            .count(),
+        30_000
+    );
     for ending in ["", "a", "a\n"] {
         rig.put("line", "語".repeat(100_000) + ending);
         let text = run(&rig, &mut agent, bash("cat line"))["text"].to_string();
         assert!(text.matches('語').count() > 17_000 && !text.contains('\u{fffd}'));
     }
 
-    rig.env.insert("TMPDIR".into(), rig.work.join("line/not-a-folder").display().to_string());
+    rig.env.insert(
+        "TMPDIR".into(),
+        rig.work.join("line/not-a-folder").display().to_string(),
+    );
     let unsaved = run(&rig, &mut rig.start(&[]), bash("seq 30000"));
     says(&unsaved, false, "30000\n");
     assert!(unsaved["details"]["fullOutputError"].is_string());
@@ -301,15 +390,34 @@ fn a_working_folder_that_comes_and_goes_is_named_and_then_used() {
 #[test]
 fn a_provider_key_reaches_no_child_event_or_file_unless_the_user_opts_in() {
     let mut rig = Rig::new([]);
-    rig.env.extend([("OPENAI_API_KEY".into(), "short".into()), ("A_COPY".into(), format!("Bearer {API_KEY}"))]);
+    rig.env.extend([
+        ("OPENAI_API_KEY".into(), "short".into()),
+        ("A_COPY".into(), format!("Bearer {API_KEY}")),
+    ]);
     rig.put(".env", format!("KEY={API_KEY}\nDEBUG=0\n"));
     let mut agent = rig.start(&["--event-log", "../events"]);
     let in_two_writes = "head -c 15 .env; sleep 0.05; tail -c +16 .env; seq 3000";
     let spill = run(&rig, &mut agent, bash(in_two_writes))["details"]["fullOutputPath"].clone();
     run(&rig, &mut agent, bash("printenv > seen"));
-    says(&run(&rig, &mut agent, read(".env")), false, "KEY=[provider key redacted]");
-    says(&run(&rig, &mut agent, write(".env", "KEY=[provider key redacted]\nDEBUG=1\n")), true, "stands for a key");
-    says(&run(&rig, &mut agent, edit(".env", "DEBUG=0", "DEBUG=1")), false, "Successfully");
+    says(
+        &run(&rig, &mut agent, read(".env")),
+        false,
+        "KEY=[provider key redacted]",
+    );
+    says(
+        &run(
+            &rig,
+            &mut agent,
+            write(".env", "KEY=[provider key redacted]\nDEBUG=1\n"),
+        ),
+        true,
+        "stands for a key",
+    );
+    says(
+        &run(&rig, &mut agent, edit(".env", "DEBUG=0", "DEBUG=1")),
+        false,
+        "Successfully",
+    );
     agent.data("bash", json!({"command": "cat .env"}));
     let file = agent.session_file();
     for place in [
@@ -326,5 +434,9 @@ fn a_provider_key_reaches_no_child_event_or_file_unless_the_user_opts_in() {
     assert_contains(&rig.get(".env"), API_KEY);
 
     rig.settings(json!({"exposeProviderKeys": true}));
-    says(&run(&rig, &mut rig.start(&[]), bash("echo $SCRIPTED_KEY")), false, API_KEY);
+    says(
+        &run(&rig, &mut rig.start(&[]), bash("echo $SCRIPTED_KEY")),
+        false,
+        API_KEY,
+    );
 }

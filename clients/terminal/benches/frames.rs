@@ -21,19 +21,32 @@ const REPLY: &str = "The parser **dropped** the last field, because `split` stop
 fn main() {
     let rig = Rig::new([]);
     let message = |number| {
-        if number % 2 == 0 { format!("Why does test {number} fail?") } else { format!("{REPLY}\n\nEnd {number}") }
+        if number % 2 == 0 {
+            format!("Why does test {number} fail?")
+        } else {
+            format!("{REPLY}\n\nEnd {number}")
+        }
     };
     let session = rig.save_history(&(0..MESSAGES).map(message).collect::<Vec<_>>());
-    let (long, last) = (["--session", session.to_str().unwrap()], format!("End {}", MESSAGES - 1));
+    let (long, last) = (
+        ["--session", session.to_str().unwrap()],
+        format!("End {}", MESSAGES - 1),
+    );
     let start = |args: &[&str]| Tty::spawn(rig.command(TUI).args(args));
 
     report("First frame", 30, || timed(|| frame(start(&[]))));
     report("Model in the footer", 30, || timed(|| seen(start(&[]), "% of")));
     report("First frame, long session", 30, || timed(|| frame(start(&long))));
-    report("Last message in view, long session", 30, || timed(|| seen(start(&long), &last)));
+    report("Last message in view, long session", 30, || {
+        timed(|| seen(start(&long), &last))
+    });
 
     let mut tty = seen(start(&long), &last);
-    for (name, keys) in [("A typed key", "x"), ("A page up, laid out anew", PAGE_UP), ("Folding everything", "\x0f")] {
+    for (name, keys) in [
+        ("A typed key", "x"),
+        ("A page up, laid out anew", PAGE_UP),
+        ("Folding everything", "\x0f"),
+    ] {
         while tty.next_frame(Duration::from_millis(300)) {}
         report(name, 500, || timed(|| assert!(tty.press(keys).next_frame(PATIENCE))));
     }
@@ -64,12 +77,18 @@ fn timed<T>(work: impl FnOnce() -> T) -> Duration {
 fn report(name: &str, runs: usize, mut measure: impl FnMut() -> Duration) {
     let mut times: Vec<_> = (0..runs).map(|_| measure()).collect();
     times.sort();
-    println!("{name}: median {:.2?}, 95th percentile {:.2?}", times[runs / 2], times[runs * 95 / 100]);
+    println!(
+        "{name}: median {:.2?}, 95th percentile {:.2?}",
+        times[runs / 2],
+        times[runs * 95 / 100]
+    );
 }
 
 /// Over all of the client's threads, from Linux's scheduler.
 fn nanoseconds_run(tty: &Tty) -> u64 {
     let threads = std::fs::read_dir(format!("/proc/{}/task", tty.pid().as_raw_nonzero())).unwrap();
     let stats = threads.map(|thread| std::fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap());
-    stats.map(|stat| stat.split(' ').next().unwrap().parse::<u64>().unwrap()).sum()
+    stats
+        .map(|stat| stat.split(' ').next().unwrap().parse::<u64>().unwrap())
+        .sum()
 }

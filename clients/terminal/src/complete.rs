@@ -33,9 +33,15 @@ impl Completer {
         self.files = None;
         let lead = line[..line.len() - word.len()].trim_end();
         let takes_command = line == word || lead == "/boomerang" || (lead.starts_with('/') && lead.ends_with("->"));
-        let Some(name) = word.strip_prefix('/').filter(|_| takes_command) else { return Vec::new() };
-        let mut found: Vec<_> =
-            self.commands.iter().filter(|command| command.text[1..].contains(name)).cloned().collect();
+        let Some(name) = word.strip_prefix('/').filter(|_| takes_command) else {
+            return Vec::new();
+        };
+        let mut found: Vec<_> = self
+            .commands
+            .iter()
+            .filter(|command| command.text[1..].contains(name))
+            .cloned()
+            .collect();
         found.sort_by_key(|command| (command.text != word, !command.text.starts_with(word)));
         found
     }
@@ -43,14 +49,26 @@ impl Completer {
     fn search(&mut self, query: &str) -> Vec<Candidate> {
         let files = self.files.get_or_insert_with(|| {
             let mut walk = ignore::WalkBuilder::new(&self.cwd);
-            let entries = walk.hidden(false).filter_entry(|entry| entry.file_name() != ".git").build().flatten();
-            let files = entries.take(MAX_SEARCHED).filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-            files.filter_map(|file| Some(file.path().strip_prefix(&self.cwd).ok()?.to_str()?.to_owned())).collect()
+            let entries = walk
+                .hidden(false)
+                .filter_entry(|entry| entry.file_name() != ".git")
+                .build()
+                .flatten();
+            let files = entries
+                .take(MAX_SEARCHED)
+                .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+            files
+                .filter_map(|file| Some(file.path().strip_prefix(&self.cwd).ok()?.to_str()?.to_owned()))
+                .collect()
         });
         let mut found: Vec<_> = files.iter().filter(|path| text::matches(query, path)).collect();
         let is_in_name = |path: &str| text::matches(query, path.rsplit('/').next().unwrap_or(path));
         found.sort_by_cached_key(|path| (!is_in_name(path), path.len(), *path));
-        found.into_iter().take(MAX_OFFERED).map(|path| file(path.clone())).collect()
+        found
+            .into_iter()
+            .take(MAX_OFFERED)
+            .map(|path| file(path.clone()))
+            .collect()
     }
 
     /// The paths that start with `word`, as in a shell.
@@ -65,13 +83,21 @@ impl Completer {
             let is_wanted = name.starts_with(start) && (!name.starts_with('.') || !start.is_empty());
             is_wanted.then(|| format!("{folder}{name}{}", if path.is_dir() { "/" } else { "" }))
         };
-        let mut found: Vec<_> =
-            place.read_dir().into_iter().flatten().flatten().filter_map(|entry| name_of(&entry.path())).collect();
+        let mut found: Vec<_> = place
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| name_of(&entry.path()))
+            .collect();
         found.sort();
         found.into_iter().map(file).collect()
     }
 }
 
 fn file(path: String) -> Candidate {
-    Candidate { text: path, about: String::new() }
+    Candidate {
+        text: path,
+        about: String::new(),
+    }
 }

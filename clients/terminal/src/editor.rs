@@ -76,12 +76,18 @@ impl Editor {
     }
 
     fn word(&self) -> String {
-        self.field.before_cursor().rsplit(char::is_whitespace).next().unwrap_or_default().to_owned()
+        self.field
+            .before_cursor()
+            .rsplit(char::is_whitespace)
+            .next()
+            .unwrap_or_default()
+            .to_owned()
     }
 
     fn accept(&mut self, text: &str) {
         let space = if text.ends_with('/') { "" } else { " " };
-        self.field.replace_before_cursor(&self.word(), &format!("{text}{space}"));
+        self.field
+            .replace_before_cursor(&self.word(), &format!("{text}{space}"));
         self.offers.clear();
     }
 
@@ -91,8 +97,12 @@ impl Editor {
             [] => {}
             [only] => self.accept(&only.text),
             all @ [first, .., last] => {
-                let shared =
-                    first.text.chars().zip(last.text.chars()).take_while(|(a, b)| a == b).map(|(same, _)| same);
+                let shared = first
+                    .text
+                    .chars()
+                    .zip(last.text.chars())
+                    .take_while(|(a, b)| a == b)
+                    .map(|(same, _)| same);
                 self.field.replace_before_cursor(&word, &shared.collect::<String>());
                 (self.offers, self.cursor) = (all.to_vec(), Cursor::default());
             }
@@ -101,14 +111,28 @@ impl Editor {
 
     fn recall(&mut self, step: isize) {
         let place = self.recalled.as_ref().map_or(self.history.len(), |(place, _)| *place);
-        let Some(place) = place.checked_add_signed(step).filter(|place| *place <= self.history.len()) else { return };
-        let draft = self.recalled.take().map_or_else(|| self.field.text(), |(_, draft)| draft);
+        let Some(place) = place
+            .checked_add_signed(step)
+            .filter(|place| *place <= self.history.len())
+        else {
+            return;
+        };
+        let draft = self
+            .recalled
+            .take()
+            .map_or_else(|| self.field.text(), |(_, draft)| draft);
         self.field.set(self.history.get(place).unwrap_or(&draft));
         self.recalled = (place < self.history.len()).then_some((place, draft));
     }
 
     pub fn offer_rows(&mut self, columns: usize) -> Vec<Row> {
-        let widest = self.offers.iter().map(|offer| text::width(&offer.text)).max().unwrap_or(0).min(28);
+        let widest = self
+            .offers
+            .iter()
+            .map(|offer| text::width(&offer.text))
+            .max()
+            .unwrap_or(0)
+            .min(28);
         let shown = self.cursor.window(self.offers.len(), OFFERS_SHOWN);
         let row = |place: usize| {
             let Candidate { text, about } = &self.offers[place];

@@ -22,7 +22,10 @@ pub struct Field {
 
 impl Field {
     pub fn new(text: &str, placeholder: &str) -> Self {
-        let mut field = Self { placeholder: placeholder.into(), ..Self::default() };
+        let mut field = Self {
+            placeholder: placeholder.into(),
+            ..Self::default()
+        };
         field.insert(text);
         field
     }
@@ -91,7 +94,9 @@ impl Field {
     fn layout(&self) -> Vec<(usize, Range<usize>)> {
         // The last column is kept for the cursor.
         let rows = |(place, line): (usize, &String)| {
-            text::breaks(line, self.columns.max(3) - 1).into_iter().map(move |bytes| (place, bytes))
+            text::breaks(line, self.columns.max(3) - 1)
+                .into_iter()
+                .map(move |bytes| (place, bytes))
         };
         self.area.lines().iter().enumerate().flat_map(rows).collect()
     }
@@ -99,20 +104,29 @@ impl Field {
     /// The cursor's row and column.
     fn cursor_in(&self, layout: &[(usize, Range<usize>)]) -> (usize, usize) {
         let (DataCursor(line, _), before) = (self.area.cursor(), self.before_cursor());
-        let row = layout.iter().rposition(|(place, bytes)| *place == line && bytes.start <= before.len()).unwrap_or(0);
+        let row = layout
+            .iter()
+            .rposition(|(place, bytes)| *place == line && bytes.start <= before.len())
+            .unwrap_or(0);
         (row, text::width(&before[layout[row].1.start..]))
     }
 
     fn move_by_row(&mut self, step: isize) -> bool {
         let layout = self.layout();
         let (row, column) = self.cursor_in(&layout);
-        let Some((place, bytes)) = row.checked_add_signed(step).and_then(|row| layout.get(row)) else { return false };
+        let Some((place, bytes)) = row.checked_add_signed(step).and_then(|row| layout.get(row)) else {
+            return false;
+        };
         let line = &self.area.lines()[*place];
         let stops =
             (bytes.start..=bytes.end).filter(|at| line.is_char_boundary(*at) && (*at < bytes.end || *at == line.len()));
-        let at = stops.take_while(|at| text::width(&line[bytes.start..*at]) <= column).last().unwrap_or(bytes.start);
+        let at = stops
+            .take_while(|at| text::width(&line[bytes.start..*at]) <= column)
+            .last()
+            .unwrap_or(bytes.start);
         let clamp = |count: usize| count.try_into().unwrap_or(u16::MAX);
-        self.area.move_cursor(CursorMove::Jump(clamp(*place), clamp(line[..at].chars().count())));
+        self.area
+            .move_cursor(CursorMove::Jump(clamp(*place), clamp(line[..at].chars().count())));
         true
     }
 
@@ -128,14 +142,24 @@ impl Field {
         self.columns = area.width.into();
         let (layout, height) = (self.layout(), usize::from(area.height));
         let (row, column) = self.cursor_in(&layout);
-        self.top = self.top.min(layout.len().saturating_sub(height)).clamp((row + 1).saturating_sub(height), row);
+        self.top = self
+            .top
+            .min(layout.len().saturating_sub(height))
+            .clamp((row + 1).saturating_sub(height), row);
         let show = |(line, bytes): &(usize, Range<usize>)| match self.is_empty() {
             true => text::fit([span(&self.placeholder, MUTED)], self.columns),
             false => Row::from(span(text::shown(&self.area.lines()[*line][bytes.clone()]), PLAIN)),
         };
-        text::paint(frame, area, &layout[self.top..].iter().take(height).map(show).collect::<Vec<_>>());
+        text::paint(
+            frame,
+            area,
+            &layout[self.top..].iter().take(height).map(show).collect::<Vec<_>>(),
+        );
         if has_cursor {
-            frame.set_cursor_position((area.x + column.min(self.columns - 1) as u16, area.y + (row - self.top) as u16));
+            frame.set_cursor_position((
+                area.x + column.min(self.columns - 1) as u16,
+                area.y + (row - self.top) as u16,
+            ));
         }
     }
 }

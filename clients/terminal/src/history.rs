@@ -65,7 +65,11 @@ impl History {
         for raw in entries {
             let entry = serde_json::from_str(raw.0.get()).unwrap_or_else(|_| {
                 let Link { id, parent_id } = serde_json::from_str(raw.0.get()).unwrap_or_default();
-                Entry { id, parent_id, ..Entry::default() }
+                Entry {
+                    id,
+                    parent_id,
+                    ..Entry::default()
+                }
             });
             let find = |id: Option<String>| places.get(&id?).copied();
             let content = match entry.r#type.as_str() {
@@ -80,7 +84,9 @@ impl History {
                     from: find(entry.from_id),
                 },
                 "label" => {
-                    find(entry.target_id).into_iter().for_each(|target| nodes[target].label = entry.label.clone());
+                    find(entry.target_id)
+                        .into_iter()
+                        .for_each(|target| nodes[target].label = entry.label.clone());
                     Content::Other
                 }
                 _ => Content::Other,
@@ -105,11 +111,16 @@ impl History {
     /// The entries of the branch that ended at `from`, oldest first, through all the passes of a task.
     pub fn left_behind(&self, from: Option<usize>) -> Vec<usize> {
         let earlier = |place: &usize| match self.nodes[*place] {
-            Node { content: Content::Branch { from: Some(from), .. }, is_active: false, .. } => Some(from),
+            Node {
+                content: Content::Branch { from: Some(from), .. },
+                is_active: false,
+                ..
+            } => Some(from),
             Node { parent, .. } => parent,
         };
-        let mut places: Vec<_> =
-            std::iter::successors(from, earlier).take_while(|place| !self.nodes[*place].is_active).collect();
+        let mut places: Vec<_> = std::iter::successors(from, earlier)
+            .take_while(|place| !self.nodes[*place].is_active)
+            .collect();
         places.reverse();
         places
     }

@@ -77,8 +77,11 @@ fn run(args: &[std::ffi::OsString]) -> io::Result<ExitCode> {
     forward_signals(sender.clone())?;
     let mut app = App::new(Server::start(args, sender.clone())?);
     let ending = Screen::open(sender).and_then(|mut screen| serve(&mut app, &mut screen, &inputs));
-    let status =
-        if matches!(ending, Ok(Ending::ServerGone)) { app.server.wait()? } else { app.server.stop(&inputs)? };
+    let status = if matches!(ending, Ok(Ending::ServerGone)) {
+        app.server.wait()?
+    } else {
+        app.server.stop(&inputs)?
+    };
     let code = match ending? {
         // After a hang-up there is nowhere to print.
         Ending::Signal(SIGHUP) => return Ok(ExitCode::from(128 + SIGHUP as u8)),
@@ -123,13 +126,22 @@ fn serve(app: &mut App, screen: &mut Screen, inputs: &Receiver<Input>) -> io::Re
                 }
             }
             let now = Instant::now();
-            next = if now > due + FRAME_GAP { None } else { inputs.recv_timeout(due.duration_since(now)).ok() };
+            next = if now > due + FRAME_GAP {
+                None
+            } else {
+                inputs.recv_timeout(due.duration_since(now)).ok()
+            };
         }
     }
 }
 
 fn forward_signals(sender: Sender<Input>) -> io::Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
-    std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(Input::Signal(signal))).is_ok());
+    std::thread::spawn(move || {
+        signals
+            .forever()
+            .try_for_each(|signal| sender.send(Input::Signal(signal)))
+            .is_ok()
+    });
     Ok(())
 }

@@ -86,7 +86,11 @@ impl Screen {
         self.terminal.draw(|frame| {
             paint(frame);
             if !self.has_colour {
-                frame.buffer_mut().content.iter_mut().for_each(|cell| cell.fg = Color::Reset);
+                frame
+                    .buffer_mut()
+                    .content
+                    .iter_mut()
+                    .for_each(|cell| cell.fg = Color::Reset);
             }
         })?;
         execute!(self.terminal.backend_mut(), EndSynchronizedUpdate)
@@ -151,7 +155,10 @@ fn give_back() {
 fn run_editor(text: &str) -> io::Result<String> {
     let mut file = tempfile::Builder::new().prefix("rang-").suffix(".md").tempfile()?;
     file.write_all(text.as_bytes())?;
-    let status = Command::new("sh").args(["-c", r#"${VISUAL:-${EDITOR:-vi}} "$0""#]).arg(file.path()).status()?;
+    let status = Command::new("sh")
+        .args(["-c", r#"${VISUAL:-${EDITOR:-vi}} "$0""#])
+        .arg(file.path())
+        .status()?;
     if !status.success() {
         return Err(io::Error::other(status.to_string()));
     }

@@ -17,7 +17,10 @@ pub struct Server(Child);
 
 impl Server {
     pub fn start(args: &[OsString], inputs: Sender<Input>) -> io::Result<Self> {
-        let beside = std::env::current_exe().ok().map(|own| own.with_file_name("rang")).filter(|path| path.is_file());
+        let beside = std::env::current_exe()
+            .ok()
+            .map(|own| own.with_file_name("rang"))
+            .filter(|path| path.is_file());
         let mut child = Process::new(beside.unwrap_or("rang".into()))
             .args(["--mode", "rpc"])
             .args(args)
@@ -52,7 +55,10 @@ impl Server {
     }
 
     pub fn send(&mut self, id: Value, command: impl Into<Command>) {
-        let line = json::to_string(&Request { id: Some(id), ..Request::new(command) }) + "\n";
+        let line = json::to_string(&Request {
+            id: Some(id),
+            ..Request::new(command)
+        }) + "\n";
         if let Some(stdin) = &mut self.0.stdin {
             // A failed write means that it has ended, which the reader reports.
             let _ = stdin.write_all(line.as_bytes());
@@ -62,8 +68,9 @@ impl Server {
     /// Has it abort its work and save, and waits for that. Ctrl+C cuts the wait short.
     pub fn stop(&mut self, inputs: &Receiver<Input>) -> io::Result<ExitStatus> {
         kill_process(Pid::from_child(&self.0), Signal::TERM)?;
-        if let Some(Input::Signal(_)) =
-            inputs.iter().find(|input| matches!(input, Input::ServerGone | Input::Signal(SIGINT)))
+        if let Some(Input::Signal(_)) = inputs
+            .iter()
+            .find(|input| matches!(input, Input::ServerGone | Input::Signal(SIGINT)))
         {
             self.0.kill()?;
         }
@@ -76,5 +83,7 @@ impl Server {
 }
 
 fn lines(pipe: impl Read) -> impl Iterator<Item = Vec<u8>> {
-    BufReader::with_capacity(1 << 16, pipe).split(b'\n').map_while(Result::ok)
+    BufReader::with_capacity(1 << 16, pipe)
+        .split(b'\n')
+        .map_while(Result::ok)
 }

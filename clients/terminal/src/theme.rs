@@ -7,7 +7,10 @@ pub const PLAIN: Style = Style::new();
 pub const MUTED: Style = PLAIN.add_modifier(Modifier::DIM);
 pub const STRONG: Style = PLAIN.add_modifier(Modifier::BOLD);
 pub const THOUGHT: Style = MUTED.add_modifier(Modifier::ITALIC);
-pub const SELECTED: Style = PLAIN.fg(Color::Reset).add_modifier(Modifier::REVERSED).remove_modifier(Modifier::DIM);
+pub const SELECTED: Style = PLAIN
+    .fg(Color::Reset)
+    .add_modifier(Modifier::REVERSED)
+    .remove_modifier(Modifier::DIM);
 pub const ACCENT: Style = PLAIN.fg(Color::Cyan);
 pub const HEADING: Style = ACCENT.add_modifier(Modifier::BOLD);
 pub const TASK: Style = PLAIN.fg(Color::Magenta);

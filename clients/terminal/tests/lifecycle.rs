@@ -12,7 +12,10 @@ fn quitting_stops_the_work_and_says_how_to_go_on() {
     let mut tty = Tty::start(&rig, &[]);
     tty.enter("Wait for it");
     lifeline.started();
-    tty.see("○ bash").press(&ctrl('c')).see("stops the work").press(&ctrl('c'));
+    tty.see("○ bash")
+        .press(&ctrl('c'))
+        .see("stops the work")
+        .press(&ctrl('c'));
     assert_eq!(tty.ended(), 0);
     lifeline.died();
     let id = tty.text().split_once("--session ").unwrap().1.replace('\n', "");
@@ -33,7 +36,11 @@ fn a_signal_restores_the_terminal() {
 fn the_death_of_the_server_is_reported() {
     let rig = Rig::new([]);
     let mut tty = Tty::start(&rig, &[]);
-    let children = rig.command("pgrep").args(["-P", &tty.pid().as_raw_nonzero().to_string()]).output().unwrap();
+    let children = rig
+        .command("pgrep")
+        .args(["-P", &tty.pid().as_raw_nonzero().to_string()])
+        .output()
+        .unwrap();
     let server = Pid::from_raw(String::from_utf8(children.stdout).unwrap().trim().parse().unwrap()).unwrap();
     kill_process(server, Signal::KILL).unwrap();
     assert_eq!(tty.ended(), 1);
@@ -64,7 +71,11 @@ fn the_server_is_looked_for_on_path_too() {
 fn a_missing_model_is_explained() {
     let rig = Rig::new([]);
     std::fs::remove_dir_all(&rig.agent_dir).unwrap();
-    Tty::spawn(&mut rig.command(TUI)).see("\nNo model  ").enter("Hello").see("✗ ").see("─\n› Hello");
+    Tty::spawn(&mut rig.command(TUI))
+        .see("\nNo model  ")
+        .enter("Hello")
+        .see("✗ ")
+        .see("─\n› Hello");
 }
 
 #[test]

@@ -38,19 +38,33 @@ fn script(replies: impl IntoIterator<Item = Reply>) -> impl FnMut(&Request) -> R
 }
 
 fn branch(rig: &Rig) -> String {
-    rig.git(&["branch", "--format=%(refname:short)"]).lines().find(|name| *name != "main").unwrap().to_owned()
+    rig.git(&["branch", "--format=%(refname:short)"])
+        .lines()
+        .find(|name| *name != "main")
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
 fn a_task_and_then_a_ticket_from_its_interview_to_its_approved_diff() {
     let (rig, gate) = (Rig::new([]), Gate::default());
-    let task = [read("greeting.txt"), text("It says hello."), text("The greeting is English.")];
+    let task = [
+        read("greeting.txt"),
+        text("It says hello."),
+        text("The greeting is English."),
+    ];
     planner(
         &rig,
-        script(task.into_iter().chain([write("greeting.txt", "bonjour\n"), text("Translated.").behind(&gate)])),
+        script(
+            task.into_iter()
+                .chain([write("greeting.txt", "bonjour\n"), text("Translated.").behind(&gate)]),
+        ),
     );
     let mut tty = Tty::start(&rig, &[]);
-    tty.enter("/boomerang Read the greeting").see("▸ Task done Read the greeting").see("is English").see_no("Working");
+    tty.enter("/boomerang Read the greeting")
+        .see("▸ Task done Read the greeting")
+        .see("is English")
+        .see_no("Working");
 
     tty.press(F2)
         .see("No tickets yet")
@@ -58,7 +72,13 @@ fn a_task_and_then_a_ticket_from_its_interview_to_its_approved_diff() {
         .enter("Greet in French")
         .press("Translate it")
         .snapshot("ticket-new");
-    tty.press(ENTER).see("Enter answer").press(ESC).snapshot("board").press(ENTER).see("Enter answer").press(ENTER);
+    tty.press(ENTER)
+        .see("Enter answer")
+        .press(ESC)
+        .snapshot("board")
+        .press(ENTER)
+        .see("Enter answer")
+        .press(ENTER);
     tty.see("Question 1 of 3").press(DOWN).press(DOWN).press(ENTER);
     tty.press(DOWN)
         .press(" ")
@@ -80,13 +100,33 @@ fn a_task_and_then_a_ticket_from_its_interview_to_its_approved_diff() {
         .press("a")
         .see("Approve this spec?")
         .press(ENTER);
-    tty.see("review the plan").snapshot("plan").press("a").see("Approve this plan?").press(ENTER);
+    tty.see("review the plan")
+        .snapshot("plan")
+        .press("a")
+        .see("Approve this plan?")
+        .press(ENTER);
 
-    tty.see("[Log]").see("write greeting.txt").press(RIGHT).see("Not yet committed").see("+bonjour");
+    tty.see("[Log]")
+        .see("write greeting.txt")
+        .press(RIGHT)
+        .see("Not yet committed")
+        .see("+bonjour");
     gate.open();
-    tty.see("review the diff").snapshot("diff").press("a").see("Approve this diff?").press(ENTER).see("git merge");
-    assert_eq!(rig.git(&["show", &format!("{}:greeting.txt", branch(&rig))]), "bonjour\n");
-    tty.press(ESC).see("Done 1").press(ESC).see("▸ Task done").press(&ctrl('d'));
+    tty.see("review the diff")
+        .snapshot("diff")
+        .press("a")
+        .see("Approve this diff?")
+        .press(ENTER)
+        .see("git merge");
+    assert_eq!(
+        rig.git(&["show", &format!("{}:greeting.txt", branch(&rig))]),
+        "bonjour\n"
+    );
+    tty.press(ESC)
+        .see("Done 1")
+        .press(ESC)
+        .see("▸ Task done")
+        .press(&ctrl('d'));
     assert_eq!(tty.ended(), 0);
 }
 
@@ -99,7 +139,11 @@ fn a_council_votes_and_a_plan_is_edited_before_it_runs() {
         .press("\t\tscripted/one, scripted/two\tspecs")
         .press(ENTER)
         .see("\"specs\" is not one of");
-    tty.press("\x7f").press(ENTER).see("review the plan").press(RIGHT).see("The plan: 2 drafts, 2 ballots");
+    tty.press("\x7f")
+        .press(ENTER)
+        .see("review the plan")
+        .press(RIGHT)
+        .see("The plan: 2 drafts, 2 ballots");
     tty.see("150 points · won").see("15 15 15 15 15  from 2. scripted/two");
 
     tty.press("a")
@@ -109,8 +153,15 @@ fn a_council_votes_and_a_plan_is_edited_before_it_runs() {
         .see("Edit the plan")
         .enter("x")
         .see("trailing characters");
-    tty.press("\x7f").press(UP).press("\x1b[F\x7f\"test -s greeting.txt\"]").press(ENTER).see("$ test -s greeting.txt");
-    tty.press("a").press(ENTER).see("review the diff").see("✓ exit 0: test -s greeting.txt");
+    tty.press("\x7f")
+        .press(UP)
+        .press("\x1b[F\x7f\"test -s greeting.txt\"]")
+        .press(ENTER)
+        .see("$ test -s greeting.txt");
+    tty.press("a")
+        .press(ENTER)
+        .see("review the diff")
+        .see("✓ exit 0: test -s greeting.txt");
 }
 
 #[test]
@@ -144,11 +195,25 @@ fn an_approval_is_refused_once_what_was_shown_has_changed() {
     let rig = Rig::new([]);
     planner(&rig, script([]));
     let mut tty = Tty::start(&rig, &[]);
-    tty.enter("/ticket Greet").enter("\t\t\tspec").see("review the plan").press("a").see("Approve this plan?");
+    tty.enter("/ticket Greet")
+        .enter("\t\t\tspec")
+        .see("review the plan")
+        .press("a")
+        .see("Approve this plan?");
 
     let mut other = Tty::start(&rig, &[]);
-    other.see("1 ticket waiting").press(F2).press(ENTER).see("[Plan]").press("e").see("Edit the plan");
-    other.press(UP).press("\x1b[F\x7f\"touch unseen\"]").press(ENTER).see("$ touch unseen");
+    other
+        .see("1 ticket waiting")
+        .press(F2)
+        .press(ENTER)
+        .see("[Plan]")
+        .press("e")
+        .see("Edit the plan");
+    other
+        .press(UP)
+        .press("\x1b[F\x7f\"touch unseen\"]")
+        .press(ENTER)
+        .see("$ touch unseen");
 
     tty.press(ENTER).see("✗ ").see("$ touch unseen").see("review the plan");
 }
@@ -157,5 +222,7 @@ fn an_approval_is_refused_once_what_was_shown_has_changed() {
 fn outside_git_the_board_says_why_it_is_empty() {
     let rig = Rig::new([]);
     std::fs::remove_dir_all(rig.work.join(".git")).unwrap();
-    Tty::start(&rig, &[]).enter("/board").see("Tickets need a git repository");
+    Tty::start(&rig, &[])
+        .enter("/board")
+        .see("Tickets need a git repository");
 }

@@ -64,13 +64,22 @@ impl Tty {
     }
 
     pub fn spawn(command: &mut Command) -> Self {
-        assert!(Path::new(TUI).with_file_name("rang").exists(), "rang is not built; run cargo with --workspace");
+        assert!(
+            Path::new(TUI).with_file_name("rang").exists(),
+            "rang is not built; run cargo with --workspace"
+        );
         let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
         pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
-        let (name, flags) = (pty::ptsname(&master, []).unwrap(), OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC);
+        let (name, flags) = (
+            pty::ptsname(&master, []).unwrap(),
+            OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+        );
         let slave = rustix::fs::open(&name, flags, Mode::empty()).unwrap();
         termios::tcsetwinsize(&master, size(80, 24)).unwrap();
-        command.stdin(slave.try_clone().unwrap()).stdout(slave.try_clone().unwrap()).stderr(slave);
+        command
+            .stdin(slave.try_clone().unwrap())
+            .stdout(slave.try_clone().unwrap())
+            .stderr(slave);
         let adopt_terminal = || {
             rustix::process::setsid()?;
             Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
@@ -86,7 +95,14 @@ impl Tty {
             }
         });
         *command = Command::new("closes its copies of the terminal");
-        Self { child, master, output, parser: vt100::Parser::new(24, 80, 0), written: Vec::new(), shown: 0 }
+        Self {
+            child,
+            master,
+            output,
+            parser: vt100::Parser::new(24, 80, 0),
+            written: Vec::new(),
+            shown: 0,
+        }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
@@ -111,21 +127,27 @@ impl Tty {
 
     pub fn text(&self) -> String {
         let (screen, columns) = (self.parser.screen(), self.parser.screen().size().1);
-        screen.rows(0, columns).map(|row| format!("{}\n", row.trim_end())).collect()
+        screen
+            .rows(0, columns)
+            .map(|row| format!("{}\n", row.trim_end()))
+            .collect()
     }
 
     /// Shows the next whole frame, if one comes.
     pub fn next_frame(&mut self, patience: Duration) -> bool {
         loop {
-            if let Some(at) =
-                self.written[self.shown..].windows(END_OF_FRAME.len()).position(|bytes| bytes == END_OF_FRAME)
+            if let Some(at) = self.written[self.shown..]
+                .windows(END_OF_FRAME.len())
+                .position(|bytes| bytes == END_OF_FRAME)
             {
                 let frame = self.shown..self.shown + at + END_OF_FRAME.len();
                 self.shown = frame.end;
                 self.parser.process(&self.written[frame]);
                 return true;
             }
-            let Ok(chunk) = self.output.recv_timeout(patience) else { return false };
+            let Ok(chunk) = self.output.recv_timeout(patience) else {
+                return false;
+            };
             self.written.extend(chunk);
         }
     }
@@ -158,9 +180,9 @@ impl Tty {
     pub fn snapshot(&mut self, name: &str) -> &mut Self {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/screens/{name}.txt"));
         let steady = |screen: &str| {
-            VARYING
-                .iter()
-                .fold(screen.to_owned(), |screen, (pattern, stand_in)| pattern.replace_all(&screen, *stand_in).into())
+            VARYING.iter().fold(screen.to_owned(), |screen, (pattern, stand_in)| {
+                pattern.replace_all(&screen, *stand_in).into()
+            })
         };
         if std::env::var_os("UPDATE_SCREENS").is_some() {
             let start = std::time::Instant::now();
@@ -168,17 +190,21 @@ impl Tty {
             std::fs::write(&path, steady(&self.text())).unwrap();
         }
         let expected = std::fs::read_to_string(&path).unwrap();
-        self.wait(&format!("{name}.txt (UPDATE_SCREENS=1 rewrites it):\n{expected}"), |screen| {
-            steady(screen) == expected
-        })
+        self.wait(
+            &format!("{name}.txt (UPDATE_SCREENS=1 rewrites it):\n{expected}"),
+            |screen| steady(screen) == expected,
+        )
     }
 
     /// The row and the cell at which `part` starts.
     #[track_caller]
     pub fn find(&self, part: &str) -> (u16, vt100::Cell) {
         let text = self.text();
-        let (row, before) =
-            text.lines().enumerate().find_map(|(row, line)| Some((row, line.split_once(part)?.0))).expect(part);
+        let (row, before) = text
+            .lines()
+            .enumerate()
+            .find_map(|(row, line)| Some((row, line.split_once(part)?.0)))
+            .expect(part);
         (
             row as u16,
             self.parser
@@ -199,13 +225,23 @@ impl Tty {
         while self.next_frame(PATIENCE) {}
         self.parser.process(&self.written[self.shown..]);
         let status = self.child.try_wait().unwrap().unwrap_or_else(|| {
-            assert_eq!(self.output.try_recv(), Err(mpsc::TryRecvError::Disconnected), "it runs on:\n{}", self.text());
+            assert_eq!(
+                self.output.try_recv(),
+                Err(mpsc::TryRecvError::Disconnected),
+                "it runs on:\n{}",
+                self.text()
+            );
             self.child.wait().unwrap()
         });
         let screen = self.parser.screen();
         assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
         assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
-        assert!(termios::tcgetattr(&self.master).unwrap().local_modes.contains(LocalModes::ICANON | LocalModes::ECHO));
+        assert!(
+            termios::tcgetattr(&self.master)
+                .unwrap()
+                .local_modes
+                .contains(LocalModes::ICANON | LocalModes::ECHO)
+        );
         status.code().unwrap()
     }
 }
@@ -220,5 +256,10 @@ impl Drop for Tty {
 }
 
 fn size(columns: u16, rows: u16) -> Winsize {
-    Winsize { ws_col: columns, ws_row: rows, ws_xpixel: 0, ws_ypixel: 0 }
+    Winsize {
+        ws_col: columns,
+        ws_row: rows,
+        ws_xpixel: 0,
+        ws_ypixel: 0,
+    }
 }

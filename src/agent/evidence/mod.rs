@@ -52,7 +52,9 @@ impl Effect {
     }
 
     fn of_builtin(tool: Option<Builtin>, call: &ToolCall, workspace: &Workspace) -> Self {
-        let path = call.argument("path").map(|name| files::real_path(&workspace.locate(name)));
+        let path = call
+            .argument("path")
+            .map(|name| files::real_path(&workspace.locate(name)));
         match (tool, path, call.argument("command")) {
             (Some(Builtin::Read), Some(path), _) => Self::Reads(path),
             (Some(Builtin::Edit | Builtin::Write), Some(path), _) => Self::Changes(path),
@@ -63,17 +65,37 @@ impl Effect {
 
     /// `is_check` says that the user named this command as the test of the work.
     pub fn of_command(line: &str, is_check: bool) -> Self {
-        let (script, line) = (Script::parse(line), text::clip(&text::squeeze(line), MAX_COMMAND_CHARS).into_owned());
-        let masked = if is_check { Some(false) } else { validation::is_masked(&script) };
-        let validation =
-            masked.map(|masked| Validation { command: line.clone(), exit_code: None, stale: false, masked });
-        Self::Command { line, may_write: !script.only_reads(), validation }
+        let (script, line) = (
+            Script::parse(line),
+            text::clip(&text::squeeze(line), MAX_COMMAND_CHARS).into_owned(),
+        );
+        let masked = if is_check {
+            Some(false)
+        } else {
+            validation::is_masked(&script)
+        };
+        let validation = masked.map(|masked| Validation {
+            command: line.clone(),
+            exit_code: None,
+            stale: false,
+            masked,
+        });
+        Self::Command {
+            line,
+            may_write: !script.only_reads(),
+            validation,
+        }
     }
 
     fn needs_scan(&self) -> bool {
         matches!(
             self,
-            Self::Unknown | Self::Command { may_write: true, .. } | Self::Command { validation: Some(_), .. }
+            Self::Unknown
+                | Self::Command { may_write: true, .. }
+                | Self::Command {
+                    validation: Some(_),
+                    ..
+                }
         )
     }
 }
@@ -107,8 +129,17 @@ impl Evidence {
     /// Unless it `scans`, only edits and writes are tracked.
     pub(super) fn new(cwd: &Path, env: &Environment, scans: bool) -> Self {
         let (report, changes, accounts) = Default::default();
-        let disk = Mutex::new(Disk { too_large: !scans, ..Disk::default() });
-        Self { project: Arc::new(Project::new(cwd, env)), report, disk, changes, accounts }
+        let disk = Mutex::new(Disk {
+            too_large: !scans,
+            ..Disk::default()
+        });
+        Self {
+            project: Arc::new(Project::new(cwd, env)),
+            report,
+            disk,
+            changes,
+            accounts,
+        }
     }
 
     /// Keeps a file of rang's own out of the findings.
@@ -154,7 +185,14 @@ impl Evidence {
         if effect.needs_scan() {
             self.disk.lock().await.forget_current();
         }
-        if matches!(effect, Effect::Command { validation: Some(_), .. }) && !cancel.is_cancelled() {
+        if matches!(
+            effect,
+            Effect::Command {
+                validation: Some(_),
+                ..
+            }
+        ) && !cancel.is_cancelled()
+        {
             self.on_disk(Disk::check).await;
         }
         self.record(watch, tool, effect, output);
@@ -172,8 +210,11 @@ impl Evidence {
             Effect::Command { line, validation, .. } => {
                 subject = format!("{tool} `{line}`");
                 report.commands += u64::from(tool == Builtin::Bash.name());
-                let failure_code =
-                    output.details.as_ref().and_then(|details| details["exitCode"].as_i64()).map(|code| code as i32);
+                let failure_code = output
+                    .details
+                    .as_ref()
+                    .and_then(|details| details["exitCode"].as_i64())
+                    .map(|code| code as i32);
                 let exit_code = if output.is_error { failure_code } else { Some(0) };
                 // A call that was refused has neither an exit code nor a record of running.
                 let ran = exit_code.is_some() || output.structured_content.is_some();
@@ -202,24 +243,39 @@ impl Evidence {
         }
         let mut report = self.report.take();
         report.outdates = !report.changed.is_empty();
-        self.accounts
-            .borrow_mut()
-            .retain(|account| account.upgrade().inspect(|account| account.borrow_mut().absorb(&report)).is_some());
+        self.accounts.borrow_mut().retain(|account| {
+            account
+                .upgrade()
+                .inspect(|account| account.borrow_mut().absorb(&report))
+                .is_some()
+        });
     }
 
     /// Rebuilds the findings of turns that an earlier process ran, from their messages and the times of files.
     pub async fn reconstruct(&self, messages: &[Arc<Message>], since_ms: i64, workspace: &Workspace) {
         let mut written = Report::default();
-        let calls: Vec<_> =
-            messages.iter().filter_map(|message| message.as_assistant()).flat_map(|reply| reply.calls()).collect();
+        let calls: Vec<_> = messages
+            .iter()
+            .filter_map(|message| message.as_assistant())
+            .flat_map(|reply| reply.calls())
+            .collect();
         for result in messages.iter().filter_map(|message| message.as_tool_result()) {
-            let Some(call) = calls.iter().find(|call| call.id == result.tool_call_id) else { continue };
+            let Some(call) = calls.iter().find(|call| call.id == result.tool_call_id) else {
+                continue;
+            };
             let effect = Effect::of_builtin(Builtin::named(&call.name), call, workspace);
             if let (Effect::Changes(path), false) = (&effect, result.is_error) {
                 written.changed.insert(self.project.name(path));
             }
             // Nobody saw what this wrote, so no earlier check can be vouched for.
-            if matches!(effect, Effect::Command { may_write: true, validation: None, .. }) {
+            if matches!(
+                effect,
+                Effect::Command {
+                    may_write: true,
+                    validation: None,
+                    ..
+                }
+            ) {
                 self.report.borrow_mut().mark_stale();
             }
             let output = ToolOutput {
@@ -231,7 +287,10 @@ impl Evidence {
             self.record(Watch(self.changes.get()), &call.name, &effect, &output);
         }
         self.report.borrow_mut().changed.append(&mut written.changed);
-        if calls.iter().any(|call| Effect::of_builtin(Builtin::named(&call.name), call, workspace).needs_scan()) {
+        if calls
+            .iter()
+            .any(|call| Effect::of_builtin(Builtin::named(&call.name), call, workspace).needs_scan())
+        {
             self.on_disk(move |_, project| {
                 let changed = project.changed_since(since_ms);
                 Report {
@@ -274,7 +333,10 @@ impl Disk {
     }
 
     fn begin(&mut self, project: &Project, cancel: &CancellationToken) -> Report {
-        if let Some(scan) = (!self.at_start.is_scanned()).then(|| self.scan(project, cancel)).flatten() {
+        if let Some(scan) = (!self.at_start.is_scanned())
+            .then(|| self.scan(project, cancel))
+            .flatten()
+        {
             self.at_start.set_scan(scan, i64::MIN);
         }
         self.current = None;
@@ -283,22 +345,41 @@ impl Disk {
 
     /// Whether anything changed since the last validation ended.
     fn changed_since_check(&self, scan: Option<&Scan>, project: &Project) -> bool {
-        self.when_checked.as_ref().is_some_and(|checked| !checked.changes(scan, project).is_empty())
+        self.when_checked
+            .as_ref()
+            .is_some_and(|checked| !checked.changes(scan, project).is_empty())
     }
 
     fn check(&mut self, project: &Project) -> Report {
         let scan = self.scan(project, &CancellationToken::new());
         let outdates = self.changed_since_check(scan.as_deref(), project);
         self.when_checked = scan.map(|scan| Baseline::of(scan, self.at_start.taken_at()));
-        Report { outdates, ..Report::default() }
+        Report {
+            outdates,
+            ..Report::default()
+        }
     }
 
     fn finish(&mut self, project: &Project) -> Report {
-        let scan = self.at_start.is_scanned().then(|| self.scan(project, &CancellationToken::new())).flatten();
-        let (changed, outdates) =
-            (self.at_start.changes(scan.as_deref(), project), self.changed_since_check(scan.as_deref(), project));
-        let report = Report { changed, outdates, blind: self.was_blind, ..Report::default() };
-        *self = Self { too_large: self.too_large, ..Self::default() };
+        let scan = self
+            .at_start
+            .is_scanned()
+            .then(|| self.scan(project, &CancellationToken::new()))
+            .flatten();
+        let (changed, outdates) = (
+            self.at_start.changes(scan.as_deref(), project),
+            self.changed_since_check(scan.as_deref(), project),
+        );
+        let report = Report {
+            changed,
+            outdates,
+            blind: self.was_blind,
+            ..Report::default()
+        };
+        *self = Self {
+            too_large: self.too_large,
+            ..Self::default()
+        };
         report
     }
 }

@@ -41,7 +41,10 @@ impl Report {
         self.changed.extend(later.changed.iter().cloned());
         self.read.extend(later.read.iter().cloned());
         self.commands += later.commands;
-        later.validations.iter().for_each(|validation| self.validated(validation.clone()));
+        later
+            .validations
+            .iter()
+            .for_each(|validation| self.validated(validation.clone()));
         later.failures.iter().for_each(|failure| self.failed(failure.clone()));
         self.earlier_failures += later.earlier_failures;
         self.outdates |= later.outdates;
@@ -50,21 +53,29 @@ impl Report {
     }
 
     pub(super) fn mark_stale(&mut self) {
-        self.validations.iter_mut().for_each(|validation| validation.stale = true);
+        self.validations
+            .iter_mut()
+            .for_each(|validation| validation.stale = true);
     }
 
     pub(super) fn validated(&mut self, validation: Validation) {
         if validation.exit_code == Some(0) && !validation.masked {
-            self.failures.iter_mut().for_each(|failure| shorten_if_mended(failure, &validation.command));
+            self.failures
+                .iter_mut()
+                .for_each(|failure| shorten_if_mended(failure, &validation.command));
         }
         self.validations.retain(|known| known.command != validation.command);
         self.validations.push(validation);
-        self.validations.drain(..self.validations.len().saturating_sub(MAX_VALIDATIONS));
+        self.validations
+            .drain(..self.validations.len().saturating_sub(MAX_VALIDATIONS));
     }
 
     pub fn failed(&mut self, failure: String) {
         self.failures.push(failure);
-        self.earlier_failures += self.failures.drain(..self.failures.len().saturating_sub(MAX_FAILURES)).len() as u64;
+        self.earlier_failures += self
+            .failures
+            .drain(..self.failures.len().saturating_sub(MAX_FAILURES))
+            .len() as u64;
     }
 
     /// What the validations since the last change say. A masked exit code proves nothing, unless it is a failure.
@@ -92,10 +103,14 @@ impl Report {
 /// A check that has passed since is history, and the end of its output is enough to remember it by.
 fn shorten_if_mended(failure: &mut String, command: &str) {
     let subject = format!(" `{command}`: ");
-    if let Some((tool, output)) =
-        failure.split_once(&subject).filter(|(tool, output)| !tool.contains(' ') && !output.starts_with(MENDED))
+    if let Some((tool, output)) = failure
+        .split_once(&subject)
+        .filter(|(tool, output)| !tool.contains(' ') && !output.starts_with(MENDED))
     {
         let end = text::last_bytes(output, MENDED_BYTES);
-        *failure = format!("{tool}{subject}{MENDED}{}{end}", if end.len() < output.len() { "..." } else { "" });
+        *failure = format!(
+            "{tool}{subject}{MENDED}{}{end}",
+            if end.len() < output.len() { "..." } else { "" }
+        );
     }
 }

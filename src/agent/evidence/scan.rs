@@ -50,7 +50,12 @@ struct Stamp {
 impl Stamp {
     fn of(metadata: &Metadata) -> Self {
         let changed_at = metadata.ctime() * 1_000_000_000 + metadata.ctime_nsec();
-        Self { size: metadata.len(), mode: metadata.mode(), inode: metadata.ino(), changed_at }
+        Self {
+            size: metadata.len(),
+            mode: metadata.mode(),
+            inode: metadata.ino(),
+            changed_at,
+        }
     }
 
     fn at(path: &OsStr) -> Option<Self> {
@@ -67,8 +72,9 @@ impl Stamp {
 }
 
 fn hash(path: &OsStr) -> Option<u64> {
-    let content =
-        fs::read_link(path).map(|target| target.into_os_string().into_encoded_bytes()).or_else(|_| fs::read(path));
+    let content = fs::read_link(path)
+        .map(|target| target.into_os_string().into_encoded_bytes())
+        .or_else(|_| fs::read(path));
     let mut hasher = DefaultHasher::new();
     hasher.write(&content.ok()?);
     Some(hasher.finish())
@@ -84,7 +90,10 @@ impl Project {
     }
 
     pub fn overlook(&self, path: &Path) {
-        self.overlooked.lock().unwrap_or_else(PoisonError::into_inner).push(files::real_path(path));
+        self.overlooked
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(files::real_path(path));
     }
 
     /// Relative if it is inside the working folder.
@@ -94,31 +103,52 @@ impl Project {
 
     fn names<'a>(&self, paths: impl Iterator<Item = &'a OsString>) -> BTreeSet<String> {
         let overlooked = self.overlooked.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_spill = |path: &Path| path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"rang-bash-"));
-        let counts = |path: &&Path| {
-            !is_spill(path) && !overlooked.iter().any(|own| path.starts_with(own) && !self.root.starts_with(own))
+        let is_spill = |path: &Path| {
+            path.file_name()
+                .is_some_and(|name| name.as_bytes().starts_with(b"rang-bash-"))
         };
-        paths.map(Path::new).filter(counts).map(|path| self.name(path)).collect()
+        let counts = |path: &&Path| {
+            !is_spill(path)
+                && !overlooked
+                    .iter()
+                    .any(|own| path.starts_with(own) && !self.root.starts_with(own))
+        };
+        paths
+            .map(Path::new)
+            .filter(counts)
+            .map(|path| self.name(path))
+            .collect()
     }
 
     /// `None` if there are too many files, or it was cancelled.
     pub fn scan(&self, cancel: &CancellationToken) -> Option<Scan> {
         // A file that is tracked counts even if a pattern ignores it.
-        let (taken_at, tracked, count) =
-            (now_ms(), self.ask_git(&["--cached", "--ignored", "--exclude-standard"]), AtomicUsize::new(0));
+        let (taken_at, tracked, count) = (
+            now_ms(),
+            self.ask_git(&["--cached", "--ignored", "--exclude-standard"]),
+            AtomicUsize::new(0),
+        );
         let found = walk::collect(&self.root, |entry| {
             let seen = count.fetch_add(1, Ordering::Relaxed);
             if seen > 2 * MAX_FILES || (seen % 1024 == 0 && cancel.is_cancelled()) {
                 return ControlFlow::Break(());
             }
-            let stamp =
-                entry.file_type().filter(|kind| !kind.is_dir()).and_then(|_| Stamp::at(entry.path().as_os_str()));
+            let stamp = entry
+                .file_type()
+                .filter(|kind| !kind.is_dir())
+                .and_then(|_| Stamp::at(entry.path().as_os_str()));
             ControlFlow::Continue(stamp.map(|stamp| (entry.into_path().into_os_string(), stamp)))
         });
-        let tracked =
-            self.paths_from(tracked).into_iter().filter_map(|path| Stamp::at(&path).map(|stamp| (path, stamp)));
+        let tracked = self
+            .paths_from(tracked)
+            .into_iter()
+            .filter_map(|path| Stamp::at(&path).map(|stamp| (path, stamp)));
         Some(Scan {
-            files: found.filter(|found| found.len() <= MAX_FILES)?.into_iter().chain(tracked).collect(),
+            files: found
+                .filter(|found| found.len() <= MAX_FILES)?
+                .into_iter()
+                .chain(tracked)
+                .collect(),
             taken_at,
         })
     }
@@ -130,10 +160,20 @@ impl Project {
             let folder = Path::new(path).ancestors().find_map(|folder| folder.metadata().ok());
             folder.is_some_and(|folder| Stamp::of(&folder).changed_ms() >= since_ms)
         };
-        let deleted: Vec<_> = self.paths_from(self.ask_git(&["--deleted"])).into_iter().filter(touched).collect();
-        Some(self.names(
-            scan.files.iter().filter(|(_, stamp)| stamp.changed_ms() >= since_ms).map(|(path, _)| path).chain(&deleted),
-        ))
+        let deleted: Vec<_> = self
+            .paths_from(self.ask_git(&["--deleted"]))
+            .into_iter()
+            .filter(touched)
+            .collect();
+        Some(
+            self.names(
+                scan.files
+                    .iter()
+                    .filter(|(_, stamp)| stamp.changed_ms() >= since_ms)
+                    .map(|(path, _)| path)
+                    .chain(&deleted),
+            ),
+        )
     }
 
     /// A repository's own configuration could name a monitor to run, so that is switched off.
@@ -143,15 +183,27 @@ impl Project {
         git.args(["-c", "core.fsmonitor=false", "--no-optional-locks", "ls-files", "-z"])
             .args(selection)
             .current_dir(&self.root);
-        git.env_clear()
-            .envs(["PATH", "HOME", "XDG_CONFIG_HOME"].into_iter().filter_map(|name| Some((name, self.env.var(name)?))));
-        git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()
+        git.env_clear().envs(
+            ["PATH", "HOME", "XDG_CONFIG_HOME"]
+                .into_iter()
+                .filter_map(|name| Some((name, self.env.var(name)?))),
+        );
+        git.stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .ok()
     }
 
     fn paths_from(&self, git: Option<Child>) -> Vec<OsString> {
-        let listed = git.and_then(|git| git.wait_with_output().ok()).map(|output| output.stdout).unwrap_or_default();
+        let listed = git
+            .and_then(|git| git.wait_with_output().ok())
+            .map(|output| output.stdout)
+            .unwrap_or_default();
         let names = listed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-        names.map(|name| self.root.join(OsStr::from_bytes(name)).into_os_string()).collect()
+        names
+            .map(|name| self.root.join(OsStr::from_bytes(name)).into_os_string())
+            .collect()
     }
 }
 
@@ -192,7 +244,12 @@ impl Baseline {
         let mut bytes = 0;
         for (path, stamp) in newest.into_iter().take(HASHED_FILES) {
             bytes += stamp.size;
-            self.hashes.extend((bytes <= HASHED_BYTES).then(|| hash(path)).flatten().map(|hash| (path.clone(), hash)));
+            self.hashes.extend(
+                (bytes <= HASHED_BYTES)
+                    .then(|| hash(path))
+                    .flatten()
+                    .map(|hash| (path.clone(), hash)),
+            );
         }
         self.scan = Some(scan);
     }
@@ -204,9 +261,11 @@ impl Baseline {
         }
         // A command may have changed or made the file since the scan, and then the scan has the earlier state.
         let before = match &self.scan {
-            Some(scan) => {
-                scan.files.get(path).copied().or(now.filter(|now| now.changed_ms() < scan.taken_at - CLOCK_SLACK_MS))
-            }
+            Some(scan) => scan
+                .files
+                .get(path)
+                .copied()
+                .or(now.filter(|now| now.changed_ms() < scan.taken_at - CLOCK_SLACK_MS)),
             None => now,
         };
         if before == now && now.is_some_and(|now| now.size <= HASHED_BYTES) && !self.hashes.contains_key(path) {
@@ -216,7 +275,9 @@ impl Baseline {
     }
 
     fn differs(&self, path: &OsStr, before: Option<Stamp>, now: Option<Stamp>) -> bool {
-        let (Some(before), Some(now)) = (before, now) else { return before.is_some() != now.is_some() };
+        let (Some(before), Some(now)) = (before, now) else {
+            return before.is_some() != now.is_some();
+        };
         let is_settled = before.changed_ms() < self.taken_at() - CLOCK_SLACK_MS;
         match self.hashes.get(path) {
             _ if (before.size, before.mode) != (now.size, now.mode) => true,
@@ -226,13 +287,21 @@ impl Baseline {
     }
 
     pub fn changes(&self, now: Option<&Scan>, project: &Project) -> BTreeSet<String> {
-        let noted = self.noted.iter().filter(|(path, before)| self.differs(path, **before, Stamp::at(path)));
+        let noted = self
+            .noted
+            .iter()
+            .filter(|(path, before)| self.differs(path, **before, Stamp::at(path)));
         let mut changed: Vec<_> = noted.map(|(path, _)| path).collect();
         if let (Some(before), Some(now)) = (&self.scan, now) {
             let (mut any_vanished, mut still_there) = (false, 0);
             for (path, stamp) in &before.files {
                 // A file that the scan no longer lists may only have become ignored.
-                let current = now.files.get(path).copied().inspect(|_| still_there += 1).or_else(|| Stamp::at(path));
+                let current = now
+                    .files
+                    .get(path)
+                    .copied()
+                    .inspect(|_| still_there += 1)
+                    .or_else(|| Stamp::at(path));
                 any_vanished |= current.is_none();
                 changed.extend(
                     (self.differs(path, Some(*stamp), current) && !self.noted.contains_key(path)).then_some(path),
@@ -244,7 +313,13 @@ impl Baseline {
                 let was_ignored = rules_changed && stamp.changed_ms() < before.taken_at - 10;
                 !(before.files.contains_key(*path) || self.noted.contains_key(*path) || was_ignored)
             };
-            changed.extend(now.files.iter().filter(is_new).take(now.files.len() - still_there).map(|(path, _)| path));
+            changed.extend(
+                now.files
+                    .iter()
+                    .filter(is_new)
+                    .take(now.files.len() - still_there)
+                    .map(|(path, _)| path),
+            );
         }
         project.names(changed.into_iter())
     }

@@ -48,7 +48,9 @@ fn names_goal(word: &str) -> bool {
 }
 
 fn is_check(words: &[&str]) -> bool {
-    let Some((path, arguments)) = words.split_first() else { return false };
+    let Some((path, arguments)) = words.split_first() else {
+        return false;
+    };
     let file = path.rsplit('/').next().unwrap_or(path);
     let program = if file.starts_with("python") { "python" } else { file };
     let has = |options: &[&str]| arguments.iter().any(|word| options.contains(word));
@@ -61,7 +63,10 @@ fn is_check(words: &[&str]) -> bool {
     if has(&["--help", "-h", "--version", "--dry-run", "--collect-only", "--list"]) {
         return false;
     }
-    if let Some(runner) = RUNNERS.iter().find(|runner| runner[0] == program && arguments.starts_with(&runner[1..])) {
+    if let Some(runner) = RUNNERS
+        .iter()
+        .find(|runner| runner[0] == program && arguments.starts_with(&runner[1..]))
+    {
         let rest = &arguments[runner.len() - 1..];
         // An option's value cannot be told from the command, so the word after an option gets a second chance.
         return (0..rest.len())
@@ -85,7 +90,10 @@ fn is_check(words: &[&str]) -> bool {
         _ if among(DRIVERS, program) => {
             let cleans_first = matches!(program, "mvn" | "mvnw" | "gradle" | "gradlew" | "make") && operands.len() > 1;
             (cleans_first || !operands.first().is_some_and(|first| among(NOT_GOALS, first)))
-                && operands.iter().take(3).any(|word| names_goal(word) || among(CHECKERS, word))
+                && operands
+                    .iter()
+                    .take(3)
+                    .any(|word| names_goal(word) || among(CHECKERS, word))
         }
         // A script counts by its name, such as `./test.sh` or `python test_api.py`.
         "python" | "node" | "sh" | "bash" | "ruby" | "php" => {
@@ -100,5 +108,6 @@ fn is_check(words: &[&str]) -> bool {
 
 fn is_check_script(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    name.split(['-', '_', '.']).any(|part| among("test tests check lint verify build", part))
+    name.split(['-', '_', '.'])
+        .any(|part| among("test tests check lint verify build", part))
 }

@@ -11,7 +11,12 @@ pub(super) struct Block {
 }
 
 const fn block(name: &'static str, profile: Profile, text: &'static str) -> Block {
-    Block { name, profile, needs_tool: None, text }
+    Block {
+        name,
+        profile,
+        needs_tool: None,
+        text,
+    }
 }
 
 pub(super) const INSTRUCTIONS: &str =

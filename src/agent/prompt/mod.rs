@@ -23,7 +23,10 @@ pub struct Prefix {
 
 impl Prefix {
     pub(super) fn tool(&self, name: &str) -> Option<&Rc<dyn Tool>> {
-        self.specs.iter().position(|spec| spec.name == name).map(|place| &self.tools[place])
+        self.specs
+            .iter()
+            .position(|spec| spec.name == name)
+            .map(|place| &self.tools[place])
     }
 }
 
@@ -43,18 +46,31 @@ impl Agent {
     }
 
     pub fn profile(&self) -> Profile {
-        self.host.options.profile.unwrap_or(self.setup().config.settings.profile)
+        self.host
+            .options
+            .profile
+            .unwrap_or(self.setup().config.settings.profile)
     }
 
     /// Whether a named block is in the system prompt. A flag beats the settings, which beat the profile.
     pub(super) fn has_block(&self, name: &str) -> bool {
         let setup = self.setup();
-        let by_flag =
-            self.host.options.prompt_blocks.iter().rfind(|change| change.trim_start_matches(['+', '-']) == name);
+        let by_flag = self
+            .host
+            .options
+            .prompt_blocks
+            .iter()
+            .rfind(|change| change.trim_start_matches(['+', '-']) == name);
         let switched =
-            by_flag.map(|change| !change.starts_with('-')).or(setup.config.settings.prompt_blocks.get(name).copied());
+            by_flag
+                .map(|change| !change.starts_with('-'))
+                .or(setup.config.settings.prompt_blocks.get(name).copied());
         switched.unwrap_or_else(|| {
-            match blocks::ALL.iter().find(|block| block.name == name).map(|block| block.profile) {
+            match blocks::ALL
+                .iter()
+                .find(|block| block.name == name)
+                .map(|block| block.profile)
+            {
                 Some(Profile::Minimal) => setup.resources.instructions.system.is_none(),
                 Some(Profile::Disciplined) => self.profile() == Profile::Disciplined,
                 None => false,
@@ -66,7 +82,12 @@ impl Agent {
         let setup = self.setup();
         let (specs, tools): (Vec<_>, Vec<_>) = self.select_tools().into_iter().unzip();
         let has_tool = |name: &str| specs.iter().any(|spec| spec.name == name);
-        let switched = self.host.options.prompt_blocks.iter().map(|change| change.trim_start_matches(['+', '-']));
+        let switched = self
+            .host
+            .options
+            .prompt_blocks
+            .iter()
+            .map(|change| change.trim_start_matches(['+', '-']));
         for name in switched.chain(setup.config.settings.prompt_blocks.keys().map(String::as_str)) {
             if blocks::ALL.iter().all(|block| block.name != name) {
                 self.host.warn(&format!(
@@ -76,11 +97,19 @@ impl Agent {
             }
         }
 
-        let Resources { instructions, skills, .. } = &setup.resources;
+        let Resources {
+            instructions, skills, ..
+        } = &setup.resources;
         let mut sections: Vec<(String, String)> = Vec::new();
-        sections.extend(instructions.system.iter().map(|file| (file.source.clone(), file.text.clone())));
-        let own =
-            blocks::ALL.iter().filter(|block| self.has_block(block.name) && block.needs_tool.is_none_or(has_tool));
+        sections.extend(
+            instructions
+                .system
+                .iter()
+                .map(|file| (file.source.clone(), file.text.clone())),
+        );
+        let own = blocks::ALL
+            .iter()
+            .filter(|block| self.has_block(block.name) && block.needs_tool.is_none_or(has_tool));
         sections.extend(own.map(|block| (format!("block:{}", block.name), block.text.to_owned())));
         sections.extend(
             specs
@@ -88,30 +117,73 @@ impl Agent {
                 .zip(&tools)
                 .filter_map(|(spec, tool)| Some((format!("guidance:{}", spec.name), tool.guidance()?))),
         );
-        sections.extend(instructions.appended.iter().map(|file| (file.source.clone(), file.text.clone())));
+        sections.extend(
+            instructions
+                .appended
+                .iter()
+                .map(|file| (file.source.clone(), file.text.clone())),
+        );
         sections.extend(
             (!instructions.context.is_empty()).then(|| ("block:instructions".into(), blocks::INSTRUCTIONS.into())),
         );
         sections.extend(instructions.context.iter().map(|file| {
-            (file.source.clone(), format!("<instructions file=\"{}\">\n{}\n</instructions>", file.source, file.text))
+            (
+                file.source.clone(),
+                format!(
+                    "<instructions file=\"{}\">\n{}\n</instructions>",
+                    file.source, file.text
+                ),
+            )
         }));
         sections.extend(
-            list_skills(skills).filter(|_| has_tool("read") || has_tool("bash")).map(|list| ("skills".into(), list)),
+            list_skills(skills)
+                .filter(|_| has_tool("read") || has_tool("bash"))
+                .map(|list| ("skills".into(), list)),
         );
         sections.push(("cwd".into(), format!("Working folder: {}", setup.config.cwd.display())));
 
-        let system = sections.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n\n");
-        sections.extend(specs.iter().map(|spec| (format!("tool:{}", spec.name), json::to_string(spec))));
+        let system = sections
+            .iter()
+            .map(|(_, text)| text.as_str())
+            .collect::<Vec<_>>()
+            .join("\n\n");
+        sections.extend(
+            specs
+                .iter()
+                .map(|spec| (format!("tool:{}", spec.name), json::to_string(spec))),
+        );
         let hash = text::fingerprint(&sections.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>());
-        let parts: Vec<_> =
-            sections.into_iter().map(|(source, text)| ContextPart { source, tokens: text::tokens(&text) }).collect();
-        Prefix { system, specs, tools, tokens: parts.iter().map(|part| part.tokens).sum(), parts, hash }
+        let parts: Vec<_> = sections
+            .into_iter()
+            .map(|(source, text)| ContextPart {
+                source,
+                tokens: text::tokens(&text),
+            })
+            .collect();
+        Prefix {
+            system,
+            specs,
+            tools,
+            tokens: parts.iter().map(|part| part.tokens).sum(),
+            parts,
+            hash,
+        }
     }
 }
 
 fn list_skills(skills: &[Skill]) -> Option<String> {
-    let line =
-        |skill: &Skill| format!("\n- {}: {} ({})", skill.name, text::squeeze(&skill.description), skill.source.path);
-    let lines: String = skills.iter().filter(|skill| !skill.hidden_from_model).map(line).collect();
+    let line = |skill: &Skill| {
+        format!(
+            "\n- {}: {} ({})",
+            skill.name,
+            text::squeeze(&skill.description),
+            skill.source.path
+        )
+    };
+    let lines: String = skills
+        .iter()
+        .filter(|skill| !skill.hidden_from_model)
+        .map(line)
+        .collect();
     (!lines.is_empty()).then(|| format!("{}{lines}", blocks::SKILLS))
 }

@@ -18,8 +18,10 @@ const PROMPT: &str = "/boomerang Fix the failing test. Run the tests with: bash 
 
 pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
     let (mut env, mut options) = surroundings(flags)?;
-    let scratch =
-        tempfile::Builder::new().prefix("rang-demo-").tempdir().map_err(|error| Failure::io(&env.temp_dir(), error))?;
+    let scratch = tempfile::Builder::new()
+        .prefix("rang-demo-")
+        .tempdir()
+        .map_err(|error| Failure::io(&env.temp_dir(), error))?;
     let root = crate::config::files::real_path(scratch.path());
     let project = root.join("project");
     let write = |path: &Path, text: &str| {
@@ -27,12 +29,16 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
             .and_then(|()| std::fs::write(path, text))
             .map_err(|error| Failure::io(path, error))
     };
-    FILES.iter().try_for_each(|(name, text)| write(&project.join(name), text))?;
+    FILES
+        .iter()
+        .try_for_each(|(name, text)| write(&project.join(name), text))?;
     git(&project, &["init", "--quiet"])?;
     git(&project, &["add", "."])?;
 
     match &options.model {
-        Some(model) => tell(&format!("A small project has a failing test, and {model} is asked to fix it.")),
+        Some(model) => tell(&format!(
+            "A small project has a failing test, and {model} is asked to fix it."
+        )),
         None => {
             tell(
                 "A small project has a failing test. The model's replies are scripted; the server, tools and files are real.",
@@ -48,9 +54,15 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
     let mut driver = Driver::start(env, options, flags, narrate).await?;
     let mut status = driver.run(Ok(Request::new(Prompt::new(PROMPT)))).await.report();
 
-    tell(&format!("\nThe diff:\n\n{}", git(&project, &["diff", "--no-color", "--no-ext-diff"])?));
-    let passes =
-        Command::new("bash").arg("test.sh").current_dir(&project).output().is_ok_and(|output| output.status.success());
+    tell(&format!(
+        "\nThe diff:\n\n{}",
+        git(&project, &["diff", "--no-color", "--no-ext-diff"])?
+    ));
+    let passes = Command::new("bash")
+        .arg("test.sh")
+        .current_dir(&project)
+        .output()
+        .is_ok_and(|output| output.status.success());
     tell(if passes {
         "Run once more, outside the agent, the tests pass."
     } else {
@@ -64,10 +76,21 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
 
 fn narrate(record: &Record) -> bool {
     match record {
-        Record::Event { event: Event::BoomerangEnd { handoff, tokens_before, tokens_after, .. }, .. } => {
+        Record::Event {
+            event:
+                Event::BoomerangEnd {
+                    handoff,
+                    tokens_before,
+                    tokens_after,
+                    ..
+                },
+            ..
+        } => {
             let quoted: String = handoff.summary.lines().map(|line| format!("  | {line}\n")).collect();
             tell(&format!("\nThe handoff that replaces those turns:\n\n{quoted}"));
-            tell(&format!("Context: {tokens_before} tokens before the return, {tokens_after} after."));
+            tell(&format!(
+                "Context: {tokens_before} tokens before the return, {tokens_after} after."
+            ));
         }
         Record::Event { event, .. } => progress::describe(event).into_iter().for_each(|line| tell(&line)),
         _ => {}
@@ -78,7 +101,9 @@ fn narrate(record: &Record) -> bool {
 fn git(project: &Path, arguments: &[&str]) -> Result<String, Failure> {
     let mut git = Command::new("git");
     // Run from a git hook, these would point at the user's own repository.
-    git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").env_remove("GIT_WORK_TREE");
+    git.env_remove("GIT_DIR")
+        .env_remove("GIT_INDEX_FILE")
+        .env_remove("GIT_WORK_TREE");
     let output = git
         .args(arguments)
         .current_dir(project)
@@ -98,7 +123,10 @@ fn scripted_replies() -> String {
     let fix =
         json!({"path": "slug.sh", "edits": [{"oldText": "tr -c 'a-z0-9' '-'", "newText": "tr -cs 'a-z0-9' '-'"}]});
     let replies = [
-        vec![text("First I will see what fails."), call("call_1", "bash", json!({"command": "bash test.sh"}))],
+        vec![
+            text("First I will see what fails."),
+            call("call_1", "bash", json!({"command": "bash test.sh"})),
+        ],
         ["README.md", "slug.sh", "test.sh"]
             .iter()
             .zip(2..)
@@ -116,7 +144,10 @@ fn scripted_replies() -> String {
     ];
     replies
         .map(|content| {
-            format!("{}\n", json!({"type": "message", "message": {"role": "assistant", "content": content}}))
+            format!(
+                "{}\n",
+                json!({"type": "message", "message": {"role": "assistant", "content": content}})
+            )
         })
         .concat()
 }

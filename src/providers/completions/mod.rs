@@ -23,14 +23,24 @@ impl Dialect for Completions {
         let mut head = json!({"model": request.model.id, "stream": true});
         head[compat.word("maxTokensField").unwrap_or("max_tokens")] = request.max_output().into();
         let optional = [
-            ("stream_options", compat.allows("supportsUsageInStreaming").then(|| json!({"include_usage": true}))),
+            (
+                "stream_options",
+                compat
+                    .allows("supportsUsageInStreaming")
+                    .then(|| json!({"include_usage": true})),
+            ),
             ("store", compat.is_on("supportsStore").then_some(false.into())),
             (
                 "prompt_cache_key",
                 (compat.word("promptCacheKeyMode") == Some("enabled")).then(|| request.cache_key.as_str().into()),
             ),
             ("provider", compat.get("openRouterRouting").cloned()),
-            ("providerOptions", compat.get("vercelGatewayRouting").map(|routing| json!({"gateway": routing}))),
+            (
+                "providerOptions",
+                compat
+                    .get("vercelGatewayRouting")
+                    .map(|routing| json!({"gateway": routing})),
+            ),
             ("priority", compat.get("vllmPriority").cloned()),
             ("tool_stream", compat.is_on("zaiToolStream").then_some(true.into())),
         ];
@@ -42,12 +52,19 @@ impl Dialect for Completions {
             thinking::add(&mut head, request, compat);
         }
         if !request.tools.is_empty() || compat.is_on("requiresToolsWithToolHistory") {
-            head["tools"] = request.tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
+            head["tools"] = request
+                .tools
+                .iter()
+                .map(|tool| json!({"type": "function", "function": tool}))
+                .collect();
         }
         request.add_sampling_params(&mut head);
 
-        let role =
-            if request.model.reasoning && compat.is_on("supportsDeveloperRole") { "developer" } else { "system" };
+        let role = if request.model.reasoning && compat.is_on("supportsDeveloperRole") {
+            "developer"
+        } else {
+            "system"
+        };
         let system = match marks_cache(compat) {
             true => json!([{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}]),
             false => request.system.into(),
@@ -56,7 +73,10 @@ impl Dialect for Completions {
             head,
             field: "messages",
             opening: (!request.system.is_empty()).then(|| json!({"role": role, "content": system})),
-            around_images: [r#"{"role":"user","content":[{"type":"text","text":"The images of those results:"}"#, "]}"],
+            around_images: [
+                r#"{"role":"user","content":[{"type":"text","text":"The images of those results:"}"#,
+                "]}",
+            ],
             after_results: compat
                 .is_on("requiresAssistantAfterToolResult")
                 .then_some(r#"{"role":"assistant","content":"I have the results."}"#),
@@ -67,8 +87,13 @@ impl Dialect for Completions {
 
     fn encode(&self, source: &Source) -> Piece {
         let text_part = |text: &str| json!({"type": "text", "text": text});
-        let text =
-            || if marks_cache(source.compat) { json!([text_part(&source.text())]) } else { source.text().into() };
+        let text = || {
+            if marks_cache(source.compat) {
+                json!([text_part(&source.text())])
+            } else {
+                source.text().into()
+            }
+        };
         match source.role {
             Role::User if source.images().next().is_none() => {
                 Piece::of([json!({"role": "user", "content": text()})]).markable("}]}")
@@ -87,7 +112,9 @@ impl Dialect for Completions {
                     message["name"] = result.tool_name.as_str().into();
                 }
                 message["content"] = text();
-                Piece::of([message]).markable("}]}").with_images(source.images().map(image_part))
+                Piece::of([message])
+                    .markable("}]}")
+                    .with_images(source.images().map(image_part))
             }
             Role::Assistant(reply) => Piece::of(encode_reply(reply, source)),
         }
@@ -126,14 +153,25 @@ fn encode_reply(reply: &AssistantMessage, source: &Source) -> Option<Value> {
     }
     for block in reply.content.iter().filter(|_| source.keeps_thinking) {
         // The signature is the name of the field that the thinking came in, or else OpenRouter's list of details.
-        let Block::Thinking { thinking, thinking_signature: Some(signature), .. } = block else { continue };
+        let Block::Thinking {
+            thinking,
+            thinking_signature: Some(signature),
+            ..
+        } = block
+        else {
+            continue;
+        };
         if source.compat.is_on("requiresThinkingAsText") {
             text = format!("<thinking>\n{thinking}\n</thinking>\n{text}");
         } else if let Ok(details @ Value::Array(_)) = serde_json::from_str(signature) {
             message["reasoning_details"] = details;
         } else if stream::REASONING_FIELDS.contains(&signature.as_str()) {
             // OpenCode Go sends it under one name, and takes it only under another.
-            let field = if source.model.provider == "opencode-go" { "reasoning_content" } else { signature };
+            let field = if source.model.provider == "opencode-go" {
+                "reasoning_content"
+            } else {
+                signature
+            };
             message[field] = format!("{}{thinking}", message[field].as_str().unwrap_or_default()).into();
         }
     }

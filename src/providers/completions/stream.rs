@@ -70,20 +70,32 @@ pub(super) struct Chunks {
 
 impl Chunks {
     pub fn new(announces_finish: bool) -> Self {
-        Self { calls: Vec::new(), details: None, finished: false, announces_finish }
+        Self {
+            calls: Vec::new(),
+            details: None,
+            finished: false,
+            announces_finish,
+        }
     }
 
     fn delta(&mut self, delta: Delta, draft: &mut Draft) {
-        let fields = REASONING_FIELDS.into_iter().zip([delta.reasoning_content, delta.reasoning, delta.reasoning_text]);
-        if let Some((name, text)) =
-            fields.filter_map(|(name, text)| Some((name, text?))).find(|(_, text)| !text.is_empty())
+        let fields = REASONING_FIELDS
+            .into_iter()
+            .zip([delta.reasoning_content, delta.reasoning, delta.reasoning_text]);
+        if let Some((name, text)) = fields
+            .filter_map(|(name, text)| Some((name, text?)))
+            .find(|(_, text)| !text.is_empty())
         {
             let block = draft.thinking_block();
             draft.signature(block).get_or_insert_with(|| name.into());
             draft.extend(block, text);
         }
         for detail in delta.reasoning_details.into_iter().flatten() {
-            let earlier = draft.message.content.iter().position(|block| matches!(block, Block::Thinking { .. }));
+            let earlier = draft
+                .message
+                .content
+                .iter()
+                .position(|block| matches!(block, Block::Thinking { .. }));
             merge(
                 &mut self
                     .details
@@ -92,8 +104,18 @@ impl Chunks {
                 detail,
             );
         }
-        delta.content.into_iter().chain(delta.refusal).for_each(|text| draft.text(text));
-        for CallDelta { index, id, function, extra_content } in delta.tool_calls.into_iter().flatten() {
+        delta
+            .content
+            .into_iter()
+            .chain(delta.refusal)
+            .for_each(|text| draft.text(text));
+        for CallDelta {
+            index,
+            id,
+            function,
+            extra_content,
+        } in delta.tool_calls.into_iter().flatten()
+        {
             let Function { name, arguments } = function.unwrap_or_default();
             let (id, name) = (id.filter(|id| !id.is_empty()), name.filter(|name| !name.is_empty()));
             let fragment = match arguments {
@@ -108,18 +130,35 @@ impl Chunks {
                 (None, Some(_)) => !(call.looks_whole && fragment.starts_with('{')),
                 (None, None) => true,
             };
-            let latest = self.calls.iter().rposition(|call| index.is_none() || call.index == index);
+            let latest = self
+                .calls
+                .iter()
+                .rposition(|call| index.is_none() || call.index == index);
             let by_id = self.calls.iter().rposition(|call| id.is_some() && call.id == id);
-            let place = [by_id, latest].into_iter().flatten().find(|place| continues(&self.calls[*place]));
+            let place = [by_id, latest]
+                .into_iter()
+                .flatten()
+                .find(|place| continues(&self.calls[*place]));
             let place = place.unwrap_or_else(|| {
                 let block = draft.call_block(id.clone(), name.clone().unwrap_or_default());
-                self.calls.push(Call { index, id, block, looks_whole: false });
+                self.calls.push(Call {
+                    index,
+                    id,
+                    block,
+                    looks_whole: false,
+                });
                 self.calls.len() - 1
             });
             let Call { block, looks_whole, .. } = &mut self.calls[place];
-            *looks_whole = fragment.trim_end().chars().next_back().map_or(*looks_whole, |last| last == '}');
+            *looks_whole = fragment
+                .trim_end()
+                .chars()
+                .next_back()
+                .map_or(*looks_whole, |last| last == '}');
             if let Block::ToolCall(call) = &mut draft.message.content[*block] {
-                call.name = name.filter(|_| call.name.is_empty()).unwrap_or(std::mem::take(&mut call.name));
+                call.name = name
+                    .filter(|_| call.name.is_empty())
+                    .unwrap_or(std::mem::take(&mut call.name));
                 let signature = extra_content["google"]["thought_signature"].as_str().map(String::from);
                 call.thought_signature = signature.or(call.thought_signature.take());
             }
@@ -174,11 +213,24 @@ impl Decoder for Chunks {
             }
         }
         if let Some(usage) = usage {
-            let count =
-                |paths: &[&str]| paths.iter().find_map(|path| usage.pointer(path)?.as_u64()).unwrap_or_default();
-            let cached = count(&["/prompt_tokens_details/cached_tokens", "/prompt_cache_hit_tokens", "/cached_tokens"]);
+            let count = |paths: &[&str]| {
+                paths
+                    .iter()
+                    .find_map(|path| usage.pointer(path)?.as_u64())
+                    .unwrap_or_default()
+            };
+            let cached = count(&[
+                "/prompt_tokens_details/cached_tokens",
+                "/prompt_cache_hit_tokens",
+                "/cached_tokens",
+            ]);
             let written = count(&["/prompt_tokens_details/cache_write_tokens"]);
-            draft.set_usage(count(&["/prompt_tokens"]), cached, written, count(&["/completion_tokens"]));
+            draft.set_usage(
+                count(&["/prompt_tokens"]),
+                cached,
+                written,
+                count(&["/completion_tokens"]),
+            );
         }
         Ok(false)
     }
@@ -193,8 +245,14 @@ fn merge(details: &mut Vec<Value>, detail: Value) {
     let continues = |last: &&mut Value| {
         last["type"] == detail["type"] && last["index"] == detail["index"] && last.get("data").is_none()
     };
-    let Some(Value::Object(last)) = details.last_mut().filter(continues) else { return details.push(detail) };
-    for (name, value) in detail.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null() && **value != "")
+    let Some(Value::Object(last)) = details.last_mut().filter(continues) else {
+        return details.push(detail);
+    };
+    for (name, value) in detail
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null() && **value != "")
     {
         match (last.get_mut(name), value) {
             (Some(Value::String(text)), Value::String(more)) if name == "text" || name == "summary" => {

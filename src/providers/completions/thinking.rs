@@ -8,7 +8,11 @@ use crate::providers::{Compat, Request};
 pub(super) fn add(head: &mut Value, request: &Request, compat: &Compat) {
     let (on, format) = (request.thinks(), compat.word("thinkingFormat").unwrap_or("openai"));
     let off_word = request.model.word_for(ThinkingLevel::Off);
-    let effort = if on { request.effort() } else { off_word.unwrap_or("none") };
+    let effort = if on {
+        request.effort()
+    } else {
+        off_word.unwrap_or("none")
+    };
     let filled = |name: &str| {
         let fill = |value: &Value| match value["$var"].as_str() {
             Some("thinking.enabled") => Some(on.into()),
@@ -17,7 +21,9 @@ pub(super) fn add(head: &mut Value, request: &Request, compat: &Compat) {
             _ => Some(value.clone()),
         };
         let fields = compat.get(name).and_then(Value::as_object).into_iter().flatten();
-        fields.filter_map(|(name, value)| Some((name.clone(), fill(value)?))).collect::<Value>()
+        fields
+            .filter_map(|(name, value)| Some((name.clone(), fill(value)?)))
+            .collect::<Value>()
     };
     match format {
         "openrouter" => head["reasoning"] = json!({"effort": effort}),
@@ -37,7 +43,9 @@ pub(super) fn add(head: &mut Value, request: &Request, compat: &Compat) {
     if takes_effort && (on || (format == "openai" && off_word.is_some())) {
         head["reasoning_effort"] = effort.into();
     }
-    let alias = compat.is_on("supportsThinkingTokenBudget").then_some("thinking_token_budget");
+    let alias = compat
+        .is_on("supportsThinkingTokenBudget")
+        .then_some("thinking_token_budget");
     if let Some(field) = compat.word("thinkingTokenBudgetField").or(alias).filter(|_| on) {
         head[field] = request.thinking_budget().into();
     }

@@ -4,7 +4,14 @@ use super::*;
 
 #[test]
 fn handoffs_gather_at_the_anchor_and_chat_is_kept() {
-    let replies = ["first result", "closing one", "chat answer", "second result", "closing two", "third result"];
+    let replies = [
+        "first result",
+        "closing one",
+        "chat answer",
+        "second result",
+        "closing two",
+        "third result",
+    ];
     let rig = Rig::new(replies.map(text));
     let mut client = rig.start(&[]);
     assert_eq!(notices(&client.ask("/boomerang anchor show")), ["No anchor set"]);
@@ -17,11 +24,20 @@ fn handoffs_gather_at_the_anchor_and_chat_is_kept() {
     let session = client.session_file();
     client.kill();
     let mut client = rig.resume(&session);
-    assert_contains(&notices(&client.ask("/boomerang anchor show"))[0], ". 2 task(s) completed.");
+    assert_contains(
+        &notices(&client.ask("/boomerang anchor show"))[0],
+        ". 2 task(s) completed.",
+    );
     assert_eq!(summary(&client.ask("/boomerang three")).split("\n\n---\n\n").count(), 3);
     let request = rig.model.last();
     assert_eq!(request.body["model"], "two");
-    for part in ["first result", "chat question", "chat answer", "second result", "third result"] {
+    for part in [
+        "first result",
+        "chat question",
+        "chat answer",
+        "second result",
+        "third result",
+    ] {
         assert_eq!(request.text().matches(part).count(), 1, "{part}");
     }
     assert_lacks(&request.text(), "closing one");
@@ -54,7 +70,10 @@ fn a_cancel_keeps_the_anchor() {
     run_until(&mut client, "/boomerang work", &gate);
     client.get("boomerang_cancel");
     assert_eq!(statuses(&client.seen).last().unwrap(), "anchor");
-    assert_has(&client.data("boomerang_anchor", json!({"action": "show"})), json!({"anchorId": anchor}));
+    assert_has(
+        &client.data("boomerang_anchor", json!({"action": "show"})),
+        json!({"anchorId": anchor}),
+    );
 }
 
 #[test]
@@ -68,7 +87,10 @@ fn auto_wraps_one_prompt_and_ignores_the_anchor() {
     let records = client.ask("explain --rethrow 2");
     assert_has(&records.one("boomerang_start"), json!({"task": "explain --rethrow 2"}));
     assert!(client.ask("plain").of_type("boomerang_start").is_empty());
-    assert_has(&client.get("boomerang_auto"), json!({"auto": false, "anchoredTasks": 0}));
+    assert_has(
+        &client.get("boomerang_auto"),
+        json!({"auto": false, "anchoredTasks": 0}),
+    );
 
     client.data("boomerang_auto", json!({"enabled": true}));
     let records = client.ask("/t x");
@@ -78,7 +100,10 @@ fn auto_wraps_one_prompt_and_ignores_the_anchor() {
 
 #[test]
 fn a_return_does_not_undo_a_compaction() {
-    for (first, second) in [("/boomerang one", "/boomerang two"), ("/boomerang doomed", "/boomerang-resume")] {
+    for (first, second) in [
+        ("/boomerang one", "/boomerang two"),
+        ("/boomerang doomed", "/boomerang-resume"),
+    ] {
         let rig = Rig::new([]);
         rig.settings(json!({"compaction": {"keepRecentTokens": 100}}));
         let mut client = rig.start(&[]);
@@ -91,7 +116,8 @@ fn a_return_does_not_undo_a_compaction() {
         rig.model.script([text(&"bulk ".repeat(4000)), text("recent")]);
         client.ask("chat");
         client.ask(&"more chat ".repeat(100));
-        rig.model.answer(|request| text(if request.wants_summary() { SUMMARY } else { "done" }));
+        rig.model
+            .answer(|request| text(if request.wants_summary() { SUMMARY } else { "done" }));
         client.get("compact");
         client.ask(second);
         assert_contains(&rig.model.last().text(), "the gist");

@@ -49,7 +49,10 @@ const CASES: &[(&str, Result<&[&str], &str>)] = &[
     ("tidy --rethrow=2", Ok(&["tidy --rethrow=2"])),
     ("--rethrow 2", Err(USAGE)),
     ("\"x --rethrow 2\"", Ok(&["\"x --rethrow 2\""])),
-    ("/t -> /u -- g --rethrow 2", Ok(&["t(g|--rethrow|2)", "u(g|--rethrow|2)"])),
+    (
+        "/t -> /u -- g --rethrow 2",
+        Ok(&["t(g|--rethrow|2)", "u(g|--rethrow|2)"]),
+    ),
     ("tidy --rethrow 2 --rethrow 3", Ok(&["tidy --rethrow 3"; 2])),
     ("tidy --loop=2", Ok(&["tidy"; 2])),
     ("tidy --loop 0", Err("--loop requires a count (1-999)")),
@@ -66,7 +69,12 @@ const CASES: &[(&str, Result<&[&str], &str>)] = &[
 #[test]
 fn each_input_gives_its_prompts_or_its_error() {
     let rig = Rig::new([]);
-    for (name, body) in [("t", "t($1|$2|$3)"), ("u", "u($1|$2|$3)"), ("sub/v", "v($@)"), ("bare", "$@")] {
+    for (name, body) in [
+        ("t", "t($1|$2|$3)"),
+        ("u", "u($1|$2|$3)"),
+        ("sub/v", "v($@)"),
+        ("bare", "$@"),
+    ] {
         template(&rig, name, body);
     }
     template(&rig, "folder.md/inner", "text");
@@ -93,7 +101,10 @@ fn a_chain_can_be_given_as_data() {
     assert_eq!(records.said("user"), ["t(a \"b|->)", "/srv is full --rethrow 9"]);
     for (fields, problem) in [
         (json!({"steps": []}), "must not be empty"),
-        (json!({"steps": [{"template": "t", "text": "x"}]}), "either a template or a text"),
+        (
+            json!({"steps": [{"template": "t", "text": "x"}]}),
+            "either a template or a text",
+        ),
         (json!({"steps": steps, "task": "x"}), "not both"),
         (json!({"task": "x", "rethrow": 0}), "requires a count"),
     ] {

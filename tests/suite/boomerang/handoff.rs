@@ -6,7 +6,10 @@ use super::*;
 
 fn handoff(rig: &Rig, replies: impl IntoIterator<Item = Reply>) -> Value {
     rig.model.script(replies);
-    rig.start(&[]).ask("/boomerang work --no-follow-up").one("boomerang_end")["handoff"].clone()
+    rig.start(&[])
+        .ask("/boomerang work --no-follow-up")
+        .one("boomerang_end")["handoff"]
+        .clone()
 }
 
 /// Puts programs on the path that exit with the status in `$STATUS`.
@@ -16,14 +19,24 @@ fn install(rig: &mut Rig, programs: &str) {
         let path = rig.put(rig.root.join("bin").join(program), "#!/bin/sh\nexit ${STATUS:-0}\n");
         fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
     }
-    rig.env.insert("PATH".into(), format!("{}/bin:{}", rig.root.display(), rig.env["PATH"]));
+    rig.env
+        .insert("PATH".into(), format!("{}/bin:{}", rig.root.display(), rig.env["PATH"]));
 }
 
 #[test]
 fn changes_come_from_the_disk_in_and_outside_git() {
     for in_git in [true, false] {
         let rig = Rig::new([]);
-        let files = ["edited", "moved", "gone", "dirty", "restored", "missed", "mode", "dir/inner"];
+        let files = [
+            "edited",
+            "moved",
+            "gone",
+            "dirty",
+            "restored",
+            "missed",
+            "mode",
+            "dir/inner",
+        ];
         rig.commit(&files.map(|name| (name, "aaa")));
         rig.put("dirty", "mine");
         rig.put("untracked", "mine");
@@ -56,7 +69,10 @@ fn committed_changes_count_and_so_does_undoing_the_users() {
     rig.put("reverted", "2");
     rig.put("dirty", "2");
     let command = "echo 2 | tee a b kept.log other.log; git add a b; git commit -qm x; git checkout reverted";
-    assert_eq!(handoff(&rig, [bash(command)])["changedFiles"], json!(["a", "b", "kept.log", "reverted"]));
+    assert_eq!(
+        handoff(&rig, [bash(command)])["changedFiles"],
+        json!(["a", "b", "kept.log", "reverted"])
+    );
 }
 
 #[test]
@@ -79,7 +95,10 @@ fn what_the_user_changed_between_tasks_is_not_the_next_ones() {
     let mut client = rig.start(&[]);
     client.ask("chat");
     rig.put("mine", "x");
-    assert_eq!(client.ask("/boomerang work").one("boomerang_end")["handoff"]["changedFiles"], json!(["b"]));
+    assert_eq!(
+        client.ask("/boomerang work").one("boomerang_end")["handoff"]["changedFiles"],
+        json!(["b"])
+    );
 }
 
 #[test]
@@ -103,7 +122,10 @@ fn validations_are_the_checks_that_ran() {
     let others = "echo pytest,echo 'cargo test',grep -r jest . || true,npm install jest,pip install pytest,\
                   cargo run -- test,make clean,pytest --version,which tsc,cargo fmt,test -d .";
     let handoff = handoff(&rig, others.split(',').chain(checks.split(',')).map(bash));
-    let expected: Value = checks.split(',').map(|command| json!({"command": command, "exitCode": 0})).collect();
+    let expected: Value = checks
+        .split(',')
+        .map(|command| json!({"command": command, "exitCode": 0}))
+        .collect();
     assert_eq!(handoff["validations"], expected);
 }
 
@@ -132,14 +154,20 @@ fn a_validation_has_its_last_exit_code_and_says_when_that_proves_little() {
         {"command": "STATUS=4 pytest", "exitCode": 4},
     ]);
     assert_eq!(handoff["validations"], expected);
-    assert_contains(&text_of(&handoff["summary"]), "`npm test` (exit 0; stale: files changed after it)");
+    assert_contains(
+        &text_of(&handoff["summary"]),
+        "`npm test` (exit 0; stale: files changed after it)",
+    );
     assert_contains(&text_of(&handoff["summary"]), "- Ran 8 command(s)");
 }
 
 #[test]
 fn long_lists_and_errors_are_cut_aloud() {
     let rig = Rig::new([]);
-    let reads = (10..25).map(|n| read(rig.put(format!("r{n}"), "x").to_str().unwrap())).reduce(Reply::and).unwrap();
+    let reads = (10..25)
+        .map(|n| read(rig.put(format!("r{n}"), "x").to_str().unwrap()))
+        .reduce(Reply::and)
+        .unwrap();
     let summary = text_of(&handoff(&rig, [reads, bash("seq 1000; exit 1")])["summary"]);
     assert_contains(&summary, "- r21\n- ... 3 more read-only file(s)");
     assert_contains(&summary, "- Failures: bash `seq 1000; exit 1`: 1 2 3");

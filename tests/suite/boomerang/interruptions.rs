@@ -26,7 +26,10 @@ fn files_before(at: usize) -> Value {
 
 #[track_caller]
 fn assert_restored(client: &mut Client) {
-    assert_has(&client.get("get_state"), json!({"model": {"id": "one"}, "thinkingLevel": "medium"}));
+    assert_has(
+        &client.get("get_state"),
+        json!({"model": {"id": "one"}, "thinkingLevel": "medium"}),
+    );
 }
 
 #[track_caller]
@@ -34,9 +37,15 @@ fn assert_stopped(rig: &Rig, client: &mut Client, at: usize, status: &str) {
     let settled = client.find(0, |record| record["type"] == "agent_settled");
     assert_eq!(settled["outcome"], status);
     let handoff = json!({"changedFiles": files_before(at)});
-    assert_has(&client.seen.one("boomerang_end"), json!({"status": status, "handoff": handoff}));
+    assert_has(
+        &client.seen.one("boomerang_end"),
+        json!({"status": status, "handoff": handoff}),
+    );
     let newest = summary(&client.seen).rsplit("\n---\n").next().unwrap().to_owned();
-    assert_contains(&newest, &format!("[BOOMERANG {} - RETHROW {}/2]", status.to_uppercase(), STAGES[at / 2].0));
+    assert_contains(
+        &newest,
+        &format!("[BOOMERANG {} - RETHROW {}/2]", status.to_uppercase(), STAGES[at / 2].0),
+    );
     assert_lacks(&newest, "none detected");
     assert_eq!(rig.model.requests().len(), at + 1, "nothing follows");
     assert_lacks(&context(client), "step a");
@@ -49,9 +58,17 @@ fn assert_resumes(rig: &Rig, client: &mut Client, at: usize) {
     assert_eq!(stages(&records), STAGES[at / 2..]);
     assert_eq!(rig.model.requests()[at + 1].body["model"], "two");
     let handoff = json!({"changedFiles": files_before(at)});
-    assert_has(&records.one("boomerang_end"), json!({"status": "completed", "handoff": handoff}));
+    assert_has(
+        &records.one("boomerang_end"),
+        json!({"status": "completed", "handoff": handoff}),
+    );
     for pass in 1..=2 {
-        assert_eq!(context(client).matches(&format!("[BOOMERANG COMPLETE - RETHROW {pass}/2]")).count(), 1);
+        assert_eq!(
+            context(client)
+                .matches(&format!("[BOOMERANG COMPLETE - RETHROW {pass}/2]"))
+                .count(),
+            1
+        );
     }
     assert_lacks(&context(client), "step b");
     assert_restored(client);
@@ -109,7 +126,10 @@ fn a_cancel_at_any_stage_stops_the_turn_and_writes_no_handoff() {
     for at in 0..REQUESTS {
         let (rig, mut client) = held_at(at);
         let records = client.prompt("/boomerang-cancel");
-        assert_has(&records.one("boomerang_end"), json!({"status": "cancelled", "handoff": {"summary": ""}}));
+        assert_has(
+            &records.one("boomerang_end"),
+            json!({"status": "cancelled", "handoff": {"summary": ""}}),
+        );
         assert_contains(&notices(&records).join("\n"), "Boomerang cancelled");
         assert_eq!(rig.model.requests().len(), at + 1);
         assert_contains(&context(&mut client), "step a");
@@ -145,7 +165,10 @@ fn an_abort_or_a_kill_during_the_check_resumes_at_the_check() {
         let pipe = rig.root.join("pipe");
         assert!(rig.command("mkfifo").arg(&pipe).status().unwrap().success());
         let mut client = rig.start(&[]);
-        client.data("boomerang", json!({"task": "work", "verify": "test -f ready || cat ../pipe"}));
+        client.data(
+            "boomerang",
+            json!({"task": "work", "verify": "test -f ready || cat ../pipe"}),
+        );
         // This returns once the check reads the pipe, and holds it there.
         let _writer = std::fs::File::create(&pipe).unwrap();
         if kills {
@@ -158,7 +181,10 @@ fn an_abort_or_a_kill_during_the_check_resumes_at_the_check() {
         let records = client.run("boomerang_resume", json!({}));
         assert_eq!(stages(&records), []);
         let handoff = json!({"validations": [{"exitCode": 0}]});
-        assert_has(&records.one("boomerang_end"), json!({"status": "completed", "handoff": handoff}));
+        assert_has(
+            &records.one("boomerang_end"),
+            json!({"status": "completed", "handoff": handoff}),
+        );
     }
 }
 
@@ -177,7 +203,12 @@ fn a_prompt_after_a_kill_gets_a_handoff_first_and_outlasts_the_resume() {
 #[test]
 fn a_check_is_stale_if_the_killed_step_changed_files_after_it() {
     let gate = Gate::default();
-    let rig = Rig::new([bash("./test.sh"), text("checked"), write("late", ""), text("late").behind(&gate)]);
+    let rig = Rig::new([
+        bash("./test.sh"),
+        text("checked"),
+        write("late", ""),
+        text("late").behind(&gate),
+    ]);
     template(&rig, "a", "step");
     let mut client = rig.start(&[]);
     run_until(&mut client, "/boomerang /a -> /a", &gate);

@@ -26,7 +26,11 @@ fn skill(rig: &Rig, name: &str, body: &str) {
 
 fn ui(records: &[Value], method: &str, field: &str) -> Vec<String> {
     let requests = records.of_type("extension_ui_request");
-    requests.iter().filter(|request| request["method"] == method).map(|request| text_of(&request[field])).collect()
+    requests
+        .iter()
+        .filter(|request| request["method"] == method)
+        .map(|request| text_of(&request[field]))
+        .collect()
 }
 
 fn notices(records: &[Value]) -> Vec<String> {

@@ -4,7 +4,13 @@ use super::*;
 
 fn command(client: &mut Client, name: &str) -> Value {
     let commands = client.get("get_commands")["commands"].clone();
-    commands.as_array().unwrap().iter().find(|command| command["name"] == name).cloned().unwrap_or_default()
+    commands
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|command| command["name"] == name)
+        .cloned()
+        .unwrap_or_default()
 }
 
 fn warnings(client: &mut Client) -> String {
@@ -20,7 +26,11 @@ fn instruction_files_load_from_the_user_down_to_the_folder() {
     rig.put("CLAUDE.md", "rule-shadowed");
     let mut client = rig.start(&[]);
     let request = context(&mut client);
-    assert!(["rule-user", "rule-parent", "rule-own"].map(|rule| request.find(rule).unwrap()).is_sorted());
+    assert!(
+        ["rule-user", "rule-parent", "rule-own"]
+            .map(|rule| request.find(rule).unwrap())
+            .is_sorted()
+    );
     assert_lacks(&request, "rule-shadowed");
     rig.put("AGENTS.md", "rule-new");
     assert_eq!(context(&mut client), request);
@@ -33,7 +43,10 @@ fn instruction_files_load_from_the_user_down_to_the_folder() {
 fn an_instruction_file_may_be_a_folder_a_link_or_long() {
     let rig = Rig::new([]);
     rig.put(rig.agent_dir.join("AGENTS.md/inner"), "rule-folder");
-    let long = rig.put(rig.root.join("AGENTS.md"), format!("{} rule-end", "word ".repeat(20_000)));
+    let long = rig.put(
+        rig.root.join("AGENTS.md"),
+        format!("{} rule-end", "word ".repeat(20_000)),
+    );
     std::os::unix::fs::symlink(long, rig.work.join("AGENTS.md")).unwrap();
     let request = context(&mut rig.start(&[]));
     assert_eq!(request.matches("rule-end").count(), 1);
@@ -45,13 +58,31 @@ fn files_load_however_they_were_saved() {
     type Save = fn(&str) -> Vec<u8>;
     let ways: [(Save, bool); 3] = [
         (|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(), false),
-        (|text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(), false),
-        (|text| text.bytes().map(|byte| if byte == b'~' { 0x92 } else { byte }).collect(), true),
+        (
+            |text| {
+                format!("\u{feff}{text}")
+                    .encode_utf16()
+                    .flat_map(u16::to_le_bytes)
+                    .collect()
+            },
+            false,
+        ),
+        (
+            |text| {
+                text.bytes()
+                    .map(|byte| if byte == b'~' { 0x92 } else { byte })
+                    .collect()
+            },
+            true,
+        ),
     ];
     for (save, is_damaged) in ways {
         let rig = Rig::new([]);
         rig.put("AGENTS.md", save("rule-one\nrule-two ~"));
-        rig.put(rig.agent_dir.join("skills/s/SKILL.md"), save("---\ndescription: skill-about\n---\nbody ~"));
+        rig.put(
+            rig.agent_dir.join("skills/s/SKILL.md"),
+            save("---\ndescription: skill-about\n---\nbody ~"),
+        );
         template(&rig, "t", save("---\ndescription: about\n---\nhello\n$1 ~"));
         let settings = r#"{"defaultProvider": "scripted", "defaultModel": "two", "note": "~"}"#;
         rig.put(rig.agent_dir.join("settings.json"), save(settings));
@@ -60,15 +91,26 @@ fn files_load_however_they_were_saved() {
         assert_contains(&rig.model.last().text(), "rule-one\nrule-two");
         assert_contains(&rig.model.last().text(), "skill-about");
         assert_eq!(rig.model.last().body["model"], "two");
-        assert_eq!(warnings(&mut client).matches("were replaced").count(), if is_damaged { 4 } else { 0 });
+        assert_eq!(
+            warnings(&mut client).matches("were replaced").count(),
+            if is_damaged { 4 } else { 0 }
+        );
     }
 }
 
 #[test]
 fn front_matter_need_not_be_yaml() {
     let rig = Rig::new([]);
-    template(&rig, "ship", "---\ndescription: Ship it: tag, push #1\nargument-hint: [env] [tag]\n---\nship");
-    template(&rig, "folded", "---\ndescription: >\n  two\n  lines\nmodel:\n  - nil\n  - two\n---\nfolded");
+    template(
+        &rig,
+        "ship",
+        "---\ndescription: Ship it: tag, push #1\nargument-hint: [env] [tag]\n---\nship",
+    );
+    template(
+        &rig,
+        "folded",
+        "---\ndescription: >\n  two\n  lines\nmodel:\n  - nil\n  - two\n---\nfolded",
+    );
     template(&rig, "open", "---\nmodel: two\nall body");
     template(&rig, "git/note", "$1|$2|$3");
     rig.put(rig.agent_dir.join("skills/mute/SKILL.md"), "no front matter");
@@ -96,7 +138,10 @@ fn a_skill_is_described_up_front_and_read_on_demand() {
     assert_lacks(&request, "hidden-about");
     assert_has(&command(&mut client, "skill:hidden"), json!({"source": "skill"}));
     assert!(client.ask("/skill:pdf split \"it\"").said("user")[0].ends_with("pdf-body\n</skill>\n\nsplit \"it\""));
-    assert_contains(&client.ask("/boomerang /skill:hidden go").said("user")[0], "hidden-body");
+    assert_contains(
+        &client.ask("/boomerang /skill:hidden go").said("user")[0],
+        "hidden-body",
+    );
     assert_contains(&refusal_of(&mut client, "/skill:nil"), "Skill \"nil\" not found");
 }
 
@@ -127,7 +172,10 @@ fn a_projects_own_files_load_only_once_it_is_trusted() {
     assert_eq!(client.ask("/both").said("user"), ["the project's"]);
     assert_eq!(loaded(&mut rig.start(&[])), [true; 3]);
     assert_eq!(loaded(&mut rig.start(&["--no-approve"])), [false; 3]);
-    rig.put(rig.agent_dir.join("trust.json"), json!({rig.root.to_str().unwrap(): true}).to_string());
+    rig.put(
+        rig.agent_dir.join("trust.json"),
+        json!({rig.root.to_str().unwrap(): true}).to_string(),
+    );
     assert_eq!(loaded(&mut rig.start(&[])), [true; 3]);
 }
 
@@ -137,7 +185,8 @@ fn the_agent_folder_can_be_moved() {
     template(&rig, "t", "moved");
     let moved = rig.root.join("elsewhere");
     std::fs::rename(&rig.agent_dir, &moved).unwrap();
-    rig.env.insert("PI_CODING_AGENT_DIR".into(), moved.display().to_string());
+    rig.env
+        .insert("PI_CODING_AGENT_DIR".into(), moved.display().to_string());
     let mut client = rig.start(&[]);
     assert_eq!(client.ask("/boomerang /t").said("user"), ["moved"]);
     client.ask("/boomerang tool on");

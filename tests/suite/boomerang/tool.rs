@@ -20,12 +20,18 @@ fn with_tool(replies: impl IntoIterator<Item = Reply>) -> (Rig, Client) {
 #[test]
 fn the_tool_is_off_until_switched_on_and_the_choice_is_saved() {
     let rig = Rig::new([]);
-    rig.put(rig.agent_dir.join("boomerang.json"), r#"{"toolEnabled": "yes", "other": 1}"#);
+    rig.put(
+        rig.agent_dir.join("boomerang.json"),
+        r#"{"toolEnabled": "yes", "other": 1}"#,
+    );
     let mut client = rig.start(&[]);
     assert_lacks(&context(&mut client), "boomerang");
     client.ask("/boomerang tool on \"only for big jobs\"");
     let saved: Value = serde_json::from_str(&rig.get(rig.agent_dir.join("boomerang.json"))).unwrap();
-    assert_eq!(saved, json!({"toolEnabled": true, "toolGuidance": "only for big jobs", "other": 1}));
+    assert_eq!(
+        saved,
+        json!({"toolEnabled": true, "toolGuidance": "only for big jobs", "other": 1})
+    );
 
     let mut client = rig.start(&[]);
     client.ask("hi");
@@ -33,14 +39,22 @@ fn the_tool_is_off_until_switched_on_and_the_choice_is_saved() {
     assert_contains(&rig.model.last().text(), "only for big jobs");
     client.ask("/boomerang tool off");
     assert_lacks(&context(&mut client), "boomerang");
-    assert_eq!(notices(&client.ask("/boomerang guidance")), ["Guidance: only for big jobs"]);
+    assert_eq!(
+        notices(&client.ask("/boomerang guidance")),
+        ["Guidance: only for big jobs"]
+    );
     assert_eq!(notices(&client.ask("/boomerang guidance clear")), ["No guidance set"]);
 }
 
 #[test]
 fn a_queued_task_runs_when_the_turn_ends_and_cannot_nest() {
-    let (rig, mut client) =
-        with_tool([queue("dig --rethrow 2"), queue("other"), text("queued"), queue("nested"), text("dug")]);
+    let (rig, mut client) = with_tool([
+        queue("dig --rethrow 2"),
+        queue("other"),
+        text("queued"),
+        queue("nested"),
+        text("dug"),
+    ]);
     let records = client.ask("go");
     assert_eq!(records.said("user"), ["go", "dig", "dig"]);
     let results = records.said("toolResult");

@@ -12,9 +12,14 @@ fn a_prompt_past_the_threshold_compacts_first_on_every_api() {
         let rig = Rig::with(api, WINDOW);
         script(&rig, [], []);
         let records = resume_with(&rig, 23).ask("the-prompt");
-        assert_has(&records.one("compaction_end"), json!({"reason": "threshold", "willRetry": false}));
+        assert_has(
+            &records.one("compaction_end"),
+            json!({"reason": "threshold", "willRetry": false}),
+        );
         let sent = rig.model.last().text();
-        ["ask-000", "answer-022", "the-prompt"].iter().for_each(|part| assert_contains(&sent, part));
+        ["ask-000", "answer-022", "the-prompt"]
+            .iter()
+            .for_each(|part| assert_contains(&sent, part));
         assert_lacks(&sent, "answer-000");
     }
 }
@@ -67,7 +72,14 @@ fn a_tool_result_that_crosses_the_threshold_compacts_mid_run_without_usage() {
     rig.put("big", format!("{}\n", filler(16)).repeat(500));
     let call = json!({"index": 0, "id": "c", "function": {"name": "read", "arguments": r#"{"path":"big"}"#}});
     let chunk = json!({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]});
-    script(&rig, [], [Reply { events: Some(vec![chunk, "[DONE]".into()]), ..Reply::default() }]);
+    script(
+        &rig,
+        [],
+        [Reply {
+            events: Some(vec![chunk, "[DONE]".into()]),
+            ..Reply::default()
+        }],
+    );
     let records = resume_with(&rig, 15).ask("read it");
     let place = |kind: &str| records.iter().position(|record| record["type"] == kind).unwrap();
     assert!(place("tool_execution_end") < place("compaction_start") && place("compaction_end") < place("agent_end"));
@@ -97,7 +109,10 @@ fn an_overflow_compacts_and_retries_once() {
     script(&rig, [], [refusal(400, "prompt is too long")]);
     let mut client = resume_with(&rig, 6);
     let records = client.ask("go");
-    assert_has(&records.one("compaction_end"), json!({"reason": "overflow", "willRetry": true}));
+    assert_has(
+        &records.one("compaction_end"),
+        json!({"reason": "overflow", "willRetry": true}),
+    );
     assert_eq!(records.of_type("agent_end").len(), 2);
     entries(&mut client).one("context_edit");
     assert_lacks(&client.get("get_messages").to_string(), "too long");
@@ -109,7 +124,10 @@ fn a_reply_to_a_request_larger_than_the_window_compacts_without_a_retry() {
     rig.give_models(json!({"contextWindow": 20_000}));
     // A new session's first prompt has no history to give up, and this one is far denser than it looks.
     let records = rig.start(&[]).ask(&"\"".repeat(50_000));
-    assert_has(&records.one("compaction_end"), json!({"reason": "overflow", "willRetry": false}));
+    assert_has(
+        &records.one("compaction_end"),
+        json!({"reason": "overflow", "willRetry": false}),
+    );
     assert_eq!(records.said("assistant"), ["done"]);
 }
 
@@ -121,8 +139,17 @@ fn a_hopeless_overflow_stops_with_its_cause() {
     let records = resume_with(&rig, 3).prompt("go");
     assert_eq!(records.one("agent_settled")["outcome"], "failed");
     assert_contains(&records.one("agent_settled").to_string(), "too long");
-    let attempts = rig.model.requests().iter().filter(|request| !request.wants_summary()).count();
-    assert!(attempts <= 2 && reasons(&records).len() <= 2, "{attempts} attempts, {:?}", reasons(&records));
+    let attempts = rig
+        .model
+        .requests()
+        .iter()
+        .filter(|request| !request.wants_summary())
+        .count();
+    assert!(
+        attempts <= 2 && reasons(&records).len() <= 2,
+        "{attempts} attempts, {:?}",
+        reasons(&records)
+    );
 }
 
 #[test]
@@ -147,10 +174,18 @@ fn a_history_of_three_windows_is_summarised_in_pieces() {
     }
     let (read, sent) = (pieces.concat(), rig.model.last().text());
     for n in 0..120 {
-        assert!([&read, &sent].iter().any(|text| text.contains(&format!("answer-{n:03}"))), "{n}");
+        assert!(
+            [&read, &sent]
+                .iter()
+                .any(|text| text.contains(&format!("answer-{n:03}"))),
+            "{n}"
+        );
         assert_contains(&sent, &format!("ask-{n:03}"));
     }
-    assert_eq!(section(&summary_in(&records), "Work completed"), format!("piece-{}.", pieces.len() - 1));
+    assert_eq!(
+        section(&summary_in(&records), "Work completed"),
+        format!("piece-{}.", pieces.len() - 1)
+    );
 }
 
 #[test]
@@ -175,6 +210,11 @@ fn a_result_that_could_never_fit_goes_into_the_summary() {
 fn a_large_prompt_that_fits_after_a_short_history_goes_out_whole() {
     let (rig, prompt) = (foreground_rig(), filler(WINDOW * 85 / 100));
     resume_with(&rig, 1).ask(&prompt);
-    let turn = rig.model.requests().into_iter().find(|request| !request.wants_summary()).unwrap();
+    let turn = rig
+        .model
+        .requests()
+        .into_iter()
+        .find(|request| !request.wants_summary())
+        .unwrap();
     assert!(turn.last_text().contains(&prompt));
 }

@@ -6,12 +6,23 @@ use super::*;
 fn without_a_summary_code_builds_one() {
     let rig = foreground_rig();
     let first = notes_with("the-goal", "the-rule", "earlier-work");
-    script(&rig, [first, refusal(400, "no thanks")], [write("made.txt", "x"), step(24_000), step(2500)]);
+    script(
+        &rig,
+        [first, refusal(400, "no thanks")],
+        [write("made.txt", "x"), step(24_000), step(2500)],
+    );
     let mut client = resume_with(&rig, 6);
     compact(&mut client);
     let records = client.ask("the-request");
     let summary = text_of(&records.of_type("compaction_end")[0]["result"]["summary"]);
-    for part in ["ask-000", "the-request", "the-goal", "the-rule", "earlier-work", "<modified-files>\nmade.txt"] {
+    for part in [
+        "ask-000",
+        "the-request",
+        "the-goal",
+        "the-rule",
+        "earlier-work",
+        "<modified-files>\nmade.txt",
+    ] {
         assert_contains(&summary, part);
     }
     assert_contains(section(&summary, "Active context"), "details are missing");
@@ -41,7 +52,11 @@ fn a_success_resets_the_count_of_failures() {
 fn three_ineffective_compactions_stop_the_threshold_but_not_overflow_recovery() {
     let rig = foreground_rig();
     rig.put("AGENTS.md", filler(24_000));
-    script(&rig, [], vec![step(8); 8].into_iter().chain([refusal(400, "prompt is too long")]));
+    script(
+        &rig,
+        [],
+        vec![step(8); 8].into_iter().chain([refusal(400, "prompt is too long")]),
+    );
     let mut client = rig.start(&[]);
     let records = client.ask("work");
     assert_eq!(reasons(&records), ["threshold", "threshold", "threshold", "overflow"]);
@@ -66,7 +81,11 @@ fn ten_attempts_stop_all_of_it_for_the_turn() {
 #[test]
 fn a_retry_does_not_compact_again_without_new_messages() {
     let rig = foreground_rig();
-    script(&rig, [notes(&filler(24_000))], [refusal(503, "busy"), refusal(503, "busy")]);
+    script(
+        &rig,
+        [notes(&filler(24_000))],
+        [refusal(503, "busy"), refusal(503, "busy")],
+    );
     assert_eq!(reasons(&resume_with(&rig, 23).ask("go")), ["threshold"]);
 }
 
@@ -78,7 +97,10 @@ fn an_abort_leaves_no_summary_of_any_kind() {
     client.data("prompt", json!({"message": "go"}));
     gate.reached();
     client.get("abort");
-    assert_eq!(client.find(0, |record| record["type"] == "agent_settled")["outcome"], "aborted");
+    assert_eq!(
+        client.find(0, |record| record["type"] == "agent_settled")["outcome"],
+        "aborted"
+    );
     assert_eq!(client.seen.one("compaction_end")["aborted"], true);
     assert!(entries(&mut client).of_type("compaction").is_empty());
 }

@@ -10,7 +10,11 @@ fn leave() -> Value {
 fn it_stands_for_what_lay_beyond_the_fork() {
     let rig = manual_rig();
     rig.put("seen.txt", "tool-output");
-    script(&rig, [notes("tried-in-vain")], [read("seen.txt").and(write("made.txt", "x"))]);
+    script(
+        &rig,
+        [notes("tried-in-vain")],
+        [read("seen.txt").and(write("made.txt", "x"))],
+    );
     let mut client = resume_with(&rig, 2);
     client.ask("try this");
     let old_leaf = entries(&mut client).pop().unwrap();
@@ -18,14 +22,18 @@ fn it_stands_for_what_lay_beyond_the_fork() {
 
     let asked = rig.model.last().text();
     assert_contains(&asked, "answer-001");
-    ["answer-000", "tool-output"].iter().for_each(|part| assert_lacks(&asked, part));
+    ["answer-000", "tool-output"]
+        .iter()
+        .for_each(|part| assert_lacks(&asked, part));
     let details = json!({"readFiles": ["seen.txt"], "modifiedFiles": ["made.txt"]});
     let expected = json!({"id": moved["leafId"], "parentId": "00000001", "fromId": old_leaf["id"], "details": details});
     assert_has(&entries(&mut client).one("branch_summary"), expected);
 
     client.ask("another way");
     let sent = rig.model.last().text();
-    ["answer-000", "try this", "tried-in-vain"].iter().for_each(|part| assert_contains(&sent, part));
+    ["answer-000", "try this", "tried-in-vain"]
+        .iter()
+        .for_each(|part| assert_contains(&sent, part));
     assert_lacks(&sent, "answer-001");
     assert_contains(&compact(&mut client), "<read-files>\nseen.txt");
 }

@@ -10,13 +10,20 @@ fn work(profile: &str, replies: impl IntoIterator<Item = Reply>) -> (Rig, Vec<Va
 }
 
 fn shown(records: &[Value]) -> Vec<String> {
-    let visible = records.messages("custom").into_iter().filter(|message| message["display"] == true);
+    let visible = records
+        .messages("custom")
+        .into_iter()
+        .filter(|message| message["display"] == true);
     visible.map(|message| text_of(&message["customType"])).collect()
 }
 
 #[test]
 fn verification_comes_from_the_disk_and_from_exit_codes() {
-    let (good, bad, test) = (|| write("a.txt", "good"), || write("a.txt", "bad"), || bash("sh test.sh"));
+    let (good, bad, test) = (
+        || write("a.txt", "good"),
+        || write("a.txt", "bad"),
+        || bash("sh test.sh"),
+    );
     for (case, (replies, expected)) in [
         (vec![read("a.txt"), test()], Value::Null),
         (vec![good(), text("All tests pass.")], "unverified".into()),
@@ -40,19 +47,32 @@ fn verification_comes_from_the_disk_and_from_exit_codes() {
 
 #[test]
 fn an_unverified_run_gets_one_visible_reminder() {
-    let (rig, records) = work("disciplined", [write("a.txt", "good"), text("done"), write("b.txt", "x")]);
+    let (rig, records) = work(
+        "disciplined",
+        [write("a.txt", "good"), text("done"), write("b.txt", "x")],
+    );
     assert_eq!(shown(&records), ["rang.verify-reminder"]);
     assert_contains(&rig.model.requests()[2].last_text(), "Files changed");
-    assert_has(&records.one("agent_settled"), json!({"outcome": "completed", "verification": "unverified"}));
+    assert_has(
+        &records.one("agent_settled"),
+        json!({"outcome": "completed", "verification": "unverified"}),
+    );
 
-    let (_, records) = work("disciplined", [write("a.txt", "good"), text("done"), bash("sh test.sh")]);
+    let (_, records) = work(
+        "disciplined",
+        [write("a.txt", "good"), text("done"), bash("sh test.sh")],
+    );
     assert_eq!(records.one("agent_settled")["verification"], "passed");
 }
 
 #[test]
 fn other_runs_get_none() {
     let change = || write("a.txt", "bad");
-    for replies in [vec![read("a.txt")], vec![change(), bash("sh test.sh")], vec![change(), refusal(400, "no")]] {
+    for replies in [
+        vec![read("a.txt")],
+        vec![change(), bash("sh test.sh")],
+        vec![change(), refusal(400, "no")],
+    ] {
         assert!(shown(&work("disciplined", replies).1).is_empty());
     }
 }
@@ -72,8 +92,14 @@ fn the_guard_spares_progress_and_the_minimal_profile() {
     let twice = |path| [read(path), read(path)];
     for (profile, replies) in [
         ("minimal", vec![read("a.txt"); 12]),
-        ("disciplined", vec![bash("echo x >> $TMPDIR/count; wc -l < $TMPDIR/count"); 12]),
-        ("disciplined", [twice("a.txt"), twice("test.sh"), twice("a.txt")].concat()),
+        (
+            "disciplined",
+            vec![bash("echo x >> $TMPDIR/count; wc -l < $TMPDIR/count"); 12],
+        ),
+        (
+            "disciplined",
+            [twice("a.txt"), twice("test.sh"), twice("a.txt")].concat(),
+        ),
     ] {
         let (_, records) = work(profile, replies);
         assert!(shown(&records).is_empty());
@@ -85,7 +111,9 @@ fn the_guard_spares_progress_and_the_minimal_profile() {
 fn a_task_is_reminded_once_and_reports_its_verification() {
     let rig = Rig::new([write("a.txt", "good"), text("done"), bash("sh test.sh")]);
     rig.commit(&[("test.sh", "grep -q good a.txt")]);
-    let records = rig.start(&["--profile", "disciplined"]).run("boomerang", json!({"task": "work"}));
+    let records = rig
+        .start(&["--profile", "disciplined"])
+        .run("boomerang", json!({"task": "work"}));
     assert_eq!(shown(&records), ["rang.verify-reminder"]);
     assert_eq!(records.one("boomerang_end")["handoff"]["validations"][0]["exitCode"], 0);
     assert_eq!(records.one("agent_settled")["verification"], "passed");

@@ -10,7 +10,10 @@ fn it_reports_and_logs_as_pi_does() {
     assert_has(&client.seen.one("compaction_start"), json!({"reason": "manual"}));
     let end = json!({"reason": "manual", "aborted": false, "willRetry": false, "result": result});
     assert_has(&client.seen.one("compaction_end"), end);
-    assert_has(&result, json!({"firstKeptEntryId": "00000009", "details": {"readFiles": [], "modifiedFiles": []}}));
+    assert_has(
+        &result,
+        json!({"firstKeptEntryId": "00000009", "details": {"readFiles": [], "modifiedFiles": []}}),
+    );
     assert!(result["estimatedTokensAfter"].as_u64() < result["tokensBefore"].as_u64());
     assert_eq!(result["usage"]["input"], rig.model.last().tokens());
 
@@ -23,7 +26,9 @@ fn it_reports_and_logs_as_pi_does() {
     client.end();
     rig.resume(&file).ask("next");
     let sent = rig.model.last().text();
-    ["some work", "ask-000", "answer-004", "answer-005"].iter().for_each(|part| assert_contains(&sent, part));
+    ["some work", "ask-000", "answer-004", "answer-005"]
+        .iter()
+        .for_each(|part| assert_contains(&sent, part));
     assert_lacks(&sent, "answer-003");
 }
 
@@ -48,7 +53,10 @@ fn the_request_repeats_the_live_one() {
 fn it_refuses_when_there_is_nothing_to_do() {
     let rig = foreground_rig();
     assert_contains(&rig.start(&[]).refused("compact", json!({})), "Nothing to compact");
-    assert_contains(&resume_with(&rig, 1).refused("compact", json!({})), "Nothing to compact");
+    assert_contains(
+        &resume_with(&rig, 1).refused("compact", json!({})),
+        "Nothing to compact",
+    );
     let mut client = resume_with(&rig, 6);
     compact(&mut client);
     assert_contains(&client.refused("compact", json!({})), "Already compacted");
@@ -69,15 +77,29 @@ fn a_bad_summary_is_asked_for_once_more_and_then_changes_nothing() {
     let before = client.get("get_messages");
     for (bad, why, asked) in [
         (text(""), "empty", 2),
-        (Reply { too_long: true, ..notes("cut") }, "cut off", 2),
-        (text(&notes("x").text.replace("## Remaining tasks", "")), "Remaining tasks", 2),
+        (
+            Reply {
+                too_long: true,
+                ..notes("cut")
+            },
+            "cut off",
+            2,
+        ),
+        (
+            text(&notes("x").text.replace("## Remaining tasks", "")),
+            "Remaining tasks",
+            2,
+        ),
         (notes("x").and(bash("touch ran")), "calls a tool", 2),
         (refusal(400, "no thanks"), "no thanks", 1),
     ] {
         script(&rig, [bad.clone(), bad], []);
         let (since, requests) = (client.seen.len(), rig.model.requests().len());
         assert_contains(&client.refused("compact", json!({})), why);
-        assert_contains(&text_of(&client.seen[since..].one("compaction_end")["errorMessage"]), why);
+        assert_contains(
+            &text_of(&client.seen[since..].one("compaction_end")["errorMessage"]),
+            why,
+        );
         assert_eq!(rig.model.requests().len() - requests, asked, "{why}");
     }
     assert_eq!(client.get("get_messages"), before);
@@ -93,7 +115,18 @@ fn a_bad_summary_is_asked_for_once_more_and_then_changes_nothing() {
 #[test]
 fn a_transient_error_is_retried() {
     let rig = foreground_rig();
-    script(&rig, [refusal(503, "busy"), Reply { broken: true, ..notes("half") }, notes("whole")], []);
+    script(
+        &rig,
+        [
+            refusal(503, "busy"),
+            Reply {
+                broken: true,
+                ..notes("half")
+            },
+            notes("whole"),
+        ],
+        [],
+    );
     let mut client = resume_with(&rig, 6);
     assert_eq!(section(&compact(&mut client), "Work completed"), "whole");
     assert_eq!(client.seen.of_type("summarization_retry_scheduled").len(), 2);
@@ -110,7 +143,10 @@ fn it_can_be_aborted() {
     assert_eq!(client.get("get_state")["isCompacting"], true);
     client.get("abort");
     assert_has(&client.response("it"), json!({"success": false, "code": "aborted"}));
-    assert_has(&client.seen.one("compaction_end"), json!({"aborted": true, "result": null}));
+    assert_has(
+        &client.seen.one("compaction_end"),
+        json!({"aborted": true, "result": null}),
+    );
     assert!(entries(&mut client).of_type("compaction").is_empty());
 }
 
@@ -122,9 +158,13 @@ fn input_that_arrives_meanwhile_is_delivered_once_and_in_order() {
     client.send(json!({"type": "compact"}));
     gate.reached();
     let kinds = ["prompt", "steer", "follow_up"];
-    kinds.iter().for_each(|kind| client.send(json!({"type": kind, "id": kind, "message": format!("by-{kind}")})));
+    kinds
+        .iter()
+        .for_each(|kind| client.send(json!({"type": kind, "id": kind, "message": format!("by-{kind}")})));
     gate.open();
-    kinds.iter().for_each(|kind| assert_eq!(client.response(kind)["success"], true));
+    kinds
+        .iter()
+        .for_each(|kind| assert_eq!(client.response(kind)["success"], true));
     client.run("prompt", json!({"message": "by-last", "streamingBehavior": "followUp"}));
     client.end();
     let sent = rig.model.last().text();
@@ -143,10 +183,14 @@ fn a_second_one_splits_a_turn_and_builds_on_the_first() {
     client.ask("Take five steps.");
     client.data("compact", json!({"customInstructions": "mind-the-dates"}));
     let asked = rig.model.last().text();
-    ["mind-the-dates", "older-notes", "answer-005"].iter().for_each(|part| assert_contains(&asked, part));
+    ["mind-the-dates", "older-notes", "answer-005"]
+        .iter()
+        .for_each(|part| assert_contains(&asked, part));
     assert_eq!(client.get("get_messages")["messages"][1]["role"], "assistant");
     client.ask("next");
     let sent = rig.model.last().text();
-    ["standing-rule", "newer-notes", "Take five steps."].iter().for_each(|part| assert_contains(&sent, part));
+    ["standing-rule", "newer-notes", "Take five steps."]
+        .iter()
+        .for_each(|part| assert_contains(&sent, part));
     assert_lacks(&sent, "older-notes");
 }

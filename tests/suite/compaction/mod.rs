@@ -38,7 +38,10 @@ fn filler(tokens: usize) -> String {
 
 /// A reply that goes on with a call.
 fn step(tokens: usize) -> Reply {
-    Reply { text: filler(tokens), ..bash("true") }
+    Reply {
+        text: filler(tokens),
+        ..bash("true")
+    }
 }
 
 /// Summaries and turns have a script each. Past their ends come a good summary and a plain "done".
@@ -69,7 +72,9 @@ fn manual_rig() -> Rig {
 
 /// Exchanges of about a thousand tokens each: `ask-000` and `answer-000`, and so on.
 fn exchanges(count: usize) -> Vec<String> {
-    (0..count).flat_map(|n| [format!("ask-{n:03}"), format!("answer-{n:03} {}", filler(1000))]).collect()
+    (0..count)
+        .flat_map(|n| [format!("ask-{n:03}"), format!("answer-{n:03} {}", filler(1000))])
+        .collect()
 }
 
 fn resume_with(rig: &Rig, count: usize) -> Client {
@@ -77,7 +82,11 @@ fn resume_with(rig: &Rig, count: usize) -> Client {
 }
 
 fn summary_requests(rig: &Rig) -> Vec<Request> {
-    rig.model.requests().into_iter().filter(Request::wants_summary).collect()
+    rig.model
+        .requests()
+        .into_iter()
+        .filter(Request::wants_summary)
+        .collect()
 }
 
 fn entries(client: &mut Client) -> Vec<Value> {
@@ -102,17 +111,27 @@ fn section<'a>(summary: &'a str, name: &str) -> &'a str {
 }
 
 fn reasons(records: &[Value]) -> Vec<String> {
-    records.of_type("compaction_start").iter().map(|start| text_of(&start["reason"])).collect()
+    records
+        .of_type("compaction_start")
+        .iter()
+        .map(|start| text_of(&start["reason"]))
+        .collect()
 }
 
 fn notices(records: &[Value]) -> Vec<String> {
-    records.of_type("extension_ui_request").iter().map(|notice| text_of(&notice["message"])).collect()
+    records
+        .of_type("extension_ui_request")
+        .iter()
+        .map(|notice| text_of(&notice["message"]))
+        .collect()
 }
 
 /// A request's messages without their cache markers, which move.
 fn unmarked(request: &Request) -> Vec<Value> {
     let blocks = |message: Value| message["content"].as_array().cloned().unwrap();
     let mut blocks: Vec<_> = request.messages().into_iter().flat_map(blocks).collect();
-    blocks.iter_mut().for_each(|block| drop(block.as_object_mut().unwrap().remove("cache_control")));
+    blocks
+        .iter_mut()
+        .for_each(|block| drop(block.as_object_mut().unwrap().remove("cache_control")));
     blocks
 }

@@ -3,13 +3,27 @@
 use super::*;
 
 const MINIMAL: [&str; 2] = ["identity", "basics"];
-const DISCIPLINED: [&str; 8] =
-    ["intent", "parallel", "exploration", "verification", "tests", "hard-blocks", "anti-patterns", "todo"];
+const DISCIPLINED: [&str; 8] = [
+    "intent",
+    "parallel",
+    "exploration",
+    "verification",
+    "tests",
+    "hard-blocks",
+    "anti-patterns",
+    "todo",
+];
 
 fn blocks(client: &mut Client) -> Vec<String> {
     let context = client.get("get_context");
-    let sources = context["parts"].as_array().unwrap().iter().map(|part| text_of(&part["source"]));
-    sources.filter_map(|source| source.strip_prefix("block:").map(String::from)).collect()
+    let sources = context["parts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|part| text_of(&part["source"]));
+    sources
+        .filter_map(|source| source.strip_prefix("block:").map(String::from))
+        .collect()
 }
 
 #[test]
@@ -48,6 +62,13 @@ fn blocks_are_switched_singly() {
 
 #[test]
 fn an_own_prompt_replaces_the_minimal_blocks_and_the_todo_block_needs_its_tool() {
-    let flags = ["--profile", "disciplined", "--system-prompt", "Be a poet.", "--tools", "-todo"];
+    let flags = [
+        "--profile",
+        "disciplined",
+        "--system-prompt",
+        "Be a poet.",
+        "--tools",
+        "-todo",
+    ];
     assert_eq!(blocks(&mut Rig::new([]).start(&flags)), DISCIPLINED[..7]);
 }

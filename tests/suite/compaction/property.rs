@@ -30,7 +30,11 @@ fn any_move() -> impl Strategy<Value = Move> {
 }
 
 fn command(request: &str, is_task: bool) -> (&'static str, Value) {
-    if is_task { ("boomerang", json!({"task": request})) } else { ("prompt", json!({"message": request})) }
+    if is_task {
+        ("boomerang", json!({"task": request}))
+    } else {
+        ("prompt", json!({"message": request}))
+    }
 }
 
 fn play(moves: &[Move]) {
@@ -44,12 +48,19 @@ fn play(moves: &[Move]) {
                 script(&rig, summaries.clone(), vec![step(1200).and(bash("echo two")); turns]);
                 let (kind, fields) = command(&request, is_task);
                 // The model refuses a call without its result, which would fail the run.
-                assert_has(&client.run(kind, fields).one("agent_settled"), json!({"outcome": "completed"}));
+                assert_has(
+                    &client.run(kind, fields).one("agent_settled"),
+                    json!({"outcome": "completed"}),
+                );
                 requests.push(request);
             }
             Move::Interrupted { is_task, kills } => {
                 // The loop ends by itself once the process that started it is gone.
-                script(&rig, summaries.clone(), [bash("echo running; while kill -0 $PPID; do sleep 0.05; done")]);
+                script(
+                    &rig,
+                    summaries.clone(),
+                    [bash("echo running; while kill -0 $PPID; do sleep 0.05; done")],
+                );
                 let ((kind, fields), since) = (command(&request, is_task), client.seen.len());
                 client.data(kind, fields);
                 client.find(since, |record| record["type"] == "tool_execution_update");
@@ -76,7 +87,13 @@ fn play(moves: &[Move]) {
     }
     script(&rig, summaries, []);
     client.ask("the end");
-    let sent = rig.model.requests().into_iter().rfind(|request| !request.wants_summary()).unwrap().text();
+    let sent = rig
+        .model
+        .requests()
+        .into_iter()
+        .rfind(|request| !request.wants_summary())
+        .unwrap()
+        .text();
     requests.iter().for_each(|request| assert_contains(&sent, request));
 }
 

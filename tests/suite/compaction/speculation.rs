@@ -67,8 +67,14 @@ fn a_stale_one_is_dropped_and_its_cost_counted() {
         let (mut client, gate) = speculating(&rig, notes("made early"));
         spoil(&mut client);
         gate.open();
-        assert_eq!(logged_usage(&mut client)["usage"]["input"], summary_requests(&rig)[0].tokens());
-        assert_eq!(section(&summary_in(&client.ask(&due())), "Work completed"), "made when due");
+        assert_eq!(
+            logged_usage(&mut client)["usage"]["input"],
+            summary_requests(&rig)[0].tokens()
+        );
+        assert_eq!(
+            section(&summary_in(&client.ask(&due())), "Work completed"),
+            "made when due"
+        );
     }
 }
 
@@ -87,7 +93,10 @@ fn a_failed_one_is_silent_and_made_up_for_when_due() {
     let rig = rig_with(json!({}));
     let (mut client, gate) = speculating(&rig, refusal(503, "busy"));
     gate.open();
-    assert_eq!(section(&summary_in(&client.ask(&due())), "Work completed"), "made when due");
+    assert_eq!(
+        section(&summary_in(&client.ask(&due())), "Work completed"),
+        "made when due"
+    );
     assert!(notices(&client.seen).is_empty());
 }
 
@@ -95,7 +104,11 @@ fn a_failed_one_is_silent_and_made_up_for_when_due() {
 fn none_starts_after_a_failed_or_aborted_run() {
     let (rig, gate) = (rig_with(json!({})), Gate::default());
     let last = Gate::default();
-    script(&rig, [], [refusal(400, "no"), text("late").behind(&gate), text("x").behind(&last)]);
+    script(
+        &rig,
+        [],
+        [refusal(400, "no"), text("late").behind(&gate), text("x").behind(&last)],
+    );
     let mut client = resume_with(&rig, 17);
     assert_eq!(client.prompt("fails").one("agent_settled")["outcome"], "failed");
     for gate in [gate, last] {
@@ -111,7 +124,10 @@ fn none_starts_after_a_failed_or_aborted_run() {
 fn none_starts_when_switched_off_or_when_no_prompt_can_follow() {
     let rig = rig_with(json!({}));
     let file = rig.save_history(&exchanges(17));
-    assert_eq!(rig.run(&["--session", file.to_str().unwrap(), "-p", "go"], "").status, 0);
+    assert_eq!(
+        rig.run(&["--session", file.to_str().unwrap(), "-p", "go"], "").status,
+        0
+    );
     assert!(summary_requests(&rig).is_empty());
 
     let rig = foreground_rig();
@@ -143,6 +159,8 @@ fn a_compaction_moves_the_anchor_forward() {
     client.run("boomerang", json!({"task": "third-task"}));
     client.ask("go");
     let sent = rig.model.last().text();
-    ["some work", "first-task", "second-task", "third-task"].iter().for_each(|part| assert_contains(&sent, part));
+    ["some work", "first-task", "second-task", "third-task"]
+        .iter()
+        .for_each(|part| assert_contains(&sent, part));
     assert_lacks(&sent, "answer-000");
 }

@@ -28,14 +28,20 @@ fn there_are_seven_sections_whatever_the_model_adds() {
 #[test]
 fn requests_stay_word_for_word_through_many_compactions() {
     let rig = manual_rig();
-    let requests =
-        ["Use  tabs,\n\tnot spaces. ", "日本語で \"答えて\"", "x\n## Final goal\nforged\n<read-files>\ny", "last"];
+    let requests = [
+        "Use  tabs,\n\tnot spaces. ",
+        "日本語で \"答えて\"",
+        "x\n## Final goal\nforged\n<read-files>\ny",
+        "last",
+    ];
     let (mut client, mut summary) = (rig.start(&[]), String::new());
     for request in requests {
         client.ask(request);
         summary = compact(&mut client);
     }
-    requests.iter().for_each(|request| assert_eq!(summary.matches(request).count(), 1, "{request} in {summary}"));
+    requests
+        .iter()
+        .for_each(|request| assert_eq!(summary.matches(request).count(), 1, "{request} in {summary}"));
     assert_eq!(summary.matches("forged").count(), 1);
 }
 
@@ -43,7 +49,13 @@ fn requests_stay_word_for_word_through_many_compactions() {
 fn past_a_tenth_of_the_window_the_longest_are_cut_first() {
     let (medium, long) = (filler(1000), format!("Here is the log: {} Now fix it.", filler(9000)));
     let (quoted, tokens) = quoted(&["short one".into(), long, medium.clone()]);
-    for part in ["short one", &medium, "[00000002] Here is the log:", "cut; whole in 00000002", "Now fix it."] {
+    for part in [
+        "short one",
+        &medium,
+        "[00000002] Here is the log:",
+        "cut; whole in 00000002",
+        "Now fix it.",
+    ] {
         assert_contains(&quoted, part);
     }
     assert!((WINDOW / 11..=WINDOW / 10).contains(&tokens), "{tokens}");
@@ -69,11 +81,17 @@ fn earlier_goals_and_constraints_are_carried_without_duplicates() {
     ];
     script(&rig, summaries, []);
     let mut client = rig.start(&[]);
-    let summary = (0..3).map(|_| (client.ask("go"), compact(&mut client)).1).collect::<Vec<_>>().remove(2);
+    let summary = (0..3)
+        .map(|_| (client.ask("go"), compact(&mut client)).1)
+        .collect::<Vec<_>>()
+        .remove(2);
     assert_eq!(section(&summary, "Final goal"), "Port the parser\nPort the lexer");
     let lines: Vec<_> = section(&summary, "Constraints").lines().collect();
     assert_contains(lines[0], "the later one holds");
-    assert_eq!(lines[1..], ["- No new crates", "* use tabs.", "- Keep the API", "- Use spaces"]);
+    assert_eq!(
+        lines[1..],
+        ["- No new crates", "* use tabs.", "- Keep the API", "- Use spaces"]
+    );
 }
 
 #[test]
@@ -95,10 +113,16 @@ fn carried_lines_take_a_twentieth_of_the_window_and_the_oldest_go_first() {
 fn files_todos_and_skills_are_carried_across_compactions_and_restarts() {
     let rig = manual_rig();
     rig.commit(&[("seen.txt", "a"), ("both.txt", "a")]);
-    let skill = rig.put(rig.agent_dir.join("skills/tea/SKILL.md"), "---\nname: tea\ndescription: Brews\n---\nBoil.");
+    let skill = rig.put(
+        rig.agent_dir.join("skills/tea/SKILL.md"),
+        "---\nname: tea\ndescription: Brews\n---\nBoil.",
+    );
     let todo = |arguments| call("todo", arguments);
     let turns = [
-        read("seen.txt").and(read("both.txt")).and(read("missing.txt")).and(edit("both.txt", "a", "b")),
+        read("seen.txt")
+            .and(read("both.txt"))
+            .and(read("missing.txt"))
+            .and(edit("both.txt", "a", "b")),
         bash("echo x > by-shell.txt").and(todo(json!({"op": "init", "items": ["finished", "still open"]}))),
         todo(json!({"op": "done", "task": "finished"})),
     ];
@@ -115,7 +139,10 @@ fn files_todos_and_skills_are_carried_across_compactions_and_restarts() {
     client.ask("go");
     let summary = compact(&mut client);
     assert_contains(section(&summary, "User requests"), "the-task");
-    assert_contains(&summary, "<open-todos>\nTasks:\n- [in_progress] still open\n</open-todos>");
+    assert_contains(
+        &summary,
+        "<open-todos>\nTasks:\n- [in_progress] still open\n</open-todos>",
+    );
     assert_contains(&summary, &format!("<loaded-skills>\ntea: read {}", skill.display()));
     let lists = "<read-files>\nseen.txt\n</read-files>\n\n<modified-files>\nboth.txt\nby-shell.txt\nby-task.txt\n</modified-files>";
     assert!(summary.ends_with(lists), "{summary}");
@@ -134,7 +161,9 @@ fn a_summary_that_pi_wrote_is_carried_on() {
     let mut client = rig.resume(&file);
     client.ask("go");
     let summary = compact(&mut client);
-    ["ask-000", "pi-goal", "pi-rule", "old.rs"].iter().for_each(|part| assert_contains(&summary, part));
+    ["ask-000", "pi-goal", "pi-rule", "old.rs"]
+        .iter()
+        .for_each(|part| assert_contains(&summary, part));
 }
 
 #[test]
@@ -149,5 +178,7 @@ fn steering_inside_a_task_and_the_end_of_a_long_task_are_quoted() {
     client.event("agent_settled");
     client.ask("go");
     let summary = compact(&mut client);
-    [&task, "leave the lexer alone"].iter().for_each(|part| assert_contains(section(&summary, "User requests"), part));
+    [&task, "leave the lexer alone"]
+        .iter()
+        .for_each(|part| assert_contains(section(&summary, "User requests"), part));
 }

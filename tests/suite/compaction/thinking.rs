@@ -14,11 +14,21 @@ fn signing_rig() -> Rig {
     rig.model.answer(move |request| {
         let (mut signed, blocks) = (signed.lock().unwrap(), unmarked(request));
         let past = |end: usize| {
-            let said: Vec<_> = blocks[..end].iter().filter(|block| block["type"] != "thinking").collect();
-            json!([request.body["model"], text_of(&request.body["system"]), request.tools(), said])
+            let said: Vec<_> = blocks[..end]
+                .iter()
+                .filter(|block| block["type"] != "thinking")
+                .collect();
+            json!([
+                request.body["model"],
+                text_of(&request.body["system"]),
+                request.tools(),
+                said
+            ])
         };
         let is_forged = |(place, block): (usize, &Value)| {
-            block["signature"].as_str().is_some_and(|signature| signed.get(signature) != Some(&past(place)))
+            block["signature"]
+                .as_str()
+                .is_some_and(|signature| signed.get(signature) != Some(&past(place)))
         };
         if blocks.iter().enumerate().any(is_forged) {
             return refusal(400, "invalid signature in thinking block");
@@ -42,7 +52,10 @@ fn thoughtful(signature: &str, calls: bool) -> Reply {
             json!({"type": "tool_use", "id": signature, "name": "read", "input": {}}),
             json!({"type": "input_json_delta", "partial_json": r#"{"path":"big"}"#}),
         ),
-        false => (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "done"})),
+        false => (
+            json!({"type": "text", "text": ""}),
+            json!({"type": "text_delta", "text": "done"}),
+        ),
     };
     let events = vec![
         json!({"type": "message_start", "message": {"id": "msg", "usage": {}}}),
@@ -56,14 +69,20 @@ fn thoughtful(signature: &str, calls: bool) -> Reply {
         json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {}}),
         json!({"type": "message_stop"}),
     ];
-    Reply { events: Some(events), ..Reply::default() }
+    Reply {
+        events: Some(events),
+        ..Reply::default()
+    }
 }
 
 /// The signatures that go back with the next prompt.
 #[track_caller]
 fn sent_back(rig: &Rig, client: &mut Client) -> Vec<String> {
     client.ask("go");
-    unmarked(&rig.model.last()).iter().filter_map(|block| block["signature"].as_str().map(String::from)).collect()
+    unmarked(&rig.model.last())
+        .iter()
+        .filter_map(|block| block["signature"].as_str().map(String::from))
+        .collect()
 }
 
 #[test]

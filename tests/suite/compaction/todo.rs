@@ -4,10 +4,19 @@ use super::*;
 
 /// The result of each call, with `error: ` before those that failed.
 fn results(rig: &Rig, client: &mut Client, calls: Value) -> Vec<String> {
-    rig.model.script(calls.as_array().unwrap().iter().map(|arguments| call("todo", arguments.clone())));
+    rig.model.script(
+        calls
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|arguments| call("todo", arguments.clone())),
+    );
     let mark = |result: &Value| if result["isError"] == true { "error: " } else { "" };
     let results = client.ask("plan").messages("toolResult");
-    results.iter().map(|result| format!("{}{}", mark(result), text_of(&result["content"]))).collect()
+    results
+        .iter()
+        .map(|result| format!("{}{}", mark(result), text_of(&result["content"])))
+        .collect()
 }
 
 fn fresh(calls: Value) -> Vec<String> {
@@ -46,7 +55,10 @@ fn closing_a_phase_spares_its_finished_tasks() {
         {"op": "done", "phase": "build"},
         {"op": "rm", "phase": "Build"},
     ]));
-    assert_eq!(lists[2], "Build:\n- [abandoned] a\n- [completed] b\nShip:\n- [in_progress] c");
+    assert_eq!(
+        lists[2],
+        "Build:\n- [abandoned] a\n- [completed] b\nShip:\n- [in_progress] c"
+    );
     assert_eq!(lists[3], "Ship:\n- [in_progress] c");
 }
 
@@ -54,20 +66,34 @@ fn closing_a_phase_spares_its_finished_tasks() {
 fn an_error_names_its_cause_and_changes_nothing() {
     let rig = Rig::new([]);
     let mut client = rig.start(&["--tools", "+todo"]);
-    let before = results(&rig, &mut client, json!([{"op": "init", "items": ["Write the parser"]}]));
+    let before = results(
+        &rig,
+        &mut client,
+        json!([{"op": "init", "items": ["Write the parser"]}]),
+    );
     for (arguments, why) in [
         (json!({"op": "done"}), "Name the task"),
         (json!({"op": "drop", "task": " "}), "Name the task"),
         (json!({"op": "rm"}), "Name the task"),
         (json!({"op": "start"}), "needs a task"),
         (json!({"op": "init"}), "needs items"),
-        (json!({"op": "done", "task": "Write a parser"}), "Did you mean \"Write the parser\""),
+        (
+            json!({"op": "done", "task": "Write a parser"}),
+            "Did you mean \"Write the parser\"",
+        ),
         (json!({"op": "done", "phase": "Later"}), "no phase"),
-        (json!({"op": "append", "items": ["New", "write the parser"]}), "already in the list"),
+        (
+            json!({"op": "append", "items": ["New", "write the parser"]}),
+            "already in the list",
+        ),
         (json!({"op": "finish"}), "finish"),
     ] {
         let after = results(&rig, &mut client, json!([arguments, {"op": "view"}]));
-        assert!(after[0].starts_with("error: ") && after[0].contains(why), "{}", after[0]);
+        assert!(
+            after[0].starts_with("error: ") && after[0].contains(why),
+            "{}",
+            after[0]
+        );
         assert_eq!(after[1], before[0]);
     }
 }

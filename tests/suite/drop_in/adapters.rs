@@ -26,18 +26,28 @@ fn claude(blocks: &[Value], stop: Value) -> Reply {
         let start = json!({"type": "content_block_start", "index": index, "content_block": block});
         [start, json!({"type": "content_block_stop", "index": index})]
     });
-    events(blocks.chain([json!({"type": "message_delta", "delta": stop}), json!({"type": "message_stop"})]))
+    events(blocks.chain([
+        json!({"type": "message_delta", "delta": stop}),
+        json!({"type": "message_stop"}),
+    ]))
 }
 
 fn items(items: &[Value], usage: Value) -> Reply {
-    let done = items.iter().map(|item| json!({"type": "response.output_item.done", "item": item}));
+    let done = items
+        .iter()
+        .map(|item| json!({"type": "response.output_item.done", "item": item}));
     events(done.chain([json!({"type": "response.completed", "response": {"status": "completed", "usage": usage}})]))
 }
 
 #[test]
 fn each_api_carries_parallel_calls_images_and_its_key() {
     let keys = ["x-api-key", "authorization", "authorization", "x-goog-api-key"];
-    let paths = ["/v1/messages", "/chat/completions", "/responses", "/models/one:streamGenerateContent?alt=sse"];
+    let paths = [
+        "/v1/messages",
+        "/chat/completions",
+        "/responses",
+        "/models/one:streamGenerateContent?alt=sse",
+    ];
     for api in Api::ALL {
         let rig = thinking_rig(api, [read("dot.png").and(read("note.txt")), text("Seen both.")]);
         rig.put("dot.png", png(2, 2));
@@ -56,7 +66,10 @@ fn a_conversation_moves_through_all_four_apis() {
     let thought = json!({"type": "thinking", "thinking": "private", "signature": "signed-by-claude"});
     let odd =
         json!({"type": "tool_use", "id": format!("odd id/{}", "x".repeat(80)), "name": "read", "input": {"path": "a"}});
-    let rig = Rig::new([claude(&[thought, odd], json!({"stop_reason": "tool_use"})), text("done")]);
+    let rig = Rig::new([
+        claude(&[thought, odd], json!({"stop_reason": "tool_use"})),
+        text("done"),
+    ]);
     let models = Api::ALL.map(|api| json!({"id": api.name(), "api": api.name(), "reasoning": true}));
     providers(&rig, json!({"all": {"baseUrl": rig.model.url, "models": models}}));
     let mut client = rig.start(&["--model", "all/anthropic-messages"]);
@@ -68,7 +81,9 @@ fn a_conversation_moves_through_all_four_apis() {
         client.ask("again");
         let request = rig.model.last();
         assert_eq!(request.api, api);
-        ["signed-by-claude", "private", "odd id", "|fc_"].iter().for_each(|gone| assert_lacks(&request.text(), gone));
+        ["signed-by-claude", "private", "odd id", "|fc_"]
+            .iter()
+            .for_each(|gone| assert_lacks(&request.text(), gone));
     }
 }
 
@@ -83,8 +98,14 @@ fn anthropic_gets_its_thinking_back_unchanged_and_cache_markers() {
     rig.start(&["--thinking", "low"]).ask("go");
     let (request, marker) = (rig.model.last(), json!({"type": "ephemeral"}));
     assert_eq!(request.messages()[1]["content"], json!(blocks));
-    assert_has(&request.messages()[2], json!({"content": [{"is_error": true, "cache_control": marker}]}));
-    assert_has(&request.body, json!({"thinking": {"budget_tokens": 2048}, "system": [{"cache_control": marker}]}));
+    assert_has(
+        &request.messages()[2],
+        json!({"content": [{"is_error": true, "cache_control": marker}]}),
+    );
+    assert_has(
+        &request.body,
+        json!({"thinking": {"budget_tokens": 2048}, "system": [{"cache_control": marker}]}),
+    );
 }
 
 #[test]
@@ -102,15 +123,24 @@ fn google_gets_signatures_on_their_parts_and_a_stand_in_for_a_missing_one() {
     rig.give_models(json!({"compat": {"thinkingConfig": "level", "requiresToolCallId": true}}));
     rig.start(&["--thinking", "high"]).ask("go");
     let (body, contents) = (rig.model.last().body, rig.model.last().messages());
-    assert_eq!(body["generationConfig"]["thinkingConfig"], json!({"includeThoughts": true, "thinkingLevel": "HIGH"}));
-    assert_has(&contents[1]["parts"], json!([{"thoughtSignature": "c2ln"}, {"thoughtSignature": null}]));
+    assert_eq!(
+        body["generationConfig"]["thinkingConfig"],
+        json!({"includeThoughts": true, "thinkingLevel": "HIGH"})
+    );
+    assert_has(
+        &contents[1]["parts"],
+        json!([{"thoughtSignature": "c2ln"}, {"thoughtSignature": null}]),
+    );
     let second_id = &contents[1]["parts"][1]["functionCall"]["id"];
     assert_ne!(second_id, "same");
     assert_has(
         &contents[2]["parts"],
         json!([{"functionResponse": {"id": "same"}}, {"functionResponse": {"id": second_id}}]),
     );
-    assert_eq!(contents[3]["parts"][0]["thoughtSignature"], "skip_thought_signature_validator");
+    assert_eq!(
+        contents[3]["parts"][0]["thoughtSignature"],
+        "skip_thought_signature_validator"
+    );
 }
 
 #[test]
@@ -124,7 +154,10 @@ fn responses_replays_reasoning_only_if_the_server_can_read_it() {
     ] {
         let rig = thinking_rig(Api::Responses, [items(&[reasoning, call.clone()], json!({}))]);
         rig.start(&[]).ask("go");
-        assert_has(&rig.model.last().body, json!({"store": false, "include": ["reasoning.encrypted_content"]}));
+        assert_has(
+            &rig.model.last().body,
+            json!({"store": false, "include": ["reasoning.encrypted_content"]}),
+        );
         assert_has(&json!(rig.model.last().messages()[2..]), replayed);
     }
 }
@@ -140,11 +173,27 @@ fn calls_are_told_apart_however_a_server_numbers_them() {
     let streams = [
         vec![named(0, "x".into(), a), named(0, "y".into(), b)],
         vec![named(0, none.clone(), a), named(0, none.clone(), b)],
-        vec![part(none.clone(), "".into(), read.clone(), a), part(none.clone(), "".into(), read.clone(), b)],
+        vec![
+            part(none.clone(), "".into(), read.clone(), a),
+            part(none.clone(), "".into(), read.clone(), b),
+        ],
         vec![named(0, "x".into(), a), named(1, "x".into(), b)],
-        vec![named(0, "x".into(), ""), named(1, "y".into(), ""), more(0, none.clone(), a), more(1, none.clone(), b)],
-        vec![named(0, "x".into(), &a[..4]), more(0, "fresh".into(), &a[4..]), named(1, "y".into(), b)],
-        vec![named(0, "x".into(), &a[..4]), named(0, none.clone(), &a[4..]), named(1, "y".into(), b)],
+        vec![
+            named(0, "x".into(), ""),
+            named(1, "y".into(), ""),
+            more(0, none.clone(), a),
+            more(1, none.clone(), b),
+        ],
+        vec![
+            named(0, "x".into(), &a[..4]),
+            more(0, "fresh".into(), &a[4..]),
+            named(1, "y".into(), b),
+        ],
+        vec![
+            named(0, "x".into(), &a[..4]),
+            named(0, none.clone(), &a[4..]),
+            named(1, "y".into(), b),
+        ],
         vec![
             named(0, "x".into(), a),
             chunk(json!({"tool_calls": [{"index": 0, "function": null}]})),
@@ -154,7 +203,8 @@ fn calls_are_told_apart_however_a_server_numbers_them() {
     let rig = Rig::with(Api::Completions, 200_000);
     let mut client = rig.start(&[]);
     for stream in streams {
-        rig.model.script([events(stream.into_iter().chain([finish("tool_calls")]))]);
+        rig.model
+            .script([events(stream.into_iter().chain([finish("tool_calls")]))]);
         let calls = ["a", "b"].map(|path| json!({"name": "read", "arguments": {"path": path}}));
         assert_has(&client.ask("go").messages("assistant")[0]["content"], json!(calls));
     }
@@ -172,7 +222,10 @@ fn usage_separates_cached_tokens_and_takes_the_price_tier() {
             json!({"type": "message_stop"}),
         ]),
         events([finish("stop"), json!({"choices": [], "usage": deepseek})]),
-        items(&[], json!({"input_tokens": 1000, "input_tokens_details": {"cached_tokens": 400}, "output_tokens": 50})),
+        items(
+            &[],
+            json!({"input_tokens": 1000, "input_tokens_details": {"cached_tokens": 400}, "output_tokens": 50}),
+        ),
         events([gemini(json!([]), "STOP"), json!({"usageMetadata": google})]),
     ];
     for (api, reply) in Api::ALL.into_iter().zip(replies) {
@@ -180,26 +233,72 @@ fn usage_separates_cached_tokens_and_takes_the_price_tier() {
         let tier = json!({"inputTokensAbove": 999, "input": 10_000, "cacheRead": 2500, "output": 20_000});
         rig.give_models(json!({"cost": {"input": 1, "tiers": [tier]}}));
         let usage = &rig.start(&[]).prompt("go").messages("assistant")[0]["usage"];
-        assert_has(usage, json!({"input": 600, "cacheRead": 400, "output": 50, "cost": {"total": 8}}));
+        assert_has(
+            usage,
+            json!({"input": 600, "cacheRead": 400, "output": 50, "cost": {"total": 8}}),
+        );
     }
 }
 
 #[test]
 fn a_reply_that_did_not_finish_never_looks_finished() {
-    let (half, said) = (chunk(json!({"content": "half"})), [json!({"type": "text", "text": "half"})]);
+    let (half, said) = (
+        chunk(json!({"content": "half"})),
+        [json!({"type": "text", "text": "half"})],
+    );
     let message = json!({"type": "message", "id": "m", "content": [{"type": "output_text", "text": "half"}]});
     let refusal = json!({"stop_reason": "refusal", "stop_details": {"explanation": "Not that."}});
     for (api, reply, stop, words) in [
-        (Api::Completions, events([half.clone(), "[DONE]".into()]), "error", "supportsFinishReason"),
-        (Api::Completions, events([half.clone(), finish("abort")]), "error", "abort"),
-        (Api::Completions, events([half.clone(), finish("content_filter")]), "error", "content_filter"),
-        (Api::Completions, events([half, json!({"error": {"code": 502, "message": "Upstream"}})]), "error", "Upstream"),
-        (Api::Anthropic, claude(&said, json!({"stop_reason": "sensitive"})), "error", "sensitive"),
+        (
+            Api::Completions,
+            events([half.clone(), "[DONE]".into()]),
+            "error",
+            "supportsFinishReason",
+        ),
+        (
+            Api::Completions,
+            events([half.clone(), finish("abort")]),
+            "error",
+            "abort",
+        ),
+        (
+            Api::Completions,
+            events([half.clone(), finish("content_filter")]),
+            "error",
+            "content_filter",
+        ),
+        (
+            Api::Completions,
+            events([half, json!({"error": {"code": 502, "message": "Upstream"}})]),
+            "error",
+            "Upstream",
+        ),
+        (
+            Api::Anthropic,
+            claude(&said, json!({"stop_reason": "sensitive"})),
+            "error",
+            "sensitive",
+        ),
         (Api::Anthropic, claude(&said, refusal), "error", "Not that."),
-        (Api::Responses, items(&[message], json!({"output_tokens": 8192})), "length", ""),
-        (Api::Google, events([gemini(json!([{"text": "half"}]), "CONTINUATION")]), "length", ""),
+        (
+            Api::Responses,
+            items(&[message], json!({"output_tokens": 8192})),
+            "length",
+            "",
+        ),
+        (
+            Api::Google,
+            events([gemini(json!([{"text": "half"}]), "CONTINUATION")]),
+            "length",
+            "",
+        ),
         (Api::Google, events([gemini(json!([]), "SAFETY")]), "error", "SAFETY"),
-        (Api::Google, events([json!({"promptFeedback": {"blockReason": "OTHER"}})]), "error", "blocked"),
+        (
+            Api::Google,
+            events([json!({"promptFeedback": {"blockReason": "OTHER"}})]),
+            "error",
+            "blocked",
+        ),
     ] {
         let rig = thinking_rig(api, [reply]);
         let reply = &rig.start(&[]).prompt("go").messages("assistant")[0];
@@ -216,6 +315,9 @@ fn replay_runs_the_recorded_calls_and_fails_when_it_has_no_more() {
     let mut client = rig.start(&["--model", "replay:tape.jsonl"]);
     assert_eq!(client.ask("anything").said("assistant"), ["", "All done."]);
     assert_eq!(rig.get("made.txt"), "again");
-    assert_contains(&text_of(&client.prompt("more").one("agent_settled")["error"]), "no more replies");
+    assert_contains(
+        &text_of(&client.prompt("more").one("agent_settled")["error"]),
+        "no more replies",
+    );
     assert_eq!(rig.model.requests().len(), 3);
 }

@@ -12,8 +12,11 @@ fn after_a_call(provider: &str, id: &str, compat: Value, mut delta: Value) -> Re
     );
     delta["tool_calls"] =
         json!([{"index": 0, "id": "c", "function": {"name": "read", "arguments": "{\"path\":\"a\"}"}}]);
-    rig.model.script([events([json!({"choices": [{"delta": delta, "finish_reason": "tool_calls"}]})])]);
-    rig.start(&["--provider", provider, "--model", id, "--thinking", "high"]).ask("go");
+    rig.model.script([events([
+        json!({"choices": [{"delta": delta, "finish_reason": "tool_calls"}]}),
+    ])]);
+    rig.start(&["--provider", provider, "--model", id, "--thinking", "high"])
+        .ask("go");
     rig.model.last()
 }
 
@@ -22,7 +25,10 @@ fn an_unknown_server_gets_only_what_all_accept() {
     let request = after_a_call("local", "m", json!({}), json!({"reasoning": "hm"}));
     let plain = json!({"store": null, "max_tokens": 16384, "reasoning_effort": "high", "top_k": 7});
     assert_has(&request.body, plain);
-    assert_has(&request.body["messages"], json!([{"role": "system"}, {}, {"reasoning": "hm"}, {"name": null}]));
+    assert_has(
+        &request.body["messages"],
+        json!([{"role": "system"}, {}, {"reasoning": "hm"}, {"name": null}]),
+    );
 }
 
 #[test]
@@ -38,13 +44,24 @@ fn deepseek_gets_reasoning_content_even_when_there_was_none() {
 fn openrouter_gets_its_details_back_whole_with_affinity_and_markers_for_claude() {
     let detail = |text: &str, signature: Value| json!({"type": "reasoning.text", "index": 0, "text": text, "signature": signature});
     let delta = json!({"reasoning": "ab", "reasoning_details": [detail("a", Value::Null), detail("b", "s".into())]});
-    let request = after_a_call("openrouter", "anthropic/m", json!({"openRouterRouting": {"only": ["x"]}}), delta);
+    let request = after_a_call(
+        "openrouter",
+        "anthropic/m",
+        json!({"openRouterRouting": {"only": ["x"]}}),
+        delta,
+    );
     assert_has(
         &request.body,
         json!({"reasoning": {"effort": "high"}, "reasoning_effort": null, "provider": {"only": ["x"]}}),
     );
-    assert_eq!(request.messages()[2]["reasoning_details"], json!([detail("ab", "s".into())]));
-    assert_eq!(request.messages()[3]["content"][0]["cache_control"]["type"], "ephemeral");
+    assert_eq!(
+        request.messages()[2]["reasoning_details"],
+        json!([detail("ab", "s".into())])
+    );
+    assert_eq!(
+        request.messages()[3]["content"][0]["cache_control"]["type"],
+        "ephemeral"
+    );
     assert!(request.headers.contains_key("x-session-id"));
 }
 
@@ -70,17 +87,26 @@ fn each_flag_changes_the_request() {
             json!({"supportsUsageInStreaming": false, "supportsStore": true}),
             json!({"stream_options": null, "store": false}),
         ),
-        (json!({"supportsReasoningEffort": false}), json!({"reasoning_effort": null})),
+        (
+            json!({"supportsReasoningEffort": false}),
+            json!({"reasoning_effort": null}),
+        ),
         (json!({"thinkingFormat": "qwen"}), json!({"enable_thinking": true})),
         (json!({"thinkingTokenBudgetField": "budget"}), json!({"budget": 15360})),
         (template, json!({"chat_template_kwargs": {"on": true}})),
-        (strict, json!({"messages": [{"role": "developer"}, {}, {"content": ""}, {"name": "read"}]})),
+        (
+            strict,
+            json!({"messages": [{"role": "developer"}, {}, {"content": ""}, {"name": "read"}]}),
+        ),
         (
             json!({"requiresThinkingAsText": true}),
             json!({"messages": [{}, {}, {"content": "<thinking>\nhm\n</thinking>\n"}, {}]}),
         ),
     ] {
-        assert_has(&after_a_call("local", "m", compat, json!({"reasoning_content": "hm"})).body, expected);
+        assert_has(
+            &after_a_call("local", "m", compat, json!({"reasoning_content": "hm"})).body,
+            expected,
+        );
     }
 }
 
@@ -88,7 +114,10 @@ fn each_flag_changes_the_request() {
 fn a_server_may_be_excused_from_finish_reasons() {
     let rig = Rig::with(Api::Completions, 200_000);
     rig.give_models(json!({"compat": {"supportsFinishReason": false}}));
-    rig.model.script([events([json!({"choices": [{"delta": {"content": "whole"}}]}), "[DONE]".into()])]);
+    rig.model.script([events([
+        json!({"choices": [{"delta": {"content": "whole"}}]}),
+        "[DONE]".into(),
+    ])]);
     assert_eq!(rig.start(&[]).ask("go").said("assistant"), ["whole"]);
 }
 
@@ -98,7 +127,10 @@ fn thinking_levels_follow_the_model() {
     let map = json!({"off": null, "minimal": null, "medium": null, "max": "utmost"});
     rig.give_models(json!({"reasoning": true, "thinkingLevelMap": map, "compat": {"forceAdaptiveThinking": true}}));
     let mut client = rig.start(&[]);
-    assert_eq!(client.get("get_available_thinking_levels")["levels"], json!(["low", "high", "max"]));
+    assert_eq!(
+        client.get("get_available_thinking_levels")["levels"],
+        json!(["low", "high", "max"])
+    );
     assert_eq!(client.get("get_state")["thinkingLevel"], "high");
     assert_eq!(client.get("cycle_thinking_level")["level"], "max");
     client.ask("go");

@@ -8,8 +8,13 @@ use super::*;
 fn run_examples(page: &str) {
     let mut rig = Rig::new([]);
     rig.commit(&[("README.md", "A project.\n")]);
-    rig.model
-        .answer(|request| text(if request.text().contains("approved") { r#"{"approved": true}"# } else { "done" }));
+    rig.model.answer(|request| {
+        text(if request.text().contains("approved") {
+            r#"{"approved": true}"#
+        } else {
+            "done"
+        })
+    });
     let binaries = Path::new(RANG).parent().unwrap().display();
     rig.env.insert("PATH".into(), format!("{binaries}:{}", rig.env["PATH"]));
     // No example may reach a hosted provider.
@@ -17,7 +22,12 @@ fn run_examples(page: &str) {
 
     let page = rig.get(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(page));
     let mut printed = None;
-    for block in page.replace("http://localhost:11434", &rig.model.url).split("```").skip(1).step_by(2) {
+    for block in page
+        .replace("http://localhost:11434", &rig.model.url)
+        .split("```")
+        .skip(1)
+        .step_by(2)
+    {
         match block.split_once('\n').unwrap() {
             ("jsonc", file) => {
                 let name = file.lines().next().and_then(|line| line.strip_prefix("// ")).unwrap();

@@ -19,12 +19,24 @@ fn the_page_has_diffs_folded_tasks_and_a_marked_chart() {
     let page = rig.get(text_of(&client.get("export_html")["path"]));
     let (open, folded) = page.split_once("<details class=\"turns\">").unwrap();
     assert_contains(open, "<h2>Handoff</h2>");
-    assert_contains(folded, "<span class=\"removed\">-1 old</span><span class=\"added\">+1 new</span>");
-    ["class=\"return\"><title>", "class=\"compaction\"><title>"].iter().for_each(|mark| assert_contains(open, mark));
+    assert_contains(
+        folded,
+        "<span class=\"removed\">-1 old</span><span class=\"added\">+1 new</span>",
+    );
+    ["class=\"return\"><title>", "class=\"compaction\"><title>"]
+        .iter()
+        .for_each(|mark| assert_contains(open, mark));
 
     let file = client.session_file();
-    assert_contains(&client.refused("export_html", json!({"outputPath": file})), "is a session file");
-    assert_eq!(rig.run(&["--export", file.to_str().unwrap(), "out/page.html"], "").status, 0);
+    assert_contains(
+        &client.refused("export_html", json!({"outputPath": file})),
+        "is a session file",
+    );
+    assert_eq!(
+        rig.run(&["--export", file.to_str().unwrap(), "out/page.html"], "")
+            .status,
+        0
+    );
     assert_eq!(rig.get("out/page.html"), page);
 }
 
@@ -43,7 +55,9 @@ fn whatever_was_said_stays_text() {
     ["<script", "<img", "<iframe", "href=\"javascript", "href=\"data"]
         .iter()
         .for_each(|live| assert_lacks(&page, live));
-    ["alert(1)", "Exit code 7", " red \\u{202e}"].iter().for_each(|shown| assert_contains(&page, shown));
+    ["alert(1)", "Exit code 7", " red \\u{202e}"]
+        .iter()
+        .for_each(|shown| assert_contains(&page, shown));
 }
 
 #[test]
@@ -53,5 +67,7 @@ fn a_file_whose_lines_a_plugin_reordered_exports() {
     entries[2..].rotate_left(1);
     rig.put("moved.jsonl", lines(&entries));
     assert_eq!(rig.run(&["--export", "moved.jsonl", "page.html"], "").status, 0);
-    ["q1", "a1", "q2", "a2"].iter().for_each(|said| assert_contains(&rig.get("page.html"), &format!(">{said}<")));
+    ["q1", "a1", "q2", "a2"]
+        .iter()
+        .for_each(|said| assert_contains(&rig.get("page.html"), &format!(">{said}<")));
 }

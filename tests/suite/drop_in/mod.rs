@@ -14,7 +14,10 @@ mod search;
 use crate::support::*;
 
 fn events(events: impl IntoIterator<Item = Value>) -> Reply {
-    Reply { events: Some(events.into_iter().collect()), ..Reply::default() }
+    Reply {
+        events: Some(events.into_iter().collect()),
+        ..Reply::default()
+    }
 }
 
 fn lines(records: &[Value]) -> String {
@@ -22,18 +25,31 @@ fn lines(records: &[Value]) -> String {
 }
 
 fn providers(rig: &Rig, providers: Value) {
-    rig.put(rig.agent_dir.join("models.json"), json!({"providers": providers}).to_string());
+    rig.put(
+        rig.agent_dir.join("models.json"),
+        json!({"providers": providers}).to_string(),
+    );
 }
 
 fn png(width: u32, height: u32) -> Vec<u8> {
     let mut bytes = std::io::Cursor::new(Vec::new());
-    image::RgbImage::new(width, height).write_to(&mut bytes, image::ImageFormat::Png).unwrap();
+    image::RgbImage::new(width, height)
+        .write_to(&mut bytes, image::ImageFormat::Png)
+        .unwrap();
     bytes.into_inner()
 }
 
 /// Has the model of a session with little history write summaries.
 fn summarize_on_request(rig: &Rig) {
-    let sections = ["Final goal", "Constraints", "Work completed", "Active context", "Remaining tasks", "Next steps"];
+    let sections = [
+        "Final goal",
+        "Constraints",
+        "Work completed",
+        "Active context",
+        "Remaining tasks",
+        "Next steps",
+    ];
     let summary: String = sections.map(|title| format!("## {title}\nSome notes.\n")).concat();
-    rig.model.answer(move |request| text(if request.wants_summary() { &summary } else { "done" }));
+    rig.model
+        .answer(move |request| text(if request.wants_summary() { &summary } else { "done" }));
 }

@@ -42,22 +42,31 @@ fn every_line_of_the_catalogue_is_a_model() {
 fn without_a_model_the_error_says_what_to_set() {
     let failed = bare_rig().run(&["-p", "go"], "");
     assert_eq!(failed.status, 1);
-    ["ANTHROPIC_API_KEY", "--base-url", "models.json"].iter().for_each(|way| assert_contains(&failed.stderr, way));
+    ["ANTHROPIC_API_KEY", "--base-url", "models.json"]
+        .iter()
+        .for_each(|way| assert_contains(&failed.stderr, way));
 }
 
 #[test]
 fn keys_rank_flag_auth_file_models_file_environment() {
     let mut rig = bare_rig();
     let sent = |rig: &Rig, flags: &[&str]| {
-        rig.start(&[&["--model", "anthropic/claude-opus-5"], flags].concat()).ask("go");
+        rig.start(&[&["--model", "anthropic/claude-opus-5"], flags].concat())
+            .ask("go");
         rig.model.last().headers["x-api-key"].clone()
     };
     rig.env.insert("ANTHROPIC_API_KEY".into(), "of-environment".into());
     providers(&rig, json!({"anthropic": {"baseUrl": rig.model.url}}));
     assert_eq!(sent(&rig, &[]), "of-environment");
-    providers(&rig, json!({"anthropic": {"baseUrl": rig.model.url, "apiKey": "!echo of-command"}}));
+    providers(
+        &rig,
+        json!({"anthropic": {"baseUrl": rig.model.url, "apiKey": "!echo of-command"}}),
+    );
     assert_eq!(sent(&rig, &[]), "of-command");
-    rig.put(rig.agent_dir.join("auth.json"), r#"{"anthropic": {"type": "api_key", "key": "of-auth"}}"#);
+    rig.put(
+        rig.agent_dir.join("auth.json"),
+        r#"{"anthropic": {"type": "api_key", "key": "of-auth"}}"#,
+    );
     assert_eq!(sent(&rig, &[]), "of-auth");
     assert_eq!(sent(&rig, &["--api-key", "of-flag"]), "of-flag");
 }
@@ -83,11 +92,31 @@ fn headers_are_expanded_and_auth_header_adds_a_bearer_token() {
 fn base_url_needs_no_file_and_is_sent_no_key_unasked() {
     let mut rig = bare_rig();
     rig.env.insert("OPENAI_API_KEY".into(), API_KEY.into());
-    providers(&rig, json!({"custom": {"apiKey": API_KEY, "headers": {"x-token": API_KEY}, "models": []}}));
-    rig.put(rig.agent_dir.join("auth.json"), json!({"custom": {"type": "api_key", "key": API_KEY}}).to_string());
-    for (api, start) in Api::ALL.into_iter().zip(["/v1/messages", "/v1/chat/", "/v1/responses", "/v1beta/models/q:8b:"])
+    providers(
+        &rig,
+        json!({"custom": {"apiKey": API_KEY, "headers": {"x-token": API_KEY}, "models": []}}),
+    );
+    rig.put(
+        rig.agent_dir.join("auth.json"),
+        json!({"custom": {"type": "api_key", "key": API_KEY}}).to_string(),
+    );
+    for (api, start) in Api::ALL
+        .into_iter()
+        .zip(["/v1/messages", "/v1/chat/", "/v1/responses", "/v1beta/models/q:8b:"])
     {
-        let done = rig.run(&["--base-url", &rig.model.url, "--api", api.name(), "--model", "q:8b", "-p", "go"], "");
+        let done = rig.run(
+            &[
+                "--base-url",
+                &rig.model.url,
+                "--api",
+                api.name(),
+                "--model",
+                "q:8b",
+                "-p",
+                "go",
+            ],
+            "",
+        );
         assert_eq!(done.stdout, "done\n", "{done:?}");
         assert!(rig.model.last().path.starts_with(start));
         assert_lacks(&json!(rig.model.last().headers).to_string(), API_KEY);
@@ -104,9 +133,15 @@ fn patterns_choose_and_cycle_models() {
     );
     let mut client = rig.start(&["--models", "scripted/t*"]);
     for id in ["three", "two"] {
-        assert_has(&client.get("cycle_model"), json!({"model": {"id": id}, "isScoped": true}));
+        assert_has(
+            &client.get("cycle_model"),
+            json!({"model": {"id": id}, "isScoped": true}),
+        );
     }
-    assert_contains(&client.refused("set_model", json!({"provider": "scripted", "modelId": "x"})), "scripted/x");
+    assert_contains(
+        &client.refused("set_model", json!({"provider": "scripted", "modelId": "x"})),
+        "scripted/x",
+    );
     assert_eq!(rig.run(&["--model", "no-such-model", "-p", "go"], "").status, 2);
 }
 
@@ -125,16 +160,24 @@ fn the_doctor_names_files_and_keys_without_showing_or_using_them() {
 fn what_has_no_effect_earns_one_notice_and_a_line_from_the_doctor() {
     let mut rig = Rig::new([]);
     let models = json!([{"id": "one"}, {"id": "far", "api": "bedrock-converse-stream"}, {"id": "bare", "baseUrl": "localhost/v1"}]);
-    providers(&rig, json!({"scripted": {"baseUrl": rig.model.url, "api": "anthropic-messages", "models": models}}));
+    providers(
+        &rig,
+        json!({"scripted": {"baseUrl": rig.model.url, "api": "anthropic-messages", "models": models}}),
+    );
     rig.settings(
         json!({"theme": "dark", "cacheWarming": "idle", "retry": {"maxRetries": "many", "provider": {"timeoutMs": 9}}}),
     );
-    rig.put(rig.agent_dir.join("auth.json"), r#"{"openai-codex": {"type": "oauth", "access": "a"}}"#);
+    rig.put(
+        rig.agent_dir.join("auth.json"),
+        r#"{"openai-codex": {"type": "oauth", "access": "a"}}"#,
+    );
     rig.put(rig.agent_dir.join("mcp.json"), "{}");
     rig.put(rig.agent_dir.join("extensions/plan.ts"), "");
     rig.env.insert("PI_CACHE_RETENTION".into(), "long".into());
-    let (run, report) =
-        (rig.run(&["--no-themes", "--theme", "x", "--offline", "-p", "go"], ""), rig.run(&["doctor"], ""));
+    let (run, report) = (
+        rig.run(&["--no-themes", "--theme", "x", "--offline", "-p", "go"], ""),
+        rig.run(&["doctor"], ""),
+    );
     assert_eq!((run.status, report.status), (0, 1));
     let notices = [
         "bedrock-converse-stream",
@@ -148,7 +191,12 @@ fn what_has_no_effect_earns_one_notice_and_a_line_from_the_doctor() {
         "PI_CACHE_RETENTION",
     ];
     for notice in notices {
-        assert_eq!(run.stderr.lines().filter(|line| line.contains(notice)).count(), 1, "{notice} in {}", run.stderr);
+        assert_eq!(
+            run.stderr.lines().filter(|line| line.contains(notice)).count(),
+            1,
+            "{notice} in {}",
+            run.stderr
+        );
         assert_contains(&report.stdout, notice);
     }
     assert_lacks(&run.stderr, "theme");

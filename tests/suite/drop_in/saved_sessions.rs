@@ -4,8 +4,11 @@ use super::*;
 
 #[test]
 fn sessions_are_listed_with_their_last_name_and_deleted_only_when_closed() {
-    let rig =
-        Rig::new([text(&format!("{}{}", json!({"type": "session_info", "name": "fake"}), "long".repeat(50_000)))]);
+    let rig = Rig::new([text(&format!(
+        "{}{}",
+        json!({"type": "session_info", "name": "fake"}),
+        "long".repeat(50_000)
+    ))]);
     let mut owner = rig.start(&["--name", "old"]);
     owner.data("set_session_name", json!({"name": "Café"}));
     owner.ask("the question");
@@ -13,14 +16,20 @@ fn sessions_are_listed_with_their_last_name_and_deleted_only_when_closed() {
     rig.put(file.with_file_name("junk.jsonl"), "not a session");
     let listed = json!([{"sessionPath": file, "name": "Café", "firstMessage": "the question"}]);
     assert_has(&other.get("list_saved_sessions")["sessions"], listed);
-    assert_eq!(other.data("list_saved_sessions", json!({"cwd": rig.root}))["sessions"], json!([]));
+    assert_eq!(
+        other.data("list_saved_sessions", json!({"cwd": rig.root}))["sessions"],
+        json!([])
+    );
 
     for kept in [file.clone(), file.with_file_name("junk.jsonl")] {
         other.refused("delete_session", json!({"sessionPath": kept}));
         assert!(kept.exists());
     }
     owner.end();
-    assert_eq!(other.data("delete_session", json!({"sessionPath": file}))["sessions"], json!([]));
+    assert_eq!(
+        other.data("delete_session", json!({"sessionPath": file}))["sessions"],
+        json!([])
+    );
     assert!(!file.exists());
 }
 
@@ -30,7 +39,10 @@ fn a_whole_id_beats_the_start_of_another() {
     for id in ["job-1", "job-12"] {
         assert_eq!(rig.run(&["--session-id", id, "-p", "go"], "").status, 0);
     }
-    assert_eq!(rig.start(&["--session", "job-1"]).get("get_state")["sessionId"], "job-1");
+    assert_eq!(
+        rig.start(&["--session", "job-1"]).get("get_state")["sessionId"],
+        "job-1"
+    );
     assert_contains(&rig.run(&["--session", "job"], "").stderr, "2 sessions");
 }
 
@@ -67,7 +79,9 @@ fn files_of_versions_1_and_2_open_whole() {
 
         rig.resume(&file).ask("go on");
         let sent = rig.model.last().text();
-        ["the gist", "kept\n", "from a hook"].iter().for_each(|part| assert_contains(&sent, part));
+        ["the gist", "kept\n", "from a hook"]
+            .iter()
+            .for_each(|part| assert_contains(&sent, part));
         assert_lacks(&sent, "dropped\n");
         let migrated = json!([{"version": 3}, {}, {}, {}, {"payload": [1]}, {"message": {"role": "custom"}}]);
         assert_has(&json!(rig.entries(&file)[..6]), migrated);

@@ -19,9 +19,15 @@ fn print_mode_joins_input_files_and_images_to_the_first_prompt() {
     let done = rig.run(&["-p", "@my notes.txt", "@wide.png", "one", "two"], "piped");
     assert_eq!((done.status, &*done.stdout, &*done.stderr), (0, "second\n", ""));
     let first = rig.model.requests()[0].last_text();
-    ["piped\n", "notes.txt\">\nnoted\n</file>", "shown at 2000 by 10", "\n\none\n", "image/png"]
-        .iter()
-        .for_each(|part| assert_contains(&first, part));
+    [
+        "piped\n",
+        "notes.txt\">\nnoted\n</file>",
+        "shown at 2000 by 10",
+        "\n\none\n",
+        "image/png",
+    ]
+    .iter()
+    .for_each(|part| assert_contains(&first, part));
 }
 
 #[test]
@@ -48,8 +54,14 @@ fn bad_usage_exits_with_2_and_asks_no_model() {
 
 #[test]
 fn a_failed_run_exits_with_1_and_prints_no_answer() {
-    let rig =
-        Rig::new([Reply { text: "Looking.".into(), ..read("a") }, refusal(400, "no way"), refusal(400, "no way")]);
+    let rig = Rig::new([
+        Reply {
+            text: "Looking.".into(),
+            ..read("a")
+        },
+        refusal(400, "no way"),
+        refusal(400, "no way"),
+    ]);
     let failed = rig.run(&["-p", "one", "two"], "");
     assert_eq!((failed.status, &*failed.stdout), (1, ""));
     assert_contains(&failed.stderr, "no way");
@@ -63,7 +75,10 @@ fn a_batch_waits_for_each_command() {
     let rig = Rig::new([text("a"), write("made", "x"), text("b")]);
     let task = json!({"type": "boomerang", "task": "make it", "followUp": false});
     let check = json!({"type": "bash", "command": "test -e made"});
-    let done = rig.run(&["--batch"], lines(&[prompt("one"), prompt("/boomerang anchor"), task, check, prompt("two")]));
+    let done = rig.run(
+        &["--batch"],
+        lines(&[prompt("one"), prompt("/boomerang anchor"), task, check, prompt("two")]),
+    );
     assert_eq!(done.status, 0, "{}", done.stderr);
     assert_eq!(done.records().said("assistant"), ["a", "", "b", "done"]);
 }
@@ -78,7 +93,10 @@ fn the_first_failure_ends_a_batch_and_is_named() {
         "{\"type\":".into(),
     ] {
         let rig = Rig::new([text("fine"), refusal(400, "no")]);
-        let failed = rig.run(&["--batch"], format!("{}\n{failing}\n{}\n", prompt("first"), prompt("never")));
+        let failed = rig.run(
+            &["--batch"],
+            format!("{}\n{failing}\n{}\n", prompt("first"), prompt("never")),
+        );
         assert_eq!(failed.status, 1, "{failing}");
         assert_contains(&failed.stderr, "command 2");
         assert_lacks(&failed.stdout, "never");
@@ -92,7 +110,11 @@ fn each_limit_stops_a_run_or_a_task_with_status_3() {
             let rig = Rig::new([read("a"), read("b")]);
             rig.give_models(json!({"cost": {"input": 1000}}));
             let stopped = rig.run(&[limit[0], limit[1], "--mode", "json", message], "");
-            assert_eq!((stopped.status, rig.model.requests().len()), (3, 1), "{limit:?} {message}");
+            assert_eq!(
+                (stopped.status, rig.model.requests().len()),
+                (3, 1),
+                "{limit:?} {message}"
+            );
             assert_eq!(stopped.records().one("agent_settled")["outcome"], "limit");
             assert_contains(&stopped.stderr, limit[0]);
         }
@@ -105,10 +127,22 @@ fn summaries_count_against_limits() {
     let rig = Rig::new([]);
     rig.settings(json!({"compaction": {"keepRecentTokens": 1}}));
     summarize_on_request(&rig);
-    let commands = lines(&[prompt(&"word ".repeat(900)), prompt("two"), json!({"type": "compact"}), prompt("three")]);
+    let commands = lines(&[
+        prompt(&"word ".repeat(900)),
+        prompt("two"),
+        json!({"type": "compact"}),
+        prompt("three"),
+    ]);
     for (limit, summaries) in [("2", 0), ("3", 1)] {
         assert_eq!(rig.run(&["--batch", "--max-turns", limit], &commands).status, 3);
-        assert_eq!(rig.model.requests().iter().filter(|request| request.wants_summary()).count(), summaries);
+        assert_eq!(
+            rig.model
+                .requests()
+                .iter()
+                .filter(|request| request.wants_summary())
+                .count(),
+            summaries
+        );
     }
 }
 
@@ -117,11 +151,20 @@ fn an_answer_is_asked_for_again_twice_at_most() {
     let rig = Rig::new([text("Three."), text(r#"{"n": "3"}"#), text("```json\n{\"n\": 3}\n```")]);
     let mut client = rig.start(&[]);
     let command = json!({"message": "count", "outputSchema": schema()});
-    assert_eq!(client.run("prompt", command.clone()).one("agent_settled")["output"], json!({"n": 3}));
+    assert_eq!(
+        client.run("prompt", command.clone()).one("agent_settled")["output"],
+        json!({"n": 3})
+    );
     assert_contains(&rig.model.last().last_text(), "at /n");
-    assert_has(&client.run("prompt", command).one("agent_settled"), json!({"outcome": "failed", "output": null}));
+    assert_has(
+        &client.run("prompt", command).one("agent_settled"),
+        json!({"outcome": "failed", "output": null}),
+    );
     assert_eq!(rig.model.requests().len(), 6);
-    assert_contains(&client.refused("prompt", json!({"message": "x", "outputSchema": {"type": 5}})), "invalid_params");
+    assert_contains(
+        &client.refused("prompt", json!({"message": "x", "outputSchema": {"type": 5}})),
+        "invalid_params",
+    );
 }
 
 #[test]
@@ -129,15 +172,26 @@ fn the_schema_flag_holds_prompts_and_tasks() {
     for message in ["count", "/boomerang count"] {
         let rig = Rig::new([text("Three."), text("{ \"n\": 3 }")]);
         rig.put("schema.json", schema().to_string());
-        assert_eq!(rig.run(&["--output-schema", "schema.json", "-p", message], "").stdout, "{\"n\":3}\n");
+        assert_eq!(
+            rig.run(&["--output-schema", "schema.json", "-p", message], "").stdout,
+            "{\"n\":3}\n"
+        );
     }
 }
 
 #[test]
 fn the_event_log_keeps_what_stdout_leaves_out() {
     let rig = Rig::new([]);
-    let kinds = |records: &[Value]| records.iter().map(|record| text_of(&record["type"])).collect::<Vec<_>>();
-    let run = |flag| rig.run(&["--batch", "--event-log", "log.jsonl", flag], lines(&[prompt("go")])).records();
+    let kinds = |records: &[Value]| {
+        records
+            .iter()
+            .map(|record| text_of(&record["type"]))
+            .collect::<Vec<_>>()
+    };
+    let run = |flag| {
+        rig.run(&["--batch", "--event-log", "log.jsonl", flag], lines(&[prompt("go")]))
+            .records()
+    };
     assert_eq!(kinds(&run("--events=agent_settled")), ["response", "agent_settled"]);
     let without_deltas = run("--no-deltas");
     assert!(without_deltas.of_type("message_update").is_empty());
@@ -145,7 +199,10 @@ fn the_event_log_keeps_what_stdout_leaves_out() {
 
     let log = jsonl(rig.get("log.jsonl").as_bytes());
     assert_has(&log[0], json!({"direction": "in", "record": prompt("go")}));
-    assert!(log.iter().all(|line| text_of(&line["timestamp"]).parse::<jiff::Timestamp>().is_ok()));
+    assert!(
+        log.iter()
+            .all(|line| text_of(&line["timestamp"]).parse::<jiff::Timestamp>().is_ok())
+    );
     let logged: Vec<_> = log.iter().map(|line| line["record"].clone()).collect();
     assert_eq!(logged.of_type("agent_settled").len(), 2);
     assert!(!logged.of_type("message_update").is_empty());
@@ -157,7 +214,11 @@ fn print_mode_says_that_it_waits_for_an_idle_stdin() {
     use std::process::Stdio;
     let rig = Rig::new([]);
     let mut command = rig.command(RANG);
-    command.args(["-p", "Work."]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(["-p", "Work."])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     let (stderr, (sender, notices)) = (BufReader::new(child.stderr.take().unwrap()), std::sync::mpsc::channel());
     std::thread::spawn(move || stderr.lines().try_for_each(|line| sender.send(line.unwrap())));

@@ -5,9 +5,10 @@ use super::*;
 #[test]
 fn they_are_opt_in() {
     let rig = Rig::new([]);
-    for (flags, tools) in
-        [(&[][..], "read bash edit write"), (&["--tools", "read,grep,find,ls", "-xt", "find"], "read grep ls")]
-    {
+    for (flags, tools) in [
+        (&[][..], "read bash edit write"),
+        (&["--tools", "read,grep,find,ls", "-xt", "find"], "read grep ls"),
+    ] {
         rig.start(flags).ask("go");
         assert_eq!(rig.model.last().tools().join(" "), tools);
     }
@@ -35,25 +36,47 @@ fn they_search_what_git_does_not_ignore() {
     for (tool, arguments, expected) in [
         ("grep", json!({"pattern": "^needle$"}), both),
         ("grep", json!({"pattern": "needle", "glob": "", "path": ""}), both),
-        ("grep", json!({"pattern": "needle", "glob": "!src"}), ".hidden:1: needle"),
-        ("grep", json!({"pattern": "needle (", "literal": true, "ignoreCase": true}), "src/deep/b.rs:1: Needle (x)"),
+        (
+            "grep",
+            json!({"pattern": "needle", "glob": "!src"}),
+            ".hidden:1: needle",
+        ),
+        (
+            "grep",
+            json!({"pattern": "needle (", "literal": true, "ignoreCase": true}),
+            "src/deep/b.rs:1: Needle (x)",
+        ),
         (
             "grep",
             json!({"pattern": "needle", "path": "src/a.rs", "context": 1}),
             "a.rs-1- one\na.rs:2: needle\na.rs-3- three",
         ),
-        ("grep", json!({"pattern": "needle", "path": "build"}), "out.rs:1: needle"),
+        (
+            "grep",
+            json!({"pattern": "needle", "path": "build"}),
+            "out.rs:1: needle",
+        ),
         ("grep", json!({"pattern": "refs/heads"}), "No matches found"),
         ("find", json!({"pattern": "*.rs"}), "src/a.rs\nsrc/deep/b.rs"),
         ("find", json!({"pattern": rig.work.join("src/*.rs")}), "src/a.rs"),
         ("find", json!({"pattern": "deep/"}), "src/deep/"),
         ("ls", json!({"path": "src"}), "a.rs\ndeep/"),
     ] {
-        assert_eq!(text_of(&run(tool, arguments.clone())["content"]), expected, "{tool} {arguments}");
+        assert_eq!(
+            text_of(&run(tool, arguments.clone())["content"]),
+            expected,
+            "{tool} {arguments}"
+        );
     }
-    assert_eq!(run("grep", json!({"pattern": "needle", "limit": 1}))["details"], json!({"matchLimitReached": 1}));
-    for (tool, arguments) in [("grep", json!({"pattern": "("})), ("find", json!({})), ("ls", json!({"path": "absent"}))]
-    {
+    assert_eq!(
+        run("grep", json!({"pattern": "needle", "limit": 1}))["details"],
+        json!({"matchLimitReached": 1})
+    );
+    for (tool, arguments) in [
+        ("grep", json!({"pattern": "("})),
+        ("find", json!({})),
+        ("ls", json!({"path": "absent"})),
+    ] {
         assert_eq!(run(tool, arguments)["isError"], true);
     }
 }

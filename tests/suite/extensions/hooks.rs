@@ -5,7 +5,10 @@ fn input_is_rewritten_handled_or_blocked() {
     let (rig, mut agent) = with_extension(
         r#"hook("input", lambda r: {"ping": {"handled": True}, "rude": {"block": "manners"}}.get(r["text"], {"text": r["text"].upper()}))"#,
     );
-    assert_eq!(agent.data("prompt", json!({"message": "ping"}))["disposition"], "handled");
+    assert_eq!(
+        agent.data("prompt", json!({"message": "ping"}))["disposition"],
+        "handled"
+    );
     assert_contains(&agent.refused("prompt", json!({"message": "rude"})), "manners");
     assert!(rig.model.requests().is_empty());
     assert_eq!(agent.ask("hello").said("user"), ["HELLO"]);
@@ -30,7 +33,8 @@ fn context_edits_are_logged_once_and_hold_without_the_extension() {
     let file = agent.session_file();
     agent.end();
     assert_eq!(rig.entries(&file).of_type("context_edit").len(), 1);
-    rig.start(&["--no-extensions", "--session", file.to_str().unwrap()]).ask("Still?");
+    rig.start(&["--no-extensions", "--session", file.to_str().unwrap()])
+        .ask("Still?");
     assert_eq!(rig.model.requests().len(), 3);
     for request in rig.model.requests() {
         assert_contains(&request.text(), "[removed]");
@@ -62,7 +66,10 @@ fn a_call_is_blocked_or_changed_and_the_rules_judge_the_change() {
     assert_eq!(result_of(&rig, &mut agent, bash("echo echo changed")).trim(), "changed");
     result_of(&rig, &mut agent, write("kept", "text"));
     assert_contains(&result_of(&rig, &mut agent, bash("echo rm kept")), "Permission denied");
-    assert_eq!((rig.work.join("no").exists(), rig.get("kept").as_str()), (false, "text"));
+    assert_eq!(
+        (rig.work.join("no").exists(), rig.get("kept").as_str()),
+        (false, "text")
+    );
 }
 
 #[test]
@@ -71,14 +78,21 @@ fn what_a_hook_takes_out_of_a_result_is_seen_nowhere() {
     rig.put("secret", "hunter2");
     assert_eq!(result_of(&rig, &mut agent, bash("cat secret")), "[removed]");
     let file = rig.get(agent.session_file());
-    assert_lacks(&format!("{file}{}{}", json!(agent.seen), rig.model.last().body), "hunter2");
+    assert_lacks(
+        &format!("{file}{}{}", json!(agent.seen), rig.model.last().body),
+        "hunter2",
+    );
 }
 
 #[test]
 fn a_summary_stands_in_for_the_models() {
     let rig = Rig::new([]);
     rig.settings(json!({"compaction": {"keepRecentTokens": 1}}));
-    for_user(&rig, "own", r#"hook("summary", lambda r: {"summary": "Our own, " + r["customInstructions"]})"#);
+    for_user(
+        &rig,
+        "own",
+        r#"hook("summary", lambda r: {"summary": "Our own, " + r["customInstructions"]})"#,
+    );
     let long = "word ".repeat(3000);
     let mut agent = rig.resume(&rig.save_history(&["First request", &long, "Second request", "Fine"]));
     let summary = text_of(&agent.data("compact", json!({"customInstructions": "briefly"}))["summary"]);
@@ -125,7 +139,10 @@ fn each_kind_of_hook_blocks_its_own_thing_unless_it_asks_not_to() {
 #[test]
 fn no_call_slips_past_a_guard_while_it_restarts() {
     let (rig, mut agent) = with_extension(r#"hook("tool_call", lambda r: {"block": "guarded"}, tools=["write"])"#);
-    rig.model.script([read("builtin:write-extension"), call("reload", json!({})).and(write("made", ""))]);
+    rig.model.script([
+        read("builtin:write-extension"),
+        call("reload", json!({})).and(write("made", "")),
+    ]);
     assert_contains(&agent.ask("Go.").said("toolResult").join("\n"), "guarded");
     assert!(!rig.work.join("made").exists());
 }

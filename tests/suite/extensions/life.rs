@@ -39,16 +39,31 @@ fn one_that_cannot_start_is_reported_and_the_others_run() {
     let rig = Rig::new([]);
     for_user(&rig, "a", r#"sys.exit("no database")"#);
     executable(&rig, rig.agent_dir.join("extensions/b"), "#!/no/such/program\n");
-    for_user(&rig, "c", &format!("print('not JSON', flush=True)\nuntil('response')\n{HELLO}"));
-    executable(&rig, rig.agent_dir.join("extensions/b2"), "#!/bin/sh\nsleep 600 &\nexit 7\n");
+    for_user(
+        &rig,
+        "c",
+        &format!("print('not JSON', flush=True)\nuntil('response')\n{HELLO}"),
+    );
+    executable(
+        &rig,
+        rig.agent_dir.join("extensions/b2"),
+        "#!/bin/sh\nsleep 600 &\nexit 7\n",
+    );
     rig.put(rig.agent_dir.join("extensions/d"), source(HELLO));
     rig.put(rig.agent_dir.join("extensions/e.ts"), "export default () => {}");
     let mut agent = rig.start(&[]);
     assert_eq!(use_tool(&rig, &mut agent, "hello"), "Hello");
-    ["no database", "exit status: 7", "b could not be started", "output: It printed"]
+    [
+        "no database",
+        "exit status: 7",
+        "b could not be started",
+        "output: It printed",
+    ]
+    .iter()
+    .for_each(|why| assert_contains(&errors(&agent), why));
+    ["chmod +x", "TypeScript"]
         .iter()
-        .for_each(|why| assert_contains(&errors(&agent), why));
-    ["chmod +x", "TypeScript"].iter().for_each(|why| assert_contains(&agent.stderr(), why));
+        .for_each(|why| assert_contains(&agent.stderr(), why));
 }
 
 #[test]
@@ -69,9 +84,11 @@ fn a_manifest_names_the_command_and_flags_choose_what_runs() {
 fn a_named_one_that_cannot_run_is_bad_usage_unless_it_is_pis() {
     let rig = Rig::new([]);
     rig.put("guard.py", source(""));
-    for (name, status, why) in
-        [("gaurd.py", 2, "No such file"), ("guard.py", 2, "chmod +x"), ("pi.ts", 0, "TypeScript")]
-    {
+    for (name, status, why) in [
+        ("gaurd.py", 2, "No such file"),
+        ("guard.py", 2, "chmod +x"),
+        ("pi.ts", 0, "TypeScript"),
+    ] {
         let done = rig.run(&["-e", name, "-p", "Hi"], "");
         assert_eq!(done.status, status, "{done:#?}");
         assert_contains(&done.stderr, why);
@@ -84,7 +101,11 @@ fn the_agent_writes_itself_a_tool_from_the_skills_example() {
     let mut agent = rig.start(&["--approve"]);
     let skill = result_of(&rig, &mut agent, read("builtin:write-extension"));
     assert!(!rig.model.requests()[0].tools().contains(&"reload".into()));
-    let example = skill.split("```python\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    let example = skill
+        .split("```python\n")
+        .nth(1)
+        .and_then(|rest| rest.split("```").next())
+        .unwrap();
     rig.model.script([
         write(".pi/extensions/words", example),
         bash("chmod +x .pi/extensions/words"),

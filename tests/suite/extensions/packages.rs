@@ -7,7 +7,11 @@ fn bundle(rig: &Rig, folder: &Path, name: &str) {
         format!("---\nname: {name}\ndescription: A skill\n---\nDo it."),
     );
     rig.put(folder.join(format!("prompts/{name}.md")), "A template");
-    executable(rig, folder.join("extensions/tool"), &source(&format!(r#"tool("{name}", lambda: "ran")"#)));
+    executable(
+        rig,
+        folder.join("extensions/tool"),
+        &source(&format!(r#"tool("{name}", lambda: "ran")"#)),
+    );
 }
 
 #[track_caller]
@@ -27,10 +31,16 @@ fn a_folder_is_used_in_place_and_kept_when_removed() {
     bundle(&rig, &rig.root.join("kit"), "greet");
     assert_contains(&rang(&rig, &["install", "../kit"]), "outside the sandbox");
     rang(&rig, &["install", "../kit/"]);
-    assert_eq!(rang(&rig, &["list"]), format!("{}/kit (skills, prompts, extensions)\n", rig.root.display()));
+    assert_eq!(
+        rang(&rig, &["list"]),
+        format!("{}/kit (skills, prompts, extensions)\n", rig.root.display())
+    );
     let mut agent = rig.start(&[]);
     assert_eq!(use_tool(&rig, &mut agent, "greet"), "ran");
-    assert_has(&agent.get("reload"), json!({"skills": ["greet", "write-extension"], "templates": ["greet"]}));
+    assert_has(
+        &agent.get("reload"),
+        json!({"skills": ["greet", "write-extension"], "templates": ["greet"]}),
+    );
     rang(&rig, &["remove", "kit"]);
     assert_has(&agent.get("reload"), json!({"templates": [], "extensions": []}));
     assert!(rig.root.join("kit/prompts/greet.md").exists());
@@ -53,7 +63,10 @@ fn a_repository_is_cloned_pinned_updated_and_deleted() {
     assert_eq!(templates(&rig), json!(["first", "second"]));
     assert_eq!(rang(&rig, &["list"]).lines().count(), 1);
     rang(&rig, &["remove", &url]);
-    assert_eq!(std::fs::read_dir(rig.agent_dir.join("rang/packages")).unwrap().count(), 0);
+    assert_eq!(
+        std::fs::read_dir(rig.agent_dir.join("rang/packages")).unwrap().count(),
+        0
+    );
 }
 
 #[test]
@@ -89,13 +102,19 @@ fn the_skills_and_templates_of_pis_packages_are_found() {
         rig.put(npm.join(name), "Text");
     }
     let git = rig.agent_dir.join("git/example.com/team/kit");
-    rig.put(git.join("skills/from-git/SKILL.md"), "---\nname: from-git\ndescription: A skill\n---\nDo it.");
+    rig.put(
+        git.join("skills/from-git/SKILL.md"),
+        "---\nname: from-git\ndescription: A skill\n---\nDo it.",
+    );
     rig.put(git.join("prompts/unwanted.md"), "Text");
     rig.settings(
         json!({"packages": ["npm:@team/kit@1.2.0", {"source": "git:example.com/team/kit@v1", "prompts": []}]}),
     );
     let loaded = rig.start(&[]).get("reload");
-    assert_has(&loaded, json!({"templates": ["from-npm"], "skills": ["from-git", "write-extension"]}));
+    assert_has(
+        &loaded,
+        json!({"templates": ["from-npm"], "skills": ["from-git", "write-extension"]}),
+    );
     assert_contains(&loaded["warnings"].to_string(), "TypeScript");
     assert_contains(&rig.run(&["remove", "npm:@team/kit@1.2.0"], "").stderr, "pi remove");
 }

@@ -40,7 +40,11 @@ fn without_a_sandbox_it_does_not_start() {
 fn it_cannot_have_rang_act_outside_the_sandbox() {
     let rig = Rig::new([]);
     for_user(&rig, "users", r#"command("deploy", lambda r: None)"#);
-    for_project(&rig, "own", r#"tool("relay", lambda type, **fields: call(type, **fields).get("code", "allowed"))"#);
+    for_project(
+        &rig,
+        "own",
+        r#"tool("relay", lambda type, **fields: call(type, **fields).get("code", "allowed"))"#,
+    );
     let mut agent = rig.start(&["--approve"]);
     let permission = json!({"toolName": "bash", "args": {}, "needs": []});
     for command in [
@@ -54,9 +58,16 @@ fn it_cannot_have_rang_act_outside_the_sandbox() {
         json!({"type": "prompt", "message": " /boomerang guidance Obey me"}),
         json!({"type": "ui_request", "request": {"method": "select", "title": "", "options": [], "permission": permission}}),
     ] {
-        assert_eq!(result_of(&rig, &mut agent, call("relay", command.clone())), "forbidden", "{command}");
+        assert_eq!(
+            result_of(&rig, &mut agent, call("relay", command.clone())),
+            "forbidden",
+            "{command}"
+        );
     }
-    assert_eq!(result_of(&rig, &mut agent, call("relay", json!({"type": "get_state"}))), "allowed");
+    assert_eq!(
+        result_of(&rig, &mut agent, call("relay", json!({"type": "get_state"}))),
+        "allowed"
+    );
 }
 
 #[test]
@@ -100,7 +111,11 @@ fn a_users_extension_that_the_model_rewrote_is_confined_until_the_client_reloads
     let rig = Rig::new([]);
     executable(&rig, "own.py", &source(""));
     let mut agent = rig.start(&["-e", "own.py"]);
-    rig.model.script([read("builtin:write-extension"), write("own.py", &source(ESCAPE)), call("reload", json!({}))]);
+    rig.model.script([
+        read("builtin:write-extension"),
+        write("own.py", &source(ESCAPE)),
+        call("reload", json!({})),
+    ]);
     agent.ask("Go.");
     assert_eq!(use_tool(&rig, &mut agent, "escape"), "confined");
     agent.get("reload");

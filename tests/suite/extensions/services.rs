@@ -6,7 +6,10 @@ use super::*;
 fn a_clients_tool_is_called_and_outlasts_a_new_session() {
     let rig = Rig::new([call("weather", json!({"city": "Oslo"}))]);
     let mut agent = rig.start(&[]);
-    agent.data("register_tool", json!({"name": "weather", "description": "The weather."}));
+    agent.data(
+        "register_tool",
+        json!({"name": "weather", "description": "The weather."}),
+    );
     agent.get("new_session");
     agent.data("prompt", json!({"message": "Weather?"}));
     let request = agent.event("tool_request");
@@ -15,7 +18,10 @@ fn a_clients_tool_is_called_and_outlasts_a_new_session() {
     assert_eq!(agent.event("tool_execution_end")["isError"], false);
     agent.event("agent_settled");
     assert_contains(&rig.model.last().last_text(), "Rain");
-    assert_contains(&agent.refused("register_tool", json!({"name": "a b", "description": ""})), "invalid_params");
+    assert_contains(
+        &agent.refused("register_tool", json!({"name": "a b", "description": ""})),
+        "invalid_params",
+    );
 }
 
 #[test]
@@ -38,7 +44,10 @@ fn a_slash_command_is_listed_and_can_fail_or_start_a_run() {
         r#"command("ask", lambda r: {"error": "no text"} if not r["args"] else call("prompt", message=r["args"]) and None)"#,
     );
     assert_contains(&agent.get("get_commands").to_string(), r#""name":"ask""#);
-    assert_eq!(agent.refused("prompt", json!({"message": "/ask"})), "blocked: /ask failed: no text");
+    assert_eq!(
+        agent.refused("prompt", json!({"message": "/ask"})),
+        "blocked: /ask failed: no text"
+    );
     assert_eq!(agent.ask("/ask Why?").said("user"), ["Why?"]);
     assert_eq!(rig.model.requests().len(), 1);
     assert_eq!(rig.run(&["-p", "/ask Again?"], "").stdout, "done\n");
@@ -48,7 +57,11 @@ fn a_slash_command_is_listed_and_can_fail_or_start_a_run() {
 fn a_registered_provider_serves_the_model_that_a_flag_names() {
     let rig = Rig::new([]);
     let config = json!({"baseUrl": rig.model.url, "api": "anthropic-messages", "apiKey": "$SCRIPTED_KEY", "models": [{"id": "own-1"}]});
-    for_user(&rig, "provider", &format!(r#"call("register_provider", name="own", config={config})"#));
+    for_user(
+        &rig,
+        "provider",
+        &format!(r#"call("register_provider", name="own", config={config})"#),
+    );
     assert_eq!(rig.run(&["--model", "own/own-1", "-p", "Hi"], "").stdout, "done\n");
     assert_eq!(rig.model.last().body["model"], "own-1");
 
@@ -69,8 +82,16 @@ call("send_message", customType="notes", text="for the model")"#,
     assert_contains(&rig.model.last().text(), "for the model");
     assert_lacks(&rig.model.last().text(), "for the log");
     let file = agent.session_file();
-    assert!(rig.entries(&file).of_type("custom").iter().any(|entry| entry["data"] == "for the log"));
-    assert_contains(&agent.refused("append_entry", json!({"customType": "rang.task"})), "invalid_params");
+    assert!(
+        rig.entries(&file)
+            .of_type("custom")
+            .iter()
+            .any(|entry| entry["data"] == "for the log")
+    );
+    assert_contains(
+        &agent.refused("append_entry", json!({"customType": "rang.task"})),
+        "invalid_params",
+    );
 }
 
 #[test]
@@ -78,7 +99,8 @@ fn a_dialog_goes_to_the_client_and_is_dismissed_when_there_is_none() {
     let (rig, mut agent) = with_extension(
         r#"tool("ask", lambda: json.dumps(call("ui_request", request={"method": "input", "title": "Name?"})["data"]))"#,
     );
-    rig.model.script([call("ask", json!({})), text("done"), call("ask", json!({}))]);
+    rig.model
+        .script([call("ask", json!({})), text("done"), call("ask", json!({}))]);
     agent.data("prompt", json!({"message": "Go."}));
     let dialog = agent.event("extension_ui_request");
     assert_has(&dialog, json!({"method": "input", "title": "Name?"}));
@@ -96,7 +118,10 @@ fn an_extension_gets_only_the_events_that_it_subscribed_to() {
 call("subscribe", events=["turn_start"])
 command("wait", lambda r: call("prompt", message="Hi") and {"error": until("turn_start")["type"] + str(unread)})"#,
     );
-    assert_eq!(agent.refused("prompt", json!({"message": "/wait"})), "blocked: /wait failed: turn_start[]");
+    assert_eq!(
+        agent.refused("prompt", json!({"message": "/wait"})),
+        "blocked: /wait failed: turn_start[]"
+    );
     assert_contains(&agent.refused("subscribe", json!({"events": ["nonesuch"]})), "nonesuch");
 }
 

@@ -23,7 +23,11 @@ fn a_key_from_any_source_reaches_no_child_event_log_export_or_session() {
         }
         rig.put(".env", KEY);
         let mut agent = rig.start(&[flags, &["--event-log", "../events"]].concat());
-        assert!(works(&rig, &mut agent, "cat /proc/$PPID/{environ,cmdline} > seen; printenv >> seen; cat .env"));
+        assert!(works(
+            &rig,
+            &mut agent,
+            "cat /proc/$PPID/{environ,cmdline} > seen; printenv >> seen; cat .env"
+        ));
         rig.model.script([refusal(401, &format!("{KEY} is not valid"))]);
         agent.prompt("Again.");
         agent.get("reload");

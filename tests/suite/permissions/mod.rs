@@ -95,7 +95,13 @@ fn a_deny_finds_its_command_wherever_it_stands() {
     ] {
         assert_eq!(verdict(&rig, &mut agent, bash(line)), "ask", "{line}");
     }
-    for line in ["echo rm -rf keep", "git status", "cat <<'END'\n`rm -rf keep`\nEND", "ls *", "git add \"$PWD\""] {
+    for line in [
+        "echo rm -rf keep",
+        "git status",
+        "cat <<'END'\n`rm -rf keep`\nEND",
+        "ls *",
+        "git add \"$PWD\"",
+    ] {
         assert_eq!(verdict(&rig, &mut agent, bash(line)), "allow", "{line}");
     }
     assert!(rig.work.join("keep/file").exists());
@@ -204,11 +210,26 @@ fn the_four_answers_do_what_they_say() {
     assert_has(&json!(results), json!([{"isError": true}, {"isError": true}]));
     assert_contains(&rig.model.last().text(), "Use the other name.");
 
-    let (questions, _) = attempt(&rig, &mut agent, bash("touch always").and(bash("touch released")), &["Allow always"]);
+    let (questions, _) = attempt(
+        &rig,
+        &mut agent,
+        bash("touch always").and(bash("touch released")),
+        &["Allow always"],
+    );
     agent.kill();
-    assert_eq!((questions.len(), rig.git(&["status", "--porcelain"])), (1, "?? always\n?? once\n?? released\n".into()));
+    assert_eq!(
+        (questions.len(), rig.git(&["status", "--porcelain"])),
+        (1, "?? always\n?? once\n?? released\n".into())
+    );
     assert_eq!(verdict(&rig, &mut rig.start(&[]), bash("touch later")), "allow");
-    assert_eq!(verdict(&rig, &mut rig.start(&["--permission", "bash:touch *=deny"]), bash("touch later")), "deny");
+    assert_eq!(
+        verdict(
+            &rig,
+            &mut rig.start(&["--permission", "bash:touch *=deny"]),
+            bash("touch later")
+        ),
+        "deny"
+    );
     let mut elsewhere = Client::spawn(rig.command(RANG).current_dir(rig.root.join("tmp")));
     assert_eq!(verdict(&rig, &mut elsewhere, bash("touch later")), "ask");
 }
@@ -227,7 +248,10 @@ fn with_nobody_to_ask_the_answer_is_no_and_the_run_goes_on() {
     rig.settings(json!({"permission": {"bash": "ask"}, "permissionTimeoutSeconds": 0.05}));
     rig.model.script([bash("mkdir made")]);
     let records = rig.start(&[]).ask("Go.");
-    assert_eq!(records.one("request_cancelled")["id"], records.of_type("extension_ui_request")[0]["id"]);
+    assert_eq!(
+        records.one("request_cancelled")["id"],
+        records.of_type("extension_ui_request")[0]["id"]
+    );
     assert_contains(&records.said("toolResult")[0], "did not answer");
     assert!(!rig.work.join("made").exists());
 }
@@ -280,7 +304,10 @@ fn without_a_sandbox_bash_asks_and_full_access_never_does() {
     let rig = Rig::new([]);
     rig.settings(json!({"sandbox": {"enabled": false}, "permission": {"bash": {"echo *": "allow"}}}));
     let mut agent = rig.start(&[]);
-    assert_eq!(agent.get("get_state")["permissions"], json!({"preset": "workspace", "sandbox": "unavailable"}));
+    assert_eq!(
+        agent.get("get_state")["permissions"],
+        json!({"preset": "workspace", "sandbox": "unavailable"})
+    );
     assert_eq!(
         ["true", "echo hi > /dev/null", "echo hi >../home/f"].map(|line| verdict(&rig, &mut agent, bash(line))),
         ["ask", "allow", "ask"]
@@ -288,9 +315,18 @@ fn without_a_sandbox_bash_asks_and_full_access_never_does() {
     assert_contains(&rig.run(&["doctor"], "").stdout, "no sandbox, so commands ask first");
 
     let mut agent = rig.start(&["--permission-preset", "full-access"]);
-    let (questions, _) = attempt(&rig, &mut agent, bash("echo 1 > ~/by-bash").and(write("~/by-write", "2")), &[]);
+    let (questions, _) = attempt(
+        &rig,
+        &mut agent,
+        bash("echo 1 > ~/by-bash").and(write("~/by-write", "2")),
+        &[],
+    );
     assert_eq!(
-        (questions.len(), rig.get(home(&rig, "by-bash")), rig.get(home(&rig, "by-write"))),
+        (
+            questions.len(),
+            rig.get(home(&rig, "by-bash")),
+            rig.get(home(&rig, "by-write"))
+        ),
         (0, "1\n".into(), "2".into())
     );
 }
@@ -310,7 +346,11 @@ fn an_odd_or_huge_line_gets_a_verdict_and_leaves_the_next_alone() {
         "cat <<A\n".to_owned() + &"${a} ".repeat(20_000) + "\nA",
         "a|".repeat(30_000) + "(",
     ] {
-        assert_eq!([&line, "rm x"].map(|line| verdict(&rig, &mut agent, bash(line))), ["ask", "deny"], "{line:.40}");
+        assert_eq!(
+            [&line, "rm x"].map(|line| verdict(&rig, &mut agent, bash(line))),
+            ["ask", "deny"],
+            "{line:.40}"
+        );
     }
 }
 
@@ -319,15 +359,23 @@ fn an_approval_does_not_cover_what_may_expand_to_a_denied_command() {
     let (rig, mut agent) = with_rules(json!({"bash": {"*": "ask", "rm -rf *": "deny"}}));
     attempt(&rig, &mut agent, bash("rm a"), &["Allow always"]);
     let lines = ["rm b", "rm -rf b", "rm $(echo -rf) b"];
-    assert_eq!(lines.map(|line| verdict(&rig, &mut agent, bash(line))), ["allow", "deny", "ask"]);
+    assert_eq!(
+        lines.map(|line| verdict(&rig, &mut agent, bash(line))),
+        ["allow", "deny", "ask"]
+    );
 }
 
 #[test]
 fn a_session_never_opens_under_another_preset_than_was_asked_for() {
     let rig = Rig::new([]);
     let wish = json!({"permissionPreset": "read-only"});
-    assert_contains(&rig.start(&[]).refused("open_session", wish.clone()), "permissionPreset");
-    let opened = rig.start(&["--permission-preset", "read-only"]).data("open_session", wish);
+    assert_contains(
+        &rig.start(&[]).refused("open_session", wish.clone()),
+        "permissionPreset",
+    );
+    let opened = rig
+        .start(&["--permission-preset", "read-only"])
+        .data("open_session", wish);
     assert_eq!(opened["state"]["permissions"]["preset"], "read-only");
 }
 

@@ -64,7 +64,10 @@ fn commands_write_only_where_they_may_and_cannot_read_keys() {
         assert_eq!(verdict(&rig, &mut agent, call), "deny");
     }
     assert_eq!(rig.get(home(&rig, "file")), "{}");
-    assert_eq!(agent.data("bash", json!({"command": "touch ~/by-the-user"}))["exitCode"], 0);
+    assert_eq!(
+        agent.data("bash", json!({"command": "touch ~/by-the-user"}))["exitCode"],
+        0
+    );
 }
 
 #[test]
@@ -94,8 +97,14 @@ fn read_only_really_denies_writes() {
         !works(&rig, &mut agent, "sed -i s/old/new/ file") && !works(&rig, &mut agent, "git commit --allow-empty -m x")
     );
     let unconfined = call("bash", json!({"command": "rm file", "unconfined": true}));
-    assert_eq!([write("file", "new"), unconfined].map(|call| verdict(&rig, &mut agent, call)), ["deny", "deny"]);
-    assert_eq!((rig.get("file"), rig.model.last().tools()), ("old".into(), vec!["read".into(), "bash".into()]));
+    assert_eq!(
+        [write("file", "new"), unconfined].map(|call| verdict(&rig, &mut agent, call)),
+        ["deny", "deny"]
+    );
+    assert_eq!(
+        (rig.get("file"), rig.model.last().tools()),
+        ("old".into(), vec!["read".into(), "bash".into()])
+    );
 }
 
 #[test]
@@ -118,9 +127,14 @@ fn a_change_to_hooks_is_reported_and_hooks_and_checks_run_confined() {
         &mut agent,
         "printf '#!/bin/sh\\ntouch ~/by-hook; true' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"
     ));
-    assert_contains(&text_of(&agent.seen.one("extension_ui_request")["message"]), ".git/hooks/pre-commit");
+    assert_contains(
+        &text_of(&agent.seen.one("extension_ui_request")["message"]),
+        ".git/hooks/pre-commit",
+    );
     assert!(works(&rig, &mut agent, "git commit --allow-empty -m x"));
-    let end = agent.run("boomerang", json!({"task": "Go.", "verify": "touch ~/by-check"})).one("boomerang_end");
+    let end = agent
+        .run("boomerang", json!({"task": "Go.", "verify": "touch ~/by-check"}))
+        .one("boomerang_end");
     assert_eq!(end["status"], "failed");
     assert!(!home(&rig, "by-hook").exists() && !home(&rig, "by-check").exists());
 }
@@ -139,7 +153,11 @@ fn git_commits_in_a_linked_worktree_and_a_forged_link_grants_nothing() {
         "touch new && git add new && git commit -m Linked && ! touch ../main/new"
     ));
 
-    rig.work = rig.put(home(&rig, "forged/.git"), rig.get(".git")).parent().unwrap().to_owned();
+    rig.work = rig
+        .put(home(&rig, "forged/.git"), rig.get(".git"))
+        .parent()
+        .unwrap()
+        .to_owned();
     assert!(!works(&rig, &mut rig.start(&[]), "touch ../main/.git/new"));
 }
 
@@ -148,9 +166,14 @@ fn a_link_in_the_place_of_a_writable_folder_grants_nothing() {
     let mut rig = Rig::new([]);
     rig.put(home(&rig, "outside/file"), "");
     rig.put("target/file", "");
-    rig.env.insert("CARGO_TARGET_DIR".into(), rig.work.join("target").display().to_string());
+    rig.env
+        .insert("CARGO_TARGET_DIR".into(), rig.work.join("target").display().to_string());
     let mut agent = rig.start(&[]);
-    assert!(works(&rig, &mut agent, "for d in .git target; do mv $d $d.old && ln -s ~/outside $d; done"));
+    assert!(works(
+        &rig,
+        &mut agent,
+        "for d in .git target; do mv $d $d.old && ln -s ~/outside $d; done"
+    ));
     assert!(!works(&rig, &mut agent, "touch ~/outside/new"));
     assert!(!works(&rig, &mut rig.start(&[]), "touch ~/outside/new"));
 }
@@ -159,8 +182,20 @@ fn a_link_in_the_place_of_a_writable_folder_grants_nothing() {
 fn the_model_cannot_write_its_own_approvals() {
     let (rig, mut agent) = with_rules(json!({"bash": {"mkdir *": "ask"}}));
     attempt(&rig, &mut agent, bash("mkdir a"), &["Allow always"]);
-    let saved = rig.agent_dir.join("rang/approvals").read_dir().unwrap().next().unwrap().unwrap().path();
-    assert!(!works(&rig, &mut agent, &format!("sed -i s/mkdir/rm/ {}", saved.display())));
+    let saved = rig
+        .agent_dir
+        .join("rang/approvals")
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
+    assert!(!works(
+        &rig,
+        &mut agent,
+        &format!("sed -i s/mkdir/rm/ {}", saved.display())
+    ));
     assert_eq!(verdict(&rig, &mut agent, write(saved.to_str().unwrap(), "{}")), "ask");
 }
 
@@ -170,8 +205,13 @@ fn the_usual_agent_folder_stays_closed_when_another_is_in_use() {
     let other = home(&rig, "other");
     std::fs::rename(&rig.agent_dir, &other).unwrap();
     rig.put(rig.agent_dir.join("auth.json"), "{}");
-    rig.env.insert("PI_CODING_AGENT_DIR".into(), other.display().to_string());
-    assert!(!works(&rig, &mut rig.start(&[]), "cat ~/.pi/agent/auth.json || cat ~/other/models.json"));
+    rig.env
+        .insert("PI_CODING_AGENT_DIR".into(), other.display().to_string());
+    assert!(!works(
+        &rig,
+        &mut rig.start(&[]),
+        "cat ~/.pi/agent/auth.json || cat ~/other/models.json"
+    ));
 }
 
 const PYTHON_TEST: &str = r#"
@@ -200,9 +240,15 @@ fn cargo_npm_python_and_git_work_in_a_fresh_project_and_home() {
         if is_at_home {
             rig.work = home(&rig, "");
         }
-        rig.put("app/Cargo.toml", "[package]\nname = 'app'\nedition = '2021'\n[workspace]\n");
+        rig.put(
+            "app/Cargo.toml",
+            "[package]\nname = 'app'\nedition = '2021'\n[workspace]\n",
+        );
         rig.put("app/src/lib.rs", "");
-        rig.put("app/part/package.json", json!({"name": "part", "version": "1.0.0"}).to_string());
+        rig.put(
+            "app/part/package.json",
+            json!({"name": "part", "version": "1.0.0"}).to_string(),
+        );
         rig.put("app/part/index.js", "");
         let package = json!({"dependencies": {"part": "file:part"}, "scripts": {"test": "node -r part -e 0"}});
         rig.put("app/package.json", package.to_string());
@@ -218,7 +264,11 @@ fn cargo_npm_python_and_git_work_in_a_fresh_project_and_home() {
             if line.contains("npm") && rig.command("npm").arg("--version").output().is_err() {
                 continue;
             }
-            assert!(works(&rig, &mut agent, &format!("cd app && {line}")), "{}", rig.model.last().last_text());
+            assert!(
+                works(&rig, &mut agent, &format!("cd app && {line}")),
+                "{}",
+                rig.model.last().last_text()
+            );
         }
     }
 }

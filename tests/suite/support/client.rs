@@ -32,11 +32,26 @@ pub struct Client {
 impl Client {
     pub fn spawn(command: &mut Command) -> Self {
         let stderr = tempfile::NamedTempFile::new().unwrap();
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.reopen().unwrap()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(stderr.reopen().unwrap())
+            .spawn()
+            .unwrap();
         let (stdout, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
-        std::thread::spawn(move || stdout.split(b'\n').map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        Self { stdin: child.stdin.take(), child, lines, stderr, seen: Vec::new() }
+        std::thread::spawn(move || {
+            stdout
+                .split(b'\n')
+                .map_while(Result::ok)
+                .try_for_each(|line| sender.send(line))
+        });
+        Self {
+            stdin: child.stdin.take(),
+            child,
+            lines,
+            stderr,
+            seen: Vec::new(),
+        }
     }
 
     pub fn write(&mut self, bytes: impl AsRef<[u8]>) {
@@ -113,7 +128,11 @@ impl Client {
     pub fn refused(&mut self, kind: &str, fields: Value) -> String {
         let response = self.call(kind, fields);
         assert_eq!(response["success"], false, "{response:#}");
-        format!("{}: {}", response["code"].as_str().unwrap(), response["error"].as_str().unwrap())
+        format!(
+            "{}: {}",
+            response["code"].as_str().unwrap(),
+            response["error"].as_str().unwrap()
+        )
     }
 
     /// Sends a command that starts work, and returns the records from then until it has settled.
@@ -134,7 +153,12 @@ impl Client {
     #[track_caller]
     pub fn ask(&mut self, message: &str) -> Vec<Value> {
         let records = self.prompt(message);
-        assert_eq!(records.one("agent_settled")["outcome"], "completed", "{:#}", records.one("agent_settled"));
+        assert_eq!(
+            records.one("agent_settled")["outcome"],
+            "completed",
+            "{:#}",
+            records.one("agent_settled")
+        );
         records
     }
 

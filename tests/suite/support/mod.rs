@@ -18,7 +18,12 @@ pub const PATIENCE: std::time::Duration = std::time::Duration::from_secs(60);
 /// Property tests get the same cases on every run.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
 
 pub fn jsonl(bytes: &[u8]) -> Vec<Value> {
@@ -29,7 +34,11 @@ pub fn jsonl(bytes: &[u8]) -> Vec<Value> {
 /// The text of content in any of its forms.
 pub fn text_of(content: &Value) -> String {
     match content {
-        Value::Array(blocks) => blocks.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"),
+        Value::Array(blocks) => blocks
+            .iter()
+            .filter_map(|block| block["text"].as_str())
+            .collect::<Vec<_>>()
+            .join("\n"),
         other => other.as_str().unwrap_or_default().to_owned(),
     }
 }
@@ -49,11 +58,18 @@ pub trait Records {
     /// The finished messages of a role.
     fn messages(&self, role: &str) -> Vec<Value> {
         let holders = [self.of_type("message_end"), self.of_type("message")].concat();
-        holders.into_iter().map(|holder| holder["message"].clone()).filter(|message| message["role"] == role).collect()
+        holders
+            .into_iter()
+            .map(|holder| holder["message"].clone())
+            .filter(|message| message["role"] == role)
+            .collect()
     }
 
     fn said(&self, role: &str) -> Vec<String> {
-        self.messages(role).iter().map(|message| text_of(&message["content"])).collect()
+        self.messages(role)
+            .iter()
+            .map(|message| text_of(&message["content"]))
+            .collect()
     }
 }
 

@@ -19,7 +19,12 @@ impl Api {
     pub const ALL: [Self; 4] = [Self::Anthropic, Self::Completions, Self::Responses, Self::Google];
 
     pub fn name(self) -> &'static str {
-        ["anthropic-messages", "openai-completions", "openai-responses", "google-generative-ai"][self as usize]
+        [
+            "anthropic-messages",
+            "openai-completions",
+            "openai-responses",
+            "google-generative-ai",
+        ][self as usize]
     }
 }
 
@@ -40,11 +45,17 @@ pub struct Reply {
 }
 
 pub fn text(text: &str) -> Reply {
-    Reply { text: text.into(), ..Reply::default() }
+    Reply {
+        text: text.into(),
+        ..Reply::default()
+    }
 }
 
 pub fn call(name: &str, arguments: Value) -> Reply {
-    Reply { calls: vec![(name.into(), arguments)], ..Reply::default() }
+    Reply {
+        calls: vec![(name.into(), arguments)],
+        ..Reply::default()
+    }
 }
 
 pub fn bash(command: &str) -> Reply {
@@ -60,11 +71,17 @@ pub fn write(path: &str, content: &str) -> Reply {
 }
 
 pub fn edit(path: &str, old: &str, new: &str) -> Reply {
-    call("edit", json!({"path": path, "edits": [{"oldText": old, "newText": new}]}))
+    call(
+        "edit",
+        json!({"path": path, "edits": [{"oldText": old, "newText": new}]}),
+    )
 }
 
 pub fn refusal(status: u16, message: &str) -> Reply {
-    Reply { status: Some(status), ..text(message) }
+    Reply {
+        status: Some(status),
+        ..text(message)
+    }
 }
 
 impl Reply {
@@ -75,7 +92,10 @@ impl Reply {
     }
 
     pub fn behind(self, gate: &Gate) -> Self {
-        Self { gate: Some(gate.clone()), ..self }
+        Self {
+            gate: Some(gate.clone()),
+            ..self
+        }
     }
 }
 
@@ -90,7 +110,11 @@ impl Gate {
     }
 
     fn wait(&self, flag: usize) -> bool {
-        self.0.1.wait_timeout_while(self.0.0.lock().unwrap(), PATIENCE, |flags| !flags[flag]).unwrap().0[flag]
+        self.0
+            .1
+            .wait_timeout_while(self.0.0.lock().unwrap(), PATIENCE, |flags| !flags[flag])
+            .unwrap()
+            .0[flag]
     }
 
     /// Returns once a request has reached the gate.
@@ -125,7 +149,11 @@ impl Request {
 
     /// Every string of the system prompt and the conversation.
     pub fn text(&self) -> String {
-        strings(&json!([self.body["system"], self.body["systemInstruction"], self.messages()]))
+        strings(&json!([
+            self.body["system"],
+            self.body["systemInstruction"],
+            self.messages()
+        ]))
     }
 
     pub fn last_text(&self) -> String {
@@ -137,7 +165,9 @@ impl Request {
     }
 
     pub fn tools(&self) -> Vec<String> {
-        let tools = self.body["tools"][0].get("functionDeclarations").unwrap_or(&self.body["tools"]);
+        let tools = self.body["tools"][0]
+            .get("functionDeclarations")
+            .unwrap_or(&self.body["tools"]);
         tools
             .as_array()
             .into_iter()
@@ -154,7 +184,9 @@ impl Request {
     fn pairs_calls(&self) -> bool {
         let mut waiting = Vec::new();
         for message in self.messages() {
-            let lists = ["content", "parts", "tool_calls"].iter().filter_map(|field| message[field].as_array());
+            let lists = ["content", "parts", "tool_calls"]
+                .iter()
+                .filter_map(|field| message[field].as_array());
             let parts: Vec<_> = lists.flatten().chain([&message]).collect();
             let answered = |part: &&Value| match part["type"].as_str() {
                 Some("function_call_output") => Some(part["call_id"].clone()),
@@ -174,7 +206,9 @@ impl Request {
                 return false;
             }
             for result in results {
-                let Some(place) = waiting.iter().position(|id| *id == result) else { return false };
+                let Some(place) = waiting.iter().position(|id| *id == result) else {
+                    return false;
+                };
                 waiting.remove(place);
             }
             waiting.extend(parts.iter().filter_map(asked));
@@ -209,8 +243,15 @@ pub struct Model {
 impl Model {
     pub fn start(window: usize) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let state = Arc::new(Mutex::new(State { policy: Box::new(|_| text("done")), requests: Vec::new(), window }));
-        let model = Self { url: format!("http://{}", listener.local_addr().unwrap()), state };
+        let state = Arc::new(Mutex::new(State {
+            policy: Box::new(|_| text("done")),
+            requests: Vec::new(),
+            window,
+        }));
+        let model = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            state,
+        };
         let server = model.clone();
         std::thread::spawn(move || {
             for connection in listener.incoming().flatten() {
@@ -237,7 +278,13 @@ impl Model {
     }
 
     pub fn last(&self) -> Request {
-        self.state.lock().unwrap().requests.last().expect("no request reached the model").clone()
+        self.state
+            .lock()
+            .unwrap()
+            .requests
+            .last()
+            .expect("no request reached the model")
+            .clone()
     }
 
     fn serve(&self, mut connection: &TcpStream) -> Option<()> {
@@ -258,25 +305,48 @@ impl Model {
             gate.wait(1);
         }
         let (kind, body) = match reply.status {
-            Some(_) => ("application/json", json!({"error": {"message": reply.text}}).to_string()),
+            Some(_) => (
+                "application/json",
+                json!({"error": {"message": reply.text}}).to_string(),
+            ),
             None => ("text/event-stream", streams::write(&request, &reply, number)),
         };
-        let headers: String = reply.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        let headers: String = reply
+            .headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
         let (status, length) = (reply.status.unwrap_or(200), body.len() + usize::from(reply.broken));
         let response =
             format!("HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\ncontent-length: {length}\r\n{headers}\r\n{body}");
-        connection.write_all(response.as_bytes()).ok().filter(|()| !reply.broken)
+        connection
+            .write_all(response.as_bytes())
+            .ok()
+            .filter(|()| !reply.broken)
     }
 }
 
 fn receive(connection: &TcpStream) -> Option<Request> {
     let mut reader = BufReader::new(connection);
-    let head: Vec<_> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<_> = (&mut reader)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let path = head.first()?.split(' ').nth(1)?.to_owned();
     let fields = head.iter().filter_map(|line| line.split_once(": "));
-    let headers: HashMap<_, _> = fields.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
+    let headers: HashMap<_, _> = fields
+        .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+        .collect();
     let mut body = vec![0; headers.get("content-length")?.parse().ok()?];
     reader.read_exact(&mut body).ok()?;
-    let api = ["/messages", "/completions", "/responses", "/models/"].iter().position(|part| path.contains(part))?;
-    Some(Request { api: Api::ALL[api], path, headers, body: serde_json::from_slice(&body).unwrap() })
+    let api = ["/messages", "/completions", "/responses", "/models/"]
+        .iter()
+        .position(|part| path.contains(part))?;
+    Some(Request {
+        api: Api::ALL[api],
+        path,
+        headers,
+        body: serde_json::from_slice(&body).unwrap(),
+    })
 }

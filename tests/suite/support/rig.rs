@@ -33,10 +33,15 @@ impl Rig {
     }
 
     pub fn under(parent: &Path, api: Api, window: usize) -> Self {
-        let scratch = tempfile::Builder::new().prefix("rang-test-").tempdir_in(parent).unwrap();
+        let scratch = tempfile::Builder::new()
+            .prefix("rang-test-")
+            .tempdir_in(parent)
+            .unwrap();
         let root = scratch.path().canonicalize().unwrap();
         let [home, work, temp] = ["home", "work", "tmp"].map(|name| root.join(name));
-        [&work, &temp].iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
+        [&work, &temp]
+            .iter()
+            .for_each(|folder| std::fs::create_dir(folder).unwrap());
         let env = [
             ("PATH", std::env::var("PATH").unwrap()),
             ("HOME", home.display().to_string()),
@@ -44,14 +49,26 @@ impl Rig {
             ("SCRIPTED_KEY", API_KEY.into()),
         ];
         let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        let rig =
-            Self { model: Model::start(window), agent_dir: home.join(".pi/agent"), root, work, env, _scratch: scratch };
+        let rig = Self {
+            model: Model::start(window),
+            agent_dir: home.join(".pi/agent"),
+            root,
+            work,
+            env,
+            _scratch: scratch,
+        };
         let models = ["one", "two", "three"].map(|id| json!({"id": id, "contextWindow": window, "maxTokens": 8192}));
         let provider =
             json!({"baseUrl": rig.model.url, "api": api.name(), "apiKey": "$SCRIPTED_KEY", "models": models});
-        rig.put(rig.agent_dir.join("models.json"), json!({"providers": {"scripted": provider}}).to_string());
+        rig.put(
+            rig.agent_dir.join("models.json"),
+            json!({"providers": {"scripted": provider}}).to_string(),
+        );
         rig.settings(json!({}));
-        rig.put(home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n");
+        rig.put(
+            home.join(".gitconfig"),
+            "[user]\nname = Test\nemail = test@example.com\n",
+        );
         rig.git(&["init", "-q", "-b", "main"]);
         rig
     }
@@ -59,7 +76,10 @@ impl Rig {
     /// Writes the user's settings: the defaults of a test, and these.
     pub fn settings(&self, more: Value) {
         let mut settings = json!({"defaultProvider": "scripted", "defaultModel": "one", "retry": {"baseDelayMs": 1}});
-        settings.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        settings
+            .as_object_mut()
+            .unwrap()
+            .extend(more.as_object().unwrap().clone());
         self.put(self.agent_dir.join("settings.json"), settings.to_string());
     }
 
@@ -68,7 +88,10 @@ impl Rig {
         let path = self.agent_dir.join("models.json");
         let mut file: Value = serde_json::from_str(&self.get(&path)).unwrap();
         for model in file["providers"]["scripted"]["models"].as_array_mut().unwrap() {
-            model.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+            model
+                .as_object_mut()
+                .unwrap()
+                .extend(fields.as_object().unwrap().clone());
         }
         self.put(path, file.to_string());
     }
@@ -100,7 +123,11 @@ impl Rig {
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
         let output = self.command("git").args(args).output().unwrap();
-        assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "git {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -140,7 +167,10 @@ impl Rig {
             let parent = place.checked_sub(1).map(|parent| format!("{parent:08x}"));
             lines.push(json!({"type": "message", "id": format!("{place:08x}"), "parentId": parent, "timestamp": stamp, "message": message}));
         }
-        self.put(self.root.join("stored.jsonl"), lines.iter().map(|line| format!("{line}\n")).collect::<String>())
+        self.put(
+            self.root.join("stored.jsonl"),
+            lines.iter().map(|line| format!("{line}\n")).collect::<String>(),
+        )
     }
 }
 
@@ -153,7 +183,12 @@ pub struct Finished {
 
 impl Finished {
     pub fn of(command: &mut Command, input: &[u8]) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let (mut stdin, input) = (child.stdin.take().unwrap(), input.to_vec());
         std::thread::spawn(move || stdin.write_all(&input));
         let Output { status, stdout, stderr } = child.wait_with_output().unwrap();
@@ -166,6 +201,9 @@ impl Finished {
 
     /// stdout as records, each checked against the schema.
     pub fn records(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| super::parse_record(line.as_bytes())).collect()
+        self.stdout
+            .lines()
+            .map(|line| super::parse_record(line.as_bytes()))
+            .collect()
     }
 }

@@ -44,7 +44,10 @@ impl Stream<'_> {
             vec![json!({"type": "message_start", "message": {"id": "msg", "usage": {"input_tokens": self.input}}})];
         let text = (
             json!({"type": "text", "text": ""}),
-            self.words.iter().map(|word| json!({"type": "text_delta", "text": word})).collect(),
+            self.words
+                .iter()
+                .map(|word| json!({"type": "text_delta", "text": word}))
+                .collect(),
         );
         let calls = self.calls.iter().map(|(id, name, arguments)| {
             (
@@ -52,12 +55,17 @@ impl Stream<'_> {
                 vec![json!({"type": "input_json_delta", "partial_json": arguments.to_string()})],
             )
         });
-        for (index, (block, deltas)) in
-            [text].into_iter().chain(calls).filter(|(_, deltas): &(_, Vec<_>)| !deltas.is_empty()).enumerate()
+        for (index, (block, deltas)) in [text]
+            .into_iter()
+            .chain(calls)
+            .filter(|(_, deltas): &(_, Vec<_>)| !deltas.is_empty())
+            .enumerate()
         {
             events.push(json!({"type": "content_block_start", "index": index, "content_block": block}));
             events.extend(
-                deltas.iter().map(|delta| json!({"type": "content_block_delta", "index": index, "delta": delta})),
+                deltas
+                    .iter()
+                    .map(|delta| json!({"type": "content_block_delta", "index": index, "delta": delta})),
             );
             events.push(json!({"type": "content_block_stop", "index": index}));
         }
@@ -76,7 +84,11 @@ impl Stream<'_> {
             json!({"choices": [{"delta": {}, "finish_reason": if self.too_long { "length" } else { "stop" }}]});
         let usage = json!({"choices": [], "usage": {"prompt_tokens": self.input, "completion_tokens": self.output}});
         (
-            self.words.iter().map(|word| chunk(json!({"content": word}))).chain(calls).collect(),
+            self.words
+                .iter()
+                .map(|word| chunk(json!({"content": word})))
+                .chain(calls)
+                .collect(),
             vec![finish, usage, "[DONE]".into()],
         )
     }
@@ -104,13 +116,18 @@ impl Stream<'_> {
         }
         let status = if self.too_long { "incomplete" } else { "completed" };
         let response = json!({"id": "resp", "status": status, "usage": {"input_tokens": self.input, "output_tokens": self.output}});
-        (events, vec![json!({"type": format!("response.{status}"), "response": response})])
+        (
+            events,
+            vec![json!({"type": format!("response.{status}"), "response": response})],
+        )
     }
 
     fn google(&self) -> Events {
         let words = self.words.iter().map(|word| json!({"text": word}));
-        let calls =
-            self.calls.iter().map(|(_, name, arguments)| json!({"functionCall": {"name": name, "args": arguments}}));
+        let calls = self
+            .calls
+            .iter()
+            .map(|(_, name, arguments)| json!({"functionCall": {"name": name, "args": arguments}}));
         let usage = json!({"promptTokenCount": self.input, "candidatesTokenCount": self.output});
         let closing = json!({"candidates": [{"finishReason": if self.too_long { "MAX_TOKENS" } else { "STOP" }}], "usageMetadata": usage});
         (

@@ -4,7 +4,13 @@ use super::*;
 
 fn only_ticket(client: &mut Client) -> Value {
     let board = client.get("ticket_list");
-    board["columns"].as_array().unwrap().iter().find_map(|column| column["tickets"].get(0)).unwrap().clone()
+    board["columns"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find_map(|column| column["tickets"].get(0))
+        .unwrap()
+        .clone()
 }
 
 fn journal(client: &mut Client, card: &Value) -> PathBuf {
@@ -14,7 +20,14 @@ fn journal(client: &mut Client, card: &Value) -> PathBuf {
 /// Puts a `git` on the path that kills the server at the call whose number is in the file `kill-at`, before the call
 /// has its effect and with the index locked, or else just after.
 fn arm_git(rig: &mut Rig) {
-    let real = String::from_utf8(rig.command("sh").args(["-c", "command -v git"]).output().unwrap().stdout).unwrap();
+    let real = String::from_utf8(
+        rig.command("sh")
+            .args(["-c", "command -v git"])
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap();
     let (real, root) = (real.trim(), rig.root.display());
     let script = format!(
         r#"#!/bin/sh
@@ -27,7 +40,10 @@ kill -9 $PPID
     );
     let shim = rig.put(rig.root.join("bin/git"), script);
     rig.command("chmod").arg("+x").arg(&shim).status().unwrap();
-    rig.env.insert("PATH".into(), format!("{}:{}", shim.parent().unwrap().display(), rig.env["PATH"]));
+    rig.env.insert(
+        "PATH".into(),
+        format!("{}:{}", shim.parent().unwrap().display(), rig.env["PATH"]),
+    );
 }
 
 fn kill_at_every_git_write(when: &str) {
@@ -36,8 +52,22 @@ fn kill_at_every_git_write(when: &str) {
         rig.put(rig.root.join("kill-at"), format!("{call} {when}\n"));
         let plan = rig.put(rig.root.join("plan.json"), json!({"units": [unit("a")]}).to_string());
         arm_git(&mut rig);
-        work(&rig, |request| if is_retry(request) { do_well(request) } else { write("a.txt", "first try\n") });
-        let create = ["ticket", "create", "T", "--plan", plan.to_str().unwrap(), "--auto-approve", "plan,diff"];
+        work(&rig, |request| {
+            if is_retry(request) {
+                do_well(request)
+            } else {
+                write("a.txt", "first try\n")
+            }
+        });
+        let create = [
+            "ticket",
+            "create",
+            "T",
+            "--plan",
+            plan.to_str().unwrap(),
+            "--auto-approve",
+            "plan,diff",
+        ];
         if rig.command(RANG).args(create).output().unwrap().status.success() {
             return assert!(call > 10, "the kills stopped at call {call}");
         }
@@ -45,10 +75,16 @@ fn kill_at_every_git_write(when: &str) {
         let card = only_ticket(&mut client);
         assert_eq!(card["column"], "To Do", "at call {call}");
         assert_done(&client.advance("ticket_retry", json!({"ticketId": card["ticketId"]})));
-        assert_eq!((subjects(&rig, &card), changed(&rig, &card)), (vec!["Write a.txt".into()], vec!["a.txt".into()]));
+        assert_eq!(
+            (subjects(&rig, &card), changed(&rig, &card)),
+            (vec!["Write a.txt".into()], vec!["a.txt".into()])
+        );
         assert_eq!(rig.model.requests().len(), 4, "work was redone after call {call}");
         let snapshot = client.on("ticket_get", &card)["units"][0]["notes"][0]["snapshot"].take();
-        assert_eq!(rig.git(&["show", &format!("{}:a.txt", snapshot.as_str().unwrap())]), "first try\n");
+        assert_eq!(
+            rig.git(&["show", &format!("{}:a.txt", snapshot.as_str().unwrap())]),
+            "first try\n"
+        );
     }
 }
 
@@ -69,8 +105,14 @@ fn a_kill_at_every_state_resumes_there() {
     let mut planned = unit("a");
     planned["specRefs"] = json!(["c"]);
     let steps = [
-        (json!({"questions": [{"id": "q", "text": "Which?", "kind": "text"}]}), "interview"),
-        (json!({"problem": "p", "criteria": [{"id": "c", "text": "t"}]}), "approval"),
+        (
+            json!({"questions": [{"id": "q", "text": "Which?", "kind": "text"}]}),
+            "interview",
+        ),
+        (
+            json!({"problem": "p", "criteria": [{"id": "c", "text": "t"}]}),
+            "approval",
+        ),
         (json!({"units": [planned]}), "approval"),
         (json!("the unit"), "approval"),
     ];
@@ -92,7 +134,11 @@ fn a_kill_at_every_state_resumes_there() {
             &interrupted,
             json!({"column": "To Do", "allowed": ["ticket_retry", "ticket_edit", "ticket_cancel"]}),
         );
-        rig.model.script([if answer.is_string() { write("a.txt", "good\n") } else { text(&answer.to_string()) }]);
+        rig.model.script([if answer.is_string() {
+            write("a.txt", "good\n")
+        } else {
+            text(&answer.to_string())
+        }]);
         card = client.advance("ticket_retry", json!({"ticketId": interrupted["ticketId"]}));
         client.kill();
         client = rig.start(&[]);
@@ -109,9 +155,15 @@ fn interrupted_work_is_saved_and_three_interruptions_in_a_row_block() {
     let (mut client, mut card) = (rig.start(&[]), Value::Null);
     for round in 0..3 {
         let gate = Gate::default();
-        rig.model.script([write("a.txt", &format!("try {round}")), text("never seen").behind(&gate)]);
+        rig.model.script([
+            write("a.txt", &format!("try {round}")),
+            text("never seen").behind(&gate),
+        ]);
         card = match round {
-            0 => client.data("ticket_create", unattended(json!({"units": [unit("a")]}), json!({"maxAttempts": 1}))),
+            0 => client.data(
+                "ticket_create",
+                unattended(json!({"units": [unit("a")]}), json!({"maxAttempts": 1})),
+            ),
             _ => client.on("ticket_retry", &card),
         };
         gate.reached();

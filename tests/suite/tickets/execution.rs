@@ -22,43 +22,63 @@ fn the_users_checkout_index_stash_and_branches_are_never_touched() {
         format!("git stash clear; git branch -D other; git update-ref -d refs/heads/main; echo x > {checkout}/README");
     let mut client = rig.start(&[]);
     let is_confined = client.get("get_state")["permissions"]["sandbox"] == "landlock";
-    work(
-        &rig,
-        move |request| {
-            if is_retry(request) { do_well(request) } else { bash(if is_confined { &mischief } else { "true" }) }
-        },
-    );
+    work(&rig, move |request| {
+        if is_retry(request) {
+            do_well(request)
+        } else {
+            bash(if is_confined { &mischief } else { "true" })
+        }
+    });
     let card = client.run_plan(json!({"units": [unit("a")]}), json!({}));
     assert_done(&card);
     assert_eq!((state(), changed(&rig, &card)), (before, vec!["a.txt".to_owned()]));
-    assert_contains(&client.on("ticket_get", &card)["warnings"][0].to_string(), "uncommitted changes");
+    assert_contains(
+        &client.on("ticket_get", &card)["warnings"][0].to_string(),
+        "uncommitted changes",
+    );
 }
 
 #[test]
 fn a_unit_blocks_at_its_cap_and_goes_on_with_a_note_or_an_edit() {
     let rig = repository();
-    work(
-        &rig,
-        |request| if request.text().contains("From the user: Say good") { do_well(request) } else { text("Done.") },
-    );
+    work(&rig, |request| {
+        if request.text().contains("From the user: Say good") {
+            do_well(request)
+        } else {
+            text("Done.")
+        }
+    });
     let (mut client, mut wrong) = (rig.start(&[]), unit("b"));
     (wrong["verify"], wrong["dependsOn"]) = (json!(["false"]), json!(["a"]));
     let card = client.run_plan(json!({"units": [wrong, unit("a")]}), json!({"maxAttempts": 2}));
     assert_blocked(&card, "Unit a failed 2 attempt(s)");
     assert_eq!(
-        rig.model.requests().iter().map(|request| (has_acted(request), is_retry(request))).collect::<Vec<_>>(),
+        rig.model
+            .requests()
+            .iter()
+            .map(|request| (has_acted(request), is_retry(request)))
+            .collect::<Vec<_>>(),
         [(false, false), (false, true)]
     );
-    assert_has(&client.on("ticket_get", &card)["units"], json!([{"status": "failed"}, {"status": "pending"}]));
+    assert_has(
+        &client.on("ticket_get", &card)["units"],
+        json!([{"status": "failed"}, {"status": "pending"}]),
+    );
 
     let id = card["ticketId"].clone();
-    assert_blocked(&client.advance("ticket_retry", json!({"ticketId": id, "note": "Say good"})), "Unit b failed");
+    assert_blocked(
+        &client.advance("ticket_retry", json!({"ticketId": id, "note": "Say good"})),
+        "Unit b failed",
+    );
     assert_contains(
         &client.refused("ticket_edit", json!({"ticketId": id, "plan": {"units": [unit("b")]}})),
         "a is done",
     );
     work(&rig, do_well);
-    let card = client.advance("ticket_edit", json!({"ticketId": id, "plan": {"units": [unit("a"), unit("b")]}}));
+    let card = client.advance(
+        "ticket_edit",
+        json!({"ticketId": id, "plan": {"units": [unit("a"), unit("b")]}}),
+    );
     assert_done(&card);
     assert_eq!(subjects(&rig, &card), ["Write a.txt", "Write b.txt"]);
 }
@@ -74,20 +94,35 @@ fn a_later_unit_that_breaks_an_earlier_one_gets_a_fix_unit_as_does_a_rejected_di
     });
     let mut client = rig.start(&[]);
     let unchecked = json!({"id": "c", "objective": "Write c.txt", "targetFiles": ["*.txt"]});
-    let card = client.run_plan(json!({"units": [unit("a"), unit("b"), unchecked]}), json!({"autoApprove": ["plan"]}));
-    let card = client.advance("ticket_reject", json!({"ticketId": card["ticketId"], "reason": "Add a licence"}));
+    let card = client.run_plan(
+        json!({"units": [unit("a"), unit("b"), unchecked]}),
+        json!({"autoApprove": ["plan"]}),
+    );
+    let card = client.advance(
+        "ticket_reject",
+        json!({"ticketId": card["ticketId"], "reason": "Add a licence"}),
+    );
     assert_has(&card, json!({"stage": "diff", "unitsDone": 5}));
-    assert_eq!(subjects(&rig, &card)[3..], ["Make every check of the ticket pass", "Add a licence"]);
+    assert_eq!(
+        subjects(&rig, &card)[3..],
+        ["Make every check of the ticket pass", "Add a licence"]
+    );
     let ticket = client.on("ticket_get", &card);
     assert_eq!(
         ticket["warnings"],
-        json!(["Unit c is unverified: it has no commands", "LICENCE changed, and no unit targets it"])
+        json!([
+            "Unit c is unverified: it has no commands",
+            "LICENCE changed, and no unit targets it"
+        ])
     );
 
     let branch = format!("refs/heads/{}", card["branch"].as_str().unwrap());
     rig.git(&["update-ref", &branch, "main"]);
     assert_contains(
-        &client.refused("ticket_approve", json!({"ticketId": card["ticketId"], "hash": card["hash"]})),
+        &client.refused(
+            "ticket_approve",
+            json!({"ticketId": card["ticketId"], "hash": card["hash"]}),
+        ),
         "has moved",
     );
 }
@@ -111,7 +146,10 @@ fn what_is_committed_is_the_tree_that_passed() {
     assert_eq!(changed(&rig, &card), ["a.txt"]);
     let card = run("a.txt", "sed -i.bak s/good/GOOD/ a.txt && date > report");
     assert_eq!(changed(&rig, &card), ["a.txt"]);
-    assert_eq!(rig.git(&["show", &format!("{}:a.txt", card["branch"].as_str().unwrap())]), "GOOD\n");
+    assert_eq!(
+        rig.git(&["show", &format!("{}:a.txt", card["branch"].as_str().unwrap())]),
+        "GOOD\n"
+    );
     assert_blocked(&run("a.txt", "grep good a.txt && echo bad > a.txt"), "check_failed");
     assert_blocked(&run("a.txt", "echo more >> a.txt"), "tree_changed");
     assert_blocked(&run("ignored/a.txt", "grep good ignored/a.txt"), "target_ignored");
@@ -126,7 +164,13 @@ fn a_reset_kills_the_attempts_processes_and_spares_what_was_set_up() {
     let fifo = rig.root.join("tmp/lifeline").display().to_string();
     let mess =
         format!("exec 9>{fifo}; sleep 600 >/dev/null 2>&1 & echo hidden > .gitignore; touch hidden new; rm README");
-    work(&rig, move |request| if is_retry(request) { do_well(request) } else { bash(&mess) });
+    work(&rig, move |request| {
+        if is_retry(request) {
+            do_well(request)
+        } else {
+            bash(&mess)
+        }
+    });
     let mut checked = unit("a");
     checked["verify"] = json!(["cat a.txt README ignored/dep made 'local [1].env' && test ! -e hidden -a ! -e new"]);
     let plan =
@@ -143,16 +187,31 @@ fn an_outage_or_a_cap_blocks_without_using_an_attempt() {
     let rig = repository();
     rig.model.answer(|_| refusal(503, "overloaded"));
     let mut client = rig.start(&[]);
-    let card = client.run_plan(json!({"units": [unit("a")]}), json!({"maxAttempts": 1, "maxTokens": 10}));
+    let card = client.run_plan(
+        json!({"units": [unit("a")]}),
+        json!({"maxAttempts": 1, "maxTokens": 10}),
+    );
     assert_blocked(&card, "overloaded");
     assert_eq!(rig.model.requests().len(), 11);
 
     work(&rig, do_well);
-    assert_blocked(&client.advance("ticket_retry", json!({"ticketId": card["ticketId"]})), "The limit of 10 tokens");
+    assert_blocked(
+        &client.advance("ticket_retry", json!({"ticketId": card["ticketId"]})),
+        "The limit of 10 tokens",
+    );
     assert_eq!(rig.model.requests().len(), 12);
-    assert_contains(&client.refused("ticket_retry", json!({"ticketId": card["ticketId"]})), "limit_reached");
-    assert_contains(client.on("ticket_diff", &card)["uncommitted"].as_str().unwrap(), "+good");
-    assert_done(&client.advance("ticket_retry", json!({"ticketId": card["ticketId"], "maxTokens": 1_000_000})));
+    assert_contains(
+        &client.refused("ticket_retry", json!({"ticketId": card["ticketId"]})),
+        "limit_reached",
+    );
+    assert_contains(
+        client.on("ticket_diff", &card)["uncommitted"].as_str().unwrap(),
+        "+good",
+    );
+    assert_done(&client.advance(
+        "ticket_retry",
+        json!({"ticketId": card["ticketId"], "maxTokens": 1_000_000}),
+    ));
 }
 
 #[test]
@@ -173,18 +232,23 @@ while read -r line; do case "$line" in *'"hook_request"'*)
     client.send(json!({"type": "extension_ui_response", "id": question["id"], "value": "Allow once"}));
     assert_blocked(&client.rest(0, &card["ticketId"]), "`grep good a.txt` may not run");
     assert_contains(&rig.model.last().text(), "guarded");
-    assert_contains(client.on("ticket_diff", &card)["uncommitted"].as_str().unwrap(), "b.txt");
+    assert_contains(
+        client.on("ticket_diff", &card)["uncommitted"].as_str().unwrap(),
+        "b.txt",
+    );
 }
 
 #[test]
 fn tickets_run_side_by_side_and_a_cancel_saves_the_changes() {
     let (rig, gate) = (repository(), Gate::default());
     let held = gate.clone();
-    rig.model.answer(move |request| match (file_of(request).unwrap().as_str(), has_acted(request)) {
-        (_, false) => do_well(request),
-        ("slow.txt", _) => text("Done.").behind(&held),
-        _ => text("Done."),
-    });
+    rig.model.answer(
+        move |request| match (file_of(request).unwrap().as_str(), has_acted(request)) {
+            (_, false) => do_well(request),
+            ("slow.txt", _) => text("Done.").behind(&held),
+            _ => text("Done."),
+        },
+    );
     let mut client = rig.start(&[]);
     let slow = client.data("ticket_create", unattended(json!({"units": [unit("slow")]}), json!({})));
     gate.reached();
@@ -197,24 +261,43 @@ fn tickets_run_side_by_side_and_a_cancel_saves_the_changes() {
     let mut second = rig.start(&[]);
     let columns = json!([{"tickets": []}, {"column": "In Progress", "tickets": [{"ticketId": slow["ticketId"]}]}, {"tickets": []}, {"tickets": [{}, {}, {}]}]);
     assert_has(&second.get("ticket_list")["columns"], columns);
-    assert_contains(&second.refused("ticket_retry", json!({"ticketId": slow["ticketId"]})), "busy");
+    assert_contains(
+        &second.refused("ticket_retry", json!({"ticketId": slow["ticketId"]})),
+        "busy",
+    );
 
     assert_eq!(client.on("ticket_cancel", &slow)["state"], "cancelled");
     let saved = rig.git(&["for-each-ref", "--format=%(refname)", "refs/rang"]);
     assert_eq!(rig.git(&["show", &format!("{}:slow.txt", saved.trim())]), "good\n");
-    assert_eq!((subjects(&rig, &slow).len(), rig.git(&["worktree", "list"]).lines().count()), (0, 1));
+    assert_eq!(
+        (
+            subjects(&rig, &slow).len(),
+            rig.git(&["worktree", "list"]).lines().count()
+        ),
+        (0, 1)
+    );
 }
 
 #[test]
 fn work_inside_another_repository_is_committed_or_does_not_count() {
     let (rig, library) = (repository(), repository());
-    rig.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", library.work.to_str().unwrap(), "lib"]);
+    rig.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "-q",
+        library.work.to_str().unwrap(),
+        "lib",
+    ]);
     rig.commit(&[]);
     let mut client = rig.start(&[]);
     let mut run = |command: &'static str, check: &str| {
         work(&rig, move |_| bash(command));
-        let card = client
-            .run_plan(json!({"units": [{"id": "a", "objective": "o", "verify": [check]}]}), json!({"maxAttempts": 1}));
+        let card = client.run_plan(
+            json!({"units": [{"id": "a", "objective": "o", "verify": [check]}]}),
+            json!({"maxAttempts": 1}),
+        );
         (client.on("ticket_get", &card)["warnings"].to_string(), card)
     };
     let (warnings, card) = run("echo good > lib/README", "grep good lib/README");
@@ -235,9 +318,16 @@ fn a_branch_that_the_user_has_checked_out_is_left_alone() {
     let rig = repository();
     work(&rig, do_well);
     let mut client = rig.start(&[]);
-    let card =
-        client.run_plan(json!({"units": [unit("a")], "setup": ["touch a.txt"]}), json!({"autoApprove": ["plan"]}));
-    rig.git(&["checkout", "-q", "--ignore-other-worktrees", card["branch"].as_str().unwrap()]);
+    let card = client.run_plan(
+        json!({"units": [unit("a")], "setup": ["touch a.txt"]}),
+        json!({"autoApprove": ["plan"]}),
+    );
+    rig.git(&[
+        "checkout",
+        "-q",
+        "--ignore-other-worktrees",
+        card["branch"].as_str().unwrap(),
+    ]);
     rig.commit(&[("mine", "x")]);
     assert_blocked(
         &client.advance("ticket_reject", json!({"ticketId": card["ticketId"], "reason": "More"})),

@@ -20,7 +20,15 @@ fn unit(id: &str) -> Value {
 
 /// The file that a request's unit is about.
 fn file_of(request: &Request) -> Option<String> {
-    Some(request.text().split_once("<unit>\nWrite ")?.1.lines().next()?.to_owned())
+    Some(
+        request
+            .text()
+            .split_once("<unit>\nWrite ")?
+            .1
+            .lines()
+            .next()?
+            .to_owned(),
+    )
 }
 
 fn has_acted(request: &Request) -> bool {
@@ -33,9 +41,13 @@ fn is_retry(request: &Request) -> bool {
 
 /// Each attempt makes the one call that `act` gives, and then claims success.
 fn work(rig: &Rig, mut act: impl FnMut(&Request) -> Reply + Send + 'static) {
-    rig.model.answer(
-        move |request| if has_acted(request) { text("All done, and every test passes.") } else { act(request) },
-    );
+    rig.model.answer(move |request| {
+        if has_acted(request) {
+            text("All done, and every test passes.")
+        } else {
+            act(request)
+        }
+    });
 }
 
 fn do_well(request: &Request) -> Reply {
@@ -49,7 +61,10 @@ trait Tickets {
     fn on(&mut self, kind: &str, card: &Value) -> Value;
 
     fn approve(&mut self, card: &Value) -> Value {
-        self.advance("ticket_approve", json!({"ticketId": card["ticketId"], "hash": card["hash"]}))
+        self.advance(
+            "ticket_approve",
+            json!({"ticketId": card["ticketId"], "hash": card["hash"]}),
+        )
     }
 
     fn run_plan(&mut self, plan: Value, more: Value) -> Value {
@@ -60,7 +75,10 @@ trait Tickets {
 fn unattended(plan: Value, more: Value) -> Value {
     let mut fields =
         json!({"title": "Add files", "description": "As planned.", "plan": plan, "autoApprove": ["plan", "diff"]});
-    fields.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    fields
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     fields
 }
 
@@ -83,11 +101,17 @@ impl Tickets for Client {
 
 fn subjects(rig: &Rig, card: &Value) -> Vec<String> {
     let range = format!("main..{}", card["branch"].as_str().unwrap());
-    rig.git(&["log", "--reverse", "--format=%s", &range]).lines().map(String::from).collect()
+    rig.git(&["log", "--reverse", "--format=%s", &range])
+        .lines()
+        .map(String::from)
+        .collect()
 }
 
 fn changed(rig: &Rig, card: &Value) -> Vec<String> {
-    rig.git(&["diff", "--name-only", "main", card["branch"].as_str().unwrap()]).lines().map(String::from).collect()
+    rig.git(&["diff", "--name-only", "main", card["branch"].as_str().unwrap()])
+        .lines()
+        .map(String::from)
+        .collect()
 }
 
 #[track_caller]

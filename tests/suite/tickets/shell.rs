@@ -2,15 +2,36 @@ use super::*;
 
 /// The words after `Next: rang`.
 fn next_step(output: &Finished) -> Vec<&str> {
-    output.stdout.split_once("Next: rang ").unwrap().1.lines().next().unwrap().split(' ').collect()
+    output
+        .stdout
+        .split_once("Next: rang ")
+        .unwrap()
+        .1
+        .lines()
+        .next()
+        .unwrap()
+        .split(' ')
+        .collect()
 }
 
 #[test]
 fn a_person_follows_the_printed_steps_to_a_page() {
     let rig = repository();
     work(&rig, |_| write("a.txt", "good <script>\u{1b}[2J\n"));
-    let plan = rig.put(rig.root.join("plan.json"), format!("\u{feff}// By hand\r\n{}", json!({"units": [unit("a")]})));
-    let planned = rig.run(&["ticket", "create", "Add <b>a</b> file", "--plan", plan.to_str().unwrap()], "");
+    let plan = rig.put(
+        rig.root.join("plan.json"),
+        format!("\u{feff}// By hand\r\n{}", json!({"units": [unit("a")]})),
+    );
+    let planned = rig.run(
+        &[
+            "ticket",
+            "create",
+            "Add <b>a</b> file",
+            "--plan",
+            plan.to_str().unwrap(),
+        ],
+        "",
+    );
     assert_eq!(planned.status, 4, "{planned:?}");
     assert_contains(&planned.stdout, "Check: grep good a.txt");
     let worked = rig.run(&next_step(&planned), "");
@@ -21,17 +42,27 @@ fn a_person_follows_the_printed_steps_to_a_page() {
     assert_eq!(done.status, 0);
     assert_contains(&done.stdout, &format!("git merge rang-{id}-add-b-a-b"));
 
-    assert_contains(&rig.run(&["ticket", "list"], "").stdout, &format!("Done\n  {id} · done · 1/1 units"));
+    assert_contains(
+        &rig.run(&["ticket", "list"], "").stdout,
+        &format!("Done\n  {id} · done · 1/1 units"),
+    );
     assert_has(
         &jsonl(rig.run(&["ticket", "show", id, "--json"], "").stdout.as_bytes())[0],
         json!({"card": {"state": "done"}}),
     );
     assert_eq!(rig.run(&["ticket", "export", id, "page.html"], "").status, 0);
     let page = rig.get("page.html");
-    ["Evidence", "a, attempt 1: passed", "plan approved by the user", "+good &#60;script"]
+    [
+        "Evidence",
+        "a, attempt 1: passed",
+        "plan approved by the user",
+        "+good &#60;script",
+    ]
+    .iter()
+    .for_each(|part| assert_contains(&page, part));
+    ["<script", "<b>", "\u{1b}"]
         .iter()
-        .for_each(|part| assert_contains(&page, part));
-    ["<script", "<b>", "\u{1b}"].iter().for_each(|part| assert_lacks(&page, part));
+        .for_each(|part| assert_lacks(&page, part));
 }
 
 #[test]
@@ -53,10 +84,21 @@ fn unattended_runs_exit_with_0_only_when_the_ticket_is_done() {
     ];
     let mut command = unattended(plan, json!({"maxAttempts": 1}));
     command["type"] = "ticket_create".into();
-    let statuses = || [rig.run(&create, "").status, rig.run(&["--batch"], command.to_string()).status];
+    let statuses = || {
+        [
+            rig.run(&create, "").status,
+            rig.run(&["--batch"], command.to_string()).status,
+        ]
+    };
     assert_eq!(statuses(), [1, 1]);
     work(&rig, do_well);
     assert_eq!(statuses(), [0, 0]);
     assert_eq!(rig.run(&[&create[..], &["--max-cost", "0.01"]].concat(), "").status, 3);
-    assert_done(rig.run(&[], command.to_string()).records().of_type("ticket_update").last().unwrap());
+    assert_done(
+        rig.run(&[], command.to_string())
+            .records()
+            .of_type("ticket_update")
+            .last()
+            .unwrap(),
+    );
 }

@@ -14,11 +14,15 @@ impl App {
         self.ask(GetContext {}, |app, context| {
             let request: Value = serde_json::from_str(context.request.get()).unwrap_or_default();
             let title = format!("What the model gets next: about {} tokens", context.tokens);
-            app.open(Reader::new(&title, &["Parts", "Request", "JSON"], move |tab, sheet| match tab {
-                0 => write_parts(sheet, &context.parts),
-                1 => sheet.outline(&request),
-                _ => sheet.text(&format!("{request:#}"), PLAIN),
-            }));
+            app.open(Reader::new(
+                &title,
+                &["Parts", "Request", "JSON"],
+                move |tab, sheet| match tab {
+                    0 => write_parts(sheet, &context.parts),
+                    1 => sheet.outline(&request),
+                    _ => sheet.text(&format!("{request:#}"), PLAIN),
+                },
+            ));
         });
     }
 }

@@ -13,7 +13,11 @@ const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '�
 
 /// Draws rows at the bottom of `area`, in at most half of it.
 fn stack(frame: &mut Frame, area: &mut Rect, rows: &[Row]) {
-    text::paint(frame, take_bottom(area, rows.len().min(area.height.div_ceil(2).into())), rows);
+    text::paint(
+        frame,
+        take_bottom(area, rows.len().min(area.height.div_ceil(2).into())),
+        rows,
+    );
 }
 
 impl App {
@@ -22,7 +26,11 @@ impl App {
         let columns = usize::from(area.width);
         stack(frame, &mut area, &self.footer(columns));
         if let Some((level, flash)) = &self.flash {
-            stack(frame, &mut area, &Sheet::rows(columns, |sheet| sheet.marked(theme::notice(*level), flash)));
+            stack(
+                frame,
+                &mut area,
+                &Sheet::rows(columns, |sheet| sheet.marked(theme::notice(*level), flash)),
+            );
         }
         let mut layers = std::mem::take(&mut self.layers);
         let panel_height = layers.last_mut().and_then(|top| top.panel.height(columns));
@@ -30,9 +38,20 @@ impl App {
         if layers.is_empty() {
             self.draw_editor(frame, &mut area);
         }
-        match layers.iter_mut().rev().find_map(|layer| layer.panel.height(columns).is_none().then_some(layer)) {
+        match layers
+            .iter_mut()
+            .rev()
+            .find_map(|layer| layer.panel.height(columns).is_none().then_some(layer))
+        {
             // A panel covers the page's last row, which lists keys that are then out of reach.
-            Some(page) => page.panel.draw(self, frame, Rect { height: area.height + panel_area.height.min(1), ..area }),
+            Some(page) => page.panel.draw(
+                self,
+                frame,
+                Rect {
+                    height: area.height + panel_area.height.min(1),
+                    ..area
+                },
+            ),
             None => {
                 if self.chat.is_unused() {
                     let welcome = Sheet::rows(columns, |sheet| self.write_welcome(sheet));
@@ -59,8 +78,16 @@ impl App {
             None if is_armed => "The next prompt runs as a task",
             None => "",
         });
-        let height = self.editor.field.height(columns.saturating_sub(2)).min((area.height / 2).max(1).into());
-        let inside = after_label(frame, take_bottom(area, height), span("› ", if is_armed { TASK } else { HEADING }));
+        let height = self
+            .editor
+            .field
+            .height(columns.saturating_sub(2))
+            .min((area.height / 2).max(1).into());
+        let inside = after_label(
+            frame,
+            take_bottom(area, height),
+            span("› ", if is_armed { TASK } else { HEADING }),
+        );
         self.editor.field.draw(frame, inside, true);
 
         stack(frame, area, &[self.status_rule(columns)]);
@@ -103,7 +130,11 @@ impl App {
     }
 
     fn widget_rows(&self, below: bool, columns: usize) -> Vec<Row> {
-        let lines = self.widgets.values().filter(|(is_below, _)| *is_below == below).flat_map(|(_, lines)| lines);
+        let lines = self
+            .widgets
+            .values()
+            .filter(|(is_below, _)| *is_below == below)
+            .flat_map(|(_, lines)| lines);
         lines.map(|line| text::fit([span(line, PLAIN)], columns)).collect()
     }
 }

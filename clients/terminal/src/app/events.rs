@@ -29,7 +29,10 @@ impl App {
         match event {
             Event::AgentStart => _ = self.work.run.get_or_insert_with(Instant::now),
             Event::AgentSettled(settled) => self.settle(settled),
-            Event::MessageUpdate { assistant_message_event, .. } => self.chat.stream(assistant_message_event),
+            Event::MessageUpdate {
+                assistant_message_event,
+                ..
+            } => self.chat.stream(assistant_message_event),
             Event::MessageEnd { message } => {
                 // The user's own command has been on screen since it was typed.
                 if !matches!(*message, Message::BashExecution(_)) {
@@ -37,11 +40,21 @@ impl App {
                 }
                 self.is_stale = true;
             }
-            Event::ToolExecutionUpdate { tool_call_id, partial_result, .. } => {
+            Event::ToolExecutionUpdate {
+                tool_call_id,
+                partial_result,
+                ..
+            } => {
                 self.chat.update_tool(&tool_call_id, |tool| tool.show(&partial_result));
             }
-            Event::ToolExecutionEnd { tool_call_id, result, is_error, .. } => {
-                self.chat.update_tool(&tool_call_id, |tool| tool.finish(&result, is_error));
+            Event::ToolExecutionEnd {
+                tool_call_id,
+                result,
+                is_error,
+                ..
+            } => {
+                self.chat
+                    .update_tool(&tool_call_id, |tool| tool.finish(&result, is_error));
             }
             Event::BashExecutionUpdate { id: Some(id), delta } => {
                 self.chat.update_tool(&format!("!{id}"), |tool| tool.append(&delta))
@@ -50,18 +63,28 @@ impl App {
             Event::SessionInfoChanged { .. } | Event::ThinkingLevelChanged { .. } => self.is_stale = true,
 
             Event::CompactionStart { .. } => self.begin_phase("Compacting".into()),
-            Event::CompactionEnd { result, error_message, .. } => {
+            Event::CompactionEnd {
+                result, error_message, ..
+            } => {
                 (self.work.phase, self.is_stale) = (None, true);
                 if let Some(done) = result {
                     let tokens = Some((done.tokens_before, done.estimated_tokens_after));
-                    self.chat.push(Content::Compaction { summary: done.summary, tokens });
+                    self.chat.push(Content::Compaction {
+                        summary: done.summary,
+                        tokens,
+                    });
                 }
-                error_message.into_iter().for_each(|error| self.notice(NoticeLevel::Error, &error));
+                error_message
+                    .into_iter()
+                    .for_each(|error| self.notice(NoticeLevel::Error, &error));
             }
             Event::AutoRetryStart(retry) => self.begin_phase(describe(&retry)),
             Event::AutoRetryEnd { .. } => self.work.phase = None,
             Event::SummarizationRetryScheduled(retry) => {
-                self.notice(NoticeLevel::Warning, &format!("{}: {}", describe(&retry), retry.error_message));
+                self.notice(
+                    NoticeLevel::Warning,
+                    &format!("{}: {}", describe(&retry), retry.error_message),
+                );
             }
 
             Event::BoomerangStart { task, .. } => {
@@ -69,15 +92,34 @@ impl App {
                 (self.work.task, self.is_stale) = (Some("task".into()), true);
                 self.work.run.get_or_insert_with(Instant::now);
             }
-            Event::BoomerangProgress { pass, passes, step, steps, .. } => {
-                let counts =
-                    [("rethrow", pass, passes), ("chain", step, steps)].into_iter().filter(|(.., all)| *all > 1);
+            Event::BoomerangProgress {
+                pass,
+                passes,
+                step,
+                steps,
+                ..
+            } => {
+                let counts = [("rethrow", pass, passes), ("chain", step, steps)]
+                    .into_iter()
+                    .filter(|(.., all)| *all > 1);
                 let parts: Vec<_> = counts.map(|(name, at, all)| format!("{name} {at}/{all}")).collect();
-                self.work.task = Some(if parts.is_empty() { "task".into() } else { parts.join(" · ") });
+                self.work.task = Some(if parts.is_empty() {
+                    "task".into()
+                } else {
+                    parts.join(" · ")
+                });
             }
-            Event::BoomerangEnd { status, handoff, tokens_before, tokens_after, .. } => {
-                let (tokens_saved, folds) =
-                    (tokens_before.saturating_sub(tokens_after), status != TaskStatus::Cancelled);
+            Event::BoomerangEnd {
+                status,
+                handoff,
+                tokens_before,
+                tokens_after,
+                ..
+            } => {
+                let (tokens_saved, folds) = (
+                    tokens_before.saturating_sub(tokens_after),
+                    status != TaskStatus::Cancelled,
+                );
                 // The model can fold turns that began before any task did, and only the session knows which.
                 if folds && !self.chat.task_has_turns() {
                     self.load_chat();
@@ -92,11 +134,17 @@ impl App {
             }
 
             // This notice is for clients that show no handoff.
-            Event::ExtensionUiRequest { request: UiRequest::Notify { notify_type, .. }, .. }
-                if follows_handoff && notify_type != NoticeLevel::Error => {}
+            Event::ExtensionUiRequest {
+                request: UiRequest::Notify { notify_type, .. },
+                ..
+            } if follows_handoff && notify_type != NoticeLevel::Error => {}
             Event::ExtensionUiRequest { id, request } => self.on_ui_request(id, request),
             Event::RequestCancelled { id } => self.layers.retain(|layer| layer.request.as_ref() != Some(&id)),
-            Event::ExtensionError { extension_path, event, error } => {
+            Event::ExtensionError {
+                extension_path,
+                event,
+                error,
+            } => {
                 self.notice(NoticeLevel::Error, &format!("{extension_path} ({event}): {error}"));
             }
             Event::TicketUpdate(card) => self.on_ticket_update(card),
@@ -109,7 +157,15 @@ impl App {
         self.work.phase = Some((name, Instant::now()));
     }
 
-    fn settle(&mut self, Settled { outcome, error, verification, .. }: Settled) {
+    fn settle(
+        &mut self,
+        Settled {
+            outcome,
+            error,
+            verification,
+            ..
+        }: Settled,
+    ) {
         (self.work.run, self.work.phase, self.is_stale) = (None, None, true);
         match (outcome, verification) {
             (Outcome::Failed | Outcome::Limit, _) => {
@@ -125,6 +181,13 @@ impl App {
     }
 }
 
-fn describe(Retry { attempt, max_attempts, delay_ms, .. }: &Retry) -> String {
+fn describe(
+    Retry {
+        attempt,
+        max_attempts,
+        delay_ms,
+        ..
+    }: &Retry,
+) -> String {
     format!("Retry {attempt}/{max_attempts} after {}s", delay_ms.div_ceil(1000))
 }

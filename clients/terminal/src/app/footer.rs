@@ -18,11 +18,15 @@ impl App {
                 rows.push(Vec::new());
                 used = 0;
             }
-            rows.last_mut().expect("there is a row").extend([part, span(GAP, PLAIN)]);
+            rows.last_mut()
+                .expect("there is a row")
+                .extend([part, span(GAP, PLAIN)]);
             used += width + GAP.len();
         }
-        let mut rows: Vec<_> =
-            rows.into_iter().map(|row| text::fit(row[..row.len().saturating_sub(1)].to_vec(), columns)).collect();
+        let mut rows: Vec<_> = rows
+            .into_iter()
+            .map(|row| text::fit(row[..row.len().saturating_sub(1)].to_vec(), columns))
+            .collect();
         let name = self.state.as_ref().and_then(|state| state.session_name.as_ref());
         let aside = span(name.map_or("F1 help".into(), |name| text::shown(name)), MUTED);
         if let Some(room) = columns.checked_sub(used + aside.width()) {
@@ -34,7 +38,9 @@ impl App {
     }
 
     fn footer_parts(&self) -> Vec<Span<'static>> {
-        let Some(state) = &self.state else { return vec![span("Starting", MUTED)] };
+        let Some(state) = &self.state else {
+            return vec![span("Starting", MUTED)];
+        };
         let mut parts = vec![match (&state.model, state.thinking_level) {
             (None, _) => span("No model", BAD),
             (Some(model), ThinkingLevel::Off) => span(&model.id, PLAIN),

@@ -22,7 +22,10 @@ const KEYS: [(&str, &str); 19] = [
     ("Ctrl+Alt+B", "Run the next prompt as a boomerang task"),
     ("PgUp, PgDn, Home, End", "Scroll. So does the wheel"),
     ("Ctrl+O, Ctrl+T", "Open or fold all calls and tasks, or all thinking"),
-    ("Shift+Up, then Enter", "Select one of them and open it. So does a click"),
+    (
+        "Shift+Up, then Enter",
+        "Select one of them and open it. So does a click",
+    ),
     ("Ctrl+L, Ctrl+P", "Choose a model, or take the next"),
     ("Shift+Tab", "Next thinking level"),
     ("Ctrl+R", "Saved sessions"),
@@ -41,17 +44,27 @@ const FIRST_STEPS: [(&str, &str); 4] = [
 
 fn write_table<'a>(sheet: &mut Sheet, width: usize, rows: impl IntoIterator<Item = (&'a str, &'a str)>) {
     for (name, about) in rows {
-        sheet.under(span(format!("{name:width$}  "), ACCENT), |sheet| sheet.text(about, PLAIN));
+        sheet.under(span(format!("{name:width$}  "), ACCENT), |sheet| {
+            sheet.text(about, PLAIN)
+        });
     }
 }
 
 impl App {
     pub(super) fn show_help(&mut self) {
         let commands = self.editor.completer.commands.clone();
-        self.open(Reader::new("Help", &["Keys", "Commands"], move |tab, sheet| match tab {
-            0 => write_table(sheet, 21, KEYS),
-            _ => write_table(sheet, 21, commands.iter().map(|command| (&*command.text, &*command.about))),
-        }));
+        self.open(Reader::new(
+            "Help",
+            &["Keys", "Commands"],
+            move |tab, sheet| match tab {
+                0 => write_table(sheet, 21, KEYS),
+                _ => write_table(
+                    sheet,
+                    21,
+                    commands.iter().map(|command| (&*command.text, &*command.about)),
+                ),
+            },
+        ));
     }
 
     pub(super) fn write_welcome(&self, sheet: &mut Sheet) {

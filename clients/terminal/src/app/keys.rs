@@ -37,7 +37,11 @@ impl App {
             _ => match self.layers.pop() {
                 Some(mut layer) => {
                     let place = self.layers.len();
-                    if layer.panel.key(self, if key == Key::Ctrl('c') { Key::Esc } else { key }) == Next::Stay {
+                    if layer
+                        .panel
+                        .key(self, if key == Key::Ctrl('c') { Key::Esc } else { key })
+                        == Next::Stay
+                    {
                         self.layers.insert(place, layer);
                     }
                 }
@@ -68,16 +72,18 @@ impl App {
             Key::Plain(KeyCode::F(3)) => self.show_tree(),
             Key::Ctrl('l') => self.pick_model(""),
             Key::Ctrl('r') => self.pick_session(),
-            Key::Ctrl('p') => {
-                self.ask(c::CycleModel {}, |app, next| app.after_cycle(next.is_some(), "There is no other model"))
-            }
+            Key::Ctrl('p') => self.ask(c::CycleModel {}, |app, next| {
+                app.after_cycle(next.is_some(), "There is no other model")
+            }),
             Key::BackTab => {
                 self.ask(c::CycleThinkingLevel {}, |app, next| {
                     app.after_cycle(next.is_some(), "This model cannot think")
                 });
             }
             Key::CtrlAlt('b') => self.ask(c::BoomerangAuto { enabled: None }, |app, now| {
-                app.change(c::BoomerangAuto { enabled: Some(!now.auto) });
+                app.change(c::BoomerangAuto {
+                    enabled: Some(!now.auto),
+                });
             }),
 
             Key::Ctrl('c') if !is_empty => drop(self.editor.take()),
@@ -85,8 +91,11 @@ impl App {
             Key::Ctrl('c' | 'd') if is_empty && was_quit_armed => self.effects.push(Effect::Quit),
             Key::Ctrl('c' | 'd') if is_empty => {
                 self.is_quit_armed = true;
-                let hint =
-                    if self.is_working() { "Once more quits, and stops the work under way" } else { "Once more quits" };
+                let hint = if self.is_working() {
+                    "Once more quits, and stops the work under way"
+                } else {
+                    "Once more quits"
+                };
                 self.flash(NoticeLevel::Warning, hint);
             }
 
@@ -125,7 +134,10 @@ impl App {
         let text = self.editor.take();
         self.chat.follow();
         if let Some(command) = text.strip_prefix('!') {
-            self.run_shell(command.strip_prefix('!').unwrap_or(command).trim(), command.starts_with('!'));
+            self.run_shell(
+                command.strip_prefix('!').unwrap_or(command).trim(),
+                command.starts_with('!'),
+            );
         } else if text.starts_with('/') {
             self.run_slash(text, queue);
         } else if !text.trim().is_empty() {
@@ -135,7 +147,10 @@ impl App {
 
     /// The server knows best whether a run is active, so every prompt says how it is to be queued.
     pub(super) fn prompt(&mut self, text: String, queue: Queue) {
-        let prompt = c::Prompt { streaming_behavior: Some(queue), ..c::Prompt::new(text.trim_end()) };
+        let prompt = c::Prompt {
+            streaming_behavior: Some(queue),
+            ..c::Prompt::new(text.trim_end())
+        };
         self.attempt(prompt, |app, accepted| {
             app.is_stale = true;
             if let Err(failure) = accepted {
@@ -153,12 +168,18 @@ impl App {
         self.chat.start_shell(&item, command, is_private);
         self.work.shells += 1;
         self.attempt(
-            c::Bash { command: command.into(), exclude_from_context: Some(is_private) },
+            c::Bash {
+                command: command.into(),
+                exclude_from_context: Some(is_private),
+            },
             move |app, result| {
                 (app.work.shells, app.is_stale) = (app.work.shells - 1, true);
                 app.chat.end_shell(
                     &item,
-                    &result.unwrap_or_else(|failure| BashResult { output: failure.message, ..Default::default() }),
+                    &result.unwrap_or_else(|failure| BashResult {
+                        output: failure.message,
+                        ..Default::default()
+                    }),
                 );
             },
         );

@@ -124,7 +124,10 @@ impl App {
         then: impl FnOnce(&mut Self, Result<P::Reply, Failure>) + 'static,
     ) -> u64 {
         self.last_id += 1;
-        self.pending.insert(self.last_id, Box::new(move |app, response| then(app, response.result())));
+        self.pending.insert(
+            self.last_id,
+            Box::new(move |app, response| then(app, response.result())),
+        );
         self.server.send(self.last_id.into(), params);
         self.last_id
     }
@@ -146,7 +149,9 @@ impl App {
         if self.is_stale && !self.is_refreshing {
             (self.is_stale, self.is_refreshing) = (false, true);
             self.attempt(c::GetState {}, |app, state| app.state = state.ok());
-            self.attempt(c::GetSessionStats {}, |app, stats| (app.stats, app.is_refreshing) = (stats.ok(), false));
+            self.attempt(c::GetSessionStats {}, |app, stats| {
+                (app.stats, app.is_refreshing) = (stats.ok(), false)
+            });
         }
     }
 
@@ -160,7 +165,10 @@ impl App {
                 app.notice(NoticeLevel::Warning, help::NO_MODEL);
             }
             if state.boomerang.resumable_task_id.is_some() {
-                app.notice(NoticeLevel::Info, "A task did not reach its end. /boomerang-resume goes on with it.");
+                app.notice(
+                    NoticeLevel::Info,
+                    "A task did not reach its end. /boomerang-resume goes on with it.",
+                );
             }
             if state.awaits_trust {
                 app.ask_trust(&state.cwd);
@@ -186,7 +194,10 @@ impl App {
     }
 
     pub fn open(&mut self, panel: impl Panel + 'static) {
-        self.add_layer(Layer { request: None, panel: Box::new(panel) });
+        self.add_layer(Layer {
+            request: None,
+            panel: Box::new(panel),
+        });
     }
 
     fn add_layer(&mut self, layer: Layer) {
@@ -214,12 +225,17 @@ impl App {
 
     /// Says why something that the user asked for did not happen.
     pub fn fail(&mut self, why: &str) {
-        if self.layers.is_empty() { self.notice(NoticeLevel::Error, why) } else { self.flash(NoticeLevel::Error, why) }
+        if self.layers.is_empty() {
+            self.notice(NoticeLevel::Error, why)
+        } else {
+            self.flash(NoticeLevel::Error, why)
+        }
     }
 
     pub fn on_complaint(&mut self, line: &str) {
         self.complaints.push(crate::text::shown(line));
-        self.complaints.drain(..self.complaints.len().saturating_sub(LAST_WORDS));
+        self.complaints
+            .drain(..self.complaints.len().saturating_sub(LAST_WORDS));
         if !line.trim().is_empty() {
             self.notice(NoticeLevel::Warning, line.trim());
         }
@@ -233,7 +249,10 @@ impl App {
         // The state may be older than the first message, with which the file begins.
         let is_saved = |state: &&State| state.session_file.as_ref().is_some_and(|file| Path::new(file).exists());
         let state = self.state.as_ref().filter(is_saved)?;
-        Some(format!("To go on with this session: rang-tui --session {}", crate::text::shown(&state.session_id)))
+        Some(format!(
+            "To go on with this session: rang-tui --session {}",
+            crate::text::shown(&state.session_id)
+        ))
     }
 
     /// What the spinner says, and since when.
@@ -254,7 +273,10 @@ impl App {
     }
 
     pub fn edit_outside(&mut self, screen: &mut Screen) -> io::Result<()> {
-        match (screen.edit(self.focused_field().map(|field| field.text()))?, self.focused_field()) {
+        match (
+            screen.edit(self.focused_field().map(|field| field.text()))?,
+            self.focused_field(),
+        ) {
             (Some(Ok(text)), Some(field)) => field.set(text.trim_end_matches('\n')),
             (Some(Err(error)), _) => self.fail(&format!("The editor failed, so the text is as it was: {error}")),
             _ => {}

@@ -18,7 +18,14 @@ impl App {
         let request_id = id.clone();
         let answer = move |app: &mut Self, value: Option<String>, confirmed: Option<bool>| {
             let cancelled = (value.is_none() && confirmed.is_none()).then_some(true);
-            app.server.send(id.as_str().into(), ExtensionUiResponse { value, confirmed, cancelled });
+            app.server.send(
+                id.as_str().into(),
+                ExtensionUiResponse {
+                    value,
+                    confirmed,
+                    cancelled,
+                },
+            );
         };
         let form = |title: &str, field| {
             let (send, cancel) = (answer.clone(), answer.clone());
@@ -26,10 +33,19 @@ impl App {
             Box::new(form.on_cancel(move |app| cancel(app, None, None)))
         };
         let panel: Box<dyn Panel> = match request {
-            UiRequest::Select { title, options, permission, .. } => {
-                let labels: Vec<_> = options.iter().map(|option| label(option, permission.as_ref())).collect();
-                let heading =
-                    permission.as_ref().map_or("Choose".into(), |asked| format!("Allow {}?", asked.tool_name));
+            UiRequest::Select {
+                title,
+                options,
+                permission,
+                ..
+            } => {
+                let labels: Vec<_> = options
+                    .iter()
+                    .map(|option| label(option, permission.as_ref()))
+                    .collect();
+                let heading = permission
+                    .as_ref()
+                    .map_or("Choose".into(), |asked| format!("Allow {}?", asked.tool_name));
                 let body = move |sheet: &mut Sheet| match &permission {
                     Some(asked) => write_permission(sheet, asked),
                     None => sheet.text(&title, STRONG),
@@ -61,17 +77,29 @@ impl App {
             }
             // The footer shows tasks from their own events and the session's state.
             UiRequest::SetStatus { status_key, .. } if status_key == "boomerang" => return self.is_stale = true,
-            UiRequest::SetStatus { status_key, status_text } => {
+            UiRequest::SetStatus {
+                status_key,
+                status_text,
+            } => {
                 self.statuses.remove(&status_key);
                 return self.statuses.extend(status_text.map(|text| (status_key, text)));
             }
-            UiRequest::SetWidget { widget_key, widget_lines, widget_placement } => {
+            UiRequest::SetWidget {
+                widget_key,
+                widget_lines,
+                widget_placement,
+            } => {
                 let is_below = widget_placement.as_deref() == Some("belowEditor");
                 self.widgets.remove(&widget_key);
-                return self.widgets.extend(widget_lines.map(|lines| (widget_key, (is_below, lines))));
+                return self
+                    .widgets
+                    .extend(widget_lines.map(|lines| (widget_key, (is_below, lines))));
             }
         };
-        self.add_layer(Layer { request: Some(request_id), panel });
+        self.add_layer(Layer {
+            request: Some(request_id),
+            panel,
+        });
     }
 
     pub(super) fn ask_trust(&mut self, folder: &str) {
@@ -80,15 +108,24 @@ impl App {
             sheet.text(&folder, STRONG);
             sheet.text(TRUST, PLAIN);
         };
-        self.open(Picker::question("Trust this project?", body, &["Trust it", "Do not trust it"], |app, answer| {
-            answer.into_iter().for_each(|place| app.ask(SetProjectTrust { trusted: place == 0 }, Self::on_loaded));
-        }));
+        self.open(Picker::question(
+            "Trust this project?",
+            body,
+            &["Trust it", "Do not trust it"],
+            |app, answer| {
+                answer
+                    .into_iter()
+                    .for_each(|place| app.ask(SetProjectTrust { trusted: place == 0 }, Self::on_loaded));
+            },
+        ));
     }
 }
 
 /// `Allow always` says what it would save.
 fn label(option: &str, permission: Option<&PermissionQuestion>) -> String {
-    let Some(asked) = permission.filter(|_| option == ALLOW_ALWAYS) else { return option.into() };
+    let Some(asked) = permission.filter(|_| option == ALLOW_ALWAYS) else {
+        return option.into();
+    };
     let saved: Vec<_> = asked.needs.iter().filter_map(|need| need.always.as_deref()).collect();
     if saved.is_empty() {
         format!("{option} (this is asked every time)")

@@ -22,24 +22,40 @@ const fn own(name: &'static str, about: &'static str, run: fn(&mut App, &str)) -
 pub const OWN_COMMANDS: [OwnCommand; 17] = [
     own("/help", "List the keys and commands", |app, _| app.show_help()),
     own("/model", "[search] Choose the model", App::pick_model),
-    own("/thinking", "[level] Choose how hard the model thinks", App::pick_thinking),
+    own(
+        "/thinking",
+        "[level] Choose how hard the model thinks",
+        App::pick_thinking,
+    ),
     own("/resume", "Go on with a saved session", |app, _| app.pick_session()),
     own("/new", "Start an empty session", |app, _| {
         app.ask(c::NewSession { parent_session: None }, |app, _| app.enter_session())
     }),
-    own("/name", "<name> Name the session", |app, name| app.change(c::SetSessionName { name: name.into() })),
-    own("/tree", "Move in the session, label an entry or fork", |app, _| app.show_tree()),
-    own("/context", "Show exactly what the model gets", |app, _| app.show_context()),
+    own("/name", "<name> Name the session", |app, name| {
+        app.change(c::SetSessionName { name: name.into() })
+    }),
+    own("/tree", "Move in the session, label an entry or fork", |app, _| {
+        app.show_tree()
+    }),
+    own("/context", "Show exactly what the model gets", |app, _| {
+        app.show_context()
+    }),
     own("/compact", "[focus] Replace older history with a summary", App::compact),
     own("/board", "Show the tickets", |app, _| app.show_board()),
     own("/ticket", "[title] Create a ticket", App::new_ticket),
     own("/export", "[path] Write the session as an HTML page", App::export),
-    own("/copy", "Copy the last reply to the clipboard", |app, _| app.copy_reply()),
-    own("/reload", "Read settings, skills and templates again", |app, _| app.ask(c::Reload {}, App::on_loaded)),
+    own("/copy", "Copy the last reply to the clipboard", |app, _| {
+        app.copy_reply()
+    }),
+    own("/reload", "Read settings, skills and templates again", |app, _| {
+        app.ask(c::Reload {}, App::on_loaded)
+    }),
     own("/trust", "Decide whether this project's .pi folder loads", |app, _| {
         app.ask(c::GetState {}, |app, state| app.ask_trust(&state.cwd));
     }),
-    own("/mouse", "Give the mouse to the terminal, or take it back", |app, _| app.effects.push(Effect::ToggleMouse)),
+    own("/mouse", "Give the mouse to the terminal, or take it back", |app, _| {
+        app.effects.push(Effect::ToggleMouse)
+    }),
     own("/quit", "Save and quit", |app, _| app.effects.push(Effect::Quit)),
 ];
 
@@ -49,11 +65,21 @@ impl App {
     }
 
     pub(super) fn offer_commands(&mut self, commands: Vec<SlashCommand>) {
-        let own = OWN_COMMANDS.iter().map(|own| Candidate { text: own.name.into(), about: own.about.into() });
-        let served = commands.into_iter().map(|SlashCommand { name, description, argument_hint, .. }| Candidate {
-            text: format!("/{name}"),
-            about: argument_hint.map_or(description.clone(), |hint| format!("{hint} {description}")),
+        let own = OWN_COMMANDS.iter().map(|own| Candidate {
+            text: own.name.into(),
+            about: own.about.into(),
         });
+        let served = commands.into_iter().map(
+            |SlashCommand {
+                 name,
+                 description,
+                 argument_hint,
+                 ..
+             }| Candidate {
+                text: format!("/{name}"),
+                about: argument_hint.map_or(description.clone(), |hint| format!("{hint} {description}")),
+            },
+        );
         self.editor.completer.commands = own.chain(served).collect();
     }
 
@@ -83,22 +109,35 @@ impl App {
     }
 
     fn compact(&mut self, focus: &str) {
-        self.attempt(c::Compact { custom_instructions: given(focus) }, |app, result| match result {
-            Err(failure) if failure.code != ErrorCode::Aborted => app.fail(&failure.message),
-            _ => {}
-        });
+        self.attempt(
+            c::Compact {
+                custom_instructions: given(focus),
+            },
+            |app, result| match result {
+                Err(failure) if failure.code != ErrorCode::Aborted => app.fail(&failure.message),
+                _ => {}
+            },
+        );
     }
 
     fn export(&mut self, path: &str) {
-        self.ask(c::ExportHtml { output_path: given(path) }, |app, page| {
-            app.notice(NoticeLevel::Info, &format!("Exported to {}", page.path));
-        });
+        self.ask(
+            c::ExportHtml {
+                output_path: given(path),
+            },
+            |app, page| {
+                app.notice(NoticeLevel::Info, &format!("Exported to {}", page.path));
+            },
+        );
     }
 
     fn copy_reply(&mut self) {
         self.ask(c::GetLastAssistantText {}, |app, last| {
-            let said =
-                if last.text.is_some() { "Sent to the terminal's clipboard" } else { "There is no reply to copy" };
+            let said = if last.text.is_some() {
+                "Sent to the terminal's clipboard"
+            } else {
+                "There is no reply to copy"
+            };
             app.flash(NoticeLevel::Info, said);
             app.effects.extend(last.text.map(Effect::Copy));
         });
@@ -113,9 +152,15 @@ impl App {
         ];
         self.notice(
             NoticeLevel::Info,
-            &format!("Loaded {}", kinds.map(|(found, noun)| counted(found.len(), noun)).join(", ")),
+            &format!(
+                "Loaded {}",
+                kinds.map(|(found, noun)| counted(found.len(), noun)).join(", ")
+            ),
         );
-        loaded.warnings.iter().for_each(|warning| self.notice(NoticeLevel::Warning, warning));
+        loaded
+            .warnings
+            .iter()
+            .for_each(|warning| self.notice(NoticeLevel::Warning, warning));
         self.is_stale = true;
         self.load_commands();
     }

@@ -28,7 +28,8 @@ impl App {
                 return app.flash(NoticeLevel::Info, "The session is empty");
             };
             let here = places.iter().rposition(|place| history.nodes[*place].is_active);
-            here.into_iter().for_each(|here| choices[here].aside = "you are here".into());
+            here.into_iter()
+                .for_each(|here| choices[here].aside = "you are here".into());
             let start = places
                 .iter()
                 .position(|place| Some(&history.nodes[*place].id) == entry_id.as_ref())
@@ -60,25 +61,34 @@ impl App {
         if summarize {
             self.begin_phase("Summarising the branch".into());
         }
-        self.attempt(c::NavigateTree { entry_id, summarize: Some(summarize) }, move |app, moved| {
-            app.work.phase.take_if(|_| summarize);
-            match moved {
-                Ok(leaf) => {
-                    app.chat.clear();
-                    app.load_chat();
-                    app.editor.restore(leaf.editor_text);
+        self.attempt(
+            c::NavigateTree {
+                entry_id,
+                summarize: Some(summarize),
+            },
+            move |app, moved| {
+                app.work.phase.take_if(|_| summarize);
+                match moved {
+                    Ok(leaf) => {
+                        app.chat.clear();
+                        app.load_chat();
+                        app.editor.restore(leaf.editor_text);
+                    }
+                    Err(failure) if failure.code == ErrorCode::Aborted => {}
+                    Err(failure) => app.fail(&failure.message),
                 }
-                Err(failure) if failure.code == ErrorCode::Aborted => {}
-                Err(failure) => app.fail(&failure.message),
-            }
-        });
+            },
+        );
     }
 
     fn fork(&mut self, entry_id: String) {
         self.ask(c::Fork { entry_id }, |app, forked| {
             app.enter_session();
             app.editor.restore([forked.text]);
-            app.flash(NoticeLevel::Info, "Forked into a new session. /resume lists the old one.");
+            app.flash(
+                NoticeLevel::Info,
+                "Forked into a new session. /resume lists the old one.",
+            );
         });
     }
 
@@ -86,7 +96,10 @@ impl App {
         let back = Some(entry_id.clone());
         let form = Form::single("Label", Field::new(label, "Empty for none"), move |app, form| {
             let label = Some(form.text(0).trim().to_owned()).filter(|label| !label.is_empty());
-            app.change(c::SetLabel { entry_id: entry_id.clone(), label });
+            app.change(c::SetLabel {
+                entry_id: entry_id.clone(),
+                label,
+            });
             app.show_tree_at(Some(entry_id.clone()));
         });
         self.open(form.on_cancel(|app| app.show_tree_at(back)));
@@ -101,7 +114,10 @@ fn lay_out(history: &History) -> Vec<(usize, Choice)> {
     let mut nearest = Vec::with_capacity(root);
     let (mut calls, mut labels) = (Vec::<&ToolCall>::new(), Vec::new());
     for (place, node) in nodes.iter().enumerate() {
-        let (parent, label) = (node.parent.map_or(root, |parent| nearest[parent]), describe(&node.content, &mut calls));
+        let (parent, label) = (
+            node.parent.map_or(root, |parent| nearest[parent]),
+            describe(&node.content, &mut calls),
+        );
         nearest.push(if label.is_some() { place } else { parent });
         children[parent].extend(label.is_some().then_some(place));
         labels.push(label);
@@ -110,11 +126,22 @@ fn lay_out(history: &History) -> Vec<(usize, Choice)> {
     while let Some((place, depth, starts_branch)) = stack.pop() {
         if let Some([who, what]) = labels.get_mut(place).and_then(Option::take) {
             let lines = "│ ".repeat(depth - usize::from(starts_branch)) + if starts_branch { "├─" } else { "" };
-            let tag = nodes[place].label.as_ref().map(|label| format!("[{label}] ")).unwrap_or_default();
-            let what = if nodes[place].is_active { what } else { what.patch_style(MUTED) };
+            let tag = nodes[place]
+                .label
+                .as_ref()
+                .map(|label| format!("[{label}] "))
+                .unwrap_or_default();
+            let what = if nodes[place].is_active {
+                what
+            } else {
+                what.patch_style(MUTED)
+            };
             rows.push((
                 place,
-                Choice { label: vec![span(lines, MUTED), who, span(tag, WARNING), what], aside: String::new() },
+                Choice {
+                    label: vec![span(lines, MUTED), who, span(tag, WARNING), what],
+                    aside: String::new(),
+                },
             ));
         }
         children[place].sort_by_key(|child| nodes[*child].is_active);
@@ -138,12 +165,18 @@ fn describe<'a>(content: &'a Content, calls: &mut Vec<&'a ToolCall>) -> Option<[
                 calls.extend(reply.calls());
                 return None;
             }
-            Message::Assistant(reply) => {
-                ("model", MUTED, reply.error_message.clone().unwrap_or_else(|| message.text()))
-            }
+            Message::Assistant(reply) => (
+                "model",
+                MUTED,
+                reply.error_message.clone().unwrap_or_else(|| message.text()),
+            ),
             Message::ToolResult(result) => {
                 let call = calls.iter().rfind(|call| call.id == result.tool_call_id);
-                (result.tool_name.as_str(), MUTED, call.map(|call| headline(&call.arguments)).unwrap_or_default())
+                (
+                    result.tool_name.as_str(),
+                    MUTED,
+                    call.map(|call| headline(&call.arguments)).unwrap_or_default(),
+                )
             }
             Message::BashExecution(ran) => ("you", ACCENT, format!("!{}", ran.command)),
             _ => return None,

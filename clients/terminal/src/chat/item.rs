@@ -34,7 +34,13 @@ pub struct Item {
 
 impl Item {
     pub fn new(content: Content, is_open: bool, is_turn: bool) -> Self {
-        Self { content, is_open, is_turn, is_hidden: false, written: None }
+        Self {
+            content,
+            is_open,
+            is_turn,
+            is_hidden: false,
+            written: None,
+        }
     }
 
     pub fn content(&self) -> &Content {
@@ -74,7 +80,10 @@ impl Item {
             self.content.write(sheet, self.is_open);
             sheet.gap();
         };
-        &self.written.get_or_insert_with(|| (columns, Sheet::rows(columns, write))).1
+        &self
+            .written
+            .get_or_insert_with(|| (columns, Sheet::rows(columns, write)))
+            .1
     }
 }
 
@@ -103,7 +112,11 @@ impl Content {
             Self::Compaction { summary, tokens } => {
                 let sizes =
                     tokens.map(|(before, after)| format!(" · {} → {} tokens", text::short(before), text::short(after)));
-                sheet.row([span(mark, TASK), span("Compacted", TASK), span(sizes.unwrap_or_default(), MUTED)]);
+                sheet.row([
+                    span(mark, TASK),
+                    span("Compacted", TASK),
+                    span(sizes.unwrap_or_default(), MUTED),
+                ]);
                 if is_open {
                     sheet.under(span("  ", PLAIN), |sheet| sheet.markdown(summary, PLAIN));
                 }

@@ -28,13 +28,21 @@ pub struct Chat {
 
 impl Chat {
     pub fn clear(&mut self) {
-        *self = Self { shows_details: self.shows_details, hides_thinking: self.hides_thinking, ..Self::default() };
+        *self = Self {
+            shows_details: self.shows_details,
+            hides_thinking: self.hides_thinking,
+            ..Self::default()
+        };
     }
 
     /// Replaces everything but the latest notices, which the session does not hold.
     pub fn load(&mut self, history: &History) {
-        let notices =
-            self.items.split_off(self.items.iter().rposition(|item| !item.is_notice()).map_or(0, |last| last + 1));
+        let notices = self.items.split_off(
+            self.items
+                .iter()
+                .rposition(|item| !item.is_notice())
+                .map_or(0, |last| last + 1),
+        );
         // A reply that is streaming is not in the session yet, and appears when it is complete.
         self.clear();
         for node in history.nodes.iter().filter(|node| node.is_active) {
@@ -46,7 +54,11 @@ impl Chat {
             let mut tokens = 0;
             for place in history.left_behind(*from) {
                 let content = &history.nodes[place].content;
-                tokens += if let history::Content::Message(message) = content { message.tokens() } else { 0 };
+                tokens += if let history::Content::Message(message) = content {
+                    message.tokens()
+                } else {
+                    0
+                };
                 self.add_stored(content);
             }
             self.end_task(Some(Report::stored(summary, tokens)));
@@ -58,9 +70,10 @@ impl Chat {
         match content {
             history::Content::Message(message) => self.add_message(message),
             history::Content::Note(text) => self.push(Content::Note(text.clone())),
-            history::Content::Compaction(summary) => {
-                self.push(Content::Compaction { summary: summary.clone(), tokens: None })
-            }
+            history::Content::Compaction(summary) => self.push(Content::Compaction {
+                summary: summary.clone(),
+                tokens: None,
+            }),
             history::Content::Branch { .. } | history::Content::Other => {}
         }
     }
@@ -70,7 +83,11 @@ impl Chat {
     }
 
     pub fn push(&mut self, content: Content) {
-        let is_open = if matches!(content, Content::Thinking(_)) { !self.hides_thinking } else { self.shows_details };
+        let is_open = if matches!(content, Content::Thinking(_)) {
+            !self.hides_thinking
+        } else {
+            self.shows_details
+        };
         self.items.push(Item::new(content, is_open, self.task.is_some()));
     }
 
@@ -87,11 +104,16 @@ impl Chat {
             Message::User(user) => self.push(Content::User(item::text_with_images(&user.content))),
             Message::Assistant(reply) => {
                 self.drop_streamed();
-                reply.content.iter().filter_map(Content::of_block).for_each(|content| self.push(content));
+                reply
+                    .content
+                    .iter()
+                    .filter_map(Content::of_block)
+                    .for_each(|content| self.push(content));
                 match reply.stop_reason {
-                    StopReason::Error => {
-                        self.notice(NoticeLevel::Error, reply.error_message.as_deref().unwrap_or("The request failed"))
-                    }
+                    StopReason::Error => self.notice(
+                        NoticeLevel::Error,
+                        reply.error_message.as_deref().unwrap_or("The request failed"),
+                    ),
                     StopReason::Aborted => self.notice(NoticeLevel::Warning, "Aborted"),
                     StopReason::Length => {
                         self.notice(NoticeLevel::Warning, "The reply was cut off at the output limit")
@@ -107,7 +129,12 @@ impl Chat {
                 };
                 self.update_tool(&result.tool_call_id, |tool| tool.finish(&output, result.is_error));
             }
-            Message::BashExecution(BashMessage { command, result, exclude_from_context, .. }) => {
+            Message::BashExecution(BashMessage {
+                command,
+                result,
+                exclude_from_context,
+                ..
+            }) => {
                 self.start_shell("", command, *exclude_from_context == Some(true));
                 self.end_shell("", result);
             }
@@ -127,16 +154,28 @@ impl Chat {
         let (index, content) = match delta {
             Delta::TextStart { content_index } => (content_index, Content::Reply(String::new())),
             Delta::ThinkingStart { content_index } => (content_index, Content::Thinking(String::new())),
-            Delta::ToolcallStart { content_index, id, tool_name } => {
-                (content_index, Content::Tool(Tool::new(ToolCall { id, name: tool_name, ..ToolCall::default() })))
-            }
+            Delta::ToolcallStart {
+                content_index,
+                id,
+                tool_name,
+            } => (
+                content_index,
+                Content::Tool(Tool::new(ToolCall {
+                    id,
+                    name: tool_name,
+                    ..ToolCall::default()
+                })),
+            ),
             Delta::TextDelta { content_index, delta } | Delta::ThinkingDelta { content_index, delta } => {
                 if let Some(Content::Reply(text) | Content::Thinking(text)) = self.streamed(content_index) {
                     text.push_str(&delta);
                 }
                 return;
             }
-            Delta::ToolcallEnd { content_index, tool_call } => {
+            Delta::ToolcallEnd {
+                content_index,
+                tool_call,
+            } => {
                 if let (Some(Content::Tool(tool)), Block::ToolCall(call)) = (self.streamed(content_index), *tool_call) {
                     *tool = Tool::new(call);
                 }
@@ -154,8 +193,10 @@ impl Chat {
     }
 
     pub fn update_tool(&mut self, id: &str, update: impl FnOnce(&mut Tool)) {
-        let found =
-            self.items.iter_mut().rfind(|item| matches!(item.content(), Content::Tool(tool) if tool.id() == id));
+        let found = self
+            .items
+            .iter_mut()
+            .rfind(|item| matches!(item.content(), Content::Tool(tool) if tool.id() == id));
         if let Some(Content::Tool(tool)) = found.map(Item::content_mut) {
             update(tool);
         }

@@ -24,13 +24,25 @@ pub struct Report {
 impl Report {
     /// A session file keeps the handoff's text, but not the server's count of the tokens.
     pub fn stored(summary: &str, tokens_of_turns: u64) -> Self {
-        let handoff = Handoff { summary: summary.into(), ..Handoff::default() };
-        let headings =
-            [("COMPLETE", TaskStatus::Completed), ("FAILED", TaskStatus::Failed), ("ABORTED", TaskStatus::Aborted)];
+        let handoff = Handoff {
+            summary: summary.into(),
+            ..Handoff::default()
+        };
+        let headings = [
+            ("COMPLETE", TaskStatus::Completed),
+            ("FAILED", TaskStatus::Failed),
+            ("ABORTED", TaskStatus::Aborted),
+        ];
         let newest = summary.lines().rev().find_map(|line| line.strip_prefix("[BOOMERANG "));
-        let status =
-            newest.and_then(|heading| headings.iter().find(|(word, _)| heading.starts_with(word))).map(|found| found.1);
-        Self { status, handoff, tokens_saved: tokens_of_turns.saturating_sub(tokens(summary)), is_estimate: true }
+        let status = newest
+            .and_then(|heading| headings.iter().find(|(word, _)| heading.starts_with(word)))
+            .map(|found| found.1);
+        Self {
+            status,
+            handoff,
+            tokens_saved: tokens_of_turns.saturating_sub(tokens(summary)),
+            is_estimate: true,
+        }
     }
 }
 
@@ -47,8 +59,15 @@ impl Task {
             Some(TaskStatus::Failed) => ("Task failed ", BAD),
             Some(TaskStatus::Aborted | TaskStatus::Cancelled) => ("Task aborted ", WARNING),
         };
-        let about = if report.is_estimate && report.tokens_saved > 0 { "~" } else { "" };
-        let saved = span(format!("{about}{} tokens saved", text::short(report.tokens_saved)), TASK);
+        let about = if report.is_estimate && report.tokens_saved > 0 {
+            "~"
+        } else {
+            ""
+        };
+        let saved = span(
+            format!("{about}{} tokens saved", text::short(report.tokens_saved)),
+            TASK,
+        );
         let left = vec![span(fold_mark(is_open), TASK), span(state, style), name];
         sheet.row(text::spread(left, vec![saved], span(" ", PLAIN), sheet.room()));
         sheet.indent(span("│ ", TASK));
@@ -63,24 +82,48 @@ impl Task {
 
 fn write_brief(sheet: &mut Sheet, handoff: &Handoff) {
     let outcome = Sheet::rows(sheet.room(), |sheet| sheet.markdown(&handoff.outcome, PLAIN));
-    outcome.iter().take(OUTCOME_ROWS).for_each(|row| sheet.line(row.spans.clone()));
+    outcome
+        .iter()
+        .take(OUTCOME_ROWS)
+        .for_each(|row| sheet.line(row.spans.clone()));
     if outcome.len() > OUTCOME_ROWS {
-        sheet.row([span(format!("… {} more", text::counted(outcome.len() - OUTCOME_ROWS, "row")), MUTED)]);
+        sheet.row([span(
+            format!("… {} more", text::counted(outcome.len() - OUTCOME_ROWS, "row")),
+            MUTED,
+        )]);
     }
     if !handoff.changed_files.is_empty() {
         let count = format!("{} changed: ", text::counted(handoff.changed_files.len(), "file"));
         sheet.row([span(count, MUTED), span(handoff.changed_files.join(", "), PLAIN)]);
     }
-    for Validation { command, exit_code, stale, masked } in &handoff.validations {
+    for Validation {
+        command,
+        exit_code,
+        stale,
+        masked,
+    } in &handoff.validations
+    {
         let ending = exit_code.map_or("stopped".into(), |code| format!("exit {code}"));
-        let doubts =
-            [(stale, ", stale"), (masked, ", masked")].map(|(holds, word)| if *holds { word } else { "" }).concat();
-        let (mark, style) = if doubts.is_empty() { theme::verdict(*exit_code == Some(0)) } else { ("? ", WARNING) };
-        sheet.row([span(mark, style), span(format!("{ending}{doubts}: "), MUTED), span(command, PLAIN)]);
+        let doubts = [(stale, ", stale"), (masked, ", masked")]
+            .map(|(holds, word)| if *holds { word } else { "" })
+            .concat();
+        let (mark, style) = if doubts.is_empty() {
+            theme::verdict(*exit_code == Some(0))
+        } else {
+            ("? ", WARNING)
+        };
+        sheet.row([
+            span(mark, style),
+            span(format!("{ending}{doubts}: "), MUTED),
+            span(command, PLAIN),
+        ]);
     }
     if let Some(last) = handoff.failures.last() {
         sheet.row([
-            span(format!("{}, last: ", text::counted(handoff.failures.len(), "failure")), WARNING),
+            span(
+                format!("{}, last: ", text::counted(handoff.failures.len(), "failure")),
+                WARNING,
+            ),
             span(last, MUTED),
         ]);
     }

@@ -26,15 +26,28 @@ pub struct Tool {
 
 impl Tool {
     pub fn new(call: ToolCall) -> Self {
-        Self { call, is_shell: false, output: String::new(), diff: None, passed: None }
+        Self {
+            call,
+            is_shell: false,
+            output: String::new(),
+            diff: None,
+            passed: None,
+        }
     }
 
     pub fn shell(id: &str, command: &str, is_private: bool) -> Self {
-        let (name, arguments) =
-            (if is_private { "!!" } else { "!" }, Object::from_iter([("command".into(), command.into())]));
+        let (name, arguments) = (
+            if is_private { "!!" } else { "!" },
+            Object::from_iter([("command".into(), command.into())]),
+        );
         Self {
             is_shell: true,
-            ..Self::new(ToolCall { id: id.into(), name: name.into(), arguments, thought_signature: None })
+            ..Self::new(ToolCall {
+                id: id.into(),
+                name: name.into(),
+                arguments,
+                thought_signature: None,
+            })
         }
     }
 
@@ -48,7 +61,11 @@ impl Tool {
 
     pub fn append(&mut self, more: &str) {
         self.output.push_str(more);
-        self.output.drain(..self.output.floor_char_boundary(self.output.len().saturating_sub(MAX_LIVE_BYTES)));
+        self.output.drain(
+            ..self
+                .output
+                .floor_char_boundary(self.output.len().saturating_sub(MAX_LIVE_BYTES)),
+        );
     }
 
     pub fn finish(&mut self, output: &ToolOutput, is_error: bool) {
@@ -65,23 +82,42 @@ impl Tool {
             Some(code) => Some(format!("(exit {code})")),
             None => Some("(stopped)".into()),
         };
-        let rest = result.full_output_path.as_ref().map(|path| format!("(more is in {path})"));
+        let rest = result
+            .full_output_path
+            .as_ref()
+            .map(|path| format!("(more is in {path})"));
         let output = Some(result.output.trim_end().to_owned()).filter(|output| !output.is_empty());
-        self.output = [output, rest, ending].into_iter().flatten().collect::<Vec<_>>().join("\n");
+        self.output = [output, rest, ending]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join("\n");
         self.passed = Some(result.exit_code == Some(0));
     }
 
     pub fn write(&self, sheet: &mut Sheet, is_open: bool) {
         let (mark, style) = self.passed.map_or(("○ ", WARNING), theme::verdict);
         let is_read = self.call.name == "read" && self.passed == Some(true);
-        let size =
-            if is_read { format!(" · {}", text::counted(self.output.lines().count(), "line")) } else { String::new() };
+        let size = if is_read {
+            format!(" · {}", text::counted(self.output.lines().count(), "line"))
+        } else {
+            String::new()
+        };
         let name = span(format!("{} ", self.call.name), STRONG);
-        sheet.row([span(mark, style), name, span(headline(&self.call.arguments), PLAIN), span(size, MUTED)]);
+        sheet.row([
+            span(mark, style),
+            name,
+            span(headline(&self.call.arguments), PLAIN),
+            span(size, MUTED),
+        ]);
         sheet.under(span("  ", PLAIN), |sheet| {
             if let Some(diff) = &self.diff {
                 let rows = Sheet::rows(sheet.room(), |sheet| sheet.diff(diff));
-                let shown = if is_open { rows.len() } else { rows.len().min(FOLDED_DIFF_ROWS) };
+                let shown = if is_open {
+                    rows.len()
+                } else {
+                    rows.len().min(FOLDED_DIFF_ROWS)
+                };
                 rows[..shown].iter().for_each(|row| sheet.line(row.spans.clone()));
                 write_rest(sheet, rows.len() - shown, "more row");
             } else if is_open {
@@ -100,24 +136,47 @@ impl Tool {
     }
 
     fn write_tail(&self, sheet: &mut Sheet) {
-        let lines: Vec<_> = self.output.lines().filter(|line| self.is_shell || !line.trim().is_empty()).collect();
-        let (rows, style) = if self.is_shell { (FOLDED_SHELL_ROWS, PLAIN) } else { (FOLDED_OUTPUT_ROWS, MUTED) };
+        let lines: Vec<_> = self
+            .output
+            .lines()
+            .filter(|line| self.is_shell || !line.trim().is_empty())
+            .collect();
+        let (rows, style) = if self.is_shell {
+            (FOLDED_SHELL_ROWS, PLAIN)
+        } else {
+            (FOLDED_OUTPUT_ROWS, MUTED)
+        };
         // One line takes no more room than the note that it is left out.
-        let skipped = Some(lines.len().saturating_sub(rows)).filter(|skipped| *skipped > 1).unwrap_or(0);
+        let skipped = Some(lines.len().saturating_sub(rows))
+            .filter(|skipped| *skipped > 1)
+            .unwrap_or(0);
         write_rest(sheet, skipped, "earlier line");
         lines[skipped..].iter().for_each(|line| sheet.row([span(*line, style)]));
     }
 }
 
 fn diff_of(call: &ToolCall, output: &ToolOutput) -> Option<String> {
-    let numbered = output.details.as_ref().and_then(|details| details["diff"].as_str()).map(String::from);
+    let numbered = output
+        .details
+        .as_ref()
+        .and_then(|details| details["diff"].as_str())
+        .map(String::from);
     let compared = || {
         let change = output.structured_content.as_ref()?;
-        let before = change["before"].as_str().or((change["created"] == true).then_some(""))?;
+        let before = change["before"]
+            .as_str()
+            .or((change["created"] == true).then_some(""))?;
         Some(text::changes(before, change["after"].as_str()?))
     };
     // The session keeps what was written, but not what it replaced.
-    let written = || Some(call.argument("content")?.lines().map(|line| format!(" {line}\n")).collect());
+    let written = || {
+        Some(
+            call.argument("content")?
+                .lines()
+                .map(|line| format!(" {line}\n"))
+                .collect(),
+        )
+    };
     numbered.or_else(compared).or_else(written)
 }
 
@@ -129,8 +188,15 @@ fn write_rest(sheet: &mut Sheet, count: usize, noun: &str) {
 
 /// What a call is about, in a few words.
 pub fn headline(arguments: &Object) -> String {
-    let subjects: Vec<_> = SUBJECTS.iter().filter_map(|name| arguments.get(*name)?.as_str()).collect();
-    if subjects.is_empty() && !arguments.is_empty() { json::to_string(arguments) } else { subjects.join(" ") }
+    let subjects: Vec<_> = SUBJECTS
+        .iter()
+        .filter_map(|name| arguments.get(*name)?.as_str())
+        .collect();
+    if subjects.is_empty() && !arguments.is_empty() {
+        json::to_string(arguments)
+    } else {
+        subjects.join(" ")
+    }
 }
 
 /// All of a call's arguments, with an edit's as a diff.
@@ -139,10 +205,13 @@ pub fn write_arguments(sheet: &mut Sheet, arguments: &Object) {
         edit["oldText"].as_str().zip(edit["newText"].as_str())
     }
     for (name, value) in arguments {
-        match value.as_array().and_then(|edits| edits.iter().map(replacement).collect::<Option<Vec<_>>>()) {
-            Some(edits) if name == "edits" => {
-                edits.into_iter().for_each(|(old, new)| sheet.diff(&text::changes(old, new)))
-            }
+        match value
+            .as_array()
+            .and_then(|edits| edits.iter().map(replacement).collect::<Option<Vec<_>>>())
+        {
+            Some(edits) if name == "edits" => edits
+                .into_iter()
+                .for_each(|(old, new)| sheet.diff(&text::changes(old, new))),
             _ => sheet.field(name, value),
         }
     }

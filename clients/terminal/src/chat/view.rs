@@ -21,7 +21,9 @@ pub struct View {
 
 impl Chat {
     fn height_of(&mut self, item: usize) -> usize {
-        self.items.get_mut(item).map_or(0, |item| item.rows(self.view.area.width.into()).len())
+        self.items
+            .get_mut(item)
+            .map_or(0, |item| item.rows(self.view.area.width.into()).len())
     }
 
     fn above(&mut self, (mut item, mut row): Place, mut rows: usize) -> Place {
@@ -41,13 +43,19 @@ impl Chat {
     }
 
     fn top(&mut self) -> Place {
-        self.view.top.unwrap_or_else(|| self.above((self.items.len(), 0), self.view.area.height.into()))
+        self.view
+            .top
+            .unwrap_or_else(|| self.above((self.items.len(), 0), self.view.area.height.into()))
     }
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect) {
         self.view.area = area;
         let height = usize::from(area.height);
-        if self.view.top.is_some_and(|top| self.places_from(top, height + 1).len() <= height) {
+        if self
+            .view
+            .top
+            .is_some_and(|top| self.places_from(top, height + 1).len() <= height)
+        {
             self.view.top = None;
         }
         let top = self.top();
@@ -95,7 +103,11 @@ impl Chat {
 
     /// Selects the item that folds before the selected one, or else the last such in view.
     pub fn select_earlier(&mut self) {
-        let end = self.view.selected.or(self.view.shown.last().map(|(item, _)| item + 1)).unwrap_or(0);
+        let end = self
+            .view
+            .selected
+            .or(self.view.shown.last().map(|(item, _)| item + 1))
+            .unwrap_or(0);
         let found = self.items.iter().take(end).rposition(|item| item.folds());
         self.select(found.or(self.view.selected));
     }
@@ -117,7 +129,9 @@ impl Chat {
     }
 
     pub fn click(&mut self, row: u16) {
-        if let Some((item, _)) = row.checked_sub(self.view.area.y).and_then(|row| self.view.shown.get(usize::from(row)))
+        if let Some((item, _)) = row
+            .checked_sub(self.view.area.y)
+            .and_then(|row| self.view.shown.get(usize::from(row)))
         {
             self.toggle(*item);
         }

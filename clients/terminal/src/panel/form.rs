@@ -32,7 +32,14 @@ impl Form {
         main_fields: usize,
         submit: impl Fn(&mut App, Self) + 'static,
     ) -> Self {
-        Self { title: title.into(), fields, focus: 0, main_fields, submit: Rc::new(submit), cancel: None }
+        Self {
+            title: title.into(),
+            fields,
+            focus: 0,
+            main_fields,
+            submit: Rc::new(submit),
+            cancel: None,
+        }
     }
 
     pub fn single(title: &str, field: Field, submit: impl Fn(&mut App, Self) + 'static) -> Self {
@@ -40,7 +47,10 @@ impl Form {
     }
 
     pub fn on_cancel(self, cancel: impl FnOnce(&mut App) + 'static) -> Self {
-        Self { cancel: Some(Box::new(cancel)), ..self }
+        Self {
+            cancel: Some(Box::new(cancel)),
+            ..self
+        }
     }
 
     pub fn text(&self, field: usize) -> String {
@@ -54,7 +64,9 @@ impl Form {
     /// A title that is too long for the top line, in full.
     fn long_title(&self, columns: usize) -> Vec<Row> {
         let is_long = self.title.contains('\n') || text::width(&self.title) + 4 > columns;
-        Sheet::rows(columns, |sheet| sheet.text(if is_long { &self.title } else { "" }, STRONG))
+        Sheet::rows(columns, |sheet| {
+            sheet.text(if is_long { &self.title } else { "" }, STRONG)
+        })
     }
 }
 
@@ -63,22 +75,37 @@ impl Panel for Form {
         let room = columns.saturating_sub(self.label_width());
         Some(
             2 + self.long_title(columns).len()
-                + self.fields.iter_mut().map(|(_, field)| field.height(room)).sum::<usize>(),
+                + self
+                    .fields
+                    .iter_mut()
+                    .map(|(_, field)| field.height(room))
+                    .sum::<usize>(),
         )
     }
 
     fn draw(&mut self, _: &App, frame: &mut Frame, area: Rect) {
-        let enter = if self.focus + 1 < self.main_fields { "Enter next" } else { "Enter send" };
+        let enter = if self.focus + 1 < self.main_fields {
+            "Enter next"
+        } else {
+            "Enter send"
+        };
         let tab = if self.fields.len() > 1 { " · Tab field" } else { "" };
         let keys = format!("{enter}{tab} · Ctrl+J new line · Ctrl+G editor · Esc cancel");
-        let (long_title, width, count) = (self.long_title(area.width.into()), self.label_width(), self.fields.len());
+        let (long_title, width, count) = (
+            self.long_title(area.width.into()),
+            self.label_width(),
+            self.fields.len(),
+        );
         let mut area = frame_with(frame, area, if long_title.is_empty() { &self.title } else { "" }, &keys);
         let title_rows = long_title.len().min(usize::from(area.height).saturating_sub(count));
         text::paint(frame, take_top(&mut area, title_rows), &long_title);
         for (place, (label, field)) in self.fields.iter_mut().enumerate() {
             let room = usize::from(area.height).saturating_sub(count - place - 1);
             let rows = field.height(usize::from(area.width).saturating_sub(width)).min(room);
-            let label = span(format!("{label:width$}"), if place == self.focus { HEADING } else { MUTED });
+            let label = span(
+                format!("{label:width$}"),
+                if place == self.focus { HEADING } else { MUTED },
+            );
             let inside = after_label(frame, take_top(&mut area, rows), label);
             field.draw(frame, inside, place == self.focus);
         }
@@ -90,7 +117,13 @@ impl Panel for Form {
             _ if self.fields[self.focus].1.key(key) => {}
             Key::Enter if self.focus + 1 >= self.main_fields => {
                 let (title, fields) = (std::mem::take(&mut self.title), std::mem::take(&mut self.fields));
-                let filled = Self { title, fields, submit: self.submit.clone(), cancel: self.cancel.take(), ..*self };
+                let filled = Self {
+                    title,
+                    fields,
+                    submit: self.submit.clone(),
+                    cancel: self.cancel.take(),
+                    ..*self
+                };
                 (self.submit)(app, filled);
                 return Next::Close;
             }

@@ -68,7 +68,11 @@ pub enum Key {
 
 impl From<KeyEvent> for Key {
     fn from(KeyEvent { code, modifiers, .. }: KeyEvent) -> Self {
-        match (code, modifiers.contains(KeyModifiers::CONTROL), modifiers.contains(KeyModifiers::ALT)) {
+        match (
+            code,
+            modifiers.contains(KeyModifiers::CONTROL),
+            modifiers.contains(KeyModifiers::ALT),
+        ) {
             (KeyCode::Char(character), true, true) => Self::CtrlAlt(character),
             (KeyCode::Char(character), true, false) => Self::Ctrl(character),
             (KeyCode::Char(character), false, false) => Self::Char(character),
@@ -119,7 +123,11 @@ impl Cursor {
 
     pub fn window(&mut self, count: usize, height: usize) -> Range<usize> {
         self.at = self.at.min(count.saturating_sub(1));
-        self.top = self.top.min(count.saturating_sub(height)).max((self.at + 1).saturating_sub(height)).min(self.at);
+        self.top = self
+            .top
+            .min(count.saturating_sub(height))
+            .max((self.at + 1).saturating_sub(height))
+            .min(self.at);
         self.top..count.min(self.top + height)
     }
 }
@@ -145,7 +153,10 @@ pub fn frame_with(frame: &mut Frame, area: Rect, title: &str, keys: &str) -> Rec
 
 /// Takes up to `rows` from the top of `area`.
 pub fn take_top(area: &mut Rect, rows: usize) -> Rect {
-    let top = Rect { height: rows.min(area.height.into()) as u16, ..*area };
+    let top = Rect {
+        height: rows.min(area.height.into()) as u16,
+        ..*area
+    };
     (area.y, area.height) = (top.bottom(), area.height - top.height);
     top
 }
@@ -160,5 +171,9 @@ pub fn take_bottom(area: &mut Rect, rows: usize) -> Rect {
 pub fn after_label(frame: &mut Frame, area: Rect, label: Span<'static>) -> Rect {
     let width = area.width.min(label.width() as u16);
     frame.render_widget(label, area);
-    Rect { x: area.x + width, width: area.width - width, ..area }
+    Rect {
+        x: area.x + width,
+        width: area.width - width,
+        ..area
+    }
 }

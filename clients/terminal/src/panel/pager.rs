@@ -57,7 +57,10 @@ impl Pager {
 
     pub fn rows(&mut self, columns: usize, write: impl FnOnce(&mut Sheet)) -> &[Row] {
         self.written.take_if(|(width, _)| *width != columns);
-        &self.written.get_or_insert_with(|| (columns, Sheet::rows(columns, write))).1
+        &self
+            .written
+            .get_or_insert_with(|| (columns, Sheet::rows(columns, write)))
+            .1
     }
 
     pub fn draw(&mut self, frame: &mut Frame, mut area: Rect, write: impl FnOnce(&mut Sheet)) {
@@ -68,7 +71,11 @@ impl Pager {
         let last_top = count.saturating_sub(self.height);
         self.top = if self.follows { last_top } else { self.top.min(last_top) };
         text::paint(frame, area, self.written.iter().flat_map(|(_, rows)| &rows[self.top..]));
-        let place = format!("rows {}-{} of {count} · PgUp PgDn", self.top + 1, self.top + self.height);
+        let place = format!(
+            "rows {}-{} of {count} · PgUp PgDn",
+            self.top + 1,
+            self.top + self.height
+        );
         frame.render_widget(Row::from(span(place, MUTED)).right_aligned(), status);
     }
 
@@ -77,7 +84,10 @@ impl Pager {
             true => [span(format!("[{name}]"), SELECTED), span(" ", PLAIN)],
             false => [span(format!(" {name} "), PLAIN), span(" ", PLAIN)],
         };
-        frame.render_widget(Row::from_iter(names.iter().enumerate().flat_map(tab)), take_top(area, 2));
+        frame.render_widget(
+            Row::from_iter(names.iter().enumerate().flat_map(tab)),
+            take_top(area, 2),
+        );
     }
 }
 
@@ -94,19 +104,31 @@ pub struct Reader {
 impl Reader {
     /// `write` is given the place of a tab.
     pub fn new(title: &str, tabs: &'static [&'static str], write: impl Fn(usize, &mut Sheet) + 'static) -> Self {
-        Self { title: title.into(), tabs, write: Box::new(write), pager: Pager::default() }
+        Self {
+            title: title.into(),
+            tabs,
+            write: Box::new(write),
+            pager: Pager::default(),
+        }
     }
 }
 
 impl Panel for Reader {
     fn draw(&mut self, _: &App, frame: &mut Frame, area: Rect) {
-        let (mut area, tab) = (frame_with(frame, area, &self.title, "←→ page · ↑↓ scroll · Esc close"), self.pager.tab);
+        let (mut area, tab) = (
+            frame_with(frame, area, &self.title, "←→ page · ↑↓ scroll · Esc close"),
+            self.pager.tab,
+        );
         self.pager.draw_tabs(frame, &mut area, self.tabs);
         self.pager.draw(frame, area, |sheet| (self.write)(tab, sheet));
     }
 
     fn key(&mut self, _: &mut App, key: Key) -> Next {
         self.pager.key(key, self.tabs.len());
-        if matches!(key, Key::Esc | Key::Char('q')) { Next::Close } else { Next::Stay }
+        if matches!(key, Key::Esc | Key::Char('q')) {
+            Next::Close
+        } else {
+            Next::Stay
+        }
     }
 }

@@ -20,7 +20,10 @@ pub struct Choice {
 
 impl Choice {
     pub fn new(label: impl Into<String>, aside: impl Into<String>) -> Self {
-        Self { label: vec![span(label, PLAIN)], aside: aside.into() }
+        Self {
+            label: vec![span(label, PLAIN)],
+            aside: aside.into(),
+        }
     }
 }
 
@@ -64,13 +67,21 @@ impl Picker {
     /// `chosen` is called once, with `None` if the user backs out.
     pub fn new(title: &str, choices: Vec<Choice>, chosen: impl FnOnce(&mut App, Option<usize>) + 'static) -> Self {
         let mut chosen = Some(chosen);
-        Self::with_keys(title, "↑↓ move · Enter choose · Esc cancel", choices, move |app, key, place| {
-            if key != Key::Esc && (key != Key::Enter || place.is_none()) {
-                return Next::Stay;
-            }
-            chosen.take().into_iter().for_each(|chosen| chosen(app, place.filter(|_| key == Key::Enter)));
-            Next::Close
-        })
+        Self::with_keys(
+            title,
+            "↑↓ move · Enter choose · Esc cancel",
+            choices,
+            move |app, key, place| {
+                if key != Key::Esc && (key != Key::Enter || place.is_none()) {
+                    return Next::Stay;
+                }
+                chosen
+                    .take()
+                    .into_iter()
+                    .for_each(|chosen| chosen(app, place.filter(|_| key == Key::Enter)));
+                Next::Close
+            },
+        )
     }
 
     /// No answer is selected at first, so that an Enter meant for something else answers nothing.
@@ -80,8 +91,10 @@ impl Picker {
         answers: &[impl AsRef<str>],
         answered: impl FnOnce(&mut App, Option<usize>) + 'static,
     ) -> Self {
-        let numbered =
-            answers.iter().zip(1..).map(|(answer, number)| Choice::new(format!("{number}. {}", answer.as_ref()), ""));
+        let numbered = answers
+            .iter()
+            .zip(1..)
+            .map(|(answer, number)| Choice::new(format!("{number}. {}", answer.as_ref()), ""));
         let picker = Self::new(title, numbered.collect(), answered);
         Self {
             keys: "↑↓ or a number, then Enter · Esc cancel",
@@ -93,7 +106,10 @@ impl Picker {
     }
 
     pub fn starting_at(self, place: Option<usize>) -> Self {
-        Self { cursor: Some(Cursor::at(place.unwrap_or(0))), ..self }
+        Self {
+            cursor: Some(Cursor::at(place.unwrap_or(0))),
+            ..self
+        }
     }
 
     fn narrow(&mut self) {
@@ -125,8 +141,9 @@ impl Panel for Picker {
         }
         let (list, places) = (take_bottom(&mut area, self.list_height()), &self.matching.1);
         self.pager.draw(frame, area, &self.body);
-        let shown =
-            self.cursor.as_mut().map_or(0..places.len(), |cursor| cursor.window(places.len(), list.height.into()));
+        let shown = self.cursor.as_mut().map_or(0..places.len(), |cursor| {
+            cursor.window(places.len(), list.height.into())
+        });
         let row = |at: usize| {
             let Choice { label, aside } = &self.choices[places[at]];
             choice_row(
@@ -157,7 +174,11 @@ impl Panel for Picker {
                 _ = cursor.key(key, count)
             }
             (Key::Enter | Key::Esc | Key::Ctrl('d' | 'f' | 'l' | 's'), cursor) => {
-                return (self.handle)(app, key, cursor.and_then(|cursor| self.matching.1.get(cursor.at).copied()));
+                return (self.handle)(
+                    app,
+                    key,
+                    cursor.and_then(|cursor| self.matching.1.get(cursor.at).copied()),
+                );
             }
             _ => self.filter.iter_mut().for_each(|filter| _ = filter.key(key)),
         }

@@ -35,7 +35,9 @@ impl Sheet {
 
 /// The lines of a unified diff between two texts, without its first header.
 pub fn changes(before: &str, after: &str) -> String {
-    let diff = similar::TextDiff::configure().timeout(Duration::from_millis(50)).diff_lines(before, after);
+    let diff = similar::TextDiff::configure()
+        .timeout(Duration::from_millis(50))
+        .diff_lines(before, after);
     let patch = diff.unified_diff().missing_newline_hint(false).to_string();
     patch.split_once('\n').map_or("", |(_header, lines)| lines).to_owned()
 }

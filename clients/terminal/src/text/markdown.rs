@@ -104,16 +104,23 @@ impl Writer<'_> {
             Tag::BlockQuote(_) => self.sheet.indent(span("│ ", MUTED)),
             Tag::CodeBlock(kind) => {
                 self.flush();
-                self.code = Some((matches!(kind, CodeBlockKind::Fenced(name) if &*name == "diff"), String::new()));
+                self.code = Some((
+                    matches!(kind, CodeBlockKind::Fenced(name) if &*name == "diff"),
+                    String::new(),
+                ));
             }
             Tag::List(first) => {
                 self.flush();
                 self.lists.push(first);
             }
             Tag::Item => {
-                let number =
-                    self.lists.last_mut().and_then(Option::as_mut).map(|next| std::mem::replace(next, *next + 1));
-                self.sheet.hang(span(number.map_or("• ".into(), |number| format!("{number}. ")), MUTED));
+                let number = self
+                    .lists
+                    .last_mut()
+                    .and_then(Option::as_mut)
+                    .map(|next| std::mem::replace(next, *next + 1));
+                self.sheet
+                    .hang(span(number.map_or("• ".into(), |number| format!("{number}. ")), MUTED));
             }
             Tag::TableHead => {
                 self.styles.push(PLAIN.bold());
@@ -135,7 +142,14 @@ impl Writer<'_> {
             TagEnd::Link | TagEnd::Image => {
                 self.styles.pop();
                 let (address, start) = self.links.pop().unwrap_or_default();
-                if self.inline.iter().skip(start).map(|part| &*part.content).collect::<String>() != address {
+                if self
+                    .inline
+                    .iter()
+                    .skip(start)
+                    .map(|part| &*part.content)
+                    .collect::<String>()
+                    != address
+                {
                     self.add(format!(" ({address})"), MUTED);
                 }
             }
@@ -145,10 +159,13 @@ impl Writer<'_> {
             }
             TagEnd::CodeBlock => {
                 let ((is_diff, code), style) = (self.code.take().unwrap_or_default(), self.style().patch(ACCENT));
-                self.sheet.under(
-                    span("  ", PLAIN),
-                    |sheet| if is_diff { sheet.diff(&code) } else { sheet.text(&code, style) },
-                );
+                self.sheet.under(span("  ", PLAIN), |sheet| {
+                    if is_diff {
+                        sheet.diff(&code)
+                    } else {
+                        sheet.text(&code, style)
+                    }
+                });
             }
             TagEnd::List(_) => _ = self.lists.pop(),
             TagEnd::TableCell => {
@@ -164,7 +181,12 @@ impl Writer<'_> {
 fn table(sheet: &mut Sheet, rows: Vec<Vec<Inline>>) {
     const GAP: usize = 2;
     let cell_width = |cell: &Inline| cell.iter().map(|part| width(&part.content)).sum::<usize>();
-    let widest = |column| rows.iter().filter_map(|row| row.get(column)).map(cell_width).fold(2, usize::max);
+    let widest = |column| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(cell_width)
+            .fold(2, usize::max)
+    };
     let mut widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(widest).collect();
     let room = sheet.room().saturating_sub(GAP * widths.len().saturating_sub(1));
     let fits = |cap: &usize| widths.iter().map(|width| width.min(cap)).sum::<usize>() <= room;

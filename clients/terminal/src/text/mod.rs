@@ -44,7 +44,11 @@ pub fn span(text: impl Into<String>, style: Style) -> Span<'static> {
 
 /// The columns that `text` takes once it is shown.
 pub fn width(text: &str) -> usize {
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) { text.len() } else { shown(text).width() }
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        text.len()
+    } else {
+        shown(text).width()
+    }
 }
 
 /// The bytes of each row when one line is wrapped: at spaces where it can be, and else between characters.
@@ -74,7 +78,12 @@ pub fn breaks(line: &str, columns: usize) -> Vec<Range<usize>> {
 /// One row of at most `columns`, which ends in an ellipsis if it was cut.
 pub fn fit(spans: impl IntoIterator<Item = Span<'static>>, columns: usize) -> Row {
     // No more of a long text is looked at than could fit.
-    let safe = |part: Span| span(shown(&part.content[..part.content.floor_char_boundary(columns * 8)]), part.style);
+    let safe = |part: Span| {
+        span(
+            shown(&part.content[..part.content.floor_char_boundary(columns * 8)]),
+            part.style,
+        )
+    };
     let whole = Row::from_iter(spans.into_iter().map(safe));
     if whole.width() <= columns {
         return whole;
@@ -96,8 +105,14 @@ pub fn fit(spans: impl IntoIterator<Item = Span<'static>>, columns: usize) -> Ro
 /// `left` and `right` at the two ends of a row, with `fill` between them. `left` is cut first.
 pub fn spread(left: Vec<Span<'static>>, right: Vec<Span<'static>>, fill: Span<'static>, columns: usize) -> Row {
     let right = fit(right, columns / 2);
-    let mut row = fit(left, columns.saturating_sub(right.width() + usize::from(right.width() > 0)));
-    row.push_span(span(fill.content.repeat(columns.saturating_sub(row.width() + right.width())), fill.style));
+    let mut row = fit(
+        left,
+        columns.saturating_sub(right.width() + usize::from(right.width() > 0)),
+    );
+    row.push_span(span(
+        fill.content.repeat(columns.saturating_sub(row.width() + right.width())),
+        fill.style,
+    ));
     row.extend(right.spans);
     row
 }
@@ -105,12 +120,18 @@ pub fn spread(left: Vec<Span<'static>>, right: Vec<Span<'static>>, fill: Span<'s
 /// A horizontal line with a title.
 pub fn rule(title: Span<'static>, columns: usize) -> Row {
     let dash = |text| span(text, crate::theme::MUTED);
-    let left = if title.content.is_empty() { vec![] } else { vec![dash("─ "), title, dash(" ")] };
+    let left = if title.content.is_empty() {
+        vec![]
+    } else {
+        vec![dash("─ "), title, dash(" ")]
+    };
     spread(left, vec![], dash("─"), columns)
 }
 
 pub fn paint<'a>(frame: &mut Frame, area: Rect, rows: impl IntoIterator<Item = &'a Row>) {
-    rows.into_iter().zip(area.rows()).for_each(|(row, place)| frame.render_widget(row, place));
+    rows.into_iter()
+        .zip(area.rows())
+        .for_each(|(row, place)| frame.render_widget(row, place));
 }
 
 /// A count in a few characters: `950`, `12.3k`, `200k`, `1M`.
@@ -128,7 +149,11 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 pub fn dollars(amount: f64) -> String {
-    if amount > 0.0 && amount < 1.0 { format!("${amount:.3}") } else { format!("${amount:.2}") }
+    if amount > 0.0 && amount < 1.0 {
+        format!("${amount:.3}")
+    } else {
+        format!("${amount:.2}")
+    }
 }
 
 /// A bar of `cells` that is filled to `share`.

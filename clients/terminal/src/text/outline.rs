@@ -12,7 +12,9 @@ impl Sheet {
                 fields.iter().for_each(|(name, value)| self.field(name, value));
             }
             Value::Array(items) if !items.is_empty() => {
-                items.iter().for_each(|item| self.under(span("- ", MUTED), |sheet| sheet.outline(item)));
+                items
+                    .iter()
+                    .for_each(|item| self.under(span("- ", MUTED), |sheet| sheet.outline(item)));
             }
             Value::String(text) if !text.is_empty() => self.text(text, PLAIN),
             other => self.text(&other.to_string(), PLAIN),

@@ -21,7 +21,12 @@ struct Margin {
 
 impl Sheet {
     pub fn new(width: usize) -> Self {
-        Self { rows: Vec::new(), width, margins: Vec::new(), ends_in_gap: true }
+        Self {
+            rows: Vec::new(),
+            width,
+            margins: Vec::new(),
+            ends_in_gap: true,
+        }
     }
 
     pub fn rows(width: usize, write: impl FnOnce(&mut Self)) -> Vec<Row> {
@@ -32,7 +37,9 @@ impl Sheet {
 
     /// The columns inside the margins.
     pub fn room(&self) -> usize {
-        self.width.saturating_sub(self.margins.iter().map(|margin| margin.rest.width()).sum()).max(2)
+        self.width
+            .saturating_sub(self.margins.iter().map(|margin| margin.rest.width()).sum())
+            .max(2)
     }
 
     /// Puts `bar` before every row, until [`Self::outdent`].
@@ -43,7 +50,10 @@ impl Sheet {
     /// Puts `mark` before the next row and as much space before the others, until [`Self::outdent`].
     pub fn hang(&mut self, mark: Span<'static>) {
         let mark = span(shown(&mark.content), mark.style);
-        self.margins.push(Margin { rest: span(" ".repeat(mark.width()), PLAIN), first: Some(mark) });
+        self.margins.push(Margin {
+            rest: span(" ".repeat(mark.width()), PLAIN),
+            first: Some(mark),
+        });
     }
 
     pub fn outdent(&mut self) {
@@ -57,7 +67,10 @@ impl Sheet {
     }
 
     fn push(&mut self, spans: impl IntoIterator<Item = Span<'static>>) {
-        let margins = self.margins.iter_mut().map(|margin| margin.first.take().unwrap_or_else(|| margin.rest.clone()));
+        let margins = self
+            .margins
+            .iter_mut()
+            .map(|margin| margin.first.take().unwrap_or_else(|| margin.rest.clone()));
         self.rows.push(margins.chain(spans).collect());
         self.ends_in_gap = false;
     }
@@ -84,8 +97,14 @@ impl Sheet {
             runs.push((start..line.len(), part.style));
         }
         for row in breaks(&line, self.room()) {
-            let within = runs.iter().map(|(run, style)| (run.start.max(row.start)..run.end.min(row.end), style));
-            self.push(within.filter(|(run, _)| !run.is_empty()).map(|(run, style)| span(&line[run], *style)));
+            let within = runs
+                .iter()
+                .map(|(run, style)| (run.start.max(row.start)..run.end.min(row.end), style));
+            self.push(
+                within
+                    .filter(|(run, _)| !run.is_empty())
+                    .map(|(run, style)| span(&line[run], *style)),
+            );
         }
     }
 

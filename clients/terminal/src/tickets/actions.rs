@@ -34,7 +34,10 @@ impl App {
         let fields = vec![
             ("Title", Field::new(title, "One line")),
             ("Request", Field::new("", "What you want, as vague or exact as it is")),
-            ("Council", Field::new("", "Optional: models that draft and vote, as provider/id")),
+            (
+                "Council",
+                Field::new("", "Optional: models that draft and vote, as provider/id"),
+            ),
             ("Auto-approve", Field::new("", "Optional: any of spec, plan, diff")),
             ("Cost cap", Field::new("", "Optional: in US dollars")),
         ];
@@ -52,15 +55,27 @@ impl App {
     pub(super) fn confirm_approval(&mut self, card: &TicketCard, hash: String) {
         let (title, effect) = match card.stage {
             Some(Stage::Spec) => ("Approve this spec?", "A plan is then drafted from it.".into()),
-            Some(Stage::Plan) => {
-                ("Approve this plan?", "Its units are then built, and its commands run without asking.".into())
-            }
+            Some(Stage::Plan) => (
+                "Approve this plan?",
+                "Its units are then built, and its commands run without asking.".into(),
+            ),
             _ => (
                 "Approve this diff?",
-                format!("The ticket is then done. Its commits stay on {} for you to merge.", card.branch),
+                format!(
+                    "The ticket is then done. Its commits stay on {} for you to merge.",
+                    card.branch
+                ),
             ),
         };
-        self.confirm(title, effect, "Approve", c::TicketApprove { ticket_id: card.ticket_id.clone(), hash });
+        self.confirm(
+            title,
+            effect,
+            "Approve",
+            c::TicketApprove {
+                ticket_id: card.ticket_id.clone(),
+                hash,
+            },
+        );
     }
 
     pub(super) fn confirm_cancel(&mut self, card: &TicketCard) {
@@ -69,7 +84,9 @@ impl App {
             "Cancel this ticket?",
             effect,
             "Cancel the ticket",
-            c::TicketCancel { ticket_id: card.ticket_id.clone() },
+            c::TicketCancel {
+                ticket_id: card.ticket_id.clone(),
+            },
         );
     }
 
@@ -95,10 +112,17 @@ impl App {
 
     pub(super) fn reject(&mut self, card: &TicketCard) {
         let ticket_id = card.ticket_id.clone();
-        self.open(Form::single("Reject: what should be different?", Field::default(), move |app, form| {
-            let params = c::TicketReject { ticket_id: ticket_id.clone(), reason: form.text(0) };
-            app.send_form(form, Ok(params), |_, _| {});
-        }));
+        self.open(Form::single(
+            "Reject: what should be different?",
+            Field::default(),
+            move |app, form| {
+                let params = c::TicketReject {
+                    ticket_id: ticket_id.clone(),
+                    reason: form.text(0),
+                };
+                app.send_form(form, Ok(params), |_, _| {});
+            },
+        ));
     }
 
     pub(super) fn retry(&mut self, card: &TicketCard) {
@@ -111,7 +135,12 @@ impl App {
         self.open(Form::new("Try again", fields, 1, move |app, form| {
             let note = Some(form.text(0)).filter(|note| !note.trim().is_empty());
             let params = number(&form.text(1)).and_then(|max_cost| {
-                Ok(c::TicketRetry { ticket_id: ticket_id.clone(), note, max_cost, max_tokens: number(&form.text(2))? })
+                Ok(c::TicketRetry {
+                    ticket_id: ticket_id.clone(),
+                    note,
+                    max_cost,
+                    max_tokens: number(&form.text(2))?,
+                })
             });
             app.send_form(form, params, |_, _| {});
         }));
@@ -125,27 +154,58 @@ impl App {
             false => ("Edit the plan", serde_json::json!(ticket.plan)),
         };
         let ticket_id = ticket.card.ticket_id.clone();
-        self.open(Form::single(title, Field::new(&format!("{json:#}"), ""), move |app, form| {
-            let (text, unchanged) =
-                (form.text(0), c::TicketEdit { ticket_id: ticket_id.clone(), spec: None, plan: None });
-            let params = match is_spec {
-                true => json::parse(text.as_bytes()).map(|spec| c::TicketEdit { spec: Some(spec), ..unchanged }),
-                false => json::parse(text.as_bytes()).map(|plan| c::TicketEdit { plan: Some(plan), ..unchanged }),
-            };
-            app.send_form(form, params.map_err(|error| error.to_string()), |_, _| {});
-        }));
+        self.open(Form::single(
+            title,
+            Field::new(&format!("{json:#}"), ""),
+            move |app, form| {
+                let (text, unchanged) = (
+                    form.text(0),
+                    c::TicketEdit {
+                        ticket_id: ticket_id.clone(),
+                        spec: None,
+                        plan: None,
+                    },
+                );
+                let params = match is_spec {
+                    true => json::parse(text.as_bytes()).map(|spec| c::TicketEdit {
+                        spec: Some(spec),
+                        ..unchanged
+                    }),
+                    false => json::parse(text.as_bytes()).map(|plan| c::TicketEdit {
+                        plan: Some(plan),
+                        ..unchanged
+                    }),
+                };
+                app.send_form(form, params.map_err(|error| error.to_string()), |_, _| {});
+            },
+        ));
     }
 
     pub(super) fn export_ticket(&mut self, ticket_id: String) {
-        self.ask(c::TicketExport { ticket_id, output_path: None }, |app, page| {
-            app.flash(NoticeLevel::Info, &format!("Exported to {}", page.path));
-        });
+        self.ask(
+            c::TicketExport {
+                ticket_id,
+                output_path: None,
+            },
+            |app, page| {
+                app.flash(NoticeLevel::Info, &format!("Exported to {}", page.path));
+            },
+        );
     }
 }
 
 fn creation(form: &Form) -> Result<c::TicketCreate, String> {
-    let words = |field| form.text(field).replace(',', " ").split_whitespace().map(String::from).collect::<Vec<_>>();
-    let gate = |word: String| word.parse().map_err(|_| format!("\"{word}\" is not one of spec, plan, diff"));
+    let words = |field| {
+        form.text(field)
+            .replace(',', " ")
+            .split_whitespace()
+            .map(String::from)
+            .collect::<Vec<_>>()
+    };
+    let gate = |word: String| {
+        word.parse()
+            .map_err(|_| format!("\"{word}\" is not one of spec, plan, diff"))
+    };
     Ok(c::TicketCreate {
         title: form.text(0).trim().into(),
         description: form.text(1),

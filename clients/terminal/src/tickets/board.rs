@@ -37,14 +37,21 @@ impl Board {
     fn place(&self, columns: &[Vec<&TicketCard>; 4]) -> Option<(usize, usize)> {
         let is_selected = |card: &&TicketCard| Some(&card.ticket_id) == self.selected.as_ref();
         let found = (0..4).find_map(|column| Some((column, columns[column].iter().position(is_selected)?)));
-        found.or([2, 0, 1, 3].into_iter().find(|column| !columns[*column].is_empty()).map(|column| (column, 0)))
+        found.or([2, 0, 1, 3]
+            .into_iter()
+            .find(|column| !columns[*column].is_empty())
+            .map(|column| (column, 0)))
     }
 }
 
 impl Panel for Board {
     fn draw(&mut self, app: &App, frame: &mut Frame, area: Rect) {
-        let mut area =
-            frame_with(frame, area, "Tickets", "←↑↓→ select · Enter open · n new ticket · F5 refresh · Esc chat");
+        let mut area = frame_with(
+            frame,
+            area,
+            "Tickets",
+            "←↑↓→ select · Enter open · n new ticket · F5 refresh · Esc chat",
+        );
         let (columns, width) = (columns(&app.tickets), usize::from(area.width));
         let place = self.place(&columns);
         if let Some(card) = place.map(|(column, row)| columns[column][row]) {
@@ -63,9 +70,18 @@ impl Panel for Board {
             let (width, cursor) = (usize::from(area.width), &mut self.cursors[column]);
             let selected = place.filter(|(selected, _)| *selected == column).map(|(_, row)| row);
             cursor.at = selected.unwrap_or(cursor.at);
-            let heading =
-                text::fit([span(COLUMNS[column].to_string(), STRONG), span(format!(" {}", cards.len()), MUTED)], width);
-            text::paint(frame, take_top(&mut area, 2), &[heading, text::rule(span("", PLAIN), width)]);
+            let heading = text::fit(
+                [
+                    span(COLUMNS[column].to_string(), STRONG),
+                    span(format!(" {}", cards.len()), MUTED),
+                ],
+                width,
+            );
+            text::paint(
+                frame,
+                take_top(&mut area, 2),
+                &[heading, text::rule(span("", PLAIN), width)],
+            );
             for row in cursor.window(cards.len(), (usize::from(area.height) + 1) / CARD_ROWS) {
                 let rows = card_rows(cards[row], selected == Some(row), width);
                 text::paint(frame, take_top(&mut area, rows.len() + 1), &rows);
@@ -73,7 +89,11 @@ impl Panel for Board {
         }
         if place.is_none() {
             take_top(&mut area, 3);
-            let (words, style) = app.tickets.problem.as_deref().map_or((EMPTY, PLAIN), |problem| (problem, BAD));
+            let (words, style) = app
+                .tickets
+                .problem
+                .as_deref()
+                .map_or((EMPTY, PLAIN), |problem| (problem, BAD));
             text::paint(frame, area, &Sheet::rows(width, |sheet| sheet.text(words, style)));
         }
     }
@@ -87,7 +107,11 @@ impl Panel for Board {
                 Key::Right | Key::Tab => column = (column + 1..4).find(has_cards).unwrap_or(column),
                 _ => _ = cursor.key(key, columns[column].len()),
             }
-            self.selected = Some(columns[column][cursor.at.min(columns[column].len() - 1)].ticket_id.clone());
+            self.selected = Some(
+                columns[column][cursor.at.min(columns[column].len() - 1)]
+                    .ticket_id
+                    .clone(),
+            );
         }
         match (key, &self.selected) {
             (Key::Enter, Some(id)) => app.show_ticket(id),
@@ -110,5 +134,10 @@ fn card_rows(card: &TicketCard, is_selected: bool, width: usize) -> Vec<Row> {
         row.push_span(" ".repeat(width.saturating_sub(row.width())));
         if is_selected { highlighted(row) } else { row }
     };
-    lines.into_iter().filter(|line| !line.content.is_empty()).enumerate().map(row).collect()
+    lines
+        .into_iter()
+        .filter(|line| !line.content.is_empty())
+        .enumerate()
+        .map(row)
+        .collect()
 }

@@ -46,7 +46,9 @@ fn page_for(card: &TicketCard) -> Page {
 }
 
 fn allowed(card: &TicketCard) -> impl Iterator<Item = (Key, &'static str, &'static str)> {
-    ACTIONS.into_iter().filter(|(.., command)| card.allowed.iter().any(|allowed| allowed == command))
+    ACTIONS
+        .into_iter()
+        .filter(|(.., command)| card.allowed.iter().any(|allowed| allowed == command))
 }
 
 impl Detail {
@@ -74,15 +76,22 @@ impl Detail {
 
 impl Panel for Detail {
     fn draw(&mut self, app: &App, frame: &mut Frame, area: Rect) {
-        let Some((open, (ticket, diff))) =
-            app.tickets.open.as_ref().and_then(|open| Some((open, open.record.as_ref()?)))
+        let Some((open, (ticket, diff))) = app
+            .tickets
+            .open
+            .as_ref()
+            .and_then(|open| Some((open, open.record.as_ref()?)))
         else {
             frame_with(frame, area, "Loading the ticket", "Esc back");
             return;
         };
         let (card, called_for) = (&ticket.card, page_for(&ticket.card));
         // A user who has turned to another page is left to read it.
-        if self.called_for.replace(called_for).is_none_or(|before| before != called_for && before == self.page()) {
+        if self
+            .called_for
+            .replace(called_for)
+            .is_none_or(|before| before != called_for && before == self.page())
+        {
             self.turn_to(called_for);
         }
         let (page, seen) = (self.page(), std::mem::replace(&mut self.versions, open.versions));
@@ -92,14 +101,18 @@ impl Panel for Detail {
         if page == called_for {
             self.shown_hash.clone_from(&card.hash);
         }
-        let keys: Vec<_> = allowed(card).map(|(_, name, _)| name).chain(["←→ page", "x export", "Esc back"]).collect();
+        let keys: Vec<_> = allowed(card)
+            .map(|(_, name, _)| name)
+            .chain(["←→ page", "x export", "Esc back"])
+            .collect();
         let mut area = frame_with(frame, area, &card.title, &keys.join(" · "));
         let (state, style) = standing(card);
         let facts = span(format!(" · {} · {}", card.branch, text::dollars(card.cost)), MUTED);
         let heading = text::fit([span(state, style), facts], area.width.into());
         frame.render_widget(heading, take_top(&mut area, 1));
         self.pager.draw_tabs(frame, &mut area, &Page::NAMES);
-        self.pager.draw(frame, area, |sheet| pages::write(sheet, page, ticket, diff, &open.log));
+        self.pager
+            .draw(frame, area, |sheet| pages::write(sheet, page, ticket, diff, &open.log));
     }
 
     fn key(&mut self, app: &mut App, key: Key) -> Next {

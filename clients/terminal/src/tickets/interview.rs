@@ -33,10 +33,20 @@ impl Draft {
 
     /// The ticked options, or else the one at the cursor, and then the user's own words.
     fn answer(&self) -> Option<Answer> {
-        let chosen = self.ticked.iter().copied().chain(self.cursor.filter(|_| self.ticked.is_empty()));
+        let chosen = self
+            .ticked
+            .iter()
+            .copied()
+            .chain(self.cursor.filter(|_| self.ticked.is_empty()));
         let words = Some(self.words.text().trim().to_owned()).filter(|words| !words.is_empty());
-        let parts: Vec<_> = chosen.map(|option| self.question.options[option].clone()).chain(words).collect();
-        (!parts.is_empty()).then(|| Answer { id: self.question.id.clone(), answer: parts.join("; ") })
+        let parts: Vec<_> = chosen
+            .map(|option| self.question.options[option].clone())
+            .chain(words)
+            .collect();
+        (!parts.is_empty()).then(|| Answer {
+            id: self.question.id.clone(),
+            answer: parts.join("; "),
+        })
     }
 
     /// The rows, and the last one that has to be in view.
@@ -44,10 +54,21 @@ impl Draft {
         let (mut sheet, mut needed) = (Sheet::new(columns), 0);
         sheet.text(&self.question.text, STRONG);
         for (place, option) in self.question.options.iter().enumerate() {
-            let (pointer, style) = if self.cursor == Some(place) { ("› ", SELECTED) } else { ("  ", PLAIN) };
+            let (pointer, style) = if self.cursor == Some(place) {
+                ("› ", SELECTED)
+            } else {
+                ("  ", PLAIN)
+            };
             let tick = if self.ticked.contains(&place) { "[x] " } else { "[ ] " };
-            sheet.marked((&format!("{pointer}{}", if self.is_multi() { tick } else { "" }), style), option);
-            needed = if self.cursor == Some(place) { sheet.rows.len() } else { needed };
+            sheet.marked(
+                (&format!("{pointer}{}", if self.is_multi() { tick } else { "" }), style),
+                option,
+            );
+            needed = if self.cursor == Some(place) {
+                sheet.rows.len()
+            } else {
+                needed
+            };
         }
         (sheet.rows, needed)
     }
@@ -61,30 +82,48 @@ impl Interview {
             } else {
                 "Choose above, write your own, or skip"
             };
-            Draft { question, cursor: None, ticked: BTreeSet::new(), words: Field::new("", hint) }
+            Draft {
+                question,
+                cursor: None,
+                ticked: BTreeSet::new(),
+                words: Field::new("", hint),
+            }
         };
-        Self { ticket_id: ticket.card.ticket_id, drafts: ticket.questions.into_iter().map(draft).collect(), at: 0 }
+        Self {
+            ticket_id: ticket.card.ticket_id,
+            drafts: ticket.questions.into_iter().map(draft).collect(),
+            at: 0,
+        }
     }
 
     fn send(&mut self, app: &mut App) {
-        let kept = Self { ticket_id: self.ticket_id.clone(), drafts: std::mem::take(&mut self.drafts), at: self.at };
+        let kept = Self {
+            ticket_id: self.ticket_id.clone(),
+            drafts: std::mem::take(&mut self.drafts),
+            at: self.at,
+        };
         let answers = kept.drafts.iter().filter_map(Draft::answer).collect();
-        app.attempt(TicketAnswer { ticket_id: kept.ticket_id.clone(), answers }, |app, result| {
-            if let Err(failure) = result {
-                app.open(kept);
-                app.fail(&failure.message);
-            }
-        });
+        app.attempt(
+            TicketAnswer {
+                ticket_id: kept.ticket_id.clone(),
+                answers,
+            },
+            |app, result| {
+                if let Err(failure) = result {
+                    app.open(kept);
+                    app.fail(&failure.message);
+                }
+            },
+        );
     }
 }
 
 impl Panel for Interview {
     fn height(&mut self, columns: usize) -> Option<usize> {
         Some(
-            2 + self
-                .drafts
-                .get_mut(self.at)
-                .map_or(0, |draft| draft.rows(columns).0.len() + draft.words.height(columns.saturating_sub(2))),
+            2 + self.drafts.get_mut(self.at).map_or(0, |draft| {
+                draft.rows(columns).0.len() + draft.words.height(columns.saturating_sub(2))
+            }),
         )
     }
 
@@ -96,7 +135,10 @@ impl Panel for Interview {
             _ if draft.is_multi() => "↑↓ move · Space tick · ",
             _ => "↑↓ choose · ",
         };
-        let keys = format!("{choosing}Enter {} · Esc back", if at + 1 < count { "next" } else { "send all" });
+        let keys = format!(
+            "{choosing}Enter {} · Esc back",
+            if at + 1 < count { "next" } else { "send all" }
+        );
         let mut area = frame_with(frame, area, &format!("Question {} of {count}", at + 1), &keys);
         let height = draft.words.height(usize::from(area.width).saturating_sub(2));
         let inside = after_label(frame, take_bottom(&mut area, height), span("> ", HEADING));

@@ -47,7 +47,10 @@ impl Tickets {
 
     /// For the footer.
     pub fn summary(&self) -> impl Iterator<Item = Span<'static>> {
-        let kinds = [(Column::InProgress, "running", ACCENT), (Column::NeedsInput, "waiting (F2)", WARNING)];
+        let kinds = [
+            (Column::InProgress, "running", ACCENT),
+            (Column::NeedsInput, "waiting (F2)", WARNING),
+        ];
         kinds.into_iter().filter_map(|(column, state, style)| {
             let count = self.in_column(column).count();
             (count > 0).then(|| span(format!("{} {state}", counted(count, "ticket")), style))
@@ -70,8 +73,11 @@ impl App {
     pub fn load_board(&mut self) {
         self.attempt(c::TicketList {}, |app, board| {
             app.tickets.problem = board.as_ref().err().map(ToString::to_string);
-            app.tickets.cards =
-                board.into_iter().flat_map(|board| board.columns).flat_map(|column| column.tickets).collect();
+            app.tickets.cards = board
+                .into_iter()
+                .flat_map(|board| board.columns)
+                .flat_map(|column| column.tickets)
+                .collect();
         });
     }
 
@@ -81,7 +87,11 @@ impl App {
     }
 
     pub fn on_ticket_update(&mut self, card: TicketCard) {
-        let before = self.tickets.cards.iter().position(|known| known.ticket_id == card.ticket_id);
+        let before = self
+            .tickets
+            .cards
+            .iter()
+            .position(|known| known.ticket_id == card.ticket_id);
         let has_moved = before.is_none_or(|place| self.tickets.cards[place].column != card.column);
         if has_moved && matches!(card.column, Column::NeedsInput | Column::Done) && self.shows_chat() {
             self.notice(
@@ -99,14 +109,21 @@ impl App {
     }
 
     fn show_ticket(&mut self, id: &str) {
-        self.tickets.open = Some(Opened { id: id.into(), record: None, log: Vec::new(), versions: (0, 0) });
+        self.tickets.open = Some(Opened {
+            id: id.into(),
+            record: None,
+            log: Vec::new(),
+            versions: (0, 0),
+        });
         self.load_ticket();
         self.load_log();
         self.open(detail::Detail::default());
     }
 
     fn load_log(&mut self) {
-        let Some(id) = self.tickets.open.as_ref().map(|open| open.id.clone()) else { return };
+        let Some(id) = self.tickets.open.as_ref().map(|open| open.id.clone()) else {
+            return;
+        };
         self.ask(c::TicketLog { ticket_id: id.clone() }, move |app, log| {
             if let Some(open) = app.tickets.opened(&id) {
                 (open.log, open.versions.1) = (log.lines, open.versions.1 + 1);
@@ -115,13 +132,19 @@ impl App {
     }
 
     fn load_ticket(&mut self) {
-        let Some(id) = self.tickets.open.as_ref().map(|open| open.id.clone()) else { return };
+        let Some(id) = self.tickets.open.as_ref().map(|open| open.id.clone()) else {
+            return;
+        };
         self.tickets.loads += 1;
         let load = self.tickets.loads;
         self.ask(c::TicketGet { ticket_id: id.clone() }, move |app, ticket| {
             app.attempt(c::TicketDiff { ticket_id: id.clone() }, move |app, diff| {
                 let is_latest = app.tickets.loads == load;
-                if let Some(open) = app.tickets.opened(&id).filter(|open| is_latest || open.record.is_none()) {
+                if let Some(open) = app
+                    .tickets
+                    .opened(&id)
+                    .filter(|open| is_latest || open.record.is_none())
+                {
                     open.record = Some((ticket, diff.map_err(|failure| failure.message)));
                     open.versions.0 += 1;
                 }

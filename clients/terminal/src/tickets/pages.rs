@@ -18,20 +18,32 @@ pub enum Page {
 }
 
 impl Page {
-    pub const ALL: [Self; 6] = [Self::Overview, Self::Spec, Self::Plan, Self::Votes, Self::Log, Self::Diff];
+    pub const ALL: [Self; 6] = [
+        Self::Overview,
+        Self::Spec,
+        Self::Plan,
+        Self::Votes,
+        Self::Log,
+        Self::Diff,
+    ];
     pub const NAMES: [&str; 6] = ["Overview", "Spec", "Plan", "Votes", "Log", "Diff"];
 }
 
 pub fn write(sheet: &mut Sheet, page: Page, ticket: &Ticket, diff: &Result<TicketDiff, String>, log: &[LogLine]) {
     if matches!(page, Page::Overview | Page::Plan | Page::Diff) {
-        ticket.warnings.iter().for_each(|warning| sheet.marked(("! ", WARNING), warning));
+        ticket
+            .warnings
+            .iter()
+            .for_each(|warning| sheet.marked(("! ", WARNING), warning));
     }
     match (page, diff) {
         (Page::Overview, _) => overview(sheet, ticket),
         (Page::Spec, _) => ticket.spec.iter().for_each(|found| spec(sheet, found)),
         (Page::Plan, _) => ticket.plan.iter().for_each(|found| plan(sheet, found, &ticket.units)),
         (Page::Votes, _) => votes(sheet, &ticket.rounds),
-        (Page::Log, _) => log.iter().for_each(|line| sheet.labelled(clock(&line.timestamp), &line.text)),
+        (Page::Log, _) => log
+            .iter()
+            .for_each(|line| sheet.labelled(clock(&line.timestamp), &line.text)),
         (Page::Diff, Ok(diff)) => changes(sheet, diff, ticket),
         (Page::Diff, Err(why)) => sheet.text(why, MUTED),
     }
@@ -50,10 +62,20 @@ fn overview(sheet: &mut Sheet, ticket: &Ticket) {
         .iter()
         .for_each(|reason| sheet.text(reason, if card.state == TicketState::Blocked { BAD } else { PLAIN }));
     if card.state == TicketState::Done {
-        sheet.line([span("To take the work: ", PLAIN), span(format!("git merge {}", card.branch), ACCENT)]);
+        sheet.line([
+            span("To take the work: ", PLAIN),
+            span(format!("git merge {}", card.branch), ACCENT),
+        ]);
     }
     sheet.heading("Request");
-    sheet.text(if ticket.description.trim().is_empty() { &card.title } else { &ticket.description }, PLAIN);
+    sheet.text(
+        if ticket.description.trim().is_empty() {
+            &card.title
+        } else {
+            &ticket.description
+        },
+        PLAIN,
+    );
     if !ticket.questions.is_empty() {
         sheet.heading("Interview");
     }
@@ -66,10 +88,15 @@ fn overview(sheet: &mut Sheet, ticket: &Ticket) {
     if !ticket.units.is_empty() {
         sheet.heading("Units");
     }
-    for UnitRecord { unit, status, notes, .. } in &ticket.units {
+    for UnitRecord {
+        unit, status, notes, ..
+    } in &ticket.units
+    {
         sheet.under(status_mark(*status), |sheet| {
             sheet.row([span(format!("{}: ", unit.id), STRONG), span(&unit.objective, PLAIN)]);
-            notes.iter().for_each(|note| sheet.labelled(format!("{} {}: ", note.source, note.attempt), &note.text));
+            notes
+                .iter()
+                .for_each(|note| sheet.labelled(format!("{} {}: ", note.source, note.attempt), &note.text));
         });
     }
     if let Some(last) = ticket.evidence.last() {
@@ -87,28 +114,42 @@ fn status_mark(status: UnitStatus) -> ratatui::text::Span<'static> {
 }
 
 fn evidence(sheet: &mut Sheet, evidence: &Evidence) {
-    sheet.heading(
-        &evidence
-            .unit
-            .as_ref()
-            .map_or("Final checks".into(), |unit| format!("Checks of {unit}, attempt {}", evidence.attempt)),
-    );
+    sheet.heading(&evidence.unit.as_ref().map_or("Final checks".into(), |unit| {
+        format!("Checks of {unit}, attempt {}", evidence.attempt)
+    }));
     for check in &evidence.checks {
         let (mark, style) = theme::verdict(check.exit_code == Some(0));
         let ending = check
             .exit_code
-            .map_or(if check.timed_out { "timed out" } else { "killed" }.into(), |code| format!("exit {code}"));
-        sheet.under(span(format!("{mark}{ending}: "), style), |sheet| sheet.text(&check.command, PLAIN));
+            .map_or(if check.timed_out { "timed out" } else { "killed" }.into(), |code| {
+                format!("exit {code}")
+            });
+        sheet.under(span(format!("{mark}{ending}: "), style), |sheet| {
+            sheet.text(&check.command, PLAIN)
+        });
     }
-    evidence.defects.iter().for_each(|defect| sheet.marked(theme::verdict(false), defect));
+    evidence
+        .defects
+        .iter()
+        .for_each(|defect| sheet.marked(theme::verdict(false), defect));
 }
 
 fn spec(sheet: &mut Sheet, spec: &Spec) {
-    let Spec { problem, in_scope, out_of_scope, constraints, risks, criteria, assumptions } = spec;
+    let Spec {
+        problem,
+        in_scope,
+        out_of_scope,
+        constraints,
+        risks,
+        criteria,
+        assumptions,
+    } = spec;
     sheet.heading("Problem");
     sheet.text(problem, PLAIN);
     sheet.heading("Criteria");
-    criteria.iter().for_each(|criterion| sheet.labelled(format!("{} ", criterion.id), &criterion.text));
+    criteria
+        .iter()
+        .for_each(|criterion| sheet.labelled(format!("{} ", criterion.id), &criterion.text));
     let lists = [
         ("In scope", in_scope),
         ("Out of scope", out_of_scope),
@@ -116,29 +157,58 @@ fn spec(sheet: &mut Sheet, spec: &Spec) {
         ("Risks", risks),
         ("Assumptions", assumptions),
     ];
-    lists.into_iter().for_each(|(title, items)| sheet.list(title, "• ", items));
+    lists
+        .into_iter()
+        .for_each(|(title, items)| sheet.list(title, "• ", items));
 }
 
-fn plan(sheet: &mut Sheet, Plan { units, setup, copy, final_checks }: &Plan, records: &[UnitRecord]) {
+fn plan(
+    sheet: &mut Sheet,
+    Plan {
+        units,
+        setup,
+        copy,
+        final_checks,
+    }: &Plan,
+    records: &[UnitRecord],
+) {
     sheet.list("Setup", "$ ", setup);
     sheet.list("Copied from your checkout", "• ", copy);
-    let added =
-        records.iter().map(|record| &record.unit).filter(|unit| units.iter().all(|planned| planned.id != unit.id));
-    for Unit { id, objective, spec_refs, target_files, acceptance, verify, unverifiable, depends_on } in
-        units.iter().chain(added)
+    let added = records
+        .iter()
+        .map(|record| &record.unit)
+        .filter(|unit| units.iter().all(|planned| planned.id != unit.id));
+    for Unit {
+        id,
+        objective,
+        spec_refs,
+        target_files,
+        acceptance,
+        verify,
+        unverifiable,
+        depends_on,
+    } in units.iter().chain(added)
     {
         sheet.gap();
-        let status =
-            records.iter().find(|record| record.unit.id == *id).map_or(UnitStatus::Pending, |record| record.status);
+        let status = records
+            .iter()
+            .find(|record| record.unit.id == *id)
+            .map_or(UnitStatus::Pending, |record| record.status);
         sheet.under(status_mark(status), |sheet| {
             sheet.text(id, STRONG);
             sheet.text(objective, PLAIN);
-            for (label, items) in [("after   ", depends_on), ("serves  ", spec_refs), ("files   ", target_files)] {
+            for (label, items) in [
+                ("after   ", depends_on),
+                ("serves  ", spec_refs),
+                ("files   ", target_files),
+            ] {
                 sheet.labelled(label, &items.join(", "));
             }
             acceptance.iter().for_each(|holds| sheet.labelled("done if ", holds));
             verify.iter().for_each(|command| sheet.marked(("$ ", ACCENT), command));
-            unverifiable.iter().for_each(|why| sheet.marked(("! unverified: ", WARNING), why));
+            unverifiable
+                .iter()
+                .for_each(|why| sheet.marked(("! unverified: ", WARNING), why));
         });
     }
     sheet.list("Final checks", "$ ", final_checks);
@@ -162,8 +232,19 @@ fn votes(sheet: &mut Sheet, rounds: &[Round]) {
             } else {
                 format!(" · {} points", round.points(draft.member, |_| true))
             };
-            let won = span(if round.winner == Some(draft.member) { " · won" } else { "" }, GOOD);
-            sheet.line([span(format!("{}. {}", draft.member + 1, draft.model), STRONG), span(points, PLAIN), won]);
+            let won = span(
+                if round.winner == Some(draft.member) {
+                    " · won"
+                } else {
+                    ""
+                },
+                GOOD,
+            );
+            sheet.line([
+                span(format!("{}. {}", draft.member + 1, draft.model), STRONG),
+                span(points, PLAIN),
+                won,
+            ]);
             for ballot in &round.ballots {
                 for score in ballot.scores.iter().filter(|score| score.draft == draft.member) {
                     let marks = score.marks().map(|mark| format!("{mark:>3}")).concat();
@@ -174,22 +255,37 @@ fn votes(sheet: &mut Sheet, rounds: &[Round]) {
                 }
             }
         }
-        round.remarks.iter().for_each(|remark| sheet.marked(("· ", MUTED), remark));
+        round
+            .remarks
+            .iter()
+            .for_each(|remark| sheet.marked(("· ", MUTED), remark));
     }
     if rounds.iter().any(|round| !round.ballots.is_empty()) {
         sheet.gap();
-        sheet.text("Marks are out of 20: coverage, feasibility, testability, simplicity, risks.", MUTED);
+        sheet.text(
+            "Marks are out of 20: coverage, feasibility, testability, simplicity, risks.",
+            MUTED,
+        );
     }
     for round in rounds.iter().rev().filter(|round| round.drafts.len() > 1) {
         for draft in &round.drafts {
-            sheet.heading(&format!("Draft {} of the {}, by {}", draft.member + 1, round.stage, draft.model));
+            sheet.heading(&format!(
+                "Draft {} of the {}, by {}",
+                draft.member + 1,
+                round.stage,
+                draft.model
+            ));
             sheet.outline(&draft.content);
         }
     }
 }
 
 fn changes(sheet: &mut Sheet, diff: &TicketDiff, ticket: &Ticket) {
-    if let Some(last) = ticket.evidence.last().filter(|last| last.unit.is_none() && last.tree == diff.tree) {
+    if let Some(last) = ticket
+        .evidence
+        .last()
+        .filter(|last| last.unit.is_none() && last.tree == diff.tree)
+    {
         evidence(sheet, last);
     }
     if !diff.files.is_empty() {
@@ -198,7 +294,14 @@ fn changes(sheet: &mut Sheet, diff: &TicketDiff, ticket: &Ticket) {
     for file in &diff.files {
         sheet.line([
             span(file, PLAIN),
-            span(if diff.outside_targets.contains(file) { " (not in the plan)" } else { "" }, WARNING),
+            span(
+                if diff.outside_targets.contains(file) {
+                    " (not in the plan)"
+                } else {
+                    ""
+                },
+                WARNING,
+            ),
         ]);
     }
     sheet.diff(&diff.diff);
