@@ -24,8 +24,7 @@ pub mod config;
 mod permissions;
 mod process;
 
-pub mod protocol;
-
 pub use config::{Environment, Options};
+pub use rang_protocol as protocol;
 pub use runtime::Start;
 pub use server::Engine;

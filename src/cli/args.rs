@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use crate::config::{Limits, Options, Profile};
@@ -161,6 +162,7 @@ pub(super) struct Flags {
 
     /// What the model may do [default: workspace]
     #[arg(long, value_name = "NAME", help_heading = "Permissions")]
+    #[arg(value_parser = PossibleValuesParser::new(Preset::NAMES).try_map(|name| name.parse::<Preset>()))]
     permission_preset: Option<Preset>,
     /// Rules on top of that: tool=action or tool:pattern=action, where an action is allow, ask or deny
     #[arg(long, value_name = "RULES", help_heading = "Permissions")]

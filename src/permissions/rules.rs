@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use serde_json::Value;
 
 use crate::config::{Config, Environment, Layer, Options, files};
@@ -242,7 +241,7 @@ fn from_settings(layer: &Layer, env: &Environment) -> Result<(Option<Preset>, Ve
         return Err("the file sets permissions and cannot be read; mend it, as its rules must not be skipped".into());
     }
     let preset = layer.values.get("permissionPreset").map(|name| {
-        let known = name.as_str().and_then(|name| Preset::from_str(name, false).ok());
+        let known = name.as_str().and_then(|name| name.parse::<Preset>().ok());
         known.ok_or(format!(
             "permissionPreset {name} is not one of full-access, workspace, read-only, ask"
         ))

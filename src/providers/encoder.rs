@@ -332,9 +332,3 @@ fn join(values: impl IntoIterator<Item = Value>) -> Vec<u8> {
     list.shrink_to_fit();
     list
 }
-
-impl Image {
-    pub(super) fn data_url(&self) -> String {
-        format!("data:{};base64,{}", self.mime_type, self.data)
-    }
-}

@@ -18,14 +18,19 @@ pub const DENY_WITH_FEEDBACK: &str = "Deny with feedback";
     serde::Serialize,
     serde::Deserialize,
     schemars::JsonSchema,
-    clap::ValueEnum,
+    strum::EnumString,
 )]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Preset {
     FullAccess,
     Workspace,
     Ask,
     ReadOnly,
+}
+
+impl Preset {
+    pub const NAMES: [&str; 4] = ["full-access", "workspace", "ask", "read-only"];
 }
 
 wire! {
