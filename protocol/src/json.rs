@@ -46,6 +46,49 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     serde_json::from_slice(&mend_surrogates(bytes))
 }
 
+/// Parses JSON as models write it: with raw line breaks and tabs inside strings, backslashes that begin no escape,
+/// and commas before a closing bracket. Text that is cut short is never completed.
+pub fn parse_loose(text: &str) -> Option<Value> {
+    match parse(text.as_bytes()) {
+        Ok(value) => Some(value),
+        Err(_) => parse(tighten(text).as_bytes()).ok(),
+    }
+}
+
+/// Rewrites the habits that [`parse_loose`] allows as strict JSON.
+fn tighten(loose: &str) -> String {
+    let mut strict = String::with_capacity(loose.len());
+    let mut in_string = false;
+    let mut characters = loose.chars();
+    while let Some(character) = characters.next() {
+        let rest = characters.as_str();
+        match character {
+            '"' => {
+                in_string = !in_string;
+                strict.push('"');
+            }
+            '\\' if in_string && continues_escape(rest) => {
+                strict.push('\\');
+                strict.extend(characters.next());
+            }
+            '\\' if in_string => strict.push_str(r"\\"),
+            '\0'..' ' if in_string => strict.push_str(&format!("\\u{:04x}", u32::from(character))),
+            ',' if !in_string && rest.trim_start().starts_with(['}', ']']) => {}
+            _ => strict.push(character),
+        }
+    }
+    strict
+}
+
+/// Whether the text after a backslash makes an escape that JSON knows.
+fn continues_escape(rest: &str) -> bool {
+    match rest.as_bytes() {
+        [b'u', a, b, c, d, ..] => [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()),
+        [first, ..] => b"\"\\/bfnrt".contains(first),
+        [] => false,
+    }
+}
+
 /// Converts a JSON value, naming the field at fault on failure.
 pub fn convert<'de, T: serde::Deserialize<'de>>(source: impl serde::Deserializer<'de>) -> Result<T, String> {
     serde_path_to_error::deserialize(source).map_err(|error| error.to_string())
