@@ -24,6 +24,8 @@ pub mod config;
 mod permissions;
 mod process;
 
+mod os;
+
 pub use config::{Environment, Options};
 pub use rang_protocol as protocol;
 pub use runtime::Start;

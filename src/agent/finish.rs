@@ -1,77 +1,13 @@
 //! What code checks once the model says that it has finished: that its changes were verified, and its answer's form.
 
-use serde_json::Value;
-
-use super::{Ending, FollowUps, Run};
+use super::{Ending, FollowUps, OutputSchema, Run};
 use crate::config::Profile;
-use crate::protocol::{ErrorCode, Failure, Message, Verification, json, text};
+use crate::protocol::{Message, Verification};
 
 /// How often an answer that misses its schema is asked for again.
 const MAX_CORRECTIONS: u32 = 2;
-/// The validator recurses along references, so a chain of them is as deep as the schema is large.
-const MAX_SCHEMA_OBJECTS: usize = 2000;
 const REMINDER: &str = "Files changed, and no test, lint, type check or build has shown its exit code since. Run the \
                         checks that fit the change, or say why none can run.";
-
-pub struct OutputSchema {
-    schema: Value,
-    validator: jsonschema::Validator,
-}
-
-impl OutputSchema {
-    pub fn compile(schema: Value) -> Result<Self, Failure> {
-        if json::depth(&schema) > json::MAX_DEPTH || objects_in(&schema) > MAX_SCHEMA_OBJECTS {
-            let limits = format!("{} levels or {MAX_SCHEMA_OBJECTS} objects", json::MAX_DEPTH);
-            return Err(ErrorCode::InvalidParams.because(format!("The output schema is over the limit of {limits}")));
-        }
-        let invalid = |error| ErrorCode::InvalidParams.because(format!("The output schema is not valid: {error}"));
-        Ok(Self {
-            validator: jsonschema::validator_for(&schema).map_err(invalid)?,
-            schema,
-        })
-    }
-
-    pub fn instruction(&self) -> Message {
-        let ask = "Your final answer must be one JSON value that meets this schema, and nothing else:";
-        Message::custom(
-            "rang.output-schema",
-            format!("{ask}\n{}", json::to_string(&self.schema)),
-            false,
-        )
-    }
-
-    /// The value in `answer`, which may be in a code fence, or what is wrong with it.
-    fn check(&self, answer: &str) -> Result<Value, String> {
-        let fenced = answer
-            .split_once("```")
-            .and_then(|(_, rest)| rest.rsplit_once("```"))
-            .map(|(inside, _)| inside.trim_start_matches(char::is_alphabetic));
-        let parsed = json::parse(answer.as_bytes())
-            .or_else(|error| fenced.map_or(Err(error), |inside| json::parse(inside.as_bytes())));
-        let value = parsed.map_err(|error| format!("it is not JSON ({error})"))?;
-        let describe = |error: jsonschema::ValidationError| {
-            format!(
-                "at /{}: {}",
-                error.instance_path().as_str().trim_start_matches('/'),
-                text::clip(&error.to_string(), 300)
-            )
-        };
-        let problems: Vec<_> = self.validator.iter_errors(&value).take(10).map(describe).collect();
-        if problems.is_empty() {
-            Ok(value)
-        } else {
-            Err(problems.join("; "))
-        }
-    }
-}
-
-fn objects_in(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => items.iter().map(objects_in).sum(),
-        Value::Object(fields) => 1 + fields.values().map(objects_in).sum::<usize>(),
-        _ => 0,
-    }
-}
 
 impl Run<'_> {
     /// In the disciplined profile, reminds the model once in a run of changes that it has not checked.

@@ -11,7 +11,7 @@ use tokio::sync::mpsc;
 
 use super::{Peer, Silence, Standing};
 use crate::config::switches::Saved;
-use crate::config::{Environment, Findings, Limits, Options};
+use crate::config::{Environment, Findings, Limits, Options, RestrictingFiles};
 use crate::protocol::{Object, Record, Request, Response, Usage, text};
 use crate::providers::Http;
 
@@ -50,6 +50,7 @@ pub struct Host {
 pub(super) struct Shared {
     pub http: Http,
     pub saved_switches: Saved,
+    pub restricting_files: RefCell<RestrictingFiles>,
     /// Requests that were answered or are under way.
     pub turns: Cell<u64>,
     pub spent: RefCell<Usage>,
@@ -71,6 +72,7 @@ impl Host {
         let shared = Rc::new(Shared {
             http,
             saved_switches,
+            restricting_files: RefCell::default(),
             turns,
             spent,
             providers,

@@ -10,6 +10,7 @@ pub mod evidence;
 mod finish;
 mod hooks;
 mod host;
+mod output_schema;
 mod peer;
 mod prompt;
 mod queues;
@@ -29,8 +30,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use evidence::Evidence;
-pub use finish::OutputSchema;
 pub use host::{FIRST_SESSION, Host, Input, Sink};
+pub use output_schema::OutputSchema;
 pub use peer::{Peer, Silence, Standing};
 pub use prompt::Prefix;
 use queues::Queues;
@@ -65,6 +66,7 @@ impl Setup {
         let resources = Resources::load(&host.env, &host.options, &config, &mut findings);
         findings.warnings.iter().for_each(|warning| host.warn(warning));
         let policy = Policy::load(&host.env, &host.options, &config)?;
+        host.shared.restricting_files.borrow_mut().update(&config)?;
         Ok(Rc::new(Self {
             config,
             resources,
@@ -134,7 +136,11 @@ impl Agent {
 
     /// After a failure, everything stays as it was.
     pub fn reload(&self) -> Result<(), Failure> {
-        self.setup.replace(Setup::load(&self.host, &self.setup().config.cwd)?);
+        let before = self.setup();
+        let after = Setup::load(&self.host, &before.config.cwd)?;
+        let switches = self.switches.get().after_reload(&before.config, &after.config);
+        self.switches.set(switches);
+        self.setup.replace(after);
         self.refresh_model();
         self.prefix_changed();
         Ok(())

@@ -93,12 +93,7 @@ impl Selection {
 }
 
 fn scope(host: &Host, config: &Config) -> Vec<Choice> {
-    let named = &host.options.model_scope;
-    config.models.scope(if named.is_empty() {
-        &config.settings.enabled_models
-    } else {
-        named
-    })
+    config.models.scope(config.model_patterns(&host.options))
 }
 
 fn logged_model(session: &Session) -> Option<(String, String)> {

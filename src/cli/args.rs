@@ -92,7 +92,7 @@ pub(super) struct Flags {
     pub model: Option<String>,
     /// Look for the model at this provider only
     #[arg(long, help_heading = "Model")]
-    provider: Option<String>,
+    pub provider: Option<String>,
     /// The key for that model's provider
     #[arg(long, requires = "model", value_name = "KEY", help_heading = "Model")]
     api_key: Option<String>,
@@ -117,7 +117,7 @@ pub(super) struct Flags {
     continue_latest: bool,
     /// Go on with a session, by path or by the start of its id
     #[arg(long, group = "start", value_name = "PATH|ID", help_heading = "Session")]
-    session: Option<String>,
+    pub session: Option<String>,
     /// Go on with a copy of a session
     #[arg(
         long,
@@ -126,7 +126,7 @@ pub(super) struct Flags {
         value_name = "PATH|ID",
         help_heading = "Session"
     )]
-    fork: Option<String>,
+    pub fork: Option<String>,
     /// Go on with this folder's session of this id, or make it
     #[arg(long, conflicts_with_all = ["session", "continue_latest"], value_name = "ID", value_parser = session_id, help_heading = "Session")]
     session_id: Option<String>,
@@ -179,13 +179,13 @@ pub(super) struct Flags {
     pub agent_dir: Option<PathBuf>,
     /// One more skill, or a folder of them
     #[arg(long, value_name = "PATH", help_heading = "Resources")]
-    skill: Vec<PathBuf>,
+    pub skill: Vec<PathBuf>,
     /// Look for no other skills
     #[arg(long, help_heading = "Resources")]
     no_skills: bool,
     /// One more template, or a folder of them
     #[arg(long, value_name = "PATH", help_heading = "Resources")]
-    prompt_template: Vec<PathBuf>,
+    pub prompt_template: Vec<PathBuf>,
     /// Look for no other templates
     #[arg(long, help_heading = "Resources")]
     no_prompt_templates: bool,
@@ -199,7 +199,7 @@ pub(super) struct Flags {
         value_name = "TEXT|FILE",
         help_heading = "Resources"
     )]
-    system_prompt: Option<String>,
+    pub system_prompt: Option<String>,
     /// Add to the system prompt
     #[arg(
         long,
@@ -207,7 +207,7 @@ pub(super) struct Flags {
         value_name = "TEXT|FILE",
         help_heading = "Resources"
     )]
-    append_system_prompt: Vec<String>,
+    pub append_system_prompt: Vec<String>,
     /// How much the system prompt asks of the model [default: minimal]
     #[arg(long, help_heading = "Resources")]
     profile: Option<Profile>,
@@ -245,7 +245,7 @@ pub(super) struct Flags {
 
     /// One more extension, or a folder of them
     #[arg(short, long, value_name = "PATH", help_heading = "Resources")]
-    extension: Vec<PathBuf>,
+    pub extension: Vec<PathBuf>,
     /// Start no other extensions
     #[arg(long, help_heading = "Resources")]
     no_extensions: bool,
@@ -275,15 +275,57 @@ const LONG_FORMS: [(&str, &str); 8] = [
 impl Cli {
     /// Ends the process with status 2 if the usage is wrong.
     pub fn of_process() -> Self {
-        let mut in_flags = true;
-        Self::parse_from(std::env::args_os().map(|word| {
-            in_flags &= word != "--";
-            LONG_FORMS
-                .iter()
-                .find(|(short, _)| in_flags && word == *short)
-                .map_or(word, |(_, long)| OsString::from(long))
-        }))
+        Self::parse_from(with_pi_forms_rewritten(std::env::args_os()))
     }
+
+    pub fn has_prompts(&self) -> bool {
+        self.print || !self.messages.is_empty()
+    }
+
+    /// Whether stdin carries JSONL commands.
+    pub fn reads_commands(&self) -> bool {
+        if self.action.is_some() || self.export.is_some() || self.list_models.is_some() {
+            return false;
+        }
+        let is_rpc = matches!(self.mode, None | Some(Mode::Rpc)) && !self.has_prompts();
+        self.batch || is_rpc
+    }
+
+    /// The flags that apply, which are those of the subcommand if it has any.
+    pub fn active_flags(&mut self) -> &mut Flags {
+        match &mut self.action {
+            Some(Action::Demo(flags) | Action::Doctor(flags)) => flags,
+            Some(Action::Ticket(arguments)) => arguments.flags(),
+            _ => &mut self.flags,
+        }
+    }
+}
+
+/// Rewrites the arguments that pi accepts and clap would not.
+fn with_pi_forms_rewritten(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut rewritten: Vec<OsString> = Vec::new();
+    // These go after a `--`, where nothing is taken for a flag.
+    let mut prompts = Vec::new();
+    for argument in arguments.by_ref() {
+        if argument == "--" {
+            break;
+        }
+        let follows_print = rewritten.last().is_some_and(|last| last == "-p" || last == "--print");
+        let starts_with_front_matter = argument.as_encoded_bytes().starts_with(b"---");
+        if follows_print && starts_with_front_matter {
+            prompts.push(argument);
+        } else if let Some((_, long)) = LONG_FORMS.iter().find(|(short, _)| argument == *short) {
+            rewritten.push(long.into());
+        } else {
+            rewritten.push(argument);
+        }
+    }
+    prompts.extend(arguments);
+    if !prompts.is_empty() {
+        rewritten.push("--".into());
+        rewritten.append(&mut prompts);
+    }
+    rewritten
 }
 
 impl Flags {

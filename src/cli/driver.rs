@@ -1,5 +1,6 @@
 //! A client inside the process, which sends one command at a time and waits until it has settled.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
@@ -21,6 +22,8 @@ pub(super) struct Driver {
     inputs: mpsc::Sender<Input>,
     milestones: mpsc::UnboundedReceiver<Milestone>,
     server: JoinHandle<()>,
+    /// The ids of the tickets that were last seen waiting for a person.
+    waiting_tickets: HashSet<String>,
 }
 
 enum Milestone {
@@ -102,6 +105,7 @@ impl Driver {
             inputs,
             milestones,
             server: tokio::task::spawn_local(server.serve(commands)),
+            waiting_tickets: HashSet::new(),
         })
     }
 
@@ -114,6 +118,7 @@ impl Driver {
             matches!(command, Some(Command::Boomerang(_) | Command::BoomerangResume(_))),
             matches!(command, Some(Command::Bash(_))),
         );
+        let cancels_ticket = matches!(command, Some(Command::TicketCancel(_)));
         let stop = self.engine.stop.clone();
         let exchange = async {
             self.inputs.send(input).await.ok()?;
@@ -123,7 +128,11 @@ impl Driver {
                     Milestone::Settled(settled) if is_working => return Some(Ok(Some(settled))),
                     Milestone::Settled(_) | Milestone::Rested(_) => {}
                     Milestone::Answered(response) if let Ok(card) = response.result::<TicketCard>() => {
-                        return Some(Finished::of_ticket(&self.follow(card).await?).0);
+                        let card = self.follow(card).await?;
+                        if cancels_ticket {
+                            return Some(Ok(None));
+                        }
+                        return Some(Finished::of_ticket(&card).0);
                     }
                     Milestone::Answered(response) => match response.result::<Option<serde_json::Value>>() {
                         Err(failure) => return Some(Err(failure)),
@@ -167,10 +176,21 @@ impl Driver {
     pub async fn follow(&mut self, card: TicketCard) -> Option<TicketCard> {
         loop {
             match self.next().await? {
-                Milestone::Rested(rested) if rested.ticket_id == card.ticket_id => return Some(*rested),
+                Milestone::Rested(rested) if rested.ticket_id == card.ticket_id => {
+                    if waits_for_person(&rested) {
+                        self.waiting_tickets.insert(card.ticket_id);
+                    } else {
+                        self.waiting_tickets.remove(&card.ticket_id);
+                    }
+                    return Some(*rested);
+                }
                 _ => {}
             }
         }
+    }
+
+    pub fn has_waiting_ticket(&self) -> bool {
+        !self.waiting_tickets.is_empty()
     }
 
     async fn next(&mut self) -> Option<Milestone> {
@@ -193,19 +213,23 @@ impl Driver {
     }
 }
 
+pub(super) fn waits_for_person(card: &TicketCard) -> bool {
+    card.column == Column::NeedsInput && card.state != TicketState::Blocked
+}
+
 impl Finished {
+    /// A ticket that waits for an answer or an approval has not failed, so a batch can go on to give it.
     pub fn of_ticket(card: &TicketCard) -> Self {
-        let reason = card.reason.clone().unwrap_or_default();
+        if card.state == TicketState::Done || waits_for_person(card) {
+            return Self(Ok(None));
+        }
+        let reason = card.reason.clone().unwrap_or("The ticket is not done".into());
         let code = if reason.starts_with(LIMIT_REASON) {
             ErrorCode::LimitReached
         } else {
             ErrorCode::Blocked
         };
-        Self(if card.state == TicketState::Blocked {
-            Err(code.because(reason))
-        } else {
-            Ok(None)
-        })
+        Self(Err(code.because(reason)))
     }
 
     pub fn status(&self) -> Status {

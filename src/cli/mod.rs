@@ -6,6 +6,7 @@ mod doctor;
 mod driver;
 mod engine;
 mod event_log;
+mod inputs;
 mod one_shot;
 mod packages;
 mod progress;
@@ -22,7 +23,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use crate::agent::OutputSchema;
-use crate::config::{Environment, Findings, Options, files};
+use crate::config::{Environment, Options, files};
 use crate::protocol::{ErrorCode, Failure, Outcome, VERSION, schema, text};
 use crate::server::stdio;
 use crate::session::Session;
@@ -130,8 +131,12 @@ fn bad_usage(message: impl Into<String>) -> Failure {
 }
 
 async fn run(mut cli: Cli) -> Result<i32, Failure> {
+    if cli.version {
+        return print(&format!("{VERSION}\n"));
+    }
+    // The copies are deleted when this function returns.
+    let _copies = inputs::capture_streams(&mut cli)?;
     match cli.action.take() {
-        _ if cli.version => print(&format!("{VERSION}\n")),
         Some(Action::Schema { write: None }) => print(&format!("{:#}\n", schema::any_record())),
         Some(Action::Schema { write: Some(folder) }) => {
             let write = |(name, schema)| std::fs::write(folder.join(name), format!("{schema:#}\n"));
@@ -146,9 +151,9 @@ async fn run(mut cli: Cli) -> Result<i32, Failure> {
             clap_complete::generate(shell, &mut Cli::command(), "rang", &mut script);
             print(&String::from_utf8_lossy(&script))
         }
-        Some(Action::Install { source }) => packages::install(&surroundings(&cli.flags)?.0, &source),
-        Some(Action::Remove { source }) => packages::remove(&surroundings(&cli.flags)?.0, &source),
-        Some(Action::List) => packages::list(&surroundings(&cli.flags)?.0),
+        Some(Action::Install { source }) => packages::install(&environment(&cli.flags)?, &source).await,
+        Some(Action::Remove { source }) => packages::remove(&environment(&cli.flags)?, &source),
+        Some(Action::List) => packages::list(&environment(&cli.flags)?),
         Some(Action::Demo(flags)) => demo::run(&flags).await,
         Some(Action::Doctor(flags)) => doctor::run(&flags).await,
         Some(Action::Ticket(arguments)) => Box::pin(ticket::run(arguments)).await,
@@ -169,22 +174,22 @@ async fn run_mode(cli: Cli) -> Result<i32, Failure> {
         let page = crate::export::write_html(&mut Session::view(&env.resolve(&env.cwd, file))?, output, &env.cwd)?;
         return print(&format!("{}\n", page.display()));
     }
-    let is_one_shot = cli.print || !cli.messages.is_empty();
-    match cli.mode {
-        Some(Mode::Rpc) if is_one_shot => Err(bad_usage("In RPC mode, prompts come as commands on stdin")),
-        Some(Mode::Json | Mode::Text) if !cli.batch => one_shot::run(env, options, &cli).await,
-        None if is_one_shot => one_shot::run(env, options, &cli).await,
-        _ if cli.batch => batch(env, options, &cli.flags).await,
-        _ => {
-            if std::io::stdin().is_terminal() {
-                tell(HINT);
-            }
-            let commands = stdio::read_commands();
-            let (engine, server) = Engine::start(env, options, &cli.flags, |writer| writer).await?;
-            server.serve(commands).await;
-            Ok(engine.finish(Status::Done).await)
-        }
+    if cli.mode == Some(Mode::Rpc) && cli.has_prompts() {
+        return Err(bad_usage("In RPC mode, prompts come as commands on stdin"));
     }
+    if cli.batch {
+        return batch(env, options, &cli.flags).await;
+    }
+    if !cli.reads_commands() {
+        return one_shot::run(env, options, &cli).await;
+    }
+    if std::io::stdin().is_terminal() {
+        tell(HINT);
+    }
+    let commands = stdio::read_commands();
+    let (engine, server) = Engine::start(env, options, &cli.flags, |writer| writer).await?;
+    server.serve(commands).await;
+    Ok(engine.finish(Status::Done).await)
 }
 
 async fn batch(env: Environment, options: Options, flags: &Flags) -> Result<i32, Failure> {
@@ -198,16 +203,24 @@ async fn batch(env: Environment, options: Options, flags: &Flags) -> Result<i32,
     }
     if status != Status::Done {
         tell(&format!("rang: the batch stopped at command {count}"));
+    } else if driver.has_waiting_ticket() {
+        tell("rang: a ticket waits for an answer or an approval");
+        status = Status::Waiting;
     }
     Ok(driver.finish(status).await)
 }
 
-fn surroundings(flags: &Flags) -> Result<(Environment, Options), Failure> {
+fn environment(flags: &Flags) -> Result<Environment, Failure> {
     let mut env = Environment::of_process().map_err(|error| Failure::io(Path::new("the working folder"), error))?;
     if let Some(folder) = &flags.agent_dir {
         env.agent_dir = env.resolve(&env.cwd, folder);
         std::sync::Arc::make_mut(&mut env.vars).insert("PI_CODING_AGENT_DIR".into(), env.agent_dir.clone().into());
     }
+    Ok(env)
+}
+
+fn surroundings(flags: &Flags) -> Result<(Environment, Options), Failure> {
+    let env = environment(flags)?;
     if flags.resume {
         return Err(bad_usage(
             "--resume opens pi's session picker. Use --continue, or --session with a path or id.",
@@ -216,7 +229,7 @@ fn surroundings(flags: &Flags) -> Result<(Environment, Options), Failure> {
     let mut options = flags.options();
     if let Some(path) = &flags.output_schema {
         let named = |problem: String| bad_usage(format!("{}: {problem}", path.display()));
-        let text = files::read_text(path, &mut Findings::default()).map_err(|error| named(error.to_string()))?;
+        let text = inputs::read_text(path)?;
         let schema = serde_json::Value::from(files::parse_object(&text).map_err(named)?);
         if text.trim().is_empty() {
             return Err(named("the file is empty".into()));

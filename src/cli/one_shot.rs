@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustix::event::PollFlags;
 
 use super::args::{Cli, Mode};
-use super::{Driver, Status, bad_usage, progress, tell};
+use super::{Driver, Status, bad_usage, inputs, progress, tell};
 use crate::agent::Sink;
 use crate::config::{Environment, Findings, ImageSettings, Options, files};
 use crate::protocol::MAX_LINE_BYTES;
@@ -108,11 +108,16 @@ fn prompts(env: &Environment, words: &[String]) -> Result<Vec<Prompt>, Failure> 
         .iter()
         .cloned()
         .partition(|word| word.starts_with('@') && (!word.contains(' ') || env.resolve(&env.cwd, &word[1..]).exists()));
-    let (mut parts, mut images) = (Vec::from_iter(piped_input(!words.is_empty())?), Vec::new());
+    let mut parts = Vec::new();
+    let mut images = Vec::new();
     for name in names {
-        let (text, image) = attachment(&env.resolve(&env.cwd, &name[1..]))?;
+        let (text, image) = attachment(env, &env.resolve(&env.cwd, &name[1..]))?;
         parts.push(text);
         images.extend(image);
+    }
+    // stdin is read last, since an attachment may have named it.
+    if let Some(piped) = piped_input(!words.is_empty())? {
+        parts.insert(0, piped);
     }
     let first = if messages.is_empty() {
         String::new()
@@ -160,17 +165,19 @@ fn piped_input(has_prompt: bool) -> Result<Option<String>, Failure> {
 }
 
 /// A file in pi's `<file>` element, and the image if it is one.
-fn attachment(path: &std::path::Path) -> Result<(String, Option<Image>), Failure> {
+fn attachment(env: &Environment, path: &std::path::Path) -> Result<(String, Option<Image>), Failure> {
     let refuse = |problem: String| bad_usage(format!("{}: {problem}", path.display()));
-    let picture = if path.is_file() {
-        image::from_file(path, ImageSettings::default())
+    let copy = inputs::StreamCopy::of(path, &env.temp_dir())?;
+    let file = copy.as_ref().map_or(path, |copy| &copy.path);
+    let picture = if file.is_file() {
+        image::from_file(file, ImageSettings::default())
     } else {
         Ok(None)
     };
     let (content, image) = match picture {
         Ok(Some(picture)) => (picture.note, Some(picture.image)),
         not_a_picture => {
-            let text = files::read_text(path, &mut Findings::default()).map_err(|error| refuse(error.to_string()))?;
+            let text = files::read_text(file, &mut Findings::default()).map_err(|error| refuse(error.to_string()))?;
             if text.contains('\0') {
                 return Err(refuse(
                     not_a_picture.err().unwrap_or("neither text nor an image".into()),

@@ -1,52 +1,57 @@
 //! `rang install`, `remove` and `list`.
 
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
 use super::print;
-use crate::config::packages::{self, KINDS, Package};
+use crate::config::packages::{self, Package, ResourceKind};
 use crate::config::{Config, Environment, Findings, Options};
-use crate::protocol::{Failure, text};
+use crate::os::git::Git;
+use crate::protocol::{ErrorCode, Failure, text};
+use crate::server::stdio;
+
+const CLONE_TIMEOUT: Duration = Duration::from_secs(600);
 
 fn describe(package: &Package) -> String {
-    let kinds: Vec<_> = KINDS
-        .into_iter()
-        .filter(|kind| package.paths(kind).iter().any(|path| path.exists()))
-        .collect();
-    text::printable(&format!(
-        "{} ({})\n",
-        package.source,
-        if kinds.is_empty() {
-            "missing".into()
-        } else {
-            kinds.join(", ")
+    let mut kinds = Vec::new();
+    for kind in ResourceKind::ALL {
+        if package.has(kind) {
+            kinds.push(kind.folder());
         }
-    ))
+    }
+    if kinds.is_empty() {
+        kinds.push("missing");
+    }
+    text::printable(&format!("{} ({})\n", package.source, kinds.join(", ")))
 }
 
-pub(super) fn install(env: &Environment, source: &str) -> Result<i32, Failure> {
-    let package = packages::install(env, source)?;
-    let runs_code = package.paths("extensions").iter().any(|path| path.exists());
-    print(&format!(
-        "Installed {}{}",
-        describe(&package),
-        if runs_code {
-            "Its extensions run with your rights, outside the sandbox.\n"
-        } else {
-            ""
-        }
-    ))
+pub(super) async fn install(env: &Environment, source: &str) -> Result<i32, Failure> {
+    let stop = CancellationToken::new();
+    stdio::watch_signals(stop.clone()).map_err(|error| ErrorCode::IoError.because(error.to_string()))?;
+    let mut git = Git::new(&env.vars, &env.cwd, &stop).with_timeout(CLONE_TIMEOUT);
+    if std::io::stdin().is_terminal() || std::io::stderr().is_terminal() {
+        git = git.with_terminal();
+    }
+    let package = packages::install(env, source, git).await?;
+    let mut report = format!("Installed {}", describe(&package));
+    if package.has(ResourceKind::Extensions) {
+        report += "Its extensions run with your rights, outside the sandbox.\n";
+    }
+    print(&report)
 }
 
 pub(super) fn remove(env: &Environment, source: &str) -> Result<i32, Failure> {
-    print(&text::printable(&format!(
-        "Removed {}\n",
-        packages::remove(env, source)?.source
-    )))
+    let package = packages::remove(env, source)?;
+    print(&text::printable(&format!("Removed {}\n", package.source)))
 }
 
 pub(super) fn list(env: &Environment) -> Result<i32, Failure> {
-    let all = Config::load(env, &Options::default(), &env.cwd, &mut Findings::default()).packages;
-    print(&if all.is_empty() {
-        "No packages are installed.\n".into()
-    } else {
-        all.iter().map(describe).collect::<String>()
-    })
+    let config = Config::load(env, &Options::default(), &env.cwd, &mut Findings::default());
+    if config.packages.is_empty() {
+        return print("No packages are installed.\n");
+    }
+    let lines: String = config.packages.iter().map(describe).collect();
+    print(&lines)
 }

@@ -1,14 +1,14 @@
 //! `rang ticket`: the ticket commands from a shell.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::driver::{Driver, Finished};
-use super::{Flags, Status, bad_usage, surroundings, tell};
-use crate::config::{Findings, files};
+use super::driver::{Driver, Finished, waits_for_person};
+use super::{Flags, Status, bad_usage, inputs, surroundings, tell};
+use crate::config::files;
 use crate::export::ticket::{chapters, status};
 use crate::protocol::command::{self as c, Params};
 use crate::protocol::ticket::{Answer, Column, Gate, Stage, Ticket, TicketCard, TicketState};
@@ -130,8 +130,14 @@ enum Verb {
     },
 }
 
+impl TicketArgs {
+    pub fn flags(&mut self) -> &mut Flags {
+        self.verb.flags()
+    }
+}
+
 impl Verb {
-    fn flags(&self) -> &Flags {
+    fn flags(&mut self) -> &mut Flags {
         match self {
             Self::Create(Creation { flags, .. }) | Self::List(flags) => flags,
             Self::Show(target)
@@ -144,22 +150,18 @@ impl Verb {
             | Self::Reject { target, .. }
             | Self::Edit { target, .. }
             | Self::Retry { target, .. }
-            | Self::Export { target, .. } => &target.flags,
+            | Self::Export { target, .. } => &mut target.flags,
         }
     }
 }
 
-fn read_text(path: &Path) -> Result<String, Failure> {
-    files::read_text(path, &mut Findings::default()).map_err(|error| bad_usage(format!("{}: {error}", path.display())))
-}
-
 fn read_json<T: DeserializeOwned>(path: Option<PathBuf>) -> Result<Option<T>, Failure> {
-    let read = |path: PathBuf| {
-        let parsed =
-            files::parse_object(&read_text(&path)?).and_then(|object| json::convert(serde_json::Value::from(object)));
-        parsed.map_err(|why| bad_usage(format!("{}: {why}", path.display())))
-    };
-    path.map(read).transpose()
+    let Some(path) = path else { return Ok(None) };
+    let invalid = |problem: String| bad_usage(format!("{}: {problem}", path.display()));
+    let object = files::parse_object(&inputs::read_text(&path)?).map_err(invalid)?;
+    json::convert(serde_json::Value::from(object))
+        .map(Some)
+        .map_err(invalid)
 }
 
 struct Shell {
@@ -167,7 +169,12 @@ struct Shell {
     as_json: bool,
 }
 
-pub(super) async fn run(TicketArgs { verb, json: as_json }: TicketArgs) -> Result<i32, Failure> {
+pub(super) async fn run(
+    TicketArgs {
+        mut verb,
+        json: as_json,
+    }: TicketArgs,
+) -> Result<i32, Failure> {
     let (env, mut options) = surroundings(verb.flags())?;
     // They cap the ticket, across processes.
     let caps = (options.limits.cost.take(), options.limits.tokens.take());
@@ -217,7 +224,7 @@ impl Shell {
                 let description = new
                     .file
                     .as_deref()
-                    .map(read_text)
+                    .map(inputs::read_text)
                     .transpose()?
                     .or(new.description)
                     .unwrap_or_default();
@@ -254,14 +261,7 @@ impl Shell {
                 .await
             }
             Verb::Approve { target, hash } => {
-                let waiting = self
-                    .driver
-                    .call(c::TicketGet {
-                        ticket_id: target.id.clone(),
-                    })
-                    .await?
-                    .card
-                    .hash;
+                let waiting = self.get(target.id.clone()).await?.card.hash;
                 let hash = waiting
                     .filter(|whole| hash.len() >= 8 && whole.starts_with(&hash))
                     .unwrap_or(hash);
@@ -312,7 +312,10 @@ impl Shell {
                 })
                 .await
             }
-            Verb::Show(target) => self.review(target.id, true).await.map(|_| Status::Done),
+            Verb::Show(target) => {
+                let ticket = self.get(target.id).await?;
+                self.review(&ticket, true).await
+            }
             Verb::Log(target) => {
                 self.show(c::TicketLog { ticket_id: target.id }, |log| {
                     log.lines
@@ -383,32 +386,30 @@ impl Shell {
         let in_verbs = |failure: Failure| failure.code.because(failure.message.replace(" ticket_", " "));
         let card = self.driver.call(params).await.map_err(in_verbs)?;
         let id = card.ticket_id.clone();
-        if self.driver.follow(card).await.is_none() {
+        let Some(card) = self.driver.follow(card).await else {
             return Err(ErrorCode::Aborted.because(format!("Interrupted. Go on with: rang ticket retry {id}")));
+        };
+        let mut ticket = self.get(id).await?;
+        // The journal lacks the last move if writing to it is what failed.
+        ticket.card = card;
+        self.review(&ticket, false).await?;
+        if waits_for_person(&ticket.card) {
+            return Ok(Status::Waiting);
         }
-        let card = self.review(id, false).await?;
-        Ok(
-            if card.column == Column::NeedsInput && card.state != TicketState::Blocked {
-                Status::Waiting
-            } else {
-                Finished::of_ticket(&card).status()
-            },
-        )
+        Ok(Finished::of_ticket(&ticket.card).status())
     }
 
-    async fn review(&mut self, ticket_id: String, is_whole: bool) -> Result<TicketCard, Failure> {
-        let ticket = self
-            .driver
-            .call(c::TicketGet {
-                ticket_id: ticket_id.clone(),
-            })
-            .await?;
-        let diff = match ticket.card.stage {
-            Some(Stage::Diff) if !self.as_json => self.driver.call(c::TicketDiff { ticket_id }).await?.diff,
-            _ => String::new(),
-        };
-        self.print(&ticket, |ticket| describe(ticket, &diff, is_whole))
-            .map(|_| ticket.card.clone())
+    async fn get(&mut self, ticket_id: String) -> Result<Ticket, Failure> {
+        self.driver.call(c::TicketGet { ticket_id }).await
+    }
+
+    async fn review(&mut self, ticket: &Ticket, is_whole: bool) -> Result<Status, Failure> {
+        let mut diff = String::new();
+        if ticket.card.stage == Some(Stage::Diff) && !self.as_json {
+            let ticket_id = ticket.card.ticket_id.clone();
+            diff = self.driver.call(c::TicketDiff { ticket_id }).await?.diff;
+        }
+        self.print(ticket, |ticket| describe(ticket, &diff, is_whole))
     }
 }
 

@@ -41,10 +41,8 @@ impl Environment {
 
     /// A variable that is set and not empty.
     pub fn var(&self, name: &str) -> Option<&str> {
-        self.vars
-            .get(OsStr::new(name))?
-            .to_str()
-            .filter(|value| !value.is_empty())
+        let value = self.vars.get(OsStr::new(name))?.to_str()?;
+        if value.is_empty() { None } else { Some(value) }
     }
 
     /// Where rang keeps what pi does not know of.
@@ -59,9 +57,10 @@ impl Environment {
     /// `path` made absolute, with `~` expanded. `..` stays, because only the file system knows where it leads.
     pub fn resolve(&self, base: &Path, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
-        let full = path
-            .strip_prefix("~")
-            .map_or_else(|_| base.join(path), |rest| self.home.join(rest));
+        let full = match path.strip_prefix("~") {
+            Ok(rest) => self.home.join(rest),
+            Err(_) => base.join(path),
+        };
         full.components().filter(|part| *part != Component::CurDir).collect()
     }
 }

@@ -12,6 +12,8 @@ use crate::protocol::{ErrorCode, Failure, Object, json};
 
 /// No settings file, instruction file, skill or template has reason to be larger.
 const MAX_BYTES: u64 = 8 << 20;
+/// A file is checked again after each mistake. Past this many, whole top-level fields are dropped to bound that work.
+const MAX_SINGLE_MISTAKES: usize = 20;
 
 /// Which files were read, and what was wrong with them.
 #[derive(Debug, Clone, Default)]
@@ -27,47 +29,67 @@ impl Findings {
 
     /// The text of a file that may be absent. Any other trouble is a warning.
     pub fn read_text(&mut self, path: &Path) -> Option<String> {
-        let text = match read_text(path, self) {
+        match self.read_optional(path) {
             Ok(text) => text,
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return None,
             Err(error) => {
                 self.warn(path, format_args!("{error}; skipped"));
-                return None;
+                None
             }
-        };
-        self.files.push(path.to_owned());
-        Some(text)
+        }
+    }
+
+    /// The text of a file, or `None` if there is no such file. A link that leads nowhere is an error.
+    pub fn read_optional(&mut self, path: &Path) -> io::Result<Option<String>> {
+        match read_text(path, self) {
+            Ok(text) => {
+                self.files.push(path.to_owned());
+                Ok(Some(text))
+            }
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                match path.ancestors().find(|part| part.is_symlink() && !part.exists()) {
+                    Some(link) => Err(io::Error::other(format!("the link {} leads nowhere", link.display()))),
+                    None => Ok(None),
+                }
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// The JSON object in a file that may be absent or broken.
     pub fn read_object(&mut self, path: &Path) -> Object {
-        let parsed = parse_object(&self.read_text(path).unwrap_or_default());
-        parsed
-            .map_err(|problem| self.warn(path, format_args!("{problem}; the file is ignored")))
-            .unwrap_or_default()
+        let text = self.read_text(path).unwrap_or_default();
+        parse_object(&text).unwrap_or_else(|problem| {
+            self.warn(path, format_args!("{problem}; the file is ignored"));
+            Object::new()
+        })
     }
 
     /// Drops the fields of `object` that `T` cannot take, so that one mistake does not cost the rest of the file.
     pub fn keep_valid<T: DeserializeOwned + Default>(&mut self, path: &Path, object: &mut Value) -> T {
+        let mut mistakes = 0;
         loop {
             let error = match serde_path_to_error::deserialize(&*object) {
                 Ok(valid) => return valid,
                 Err(error) => error,
             };
-            self.warn(path, format_args!("{error}; that field is ignored"));
-            let keys = error.path().iter().map_while(|segment| match segment {
-                serde_path_to_error::Segment::Map { key } => Some(key),
-                _ => None,
-            });
-            let keys: Vec<_> = keys.collect();
-            let removed = keys.split_last().and_then(|(last, parents)| {
-                parents
-                    .iter()
-                    .try_fold(&mut *object, |value, key| value.get_mut(key))?
-                    .as_object_mut()?
-                    .remove(*last)
-            });
-            if removed.is_none() {
+            let mut keys = Vec::new();
+            for segment in error.path() {
+                let serde_path_to_error::Segment::Map { key } = segment else {
+                    break;
+                };
+                keys.push(key.as_str());
+            }
+            mistakes += 1;
+            if mistakes > MAX_SINGLE_MISTAKES {
+                keys.truncate(1);
+                self.warn(
+                    path,
+                    format_args!("{} has too many mistakes, and is ignored", keys.concat()),
+                );
+            } else {
+                self.warn(path, format_args!("{error}; that field is ignored"));
+            }
+            if remove_field(object, &keys).is_none() {
                 *object = Object::new().into();
                 return T::default();
             }
@@ -75,19 +97,33 @@ impl Findings {
     }
 }
 
+/// Removes the field that `keys` lead to, and returns its value.
+fn remove_field(mut object: &mut Value, keys: &[&str]) -> Option<Value> {
+    let (last, parents) = keys.split_last()?;
+    for key in parents {
+        object = object.get_mut(key)?;
+    }
+    // The order of the other fields matters: the last permission rule that matches wins.
+    object.as_object_mut()?.shift_remove(*last)
+}
+
 /// A text file with LF line endings, however it was saved.
 pub fn read_text(path: &Path, findings: &mut Findings) -> io::Result<String> {
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() {
+    // Opening a named pipe would wait for a writer.
+    if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("not a regular file"));
     }
-    if metadata.len() > MAX_BYTES {
-        return Err(io::Error::other(format!(
-            "larger than the limit of {} MiB",
-            MAX_BYTES >> 20
-        )));
+    read_text_from(File::open(path)?, path, findings)
+}
+
+/// Like [`read_text`], for something that is open already. `path` names it in a warning.
+pub fn read_text_from(source: impl io::Read, path: &Path, findings: &mut Findings) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    io::Read::read_to_end(&mut source.take(MAX_BYTES + 1), &mut bytes)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        let problem = format!("larger than the limit of {} MiB", MAX_BYTES >> 20);
+        return Err(io::Error::other(problem));
     }
-    let bytes = fs::read(path)?;
     let (text, _, replaced) = encoding_rs::UTF_8.decode(&bytes);
     if replaced {
         findings.warn(path, "bytes that are not UTF-8 were replaced");

@@ -5,7 +5,9 @@
 mod catalogue;
 mod environment;
 pub mod files;
+mod glob;
 mod keys;
+mod layer;
 mod models;
 mod options;
 pub mod packages;
@@ -13,15 +15,20 @@ mod settings;
 pub mod switches;
 pub mod trust;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use environment::Environment;
 pub use files::Findings;
+pub use glob::PathGlob;
 pub use keys::{Credentials, REDACTED, Secrets};
+pub use layer::Layer;
 pub use models::{APIS, Choice, Models, REPLAY, check_provider};
 pub use options::{Borrowed, Limits, Options};
 use serde_json::json;
-pub use settings::{CompactionSettings, ImageSettings, Layer, Profile, RetrySettings, Settings, ThinkingBudgets};
+pub use settings::{CompactionSettings, ImageSettings, Profile, RetrySettings, Settings, ThinkingBudgets};
+
+use crate::protocol::{ErrorCode, Failure, text};
 
 /// The configuration that applies in one working folder.
 pub struct Config {
@@ -35,35 +42,109 @@ pub struct Config {
     pub settings: Settings,
     pub models: Models,
     pub packages: Vec<packages::Package>,
+    /// Why it is not known whether the project is trusted, if that leaves restrictions of the project's unloaded.
+    trust_problem: Option<String>,
 }
 
 impl Config {
+    /// Never fails, so that what is wrong can be listed. A session also needs [`Self::check_restrictions`] to pass.
     pub fn load(env: &Environment, options: &Options, cwd: &Path, findings: &mut Findings) -> Self {
+        let project = options.project(cwd);
         let user = Layer::user(env, findings);
-        let decision = options
-            .trust
-            .or_else(|| trust::decision(env, options.project(cwd), &user, findings));
-        let (trusted, is_trust_decided) = (decision == Some(true), decision.is_some());
+        let mut trust_problem = None;
+        let decision = match options.trust {
+            Some(trusted) => Some(trusted),
+            None => trust::decision(env, project, &user, findings).unwrap_or_else(|problem| {
+                findings.warnings.push(format!("{problem}; the project is not trusted"));
+                let unloaded = Layer::project(project, &mut Findings::default());
+                if unloaded.may_restrict() || unloaded.folder.join("extensions").exists() {
+                    trust_problem = Some(problem);
+                }
+                None
+            }),
+        };
+        let trusted = decision == Some(true);
         let mut layers = vec![user];
         if trusted {
-            layers.push(Layer::project(options.project(cwd), findings));
+            layers.push(Layer::project(project, findings));
         }
+
         // Nobody watches a ticket, so it sits out a longer outage.
         let defaults = if options.borrowed.is_some() {
             json!({"retry": {"maxRetries": 10}})
         } else {
             json!({})
         };
-        let (settings, mut packages) = (Settings::merge(defaults, &layers), packages::installed(env, findings));
-        packages.extend(layers.iter().flat_map(|layer| packages::of_pi(env, layer, findings)));
-        Self {
+        let mut packages = packages::installed(env, findings);
+        for layer in &layers {
+            packages.extend(packages::of_pi(env, layer, findings));
+        }
+        let config = Self {
             cwd: cwd.to_owned(),
             trusted,
-            is_trust_decided,
+            is_trust_decided: decision.is_some(),
+            settings: Settings::merge(defaults, &layers, findings),
             layers,
-            settings,
             packages,
             models: Models::load(env, options, findings),
+            trust_problem,
+        };
+        for pattern in config.model_patterns(options) {
+            if config.models.scope(std::slice::from_ref(pattern)).is_empty() {
+                let warning = format!("No model with a key matches \"{}\"", text::clip(pattern, 200));
+                findings.warnings.push(warning);
+            }
         }
+        config
+    }
+
+    /// The patterns that narrow `cycle_model`: those of `--models`, or else of `enabledModels`.
+    pub fn model_patterns<'a>(&'a self, options: &'a Options) -> &'a [String] {
+        if options.model_scope.is_empty() {
+            &self.settings.enabled_models
+        } else {
+            &options.model_scope
+        }
+    }
+
+    /// The packages that belong to the user, or to the project.
+    pub fn packages_of(&self, layer: &Layer) -> impl Iterator<Item = &packages::Package> {
+        let scope = layer.scope;
+        self.packages.iter().filter(move |package| package.scope == scope)
+    }
+
+    /// Fails if settings that may restrict the model could not be read. Going on could allow what they forbid.
+    pub fn check_restrictions(&self) -> Result<(), Failure> {
+        if let Some(problem) = &self.trust_problem {
+            return Err(ErrorCode::InvalidConfig.because(format!(
+                "{problem}. It decides whether the project's restrictions apply, so repair it, \
+                 or pass --approve or --no-approve."
+            )));
+        }
+        self.layers.iter().try_for_each(Layer::check_restrictions)
+    }
+}
+
+/// The settings files that restricted the model when this process last read them.
+///
+/// A file that is caught half saved may show no trace of its restrictions. This is how they are missed all the same.
+#[derive(Default)]
+pub struct RestrictingFiles(HashSet<PathBuf>);
+
+impl RestrictingFiles {
+    /// Fails if one of the files has become empty or invalid. Otherwise it notes what `config` has read.
+    pub fn update(&mut self, config: &Config) -> Result<(), Failure> {
+        for layer in &config.layers {
+            let path = layer.path();
+            if self.0.contains(&path) {
+                layer.check_intact()?;
+            }
+            if layer.may_restrict() {
+                self.0.insert(path);
+            } else {
+                self.0.remove(&path);
+            }
+        }
+        Ok(())
     }
 }

@@ -190,9 +190,11 @@ impl Models {
     }
 
     fn exact(&self, name: &str, providers: &[&str]) -> Option<Arc<Model>> {
-        let qualified = name
-            .split_once('/')
-            .filter(|(provider, _)| providers.contains(provider));
+        // A provider's name may hold a slash too.
+        let qualified = providers.iter().find_map(|provider| {
+            let id = name.strip_prefix(provider)?.strip_prefix('/')?;
+            self.find(provider, id)
+        });
         let by_id = || {
             let mut sharing: Vec<_> = providers
                 .iter()
@@ -201,9 +203,7 @@ impl Models {
             sharing.sort_by_key(|model| (model.provider != "anthropic", model.provider != "openrouter"));
             sharing.into_iter().next()
         };
-        qualified
-            .and_then(|(provider, id)| self.find(provider, id))
-            .or_else(by_id)
+        qualified.or_else(by_id)
     }
 
     /// The model that `--model` and `--provider` name.
@@ -303,11 +303,8 @@ impl Models {
         let mut scope: Vec<Choice> = Vec::new();
         for pattern in patterns {
             let (name, thinking) = split_level(pattern);
-            let glob = globset::GlobBuilder::new(name).case_insensitive(true).build().ok();
-            let found = match glob
-                .filter(|_| name.contains(['*', '?', '[']))
-                .map(|glob| glob.compile_matcher())
-            {
+            let is_glob = name.contains(['*', '?', '[']);
+            let found = match is_glob.then(|| super::glob::for_names(name).ok()).flatten() {
                 Some(glob) => {
                     let matches = |model: &Arc<Model>| glob.is_match(&model.id) || glob.is_match(model.to_string());
                     self.available()

@@ -1,85 +1,15 @@
 //! `settings.json`: pi's keys that concern a headless agent, and rang's own. Other keys are ignored.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Environment, Findings, files};
+use super::packages::ResourceKind;
+use super::{Findings, Layer};
 use crate::protocol::ThinkingLevel;
-use crate::protocol::reply::{QueueMode, Scope};
-
-/// A project must not be able to redirect traffic, obtain keys or widen the sandbox, even a trusted one.
-const USER_ONLY: [&str; 4] = ["defaultProjectTrust", "httpProxy", "exposeProviderKeys", "sandbox"];
-
-/// pi's keys that would matter to a headless agent, and that rang does not honour.
-const UNSUPPORTED: [&str; 3] = ["cacheWarming", "codemode", "retry.provider"];
-
-/// One settings file.
-pub struct Layer {
-    /// The folder that holds it, which its relative paths start from.
-    pub folder: PathBuf,
-    pub scope: Scope,
-    pub values: Value,
-    pub settings: Settings,
-    /// Whether the file speaks of permissions and could not be parsed.
-    pub lost_permissions: bool,
-}
-
-impl Layer {
-    pub fn user(env: &Environment, findings: &mut Findings) -> Self {
-        Self::read(env.agent_dir.clone(), Scope::User, findings)
-    }
-
-    pub fn project(cwd: &Path, findings: &mut Findings) -> Self {
-        Self::read(cwd.join(".pi"), Scope::Project, findings)
-    }
-
-    pub fn path(&self) -> PathBuf {
-        self.folder.join("settings.json")
-    }
-
-    fn read(folder: PathBuf, scope: Scope, findings: &mut Findings) -> Self {
-        let path = folder.join("settings.json");
-        let mut object = findings.read_object(&path);
-        let is_broken = |text: String| text.contains("permission") && files::parse_object(&text).is_err();
-        let lost_permissions =
-            object.is_empty() && files::read_text(&path, &mut Findings::default()).is_ok_and(is_broken);
-        if object.contains_key("permissions") {
-            findings.warn(
-                &path,
-                "\"permissions\" has no effect here; rang's rules go under \"permission\"",
-            );
-        }
-        object.retain(|_, value| !value.is_null());
-        for key in USER_ONLY {
-            if scope == Scope::Project && object.remove(key).is_some() {
-                findings.warn(
-                    &path,
-                    format_args!("{key} can only be set in the agent folder; it is ignored"),
-                );
-            }
-        }
-        let mut values: Value = object.into();
-        for key in UNSUPPORTED {
-            if values
-                .pointer(&format!("/{}", key.replace('.', "/")))
-                .is_some_and(|value| value != "off")
-            {
-                findings.warn(&path, format_args!("{key} has no effect in rang"));
-            }
-        }
-        Self {
-            settings: findings.keep_valid(&path, &mut values),
-            folder,
-            scope,
-            values,
-            lost_permissions,
-        }
-    }
-}
+use crate::protocol::reply::QueueMode;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -268,14 +198,31 @@ enum Timeout {
 
 impl Settings {
     /// Later layers override earlier ones, field by field. Lists of resources and tools are read from each layer.
-    pub fn merge(mut merged: Value, layers: &[Layer]) -> Self {
-        layers.iter().for_each(|layer| overlay(&mut merged, &layer.values));
-        Self::deserialize(merged).expect("each layer keeps only valid fields")
+    pub fn merge(defaults: Value, layers: &[Layer], findings: &mut Findings) -> Self {
+        let mut merged = defaults;
+        let mut settings = Self::default();
+        for layer in layers {
+            overlay(&mut merged, &layer.values);
+            // Two values that are each valid can merge into one that is not.
+            settings = findings.keep_valid(&layer.path(), &mut merged);
+        }
+        settings
+    }
+
+    /// The list of paths and patterns for one kind of resource.
+    pub fn entries(&self, kind: ResourceKind) -> &[String] {
+        match kind {
+            ResourceKind::Skills => &self.skills,
+            ResourceKind::Prompts => &self.prompts,
+            ResourceKind::Extensions => &self.extensions,
+        }
     }
 
     /// How long a permission question waits before the answer is no.
     pub fn permission_timeout(&self) -> Duration {
-        Duration::from_secs_f64(self.permission_timeout_seconds.unwrap_or(600.0).clamp(0.0, 604_800.0))
+        const WEEK: f64 = 604_800.0;
+        let seconds = self.permission_timeout_seconds.unwrap_or(600.0);
+        Duration::from_secs_f64(seconds.clamp(0.0, WEEK))
     }
 
     /// How long a provider may stay silent.
@@ -291,8 +238,9 @@ impl Settings {
 pub(super) fn overlay(base: &mut Value, top: &Value) {
     match (base, top) {
         (Value::Object(base), Value::Object(top)) => {
-            top.iter()
-                .for_each(|(key, value)| overlay(base.entry(key).or_insert(Value::Null), value));
+            for (key, value) in top {
+                overlay(base.entry(key).or_insert(Value::Null), value);
+            }
         }
         (base, top) => *base = top.clone(),
     }

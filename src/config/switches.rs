@@ -55,22 +55,42 @@ impl Saved {
     }
 
     fn get<T: serde::de::DeserializeOwned>(&self, config: &Config, key: &str) -> Option<T> {
-        let saved = self
-            .0
-            .get(key)
-            .filter(|saved| saved["overrides"] == configured(config, key))?;
+        let saved = self.0.get(key)?;
+        if saved["overrides"] != configured(config, key) {
+            return None;
+        }
         T::deserialize(&saved["value"]).ok()
     }
 }
 
+/// What the settings files say, or null.
 fn configured(config: &Config, key: &str) -> Value {
-    config
-        .layers
-        .iter()
-        .rev()
-        .find_map(|layer| layer.values.pointer(key))
-        .cloned()
-        .unwrap_or_default()
+    for layer in config.layers.iter().rev() {
+        if let Some(value) = layer.values.pointer(key) {
+            return value.clone();
+        }
+    }
+    Value::Null
+}
+
+impl Switches {
+    /// A setting that the user has edited takes effect. The others stay as commands have set them.
+    pub fn after_reload(mut self, before: &Config, after: &Config) -> Self {
+        let was_edited = |key| configured(before, key) != configured(after, key);
+        if was_edited(STEERING) {
+            self.steering_mode = after.settings.steering_mode;
+        }
+        if was_edited(FOLLOW_UP) {
+            self.follow_up_mode = after.settings.follow_up_mode;
+        }
+        if was_edited(COMPACTION) {
+            self.auto_compaction = after.settings.compaction.enabled;
+        }
+        if was_edited(RETRY) {
+            self.auto_retry = after.settings.retry.enabled;
+        }
+        self
+    }
 }
 
 impl Switch {

@@ -43,6 +43,7 @@ pub struct Policy {
 impl Policy {
     /// A rule that cannot be understood is an error, since going on without it could allow what it forbids.
     pub fn load(env: &Environment, options: &Options, config: &Config) -> Result<Self, Failure> {
+        config.check_restrictions()?;
         let rules = Rules::load(env, options, config)?;
         let sandbox = match rules.preset {
             Preset::FullAccess => SandboxState::Off,

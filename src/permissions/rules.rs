@@ -237,9 +237,6 @@ fn wildcard(pattern: &str, value: &str) -> bool {
 }
 
 fn from_settings(layer: &Layer, env: &Environment) -> Result<(Option<Preset>, Vec<Rule>), String> {
-    if layer.lost_permissions {
-        return Err("the file sets permissions and cannot be read; mend it, as its rules must not be skipped".into());
-    }
     let preset = layer.values.get("permissionPreset").map(|name| {
         let known = name.as_str().and_then(|name| name.parse::<Preset>().ok());
         known.ok_or(format!(

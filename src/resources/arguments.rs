@@ -22,111 +22,127 @@ impl Word {
 
 /// Splits at whitespace. A quote groups only at the start of a word and only if it is closed, so `it's` is one word.
 pub fn split(text: &str) -> Vec<Word> {
-    let (mut words, mut at) = (Vec::new(), 0);
-    // Once a kind of quote has no closing match, no later one has: this keeps the work linear.
-    let mut unclosed = Vec::new();
-    while let Some(start) = text[at..].find(|c: char| !c.is_whitespace()).map(|offset| at + offset) {
-        let quote = text[start..]
-            .chars()
-            .next()
-            .filter(|c| matches!(c, '"' | '\'') && !unclosed.contains(c));
-        let inside = quote.and_then(|quote| {
-            let body = &text[start + 1..];
-            let close = body
-                .match_indices(quote)
-                .map(|(at, _)| at)
-                .find(|at| !body[..*at].ends_with('\\'));
-            unclosed.extend(close.is_none().then_some(quote));
-            close.map(|close| {
-                (
-                    body[..close].replace(&format!("\\{quote}"), &quote.to_string()),
-                    start + close + 2,
-                )
-            })
-        });
-        let quoted = inside.is_some();
-        let (mut value, bare_from) = inside.unwrap_or((String::new(), start));
-        at = text[bare_from..]
-            .find(char::is_whitespace)
-            .map_or(text.len(), |offset| bare_from + offset);
-        value += &text[bare_from..at];
-        words.push(Word {
-            value,
-            quoted,
-            span: start..at,
-        });
+    let mut words = Vec::new();
+    // Once a kind of quote has no closing match, no later one has. Not searching again keeps the work linear.
+    let mut closable_quotes = vec!['"', '\''];
+    let mut rest = text.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let start = text.len() - rest.len();
+        let mut value = String::new();
+        let mut quoted = false;
+        if closable_quotes.contains(&first) {
+            let inside = &rest[1..];
+            match closing_quote(inside, first) {
+                Some(close) => {
+                    value = inside[..close].replace(&format!("\\{first}"), &first.to_string());
+                    quoted = true;
+                    rest = &inside[close + 1..];
+                }
+                None => closable_quotes.retain(|quote| *quote != first),
+            }
+        }
+        let (bare, after) = split_before(rest, char::is_whitespace);
+        value.push_str(bare);
+        let span = start..text.len() - after.len();
+        words.push(Word { value, quoted, span });
+        rest = after.trim_start();
     }
     words
+}
+
+/// The position of the first `quote` that no backslash escapes.
+fn closing_quote(text: &str, quote: char) -> Option<usize> {
+    let mut positions = text.match_indices(quote).map(|(position, _)| position);
+    positions.find(|position| !text[..*position].ends_with('\\'))
+}
+
+/// Splits before the first character for which `is_end` holds, or else at the end.
+fn split_before(text: &str, is_end: fn(char) -> bool) -> (&str, &str) {
+    text.split_at(text.find(is_end).unwrap_or(text.len()))
 }
 
 pub fn values(text: &str) -> Vec<String> {
     split(text).into_iter().map(|word| word.value).collect()
 }
 
-/// Fills in the placeholders in one pass, so that nothing in an argument is ever taken for one.
-/// It gives up once the result is longer than a command may be.
-pub fn substitute(mut body: &str, args: &[String]) -> String {
-    let mut out = String::with_capacity(body.len());
-    // Searching for a brace that never comes would take quadratic time.
-    let after_last_brace = body.rsplit('}').next().unwrap_or_default().len();
-    while let Some((before, after)) = body.split_once('$').filter(|_| out.len() <= MAX_LINE_BYTES) {
-        out += before;
-        // pi-boomerang also reads `@$` as all arguments. `user@$HOST` is not that.
-        let ends_word = !after.starts_with(|c: char| c.is_alphanumeric() || "_{(".contains(c));
-        let is_unclosed = after.starts_with('{') && after.len() <= after_last_brace;
-        body = match (!is_unclosed).then(|| placeholder(after, args)).flatten() {
-            Some((value, rest)) => {
-                out += &value;
-                rest
-            }
-            None if before.ends_with('@') && ends_word => {
-                out.pop();
-                out += &args.join(" ");
-                after
-            }
-            None => {
-                out.push('$');
-                after
-            }
-        };
-    }
-    out + body
+/// A placeholder that has been read.
+struct Placeholder<'a> {
+    value: String,
+    /// The text after it.
+    rest: &'a str,
 }
 
-/// The value of the placeholder that `text` starts with, after its `$`, and the text that follows it.
-fn placeholder<'a>(text: &'a str, args: &[String]) -> Option<(String, &'a str)> {
-    let Some(braced) = text.strip_prefix('{') else {
-        return selection(text, args);
-    };
-    let (value, rest) = selection(braced, args)?;
-    if let Some(rest) = rest.strip_prefix(":-") {
-        let (default, rest) = rest.split_once('}')?;
-        return Some((if value.is_empty() { default.to_owned() } else { value }, rest));
+/// Fills in the placeholders in one pass, so that nothing in an argument is ever taken for one.
+/// It gives up once the result is longer than a command may be.
+pub fn substitute(body: &str, args: &[String]) -> String {
+    let mut output = String::with_capacity(body.len());
+    // Searching again and again for a closing brace that never comes would take quadratic time.
+    let length_after_last_brace = body.rsplit('}').next().unwrap_or_default().len();
+    let mut rest = body;
+    while output.len() <= MAX_LINE_BYTES
+        && let Some((before, after)) = rest.split_once('$')
+    {
+        output.push_str(before);
+        rest = after;
+        let placeholder = match after.strip_prefix('{') {
+            Some(_) if after.len() <= length_after_last_brace => None,
+            Some(inside) => braced_placeholder(inside, args),
+            None => simple_placeholder(after, args),
+        };
+        // pi-boomerang also reads `@$` as all arguments. `user@$HOST` is not that.
+        let starts_variable = after.starts_with(|c: char| c.is_alphanumeric() || "_{(".contains(c));
+        if let Some(placeholder) = placeholder {
+            output.push_str(&placeholder.value);
+            rest = placeholder.rest;
+        } else if before.ends_with('@') && !starts_variable {
+            output.pop();
+            output.push_str(&args.join(" "));
+        } else {
+            output.push('$');
+        }
     }
-    let rest = rest.strip_prefix(':')?;
-    let (inner, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != ':')?);
-    let rest = rest.strip_prefix('}')?;
-    let (from, count) = inner
-        .split_once(':')
-        .map_or((inner, Ok(usize::MAX)), |(from, count)| (from, count.parse()));
-    let slice = args
-        .iter()
-        .skip(from.parse::<usize>().ok()?.saturating_sub(1))
-        .take(count.ok()?);
-    braced
-        .starts_with('@')
-        .then(|| (slice.cloned().collect::<Vec<_>>().join(" "), rest))
+    output + rest
 }
 
 /// Reads `@`, `ARGUMENTS` or a number.
-fn selection<'a>(text: &'a str, args: &[String]) -> Option<(String, &'a str)> {
-    if let Some(rest) = text.strip_prefix('@').or_else(|| text.strip_prefix("ARGUMENTS")) {
-        return Some((args.join(" "), rest));
+fn simple_placeholder<'a>(text: &'a str, args: &[String]) -> Option<Placeholder<'a>> {
+    if let Some(rest) = text.strip_prefix('@').or(text.strip_prefix("ARGUMENTS")) {
+        let value = args.join(" ");
+        return Some(Placeholder { value, rest });
     }
-    let (digits, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let argument = digits
-        .parse::<usize>()
-        .ok()
-        .and_then(|number| args.get(number.checked_sub(1)?));
-    (!digits.is_empty()).then(|| (argument.cloned().unwrap_or_default(), rest))
+    let (digits, rest) = split_before(text, |c| !c.is_ascii_digit());
+    if digits.is_empty() {
+        return None;
+    }
+    let argument = match digits.parse::<usize>() {
+        Ok(number) if number > 0 => args.get(number - 1),
+        _ => None,
+    };
+    let value = argument.cloned().unwrap_or_default();
+    Some(Placeholder { value, rest })
+}
+
+/// Reads what follows `${`, which is a default such as `1:-text}` or a slice such as `@:2:3}`.
+fn braced_placeholder<'a>(text: &'a str, args: &[String]) -> Option<Placeholder<'a>> {
+    let Placeholder { value, rest } = simple_placeholder(text, args)?;
+    if let Some(rest) = rest.strip_prefix(":-") {
+        let (default, rest) = rest.split_once('}')?;
+        let value = if value.is_empty() { default.to_owned() } else { value };
+        return Some(Placeholder { value, rest });
+    }
+    slice_placeholder(text.strip_prefix("@:")?, args)
+}
+
+/// Reads `FIRST}` or `FIRST:COUNT}`.
+fn slice_placeholder<'a>(text: &'a str, args: &[String]) -> Option<Placeholder<'a>> {
+    let (numbers, rest) = split_before(text, |c| !c.is_ascii_digit() && c != ':');
+    let rest = rest.strip_prefix('}')?;
+    let (first, count) = match numbers.split_once(':') {
+        Some((first, count)) => (first, count.parse().ok()?),
+        None => (numbers, usize::MAX),
+    };
+    let skipped = first.parse::<usize>().ok()?.saturating_sub(1);
+    let chosen: Vec<&str> = args.iter().skip(skipped).take(count).map(String::as_str).collect();
+    let value = chosen.join(" ");
+    Some(Placeholder { value, rest })
 }

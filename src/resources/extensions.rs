@@ -1,17 +1,24 @@
 //! Finds the extensions to run: executables, and folders with an `extension.json`.
 
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::config::packages::Package;
-use crate::config::{Config, Environment, Findings, Options, files};
+use super::exclusions::Exclusions;
+use crate::config::packages::ResourceKind;
+use crate::config::{Config, Environment, Findings, Layer, Options, files};
 use crate::protocol::reply::Scope;
-use crate::protocol::{ErrorCode, Failure};
+use crate::protocol::{ErrorCode, Failure, json};
 
 const MANIFEST: &str = "extension.json";
-const TYPESCRIPT: &str = "rang cannot run pi's TypeScript extensions";
+/// A folder with one of these, and no manifest, is an extension for pi.
+const PI_ENTRY_POINTS: [&str; 3] = ["index.ts", "index.js", "package.json"];
+/// Enough of a script to hold its `#!` line.
+const SHEBANG_BYTES: u64 = 256;
 
 #[derive(Debug, Clone)]
 pub struct Extension {
@@ -28,154 +35,188 @@ struct Manifest {
     command: Vec<String>,
 }
 
-enum Origin<'a> {
-    Named,
-    Folder,
-    Package(&'a Package),
+/// Why a file or a folder cannot be run.
+#[derive(Debug, thiserror::Error)]
+enum Unusable {
+    #[error("an extension is an executable, or a folder with an extension.json")]
+    NotAnExtension,
+    #[error("rang cannot run pi's TypeScript extensions")]
+    TypeScript,
+    #[error("its #! line ends in CRLF, which the system cannot run; save it with LF")]
+    WindowsLineEnding,
+    #[error("it is not executable; run chmod +x on it")]
+    NotExecutable,
+    #[error("extension.json: {0}")]
+    BadManifest(String),
+    #[error("{0}")]
+    Io(#[from] io::Error),
+}
+
+/// A path that may be an extension.
+struct Candidate {
+    path: PathBuf,
+    /// Whether a flag or a setting names this very path. Then it earns a warning if it is no extension.
+    is_named: bool,
+    is_of_project: bool,
 }
 
 /// Those of the command line come first, then the user's, then the project's.
 pub(super) fn find(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) -> Vec<Extension> {
-    let mut places: Vec<_> = options
-        .extensions
-        .iter()
-        .map(|path| (env.resolve(&env.cwd, path), false, Origin::Named))
-        .collect();
-    for layer in config.layers.iter().filter(|_| !options.no_extensions) {
-        let is_of_project = layer.scope == Scope::Project;
-        let named = layer
-            .settings
-            .extensions
-            .iter()
-            .filter(|entry| !entry.starts_with(['-', '!']) && !entry.contains("builtin:"));
-        places.extend(named.map(|entry| {
-            (
-                env.resolve(&layer.folder, entry.trim_start_matches('+')),
-                is_of_project,
-                Origin::Named,
-            )
-        }));
-        let packaged = config
-            .packages
-            .iter()
-            .filter(|package| package.scope == layer.scope)
-            .flat_map(|package| {
-                package
-                    .paths("extensions")
-                    .into_iter()
-                    .map(move |path| (path, is_of_project, Origin::Package(package)))
-            });
-        places.push((layer.folder.join("extensions"), is_of_project, Origin::Folder));
-        places.extend(packaged);
+    let mut candidates = Vec::new();
+    for path in &options.extensions {
+        candidates.extend(candidates_at(&env.resolve(&env.cwd, path), Scope::Temporary, true));
     }
-    let mut found: Vec<Extension> = Vec::new();
-    for (place, is_of_project, origin) in places {
-        let must_exist = matches!(origin, Origin::Named);
-        if !must_exist && !place.exists() {
+    if !options.no_extensions {
+        for layer in &config.layers {
+            candidates.extend(candidates_of_layer(env, config, layer, findings));
+        }
+    }
+
+    let mut extensions = Vec::new();
+    let mut seen = HashSet::new();
+    for candidate in candidates {
+        if options.skipped_extensions.contains(&candidate.path) {
             continue;
         }
-        let is_collection = place.is_dir() && !place.join(MANIFEST).exists();
-        let children = std::fs::read_dir(&place)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let mut paths: Vec<_> = if is_collection { children.collect() } else { vec![place] };
-        paths.sort();
-        for path in paths {
-            let is_known = found
-                .iter()
-                .any(|known| files::real_path(&known.path) == files::real_path(&path));
-            let is_unwanted = matches!(origin, Origin::Package(package) if !package.admits("extensions", &path));
-            if is_known || is_unwanted || options.skipped_extensions.contains(&path) {
-                continue;
+        match command_of(&candidate.path, findings) {
+            Ok(command) => {
+                if seen.insert(files::real_path(&candidate.path)) {
+                    extensions.push(Extension {
+                        path: candidate.path,
+                        command,
+                        is_of_project: candidate.is_of_project,
+                    });
+                }
             }
-            match command_of(&path, findings) {
-                Ok(Some(command)) => found.push(Extension {
-                    path,
-                    command,
-                    is_of_project,
-                }),
-                Ok(None) if is_collection || !must_exist => {}
-                Ok(None) => findings.warn(
-                    &path,
-                    "an extension is an executable, or a folder with an extension.json; skipped",
-                ),
-                Err(problem) => findings.warn(&path, format_args!("{problem}; skipped")),
-            }
+            Err(Unusable::NotAnExtension) if !candidate.is_named => {}
+            Err(problem) => findings.warn(&candidate.path, format_args!("{problem}; skipped")),
         }
     }
-    found
+    extensions
 }
 
-fn is_pis(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|ending| ["ts", "js", "mjs"].iter().any(|own| ending == *own))
+/// A layer's exclusions apply to that layer alone, so a project cannot switch off a guard of the user's.
+fn candidates_of_layer(env: &Environment, config: &Config, layer: &Layer, findings: &mut Findings) -> Vec<Candidate> {
+    const KIND: ResourceKind = ResourceKind::Extensions;
+    let mut entries = layer.settings.extensions.clone();
+    entries.retain(|entry| !entry.contains("builtin:"));
+    let mut exclusions = Exclusions::default();
+    let mut candidates = Vec::new();
+    for path in exclusions.read(&entries, env, layer, findings) {
+        candidates.extend(candidates_at(&path, layer.scope, true));
+    }
+    candidates.extend(candidates_at(&layer.folder.join(KIND.folder()), layer.scope, false));
+    for package in config.packages_of(layer) {
+        let filter = package.filter(KIND);
+        for path in package.paths(KIND) {
+            let in_package = candidates_at(&path, layer.scope, false).into_iter();
+            candidates.extend(in_package.filter(|candidate| filter.admits(&candidate.path)));
+        }
+    }
+    candidates.retain(|candidate| !exclusions.excludes(&candidate.path));
+    candidates
 }
 
-/// One that a flag names may be a guard, so rang does not go on without it. Those of pi's, and its
+/// `path` itself, or its entries if it is a folder without a manifest.
+fn candidates_at(path: &Path, scope: Scope, is_named: bool) -> Vec<Candidate> {
+    let candidate = |path, is_named| Candidate {
+        path,
+        is_named,
+        is_of_project: scope == Scope::Project,
+    };
+    if !is_named && !path.exists() {
+        return Vec::new();
+    }
+    let is_collection = path.is_dir() && !path.join(MANIFEST).exists();
+    if is_collection && let Ok(entries) = fs::read_dir(path) {
+        let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+        paths.sort();
+        return paths.into_iter().map(|path| candidate(path, false)).collect();
+    }
+    vec![candidate(path.to_owned(), is_named)]
+}
+
+/// An extension that a flag names may be a guard, so rang does not go on without it. Those of pi's, and its
 /// sources such as `npm:name`, are only skipped.
 pub fn check_named(env: &Environment, options: &Options) -> Result<(), Failure> {
-    for path in options
-        .extensions
-        .iter()
-        .filter(|path| !path.to_string_lossy().contains(':'))
-        .map(|path| env.resolve(&env.cwd, path))
-    {
+    for named in &options.extensions {
+        if named.to_string_lossy().contains(':') {
+            continue;
+        }
+        let path = env.resolve(&env.cwd, named);
         match command_of(&path, &mut Findings::default()) {
-            Err(problem) if problem != TYPESCRIPT => {
+            Ok(_) | Err(Unusable::TypeScript | Unusable::NotAnExtension) => {}
+            Err(problem) => {
                 return Err(ErrorCode::InvalidParams.because(format!("The extension {}: {problem}", path.display())));
             }
-            _ => {}
         }
     }
     Ok(())
 }
 
-/// `None` for what is plainly no extension, such as a README.
-fn command_of(path: &Path, findings: &mut Findings) -> Result<Option<Vec<PathBuf>>, String> {
-    let (file, name) = (
-        path.metadata().map_err(|error| error.to_string()),
-        path.file_name().unwrap_or_default().to_string_lossy(),
-    );
-    let file = file.map_err(|error| if is_pis(path) { TYPESCRIPT.into() } else { error })?;
+/// The program and the arguments that start the extension at `path`.
+fn command_of(path: &Path, findings: &mut Findings) -> Result<Vec<PathBuf>, Unusable> {
+    let metadata = match path.metadata() {
+        Ok(metadata) => metadata,
+        Err(_) if is_pi_script(path) => return Err(Unusable::TypeScript),
+        Err(error) => return Err(error.into()),
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
     if name.starts_with('.') || name.ends_with('~') || name == "node_modules" {
-        return Ok(None);
+        return Err(Unusable::NotAnExtension);
     }
-    if file.is_dir() {
-        let Some(text) = findings.read_text(&path.join(MANIFEST)) else {
-            return if ["index.ts", "index.js", "package.json"]
-                .iter()
-                .any(|entry| path.join(entry).exists())
-            {
-                Err(TYPESCRIPT.into())
-            } else {
-                Ok(None)
-            };
-        };
-        let manifest: Manifest = files::parse_object(&text)
-            .and_then(crate::protocol::json::convert)
-            .map_err(|problem| format!("{MANIFEST}: {problem}"))?;
-        // It runs in the session's folder, so the words that name its own files are made absolute.
-        let word = |word: &String| Some(path.join(word)).filter(|own| own.is_file()).unwrap_or(word.into());
-        return Some(manifest.command.iter().map(word).collect::<Vec<_>>())
-            .filter(|command| !command.is_empty())
-            .map(Some)
-            .ok_or(format!("{MANIFEST}: command is empty"));
+    if metadata.is_dir() {
+        return command_of_folder(path, findings);
     }
-    let mut start = Vec::new();
-    if file.is_file() {
-        std::fs::File::open(path)
-            .and_then(|file| std::io::Read::read_to_end(&mut std::io::Read::take(file, 256), &mut start))
-            .map_err(|error| error.to_string())?;
+    if !metadata.is_file() {
+        return Err(Unusable::NotAnExtension);
     }
-    let first_line = start.split(|byte| *byte == b'\n').next().unwrap_or_default();
-    match (first_line.starts_with(b"#!"), file.permissions().mode() & 0o111 != 0) {
-        (true, _) if first_line.ends_with(b"\r") => {
-            Err("its #! line ends in CRLF, which the system cannot run; save it with LF".into())
+    let is_executable = metadata.permissions().mode() & 0o111 != 0;
+    check_executable(path, is_executable)?;
+    Ok(vec![path.to_owned()])
+}
+
+fn command_of_folder(folder: &Path, findings: &mut Findings) -> Result<Vec<PathBuf>, Unusable> {
+    let Some(text) = findings.read_optional(&folder.join(MANIFEST))? else {
+        if PI_ENTRY_POINTS.iter().any(|name| folder.join(name).exists()) {
+            return Err(Unusable::TypeScript);
         }
-        (true, false) => Err("it is not executable; run chmod +x on it".into()),
-        (false, _) if is_pis(path) => Err(TYPESCRIPT.into()),
-        (_, is_executable) => Ok((is_executable && file.is_file()).then(|| vec![path.to_owned()])),
+        return Err(Unusable::NotAnExtension);
+    };
+    let fields = files::parse_object(&text).map_err(Unusable::BadManifest)?;
+    let manifest: Manifest = json::convert(fields).map_err(Unusable::BadManifest)?;
+    if manifest.command.is_empty() {
+        return Err(Unusable::BadManifest("command is empty".into()));
     }
+    let mut command = Vec::new();
+    for word in manifest.command {
+        // It runs in the session's folder, so the words that name its own files are made absolute.
+        let own_file = folder.join(&word);
+        command.push(if own_file.is_file() { own_file } else { word.into() });
+    }
+    Ok(command)
+}
+
+fn check_executable(path: &Path, is_executable: bool) -> Result<(), Unusable> {
+    let mut start = Vec::new();
+    File::open(path)?.take(SHEBANG_BYTES).read_to_end(&mut start)?;
+    let first_line = start.split(|byte| *byte == b'\n').next().unwrap_or_default();
+    if first_line.starts_with(b"#!") {
+        if first_line.ends_with(b"\r") {
+            return Err(Unusable::WindowsLineEnding);
+        }
+        if !is_executable {
+            return Err(Unusable::NotExecutable);
+        }
+    } else if is_pi_script(path) {
+        return Err(Unusable::TypeScript);
+    } else if !is_executable {
+        return Err(Unusable::NotAnExtension);
+    }
+    Ok(())
+}
+
+fn is_pi_script(path: &Path) -> bool {
+    let ending = path.extension().and_then(|ending| ending.to_str());
+    matches!(ending, Some("ts" | "js" | "mjs"))
 }

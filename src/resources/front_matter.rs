@@ -8,68 +8,97 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 /// In these values a `#` is part of the sentence.
-const PROSE: [&str; 2] = ["description", "argument-hint"];
+const PROSE_KEYS: [&str; 2] = ["description", "argument-hint"];
 
 pub(super) struct Markdown<'a> {
     fields: BTreeMap<String, String>,
     pub body: &'a str,
+    /// Whether it starts like front matter and lacks the closing fence. All of the text is body then.
+    pub is_unclosed: bool,
 }
 
 impl<'a> Markdown<'a> {
-    /// Without a closing fence, all of the text is body.
     pub fn parse(text: &'a str) -> Self {
         let text = text.trim();
-        let mut lines = text.split_inclusive('\n');
-        let (mut entries, mut used) = (Vec::<String>::new(), 0);
-        if let Some(fence) = lines.next().filter(|line| line.trim_end() == "---") {
-            used += fence.len();
-            for line in lines {
-                used += line.len();
-                if line.trim_end() == "---" {
-                    return Self {
-                        fields: entries.iter().filter_map(|entry| field(entry)).collect(),
-                        body: text[used..].trim(),
-                    };
-                }
-                match entries.last_mut() {
-                    Some(entry) if line.starts_with(char::is_whitespace) || line.starts_with('-') => *entry += line,
-                    _ => entries.push(line.to_owned()),
-                }
-            }
-        }
-        Self {
+        let mut markdown = Self {
             fields: BTreeMap::new(),
             body: text,
+            is_unclosed: false,
+        };
+        let Some((first_line, rest)) = text.split_once('\n') else {
+            return markdown;
+        };
+        if !is_fence(first_line) {
+            return markdown;
+        }
+        let mut length = 0;
+        for line in rest.split_inclusive('\n') {
+            if is_fence(line) {
+                markdown.fields = parse_fields(&rest[..length]);
+                markdown.body = rest[length + line.len()..].trim();
+                return markdown;
+            }
+            length += line.len();
+        }
+        markdown.is_unclosed = rest.split_whitespace().next().is_some_and(|word| word.ends_with(':'));
+        markdown
+    }
+
+    /// A field's value, unless that is empty.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        let value = self.fields.get(key)?;
+        if value.is_empty() { None } else { Some(value) }
+    }
+}
+
+fn is_fence(line: &str) -> bool {
+    line.trim_end() == "---"
+}
+
+fn parse_fields(front_matter: &str) -> BTreeMap<String, String> {
+    // An entry is a line with a key, and the indented lines and list items after it.
+    let mut entries: Vec<String> = Vec::new();
+    for line in front_matter.split_inclusive('\n') {
+        let continues = line.starts_with(char::is_whitespace) || line.starts_with('-');
+        match entries.last_mut() {
+            Some(entry) if continues => entry.push_str(line),
+            _ => entries.push(line.to_owned()),
         }
     }
-
-    pub fn get(&self, key: &str) -> Option<&str> {
-        self.fields
-            .get(key)
-            .map(String::as_str)
-            .filter(|value| !value.is_empty())
+    let mut fields = BTreeMap::new();
+    for entry in entries.iter().filter(|entry| !entry.starts_with('#')) {
+        if let Some((key, value)) = entry.split_once(':') {
+            let key = key.trim().to_lowercase();
+            let text = parse_value(&key, value.trim(), entry);
+            fields.insert(key, text.trim().to_owned());
+        }
     }
+    fields
 }
 
-fn field(entry: &str) -> Option<(String, String)> {
-    let (key, value) = entry.split_once(':').filter(|_| !entry.starts_with('#'))?;
-    let (key, value) = (key.trim().to_lowercase(), value.trim());
+fn parse_value(key: &str, value: &str, entry: &str) -> String {
     let is_yaml = value.contains('\n') || value.starts_with(['"', '\'']) || value.starts_with("- ");
-    let parsed = is_yaml.then(|| yaml_value(entry)).flatten();
-    let text = match parsed {
-        Some(Value::String(text)) => text,
-        Some(Value::Array(items)) => items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "),
-        _ if PROSE.contains(&key.as_str()) => value.to_owned(),
-        _ => value.split(" #").next().unwrap_or(value).to_owned(),
-    };
-    Some((key, text.trim().to_owned()))
+    if is_yaml && let Some(text) = yaml_text(entry) {
+        return text;
+    }
+    if PROSE_KEYS.contains(&key) {
+        return value.to_owned();
+    }
+    let without_comment = value.split(" #").next().unwrap_or(value);
+    without_comment.to_owned()
 }
 
-/// Aliases are refused: one entry has no use for them, and a few can multiply into millions of values.
-fn yaml_value(entry: &str) -> Option<Value> {
+/// The value of a YAML entry, if it is a string or a list. A list is joined with commas.
+fn yaml_text(entry: &str) -> Option<String> {
+    // One entry has no use for aliases, and a few of them can multiply into millions of values.
     let options = serde_saphyr::options! { budget: serde_saphyr::budget! { max_aliases: 0 } };
-    serde_saphyr::from_str_with_options::<BTreeMap<String, Value>>(entry, options)
-        .ok()?
-        .into_values()
-        .next()
+    let parsed: BTreeMap<String, Value> = serde_saphyr::from_str_with_options(entry, options).ok()?;
+    match parsed.into_values().next()? {
+        Value::String(text) => Some(text),
+        Value::Array(items) => {
+            let texts: Vec<_> = items.iter().filter_map(Value::as_str).collect();
+            Some(texts.join(", "))
+        }
+        _ => None,
+    }
 }

@@ -1,6 +1,7 @@
 //! The files that go into the system prompt: SYSTEM.md, APPEND_SYSTEM.md, and AGENTS.md or CLAUDE.md.
 
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use crate::config::{Config, Environment, Findings, Options, files};
 
@@ -23,40 +24,23 @@ pub struct Instructions {
 
 impl Instructions {
     pub(super) fn load(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) -> Self {
-        let mut from_flags = |flag: &str, values: &[String], file: &str| -> Vec<Document> {
-            if values.is_empty() {
-                let mut candidates = config.layers.iter().rev().map(|layer| layer.folder.join(file));
-                return Vec::from_iter(candidates.find_map(|path| read(&path, findings)));
-            }
-            let text_or_file = |value: &String| match env.resolve(&env.cwd, value) {
-                path if path.is_file() => read(&path, findings),
-                _ => Some(Document {
-                    source: flag.into(),
-                    text: value.clone(),
-                }),
-            };
-            values.iter().filter_map(text_or_file).collect()
+        let system = match &options.system_prompt {
+            Some(value) => from_flag("--system-prompt", value, env, findings),
+            None => from_settings_folder("SYSTEM.md", config, findings),
         };
-        let system = from_flags("--system-prompt", options.system_prompt.as_slice(), "SYSTEM.md").pop();
-        let appended = from_flags(
-            "--append-system-prompt",
-            &options.append_system_prompt,
-            "APPEND_SYSTEM.md",
-        );
-
-        let mut folders: Vec<_> = config.cwd.ancestors().chain([&*env.agent_dir]).collect();
-        folders.retain(|_| !options.no_context_files);
-        let paths = folders.into_iter().rev().filter_map(|folder| {
-            CONTEXT_FILES
-                .iter()
-                .map(|name| folder.join(name))
-                .find(|path| path.is_file())
-        });
-        let mut seen = HashSet::new();
-        let context = paths
-            .filter(|path| seen.insert(files::real_path(path)))
-            .filter_map(|path| read(&path, findings))
-            .collect();
+        let mut appended = Vec::new();
+        for value in &options.append_system_prompt {
+            appended.extend(from_flag("--append-system-prompt", value, env, findings));
+        }
+        if options.append_system_prompt.is_empty() {
+            appended.extend(from_settings_folder("APPEND_SYSTEM.md", config, findings));
+        }
+        let mut context = Vec::new();
+        if !options.no_context_files {
+            for path in context_files(env, &config.cwd) {
+                context.extend(read(&path, findings));
+            }
+        }
         Self {
             system,
             appended,
@@ -65,10 +49,75 @@ impl Instructions {
     }
 }
 
-fn read(path: &std::path::Path, findings: &mut Findings) -> Option<Document> {
-    let text = findings.read_text(path)?.trim().to_owned();
-    (!text.is_empty()).then(|| Document {
-        source: path.to_string_lossy().into(),
-        text,
+/// `value` is the path of a file, or else the text itself.
+fn from_flag(flag: &str, value: &str, env: &Environment, findings: &mut Findings) -> Option<Document> {
+    let path = env.resolve(&env.cwd, value);
+    if path.is_file() {
+        return read(&path, findings);
+    }
+    Some(Document {
+        source: flag.into(),
+        text: value.trim().into(),
     })
+}
+
+/// The project's file of this name, or else the user's.
+fn from_settings_folder(name: &str, config: &Config, findings: &mut Findings) -> Option<Document> {
+    let mut layers = config.layers.iter().rev();
+    layers.find_map(|layer| read(&layer.folder.join(name), findings))
+}
+
+/// `None` for a file that is absent or empty.
+fn read(path: &Path, findings: &mut Findings) -> Option<Document> {
+    let text = findings.read_text(path)?.trim().to_owned();
+    if text.is_empty() {
+        return None;
+    }
+    let source = path.to_string_lossy().into();
+    Some(Document { source, text })
+}
+
+fn context_files(env: &Environment, cwd: &Path) -> Vec<PathBuf> {
+    let mut folders: Vec<&Path> = cwd.ancestors().collect();
+    folders.push(&env.agent_dir);
+    let superseded = superseded_context_file(cwd);
+    let mut seen = HashSet::new();
+    let mut paths = Vec::new();
+    for folder in folders.into_iter().rev() {
+        let Some(name) = context_file_in(folder) else { continue };
+        // The file's own link is not followed here: a worktree's copy may be a link to the file that it supersedes.
+        if superseded == Some(files::real_path(folder).join(name)) {
+            continue;
+        }
+        let path = folder.join(name);
+        if seen.insert(files::real_path(&path)) {
+            paths.push(path);
+        }
+    }
+    paths
+}
+
+fn context_file_in(folder: &Path) -> Option<&'static str> {
+    CONTEXT_FILES.into_iter().find(|name| folder.join(name).is_file())
+}
+
+/// A git worktree can lie inside its main checkout. Both then have a copy of one tracked file, and only the
+/// worktree's counts. This is the path of the other copy.
+fn superseded_context_file(cwd: &Path) -> Option<PathBuf> {
+    let worktree = cwd.ancestors().find(|folder| folder.join(".git").exists())?;
+    // In a linked worktree, `.git` is a file that names a folder, whose `commondir` names the main `.git`.
+    let link = read_line(&worktree.join(".git"))?;
+    let git_dir = worktree.join(link.strip_prefix("gitdir:")?.trim());
+    let common_dir = files::real_path(&git_dir.join(read_line(&git_dir.join("commondir"))?));
+    let checkout = common_dir.parent()?;
+    // A bare repository has another name, and the folder around it is no checkout.
+    if !common_dir.ends_with(".git") || !files::real_path(worktree.parent()?).starts_with(checkout) {
+        return None;
+    }
+    Some(checkout.join(context_file_in(worktree)?))
+}
+
+fn read_line(path: &Path) -> Option<String> {
+    let text = files::read_text(path, &mut Findings::default()).ok()?;
+    Some(text.trim().to_owned())
 }

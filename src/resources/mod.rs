@@ -1,6 +1,7 @@
 //! Instruction files, skills and prompt templates, found where pi finds them. Knows nothing of sessions or models.
 
 pub mod arguments;
+mod exclusions;
 mod extensions;
 mod front_matter;
 mod instructions;
@@ -8,15 +9,16 @@ mod skills;
 mod sources;
 mod templates;
 mod unsupported;
+mod walk;
 
 pub use extensions::{Extension, check_named as check_named_extensions};
 pub use instructions::Instructions;
 pub use skills::{BUILT_IN_SKILL, BUILT_IN_SKILL_PATH, Skill, skill_named_in};
-use sources::{Kind, Sources};
+use sources::Sources;
 pub use templates::Template;
 pub use unsupported::first_needing_trust;
 
-use crate::config::{Config, Environment, Findings, Options, trust};
+use crate::config::{Config, Environment, Findings, Options};
 use crate::protocol::{ErrorCode, Failure};
 
 pub struct Resources {
@@ -31,10 +33,11 @@ pub struct Resources {
 impl Resources {
     pub fn load(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) -> Self {
         unsupported::report(env, options, config, findings);
-        let skill_sources = Sources::of(Kind::Skills, env, options, config, findings);
+        let skill_sources = Sources::of_skills(env, options, config, findings);
         let mut skills = skills::load(&skill_sources, findings);
         let built_in = Skill::built_in();
-        if !options.no_skills && !options.no_extensions && skills.iter().all(|skill| skill.name != built_in.name) {
+        let is_overridden = skills.iter().any(|skill| skill.name == built_in.name);
+        if !options.no_skills && !options.no_extensions && !is_overridden {
             skills.push(built_in);
         }
         Self {
@@ -42,7 +45,7 @@ impl Resources {
             instructions: Instructions::load(env, options, config, findings),
             skills,
             skill_sources,
-            template_sources: Sources::of(Kind::Prompts, env, options, config, findings),
+            template_sources: Sources::of_templates(env, options, config, findings),
         }
     }
 
@@ -56,7 +59,8 @@ impl Resources {
 
     /// The block that hands a skill's instructions to the model.
     pub fn skill_block(&self, name: &str, findings: &mut Findings) -> Result<String, Failure> {
-        skills::find(&self.skills, &self.skill_sources, name, findings)?.block(findings)
+        let skill = skills::find(&self.skills, &self.skill_sources, name, findings)?;
+        skill.block(findings)
     }
 
     /// A prompt with its `/skill:name` or `/template` expanded. Any other text is returned as it is.
@@ -65,9 +69,8 @@ impl Resources {
             return Ok(prompt.to_owned());
         };
         if let Some(skill) = name.strip_prefix("skill:") {
-            return Ok(format!("{}\n\n{rest}", self.skill_block(skill, findings)?)
-                .trim_end()
-                .to_owned());
+            let block = self.skill_block(skill, findings)?;
+            return Ok(format!("{block}\n\n{rest}").trim_end().to_owned());
         }
         match self.template(name, findings) {
             Ok(template) => template.expand(&arguments::values(rest)),
@@ -82,11 +85,4 @@ pub fn slash_command(prompt: &str) -> Option<(&str, &str)> {
     let call = prompt.strip_prefix('/')?;
     let (name, rest) = call.split_once(char::is_whitespace).unwrap_or((call, ""));
     Some((name, rest.trim()))
-}
-
-fn untrusted(what: &str, name: &str) -> Failure {
-    let advice = trust::HOW_TO_TRUST;
-    ErrorCode::UntrustedProject.because(format!(
-        "{what} \"{name}\" belongs to a project that is not trusted. To trust it, {advice}."
-    ))
 }

@@ -1,11 +1,12 @@
 //! Skills: the name and description go in the system prompt, and the body is read on demand.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::front_matter::Markdown;
-use super::sources::{Sources, markdown_files};
-use crate::config::{Findings, files};
+use super::sources::{SHARED_SKILLS, Sources};
+use super::walk::{contained_path, markdown_files};
+use crate::config::{Findings, files, trust};
 use crate::protocol::reply::{Scope, SourceInfo};
 use crate::protocol::{ErrorCode, Failure, text};
 
@@ -26,54 +27,66 @@ pub struct Skill {
     pub source: SourceInfo,
 }
 
+/// Every skill. Of several with one name, the first counts.
 pub(super) fn load(sources: &Sources, findings: &mut Findings) -> Vec<Skill> {
-    let (mut skills, mut owners) = (Vec::new(), HashMap::<String, PathBuf>::new());
+    let mut skills = Vec::new();
+    let mut paths_by_name: HashMap<String, PathBuf> = HashMap::new();
     for source in &sources.usable {
-        for path in skill_files(&source.path)
-            .into_iter()
-            .filter(|path| sources.admits(source, path))
-        {
+        for path in skill_files(&source.path, findings) {
+            if !sources.admits(source, &path) {
+                continue;
+            }
             let Some(skill) = read(&path, source.info(&path), findings) else {
                 continue;
             };
-            match owners.get(&skill.name) {
-                Some(owner) if files::real_path(owner) == files::real_path(&path) => {}
-                Some(owner) => findings.warn(
-                    &path,
-                    format_args!("{} has the same name and is used instead", owner.display()),
-                ),
-                None => {
-                    owners.insert(skill.name.clone(), path);
-                    skills.push(skill);
-                }
+            let Some(earlier) = paths_by_name.get(&skill.name) else {
+                paths_by_name.insert(skill.name.clone(), path);
+                skills.push(skill);
+                continue;
+            };
+            if files::real_path(earlier) != files::real_path(&path) {
+                let problem = format!("{} has the same name and is used instead", earlier.display());
+                findings.warn(&path, problem);
             }
         }
     }
     skills
 }
 
-/// Each outermost `SKILL.md`, and loose Markdown files directly in `root`.
-fn skill_files(root: &Path) -> Vec<PathBuf> {
-    let all = markdown_files(root);
-    let folders: HashSet<_> = all
-        .iter()
-        .filter(|path| path.ends_with(FILE_NAME))
-        .filter_map(|path| path.parent())
-        .collect();
-    let is_skill = |path: &&PathBuf| match path.ends_with(FILE_NAME) {
-        true => !path.ancestors().skip(2).any(|folder| folders.contains(folder)),
-        false => *path == root || (path.parent() == Some(root) && !folders.contains(root)),
-    };
-    all.iter().filter(is_skill).cloned().collect()
+/// Each outermost `SKILL.md`, and the Markdown files that may be skills by themselves.
+fn skill_files(root: &Path, findings: &mut Findings) -> Vec<PathBuf> {
+    // Other agents keep notes and indexes at the top of the shared folder, and single-file skills in groups below.
+    let is_shared = root.ends_with(SHARED_SKILLS);
+    let mut paths = markdown_files(root, is_inside_skill, findings);
+    paths.retain(|path| {
+        if path.ends_with(FILE_NAME) || path == root {
+            return true;
+        }
+        let is_at_top = path.parent() == Some(root);
+        let may_be_skill = if is_shared { !is_at_top } else { is_at_top };
+        may_be_skill && !is_inside_skill(path)
+    });
+    paths
+}
+
+/// Whether `path` lies beside a `SKILL.md`, and so belongs to that skill.
+fn is_inside_skill(path: &Path) -> bool {
+    path.with_file_name(FILE_NAME).is_file()
 }
 
 fn read(path: &Path, source: SourceInfo, findings: &mut Findings) -> Option<Skill> {
-    let text = files::read_text(path, findings)
-        .map_err(|error| findings.warn(path, error))
-        .ok()?;
-    let (file, is_declared) = (Markdown::parse(&text), path.ends_with(FILE_NAME));
+    let text = match files::read_text(path, findings) {
+        Ok(text) => text,
+        Err(error) => {
+            findings.warn(path, error);
+            return None;
+        }
+    };
+    let file = Markdown::parse(&text);
+    let has_own_folder = path.ends_with(FILE_NAME);
     let Some(description) = file.get("description") else {
-        if is_declared {
+        // Any other Markdown file may well be a README.
+        if has_own_folder {
             findings.warn(path, "a skill needs a description in its front matter; skipped");
         }
         return None;
@@ -84,17 +97,16 @@ fn read(path: &Path, source: SourceInfo, findings: &mut Findings) -> Option<Skil
             format_args!("the description is cut to {MAX_DESCRIPTION_CHARS} characters"),
         );
     }
-    let named_after = if is_declared {
-        path.parent()?.file_name()
+    let default_name = if has_own_folder {
+        path.parent()?.file_name()?
     } else {
-        path.file_stem()
+        path.file_stem()?
     };
+    let hidden = file.get("disable-model-invocation").unwrap_or_default();
     Some(Skill {
-        name: file.get("name").or(named_after?.to_str())?.to_owned(),
+        name: file.get("name").or(default_name.to_str())?.to_owned(),
         description: text::clip(description, MAX_DESCRIPTION_CHARS).into(),
-        hidden_from_model: file
-            .get("disable-model-invocation")
-            .is_some_and(|value| value.eq_ignore_ascii_case("true")),
+        hidden_from_model: hidden.eq_ignore_ascii_case("true"),
         source,
     })
 }
@@ -104,23 +116,29 @@ pub(super) fn find(loaded: &[Skill], sources: &Sources, name: &str, findings: &m
     if let Some(skill) = loaded.iter().find(|skill| skill.name == name) {
         return Ok(skill.clone());
     }
-    let in_folder =
-        |root: &Path| Some(root.join(super::templates::relative(name)?).join(FILE_NAME)).filter(|path| path.is_file());
     for source in &sources.usable {
-        if let Some(path) = in_folder(&source.path).filter(|path| sources.admits(source, path)) {
-            let bare = Skill {
+        if let Some(path) = path_of(name, &source.path)
+            && sources.admits(source, &path)
+        {
+            let skill = read(&path, source.info(&path), findings);
+            return Ok(skill.unwrap_or_else(|| Skill {
                 name: name.into(),
                 description: String::new(),
                 hidden_from_model: true,
                 source: source.info(&path),
-            };
-            return Ok(read(&path, bare.source.clone(), findings).unwrap_or(bare));
+            }));
         }
     }
-    if sources.untrusted.iter().any(|root| in_folder(root).is_some()) {
-        return Err(super::untrusted("Skill", name));
+    if sources.untrusted.iter().any(|root| path_of(name, root).is_some()) {
+        return Err(trust::untrusted("Skill", name));
     }
     Err(ErrorCode::NotFound.because(format!("Skill \"{name}\" not found")))
+}
+
+/// The `SKILL.md` of the folder `name` under `root`, if there is one.
+fn path_of(name: &str, root: &Path) -> Option<PathBuf> {
+    let path = root.join(contained_path(name)?).join(FILE_NAME);
+    path.is_file().then_some(path)
 }
 
 impl Skill {
@@ -140,14 +158,16 @@ impl Skill {
 
     /// The tag is in pi's form, which its clients fold away.
     pub(super) fn block(&self, findings: &mut Findings) -> Result<String, Failure> {
-        let (name, path) = (&self.name, Path::new(&self.source.path));
+        let name = &self.name;
+        let path = Path::new(&self.source.path);
         if self.source.path == BUILT_IN_SKILL_PATH {
             return Ok(format!(
                 "<skill name=\"{name}\" location=\"{BUILT_IN_SKILL_PATH}\">\n{BUILT_IN_SKILL}</skill>"
             ));
         }
         let text = files::read_text(path, findings).map_err(|error| Failure::io(path, error))?;
-        let (folder, body) = (path.parent().unwrap_or(path).display(), Markdown::parse(&text).body);
+        let folder = path.parent().unwrap_or(path).display();
+        let body = Markdown::parse(&text).body;
         Ok(format!(
             "<skill name=\"{name}\" location=\"{}\">\nIts relative paths start at {folder}.\n\n{body}\n</skill>",
             path.display()
@@ -158,5 +178,6 @@ impl Skill {
 /// The name and file of the skill that a message hands to the model.
 pub fn skill_named_in(text: &str) -> Option<(&str, &str)> {
     let (name, rest) = text.strip_prefix("<skill name=\"")?.split_once("\" location=\"")?;
-    Some((name, rest.split_once("\">")?.0))
+    let (path, _) = rest.split_once("\">")?;
+    Some((name, path))
 }

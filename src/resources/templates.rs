@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::arguments;
 use super::front_matter::Markdown;
-use super::sources::{Source, Sources, markdown_files};
-use crate::config::{Findings, files};
+use super::sources::{Source, Sources};
+use super::walk::{contained_path, markdown_files};
+use crate::config::{Findings, files, trust};
 use crate::protocol::reply::SourceInfo;
 use crate::protocol::{ErrorCode, Failure, MAX_LINE_BYTES, ThinkingLevel};
+
+/// How much of the first line stands in for a missing description.
+const FIRST_LINE_CHARS: usize = 80;
 
 #[derive(Debug, Clone)]
 pub struct Template {
@@ -26,65 +30,73 @@ pub struct Template {
 impl Template {
     pub fn expand(&self, args: &[String]) -> Result<String, Failure> {
         let text = arguments::substitute(&self.body, args);
-        let too_long = || {
-            ErrorCode::InvalidParams.because(format!(
-                "The template expands to more than {} MiB",
-                MAX_LINE_BYTES >> 20
-            ))
-        };
-        (text.len() <= MAX_LINE_BYTES).then_some(text).ok_or_else(too_long)
+        if text.len() > MAX_LINE_BYTES {
+            let why = format!("The template expands to more than {} MiB", MAX_LINE_BYTES >> 20);
+            return Err(ErrorCode::InvalidParams.because(why));
+        }
+        Ok(text)
     }
 
     fn read(name: &str, path: &Path, source: &Source, findings: &mut Findings) -> Result<Self, Failure> {
-        let unreadable =
-            |error| ErrorCode::IoError.because(format!("Failed to read template {}: {error}", path.display()));
-        let text = files::read_text(path, findings).map_err(unreadable)?;
+        let text = files::read_text(path, findings).map_err(|error| {
+            ErrorCode::IoError.because(format!("Failed to read template {}: {error}", path.display()))
+        })?;
         let file = Markdown::parse(&text);
-        let first_line = || file.body.lines().next().unwrap_or_default().chars().take(80).collect();
-        let models = file
-            .get("model")
-            .unwrap_or_default()
-            .split(',')
-            .map(|model| model.trim_matches([' ', '[', ']', '"', '\'']));
-        let level = file.get("thinking").map(str::parse);
+        if file.is_unclosed {
+            findings.warn(
+                path,
+                "the front matter has no closing ---, so it is sent as part of the prompt",
+            );
+        }
+        let mut thinking = None;
+        match file.get("thinking").map(str::parse) {
+            Some(Ok(level)) => thinking = Some(level),
+            Some(Err(problem)) => findings.warn(path, format_args!("thinking: {problem}")),
+            None => {}
+        }
         Ok(Self {
             name: name.to_owned(),
-            description: file.get("description").map_or_else(first_line, String::from),
+            description: description(&file),
             argument_hint: file.get("argument-hint").map(String::from),
-            models: models.filter(|model| !model.is_empty()).map(String::from).collect(),
+            models: model_list(file.get("model").unwrap_or_default()),
             skill: file.get("skill").map(String::from),
-            thinking: level.and_then(|level| {
-                level
-                    .map_err(|why| findings.warn(path, format_args!("thinking: {why}")))
-                    .ok()
-            }),
+            thinking,
             source: source.info(path),
             body: file.body.to_owned(),
         })
     }
 }
 
+fn description(file: &Markdown) -> String {
+    if let Some(description) = file.get("description") {
+        return description.to_owned();
+    }
+    let first_line = file.body.lines().next().unwrap_or_default();
+    first_line.chars().take(FIRST_LINE_CHARS).collect()
+}
+
+/// Reads `a, b` and `["a", "b"]` alike.
+fn model_list(text: &str) -> Vec<String> {
+    text.split(',')
+        .map(|model| model.trim_matches([' ', '[', ']', '"', '\'']))
+        .filter(|model| !model.is_empty())
+        .map(String::from)
+        .collect()
+}
+
+/// Every template. Of several with one name, the first counts.
 pub(super) fn list(sources: &Sources, findings: &mut Findings) -> Vec<Template> {
-    let (mut templates, mut names) = (Vec::new(), HashSet::new());
+    let mut templates = Vec::new();
+    let mut names = HashSet::new();
     for source in &sources.usable {
-        for path in markdown_files(&source.path)
-            .into_iter()
-            .filter(|path| sources.admits(source, path))
-        {
-            let root = if path == source.path {
-                path.parent().unwrap_or(&path)
-            } else {
-                &source.path
-            };
-            let name = path
-                .strip_prefix(root)
-                .unwrap_or(&path)
-                .with_extension("")
-                .to_string_lossy()
-                .into_owned();
-            if names.insert(name.clone()) {
-                let template = Template::read(&name, &path, source, findings);
-                templates.extend(template.map_err(|failure| findings.warnings.push(failure.message)));
+        for path in markdown_files(&source.path, |_| false, findings) {
+            let name = name_of(&path, &source.path);
+            if !sources.admits(source, &path) || !names.insert(name.clone()) {
+                continue;
+            }
+            match Template::read(&name, &path, source, findings) {
+                Ok(template) => templates.push(template),
+                Err(failure) => findings.warnings.push(failure.message),
             }
         }
     }
@@ -92,32 +104,36 @@ pub(super) fn list(sources: &Sources, findings: &mut Findings) -> Vec<Template> 
 }
 
 pub(super) fn find(sources: &Sources, name: &str, findings: &mut Findings) -> Result<Template, Failure> {
-    let file = relative(&format!("{name}.md"));
-    let under = |root: &Path| {
-        let file = file.as_ref()?;
-        Some(if root.is_file() && root.file_name() == Some(file.as_os_str()) {
-            root.to_owned()
-        } else {
-            root.join(file)
-        })
-        .filter(|path| path.exists())
-    };
     for source in &sources.usable {
-        if let Some(path) = under(&source.path).filter(|path| sources.admits(source, path)) {
+        if let Some(path) = path_of(name, &source.path)
+            && sources.admits(source, &path)
+        {
             return Template::read(name, &path, source, findings);
         }
     }
-    if sources.untrusted.iter().any(|root| under(root).is_some()) {
-        return Err(super::untrusted("Template", name));
+    if sources.untrusted.iter().any(|root| path_of(name, root).is_some()) {
+        return Err(trust::untrusted("Template", name));
     }
     Err(ErrorCode::NotFound.because(format!("Template \"{name}\" not found")))
 }
 
-/// `name` as a path that cannot leave the folder that it is joined to.
-pub(super) fn relative(name: &str) -> Option<PathBuf> {
-    let parts = name.split(['/', '\\']);
-    parts
-        .clone()
-        .all(|part| !matches!(part, "" | ".."))
-        .then(|| parts.collect())
+/// The name of the template in `file`. `root` is its prompts folder, or the file itself.
+fn name_of(file: &Path, root: &Path) -> String {
+    let folder = if file == root {
+        file.parent().unwrap_or(file)
+    } else {
+        root
+    };
+    let relative = file.strip_prefix(folder).unwrap_or(file);
+    relative.with_extension("").to_string_lossy().into_owned()
+}
+
+/// The file of the template `name`, if `root` has one.
+fn path_of(name: &str, root: &Path) -> Option<PathBuf> {
+    let path = if root.is_file() && name_of(root, root) == name {
+        root.to_owned()
+    } else {
+        root.join(contained_path(&format!("{name}.md"))?)
+    };
+    path.exists().then_some(path)
 }

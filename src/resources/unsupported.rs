@@ -31,8 +31,10 @@ pub(super) fn report(env: &Environment, options: &Options, config: &Config, find
             format_args!("not loaded, as the project is not trusted; {}", trust::HOW_TO_TRUST),
         );
     }
-    let servers = config.layers.iter().map(|layer| layer.folder.join("mcp.json"));
-    for path in servers.filter(|path| !options.no_mcp && path.exists()) {
-        findings.warn(&path, "rang has no MCP client, so these servers are not started");
+    for layer in &config.layers {
+        let servers = layer.folder.join("mcp.json");
+        if !options.no_mcp && servers.exists() {
+            findings.warn(&servers, "rang has no MCP client, so these servers are not started");
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
@@ -21,6 +22,10 @@ use crate::runtime::off_thread;
 
 /// A variable that every process of a ticket inherits, and by which it is found again.
 pub(super) const MARKER: &str = "RANG_TICKET";
+/// A git call may take as long as an attempt, and at least this long.
+const MIN_GIT_TIMEOUT: Duration = Duration::from_secs(5);
+/// For each git call that saves the worktree of a finished ticket. Other ticket commands may be waiting.
+const FINAL_SAVE_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) struct Case {
     pub desk: Rc<Desk>,
@@ -94,7 +99,9 @@ impl Case {
     }
 
     pub fn git(&self) -> Git {
-        Git::at(&self.host.env, &self.ticket().charter.repository)
+        let charter = &self.ticket().charter;
+        let timeout = Duration::from_secs(charter.attempt_seconds).max(MIN_GIT_TIMEOUT);
+        Git::new(&self.host.env, &charter.repository, &self.cancel).with_timeout(timeout)
     }
 
     fn emit(&self, event: Event) {
@@ -236,7 +243,8 @@ impl Case {
                         format!("{branch} has moved since it was checked at {head}. Move it back, or reject the diff.");
                     return Err(ErrorCode::InvalidParams.because(why));
                 }
-                Worktree::close(self).await;
+                Worktree::close(self, FINAL_SAVE_TIMEOUT).await;
+                self.check_cancel()?;
                 (TicketState::Done, None)
             }
         };

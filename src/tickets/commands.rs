@@ -2,10 +2,10 @@
 
 use std::path::Path;
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::case::{Case, moved};
 use super::dossier::Dossier;
-use super::git::Git;
 use super::journal::{Charter, Fact, Journal, Member, VERSION};
 use super::worktree::Worktree;
 use super::{Caller, artifacts};
@@ -19,6 +19,8 @@ const MAX_COUNCIL: usize = 10;
 const MAX_USER_NOTE_CHARS: usize = 20_000;
 /// A week.
 const MAX_SECONDS: u64 = 604_800;
+/// For git calls that run the user's filters while a command waits, and that the command can do without.
+const OPTIONAL_GIT_TIMEOUT: Duration = Duration::from_secs(5);
 
 fn invalid(why: impl Into<String>) -> Failure {
     ErrorCode::InvalidParams.because(why)
@@ -144,7 +146,7 @@ impl Caller {
 
     async fn cancel(&self, id: &str) -> Result<Rc<Case>, Failure> {
         let case = self.hold(id, c::TicketCancel::NAME).await?;
-        Worktree::close(&case).await;
+        Worktree::close(&case, OPTIONAL_GIT_TIMEOUT).await;
         case.record(moved((TicketState::Cancelled, None), "The user cancelled it"))
             .await
             .map(|()| case.clone())
@@ -183,6 +185,15 @@ impl Caller {
         )
         .await?;
         Ok(case)
+    }
+
+    async fn checkout_warning(&self) -> Option<String> {
+        let git = self.git().with_timeout(OPTIONAL_GIT_TIMEOUT);
+        match git.run(&["status", "--porcelain", "--ignore-submodules"]).await {
+            Ok(changes) if changes.is_empty() => None,
+            Ok(_) => Some("The checkout has uncommitted changes, which the ticket does not see".into()),
+            Err(failure) => Some(format!("The checkout may have uncommitted changes: {failure}")),
+        }
     }
 
     async fn charter(&self, params: &c::TicketCreate) -> Result<(Charter, Vec<String>), Failure> {
@@ -226,15 +237,12 @@ impl Caller {
             }
         };
 
-        let (repository, git) = (self.repository().await?, Git::at(&self.host.env, self.cwd()));
+        let repository = self.repository().await?;
+        let git = self.git();
         let checkout = files::real_path(Path::new(&git.run(&["rev-parse", "--show-toplevel"]).await?));
         let base = git.run(&["rev-parse", "--verify", "HEAD^{commit}"]).await;
         let base = base.map_err(|_| invalid("A ticket starts from a commit, and this repository has none"))?;
-        let is_dirty = !git
-            .run(&["status", "--porcelain", "--ignore-submodules"])
-            .await?
-            .is_empty();
-        let warning = is_dirty.then(|| "The checkout has uncommitted changes, which the ticket does not see".into());
+        let warning = self.checkout_warning().await;
 
         let seed = uuid::Uuid::new_v4().simple().to_string();
         let id = format!("t-{}", &seed[..8]);

@@ -25,6 +25,7 @@ use std::sync::Arc;
 
 use case::Case;
 pub use dossier::LIMIT_REASON;
+use git::Git;
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 
@@ -59,6 +60,10 @@ impl Caller {
     fn cwd(&self) -> &PathBuf {
         &self.setup.config.cwd
     }
+
+    fn git(&self) -> Git {
+        Git::new(&self.host.env, self.cwd(), &self.desk.stop)
+    }
 }
 
 impl Desk {
@@ -88,8 +93,18 @@ impl Desk {
             setup: agent.setup(),
             selection: agent.chosen_selection(),
         };
+        // The work stops at once, even if an earlier command is still being answered.
+        if let Command::TicketCancel(params) = &command
+            && let Some(case) = self.working.borrow().get(&params.ticket_id)
+        {
+            case.cancel.cancel();
+        }
         self.spawn(async move {
-            let _turn = caller.desk.turn.lock().await;
+            let turn = caller.desk.turn.lock().await;
+            // These only read, and git can take long over them.
+            if matches!(command, Command::TicketDiff(_) | Command::TicketExport(_)) {
+                drop(turn);
+            }
             caller.answer(command, reply).await;
         });
     }

@@ -63,9 +63,12 @@ impl Worktree<'_> {
         let link = fs::read_to_string(folder.join(".git")).unwrap_or_default();
         let own = files::real_path(&folder.join(link.trim_start_matches("gitdir:").trim()));
         if own.starts_with(&charter.repository) {
-            let git = Git::at(&self.case.host.env, &folder)
-                .with("GIT_DIR", own)
-                .with("GIT_WORK_TREE", &folder);
+            let git = self
+                .case
+                .git()
+                .in_folder(&folder)
+                .with_variable("GIT_DIR", own)
+                .with_variable("GIT_WORK_TREE", &folder);
             let status = git
                 .run(&[
                     "status",
@@ -75,6 +78,8 @@ impl Worktree<'_> {
                     "--ignore-submodules=all",
                 ])
                 .await;
+            // An interrupted call must not pass for a changed submodule.
+            self.case.check_cancel()?;
             if status.is_ok_and(|status| status.contains(commit) && status.lines().all(|line| line.starts_with('#'))) {
                 return Ok(());
             }
@@ -94,7 +99,7 @@ impl Worktree<'_> {
                 &folder.to_string_lossy(),
                 commit,
             ];
-            Git::at(&self.case.host.env, &original).run(&add).await?;
+            self.case.git().in_folder(&original).run(&add).await?;
         }
         Ok(())
     }

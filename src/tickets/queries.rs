@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::dossier::Dossier;
-use super::git::Git;
 use super::{Caller, artifacts, journal};
 use crate::config::files;
 use crate::protocol::command as c;
@@ -22,11 +21,13 @@ fn load(folder: &Path) -> Result<(Dossier, bool), Failure> {
 impl Caller {
     /// The git folder that all worktrees of the session's repository share.
     pub(super) async fn repository(&self) -> Result<PathBuf, Failure> {
-        let found = Git::at(&self.host.env, self.cwd())
-            .run(&["rev-parse", "--git-common-dir"])
-            .await;
-        let found =
-            found.map_err(|why| ErrorCode::NotFound.because(format!("Tickets need a git repository. {why}")))?;
+        let found = match self.git().run(&["rev-parse", "--git-common-dir"]).await {
+            Ok(found) => found,
+            Err(failure) if failure.code == ErrorCode::Aborted => return Err(failure),
+            Err(failure) => {
+                return Err(ErrorCode::NotFound.because(format!("Tickets need a git repository. {failure}")));
+            }
+        };
         Ok(files::real_path(&self.cwd().join(found)))
     }
 
@@ -115,10 +116,8 @@ impl Caller {
     }
 
     async fn diff(&self, ticket: &Dossier) -> Result<TicketDiff, Failure> {
-        let (git, base) = (
-            Git::at(&self.host.env, &ticket.charter.repository),
-            ticket.charter.base.clone(),
-        );
+        let git = self.git().in_folder(&ticket.charter.repository);
+        let base = ticket.charter.base.clone();
         let tree = git.tree_of(&ticket.head()).await?;
         let (files, diff) = (git.changed(&base, &tree).await?, git.patch(&base, &tree).await?);
         let is_midway = ticket.work.attempting.is_some() && ticket.place.0 != TicketState::Cancelled;
@@ -139,7 +138,7 @@ impl Caller {
                     .map_err(|error| Failure::io(&original, error))?;
                 let git = git
                     .inside(&ticket.worktree(), git_dir, &ticket.folder)
-                    .with("GIT_INDEX_FILE", index);
+                    .with_variable("GIT_INDEX_FILE", index);
                 // What git cannot add, such as an empty repository, is not shown.
                 let _ = git.add_all(&git.submodules(&base).await?).await;
                 git.patch(&tree, &git.run(&["write-tree"]).await?).await?

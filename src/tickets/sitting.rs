@@ -12,10 +12,10 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::case::{Case, MARKER};
-use super::git::without_places;
 use super::journal::{Fact, Member};
 use crate::agent::{Host, Peer, Setup, Sink, Standing};
 use crate::config::{Borrowed, Choice, Options};
+use crate::os::git::without_repository_variables;
 use crate::protocol::{Command, ErrorCode, Event, Failure, Handoff, Outcome, Record, Settled, StopReason, Usage, text};
 use crate::runtime::{Conversation, Handle, Responder, Start};
 
@@ -128,7 +128,7 @@ impl Case {
     pub(super) fn session_host(&self, tools: Tools, sink: Rc<dyn Sink>) -> Rc<Host> {
         let (ticket, mut env) = (self.ticket(), self.host.env.clone());
         let charter = &ticket.charter;
-        let mut vars = without_places(&env);
+        let mut vars = without_repository_variables(&env.vars);
         vars.insert(MARKER.into(), (&charter.id).into());
         env.vars = Arc::new(vars);
         let protected = [&charter.checkout, &charter.repository]

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tokio::sync::OnceCell;
 
@@ -51,7 +52,7 @@ impl<'a> Worktree<'a> {
         let git = case
             .git()
             .inside(&path, &git_dir, &ticket.folder)
-            .with(MARKER, &ticket.charter.id);
+            .with_variable(MARKER, &ticket.charter.id);
         Ok(Some(Self {
             case,
             path,
@@ -97,13 +98,13 @@ impl<'a> Worktree<'a> {
 
     async fn check_out(case: &Case) -> Result<(), Failure> {
         let (path, head, branch) = (case.ticket().worktree(), case.ticket().head(), case.charter().branch);
-        let (git, name) = (case.git().with(MARKER, case.id()), path.to_string_lossy());
+        let (git, name) = (case.git().with_variable(MARKER, case.id()), path.to_string_lossy());
         // Whatever is there is half a checkout, in which no model has worked.
         let _ = fs::remove_dir_all(&path);
         let _ = git.run(&["worktree", "remove", "-f", "-f", &name]).await;
         git.run(&["worktree", "add", "-f", "-f", "--detach", &name, &head])
             .await?;
-        let inside = Git::at(&case.host.env, &path);
+        let inside = case.git().in_folder(&path);
         let git_dir = files::real_path(Path::new(&inside.run(&["rev-parse", "--absolute-git-dir"]).await?));
         if git.tree_of(&format!("refs/heads/{branch}")).await.is_err() {
             let _ = fs::remove_file(case.charter().repository.join(format!("refs/heads/{branch}.lock")));
@@ -139,6 +140,8 @@ impl<'a> Worktree<'a> {
             .resolve(&env.home, env.var("XDG_CONFIG_HOME").unwrap_or(".config"))
             .join("git/ignore");
         let named = self.case.git().run(&["config", "--path", "core.excludesFile"]).await;
+        // An interrupted call must not pass for a setting that is absent.
+        self.case.check_cancel()?;
         let mut rules = fs::read(named.map_or(usual, |path| self.path.join(path))).unwrap_or_default();
         let plan = self.case.ticket().planning.plan.clone();
         // A unit's own file has to be committed, even if the setup made it first.
@@ -233,22 +236,23 @@ impl<'a> Worktree<'a> {
     }
 
     /// Saves it and removes it, so that the user can check the branch out. If it cannot be saved, it stays.
-    pub async fn close(case: &Case) {
+    pub async fn close(case: &Case, save_timeout: Duration) {
         case.stop_processes(true).await;
-        let closing = async {
-            let Some(worktree) = Worktree::find(case)? else {
-                return Ok(());
-            };
-            worktree.remove_locks();
-            worktree.save().await?;
-            case.git()
-                .run(&["worktree", "remove", "-f", "-f", &worktree.path.to_string_lossy()])
-                .await
-                .map(drop)
-        };
-        if let Err(failure) = closing.await {
+        if let Err(failure) = Self::save_and_remove(case, save_timeout).await {
             case.warn(format!("The worktree was left in place: {failure}"));
         }
+    }
+
+    async fn save_and_remove(case: &Case, save_timeout: Duration) -> Result<(), Failure> {
+        let Some(mut worktree) = Worktree::find(case)? else {
+            return Ok(());
+        };
+        worktree.git = worktree.git.with_timeout(save_timeout);
+        worktree.remove_locks();
+        worktree.save().await?;
+        let path = worktree.path.to_string_lossy();
+        case.git().run(&["worktree", "remove", "-f", "-f", &path]).await?;
+        Ok(())
     }
 }
 
@@ -258,10 +262,10 @@ const EXCLUDES: &str = "excludes";
 impl Git {
     pub fn inside(self, worktree: &Path, git_dir: &Path, folder: &Path) -> Self {
         let excludes = format!("core.excludesFile={}", folder.join(EXCLUDES).display());
-        self.from(worktree)
-            .with("GIT_DIR", git_dir)
-            .with("GIT_WORK_TREE", worktree)
-            .setting(excludes)
+        self.in_folder(worktree)
+            .with_variable("GIT_DIR", git_dir)
+            .with_variable("GIT_WORK_TREE", worktree)
+            .with_config(excludes)
     }
 
     pub async fn add_all(&self, except: &[Submodule]) -> Result<(), Failure> {

@@ -18,15 +18,15 @@ fn a_command_that_is_too_deep_is_refused() {
 
 #[test]
 fn a_file_that_is_too_large_or_too_deep_is_named() {
-    for (content, cause) in [
-        (nest(100_000), "nesting depth"),
-        (" ".repeat((8 << 20) + 1), "limit of 8 MiB"),
+    for (content, cause, status_of_server) in [
+        (nest(100_000), "nesting depth", 0),
+        (" ".repeat((8 << 20) + 1), "limit of 8 MiB", 2),
     ] {
         let rig = Rig::new([]);
         let file = rig.put(rig.agent_dir.join("settings.json"), content);
         let path = file.to_str().unwrap();
         for (args, status) in [
-            (&[][..], 0),
+            (&[][..], status_of_server),
             (&["--output-schema", path], 2),
             (&["ticket", "create", "T", "--plan", path], 2),
         ] {

@@ -14,6 +14,7 @@ mod permissions;
 mod schema;
 mod server;
 mod session_files;
+mod settings;
 mod tickets;
 mod tools;
 

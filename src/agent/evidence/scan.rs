@@ -8,13 +8,14 @@ use std::ops::ControlFlow;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{Environment, files};
+use crate::os::git::Git;
 use crate::protocol::now_ms;
 use crate::tools::walk;
 
@@ -25,6 +26,8 @@ const HASHED_FILES: usize = 1000;
 const HASHED_BYTES: u64 = 8 << 20;
 /// File times can be this coarse, so a file this new can change again without its time changing.
 const CLOCK_SLACK_MS: i64 = 2000;
+/// A run waits for its scan. Without an answer from git, the scan lacks only tracked files that are also ignored.
+const GIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Project {
     root: PathBuf,
@@ -122,12 +125,26 @@ impl Project {
 
     /// `None` if there are too many files, or it was cancelled.
     pub fn scan(&self, cancel: &CancellationToken) -> Option<Scan> {
-        // A file that is tracked counts even if a pattern ignores it.
-        let (taken_at, tracked, count) = (
-            now_ms(),
-            self.ask_git(&["--cached", "--ignored", "--exclude-standard"]),
-            AtomicUsize::new(0),
-        );
+        let taken_at = now_ms();
+        std::thread::scope(|scope| {
+            // A file that is tracked counts even if a pattern ignores it.
+            let tracked = scope.spawn(|| self.list_files(&["--cached", "--ignored", "--exclude-standard"], cancel));
+            let mut files = self.walk(cancel)?;
+            for path in tracked.join().ok()? {
+                if let Some(stamp) = Stamp::at(&path) {
+                    files.insert(path, stamp);
+                }
+            }
+            if cancel.is_cancelled() {
+                return None;
+            }
+            Some(Scan { files, taken_at })
+        })
+    }
+
+    /// The files that are not ignored. `None` if there are too many, or it was cancelled.
+    fn walk(&self, cancel: &CancellationToken) -> Option<HashMap<OsString, Stamp>> {
+        let count = AtomicUsize::new(0);
         let found = walk::collect(&self.root, |entry| {
             let seen = count.fetch_add(1, Ordering::Relaxed);
             if seen > 2 * MAX_FILES || (seen % 1024 == 0 && cancel.is_cancelled()) {
@@ -139,18 +156,8 @@ impl Project {
                 .and_then(|_| Stamp::at(entry.path().as_os_str()));
             ControlFlow::Continue(stamp.map(|stamp| (entry.into_path().into_os_string(), stamp)))
         });
-        let tracked = self
-            .paths_from(tracked)
-            .into_iter()
-            .filter_map(|path| Stamp::at(&path).map(|stamp| (path, stamp)));
-        Some(Scan {
-            files: found
-                .filter(|found| found.len() <= MAX_FILES)?
-                .into_iter()
-                .chain(tracked)
-                .collect(),
-            taken_at,
-        })
+        let found = found.filter(|found| found.len() <= MAX_FILES)?;
+        Some(found.into_iter().collect())
     }
 
     /// For work that nobody watched. A deletion shows only if git knew the file and its folder changed in that time.
@@ -161,7 +168,7 @@ impl Project {
             folder.is_some_and(|folder| Stamp::of(&folder).changed_ms() >= since_ms)
         };
         let deleted: Vec<_> = self
-            .paths_from(self.ask_git(&["--deleted"]))
+            .list_files(&["--deleted"], &CancellationToken::new())
             .into_iter()
             .filter(touched)
             .collect();
@@ -176,30 +183,14 @@ impl Project {
         )
     }
 
-    /// A repository's own configuration could name a monitor to run, so that is switched off.
-    fn ask_git(&self, selection: &[&str]) -> Option<Child> {
-        self.root.ancestors().find(|folder| folder.join(".git").exists())?;
-        let mut git = Command::new("git");
-        git.args(["-c", "core.fsmonitor=false", "--no-optional-locks", "ls-files", "-z"])
-            .args(selection)
-            .current_dir(&self.root);
-        git.env_clear().envs(
-            ["PATH", "HOME", "XDG_CONFIG_HOME"]
-                .into_iter()
-                .filter_map(|name| Some((name, self.env.var(name)?))),
-        );
-        git.stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .ok()
-    }
-
-    fn paths_from(&self, git: Option<Child>) -> Vec<OsString> {
-        let listed = git
-            .and_then(|git| git.wait_with_output().ok())
-            .map(|output| output.stdout)
-            .unwrap_or_default();
+    /// The absolute paths that `git ls-files` gives. There are none outside a repository, or if git fails.
+    fn list_files(&self, selection: &[&str], cancel: &CancellationToken) -> Vec<OsString> {
+        if !self.root.ancestors().any(|folder| folder.join(".git").exists()) {
+            return Vec::new();
+        }
+        let git = Git::new(&self.env.vars, &self.root, cancel).with_timeout(GIT_TIMEOUT);
+        let arguments = [&["ls-files", "-z"], selection].concat();
+        let listed = git.output_blocking(&arguments).unwrap_or_default();
         let names = listed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
         names
             .map(|name| self.root.join(OsStr::from_bytes(name)).into_os_string())

@@ -4,10 +4,12 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use super::{Driver, Flags, Status, progress, surroundings, tell};
+use crate::os::git::Git;
 use crate::protocol::command::Prompt;
-use crate::protocol::{ErrorCode, Event, Failure, Record, Request};
+use crate::protocol::{Event, Failure, Record, Request};
 
 const FILES: [(&str, &str); 3] = [
     ("README.md", include_str!("project/README.md")),
@@ -32,8 +34,10 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
     FILES
         .iter()
         .try_for_each(|(name, text)| write(&project.join(name), text))?;
-    git(&project, &["init", "--quiet"])?;
-    git(&project, &["add", "."])?;
+    let stop = CancellationToken::new();
+    let git = Git::new(&env.vars, &project, &stop);
+    git.run(&["init", "--quiet"]).await?;
+    git.run(&["add", "."]).await?;
 
     match &options.model {
         Some(model) => tell(&format!(
@@ -54,10 +58,8 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
     let mut driver = Driver::start(env, options, flags, narrate).await?;
     let mut status = driver.run(Ok(Request::new(Prompt::new(PROMPT)))).await.report();
 
-    tell(&format!(
-        "\nThe diff:\n\n{}",
-        git(&project, &["diff", "--no-color", "--no-ext-diff"])?
-    ));
+    let diff = git.run(&["diff", "--no-color", "--no-ext-diff"]).await?;
+    tell(&format!("\nThe diff:\n\n{diff}\n"));
     let passes = Command::new("bash")
         .arg("test.sh")
         .current_dir(&project)
@@ -96,23 +98,6 @@ fn narrate(record: &Record) -> bool {
         _ => {}
     }
     true
-}
-
-fn git(project: &Path, arguments: &[&str]) -> Result<String, Failure> {
-    let mut git = Command::new("git");
-    // Run from a git hook, these would point at the user's own repository.
-    git.env_remove("GIT_DIR")
-        .env_remove("GIT_INDEX_FILE")
-        .env_remove("GIT_WORK_TREE");
-    let output = git
-        .args(arguments)
-        .current_dir(project)
-        .output()
-        .map_err(|error| ErrorCode::IoError.because(format!("The demo needs git: {error}")))?;
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into()),
-        false => Err(ErrorCode::IoError.because(format!("git failed: {}", String::from_utf8_lossy(&output.stderr)))),
-    }
 }
 
 /// A session file for the replay provider.

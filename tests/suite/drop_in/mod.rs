@@ -3,6 +3,7 @@
 mod adapters;
 mod commands;
 mod compat;
+mod discovery;
 mod docs;
 mod export;
 mod models;
@@ -10,6 +11,7 @@ mod network;
 mod saved_sessions;
 mod scripts;
 mod search;
+mod streams;
 
 use crate::support::*;
 

@@ -201,3 +201,13 @@ fn what_has_no_effect_earns_one_notice_and_a_line_from_the_doctor() {
     }
     assert_lacks(&run.stderr, "theme");
 }
+
+#[test]
+fn a_provider_may_have_a_slash_in_its_name() {
+    let rig = Rig::new([]);
+    let provider =
+        json!({"baseUrl": rig.model.url, "api": "anthropic-messages", "apiKey": "k", "models": [{"id": "m"}]});
+    providers(&rig, json!({"lab/gpu": provider}));
+    let state = rig.start(&["--model", "lab/gpu/m"]).get("get_state");
+    assert_has(&state["model"], json!({"provider": "lab/gpu", "id": "m"}));
+}

@@ -225,3 +225,46 @@ fn print_mode_says_that_it_waits_for_an_idle_stdin() {
     assert_contains(&notices.recv_timeout(PATIENCE).unwrap(), "waiting for stdin");
     assert_eq!(child.wait_with_output().unwrap().stdout, b"done\n");
 }
+
+#[test]
+fn a_deep_near_miss_of_a_recursive_schema_is_explained() {
+    let node = json!({"$ref": "#/$defs/node"});
+    let branch = |name: &str| json!({"type": "object", "properties": {"next": node, "kind": {"const": name}}});
+    let number = json!({"type": "number"});
+    let shared = json!({"type": ["object", "number"], "properties": {"next": node}});
+    // Listing every error of any of these would take about 2 to the power of 40 steps.
+    for definition in [
+        json!({"anyOf": [branch("a"), branch("b"), number]}),
+        json!({"oneOf": [branch("a"), branch("b"), number]}),
+        json!({"anyOf": [branch("a"), branch("b"), number], "unevaluatedProperties": false}),
+        json!({"allOf": [shared, shared]}),
+    ] {
+        let mut answer = json!("not a number");
+        for _ in 0..40 {
+            answer = json!({"next": answer, "kind": "b"});
+        }
+        let rig = Rig::new([text(&json!({"tree": answer}).to_string()), text(r#"{"tree": 1}"#)]);
+        let schema = json!({"$defs": {"node": definition}, "properties": {"tree": node}});
+        let records = rig
+            .start(&[])
+            .run("prompt", json!({"message": "Go", "outputSchema": schema}));
+        assert_eq!(records.one("agent_settled")["output"], json!({"tree": 1}));
+        assert_contains(&rig.model.last().last_text(), "at /tree");
+    }
+}
+
+#[test]
+fn a_prompt_may_start_with_front_matter() {
+    let rig = Rig::new([]);
+    let prompt = "---\ntitle: Review\n---\nLook at it.";
+    assert_eq!(rig.run(&["-p", prompt, "--no-session"], "").status, 0);
+    assert_contains(&rig.model.last().last_text(), prompt);
+}
+
+#[test]
+fn a_session_id_that_is_new_earns_a_notice() {
+    let rig = Rig::new([]);
+    let arguments = ["--session-id", "nightly", "-p", "Hi"];
+    assert_contains(&rig.run(&arguments, "").stderr, "no session nightly");
+    assert_eq!(rig.run(&arguments, "").stderr, "");
+}

@@ -4,6 +4,7 @@ mod crashes;
 mod execution;
 mod planning;
 mod shell;
+mod stuck_git;
 
 use crate::support::*;
 

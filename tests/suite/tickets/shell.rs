@@ -102,3 +102,32 @@ fn unattended_runs_exit_with_0_only_when_the_ticket_is_done() {
             .unwrap(),
     );
 }
+
+#[test]
+fn a_ticket_whose_journal_cannot_grow_fails_and_says_why() {
+    let rig = repository();
+    work(&rig, do_well);
+    let units: Vec<_> = (0..20).map(|number| unit(&format!("u{number}"))).collect();
+    let plan = json!({"units": units}).to_string();
+    // Where the journal meets the limit depends on the length of the paths, so several limits are tried.
+    for blocks in 12..16 {
+        let script =
+            format!("ulimit -f {blocks}; exec \"$0\" ticket create T --plan /dev/stdin --auto-approve plan,diff");
+        let finished = Finished::of(rig.command("sh").args(["-c", &script, RANG]), plan.as_bytes());
+        assert_eq!(finished.status, 1, "{finished:?}");
+        assert_contains(&finished.stdout, "File too large");
+    }
+}
+
+#[test]
+fn a_batch_that_leaves_a_ticket_waiting_runs_to_its_end_and_exits_with_4() {
+    let rig = repository();
+    let create = json!({"type": "ticket_create", "title": "T", "description": "", "plan": {"units": [unit("a")]}});
+    let waiting = rig.run(&["--batch"], format!("{create}\n{}\n", json!({"type": "ticket_list"})));
+    assert_eq!(waiting.status, 4, "{waiting:?}");
+    let responses = waiting.records().of_type("response");
+    assert_eq!(responses.len(), 2);
+
+    let cancel = json!({"type": "ticket_cancel", "ticketId": responses[0]["data"]["ticketId"]});
+    assert_eq!(rig.run(&["--batch"], cancel.to_string()).status, 0);
+}

@@ -1,0 +1,3 @@
+//! The lowest layer: how rang uses the operating system. Knows nothing of settings or sessions.
+
+pub mod git;
