@@ -14,9 +14,9 @@ use crate::protocol::{ErrorCode, Failure, Message, Object, json, text};
 const MAX_SCHEMA_OBJECTS: usize = 2000;
 const MAX_PROBLEMS: usize = 10;
 const MAX_PROBLEM_CHARS: usize = 300;
-/// Where two parts of a schema describe one field, its errors double with each level. So an answer that is nested
-/// deeper than this is only told its first problem.
-const MAX_DEPTH_FOR_ALL_PROBLEMS: usize = 5;
+/// Where two references lead to one definition, its errors are listed twice, and that doubles with each level. So
+/// only the first problem is named if the schema, with its references written out, has more values than this.
+const MAX_EXPANDED_VALUES: usize = 50_000;
 const CHOICES: [&str; 2] = ["anyOf", "oneOf"];
 
 pub struct OutputSchema {
@@ -61,7 +61,7 @@ impl OutputSchema {
         let Ok(validator) = jsonschema::validator_for(&schema) else {
             return Vec::new();
         };
-        if json::depth(value) > MAX_DEPTH_FOR_ALL_PROBLEMS {
+        if !is_small_when_expanded(&self.schema) {
             let first = validator.validate(value).err();
             return first.into_iter().map(describe).collect();
         }
@@ -122,6 +122,33 @@ fn collapse_choices(schema: &mut Value) {
         }
         _ => {}
     }
+}
+
+/// False for a recursive schema, and for one with references that are not plain pointers into itself.
+fn is_small_when_expanded(schema: &Value) -> bool {
+    let mut pending = vec![schema];
+    let mut count = 0;
+    while let Some(value) = pending.pop() {
+        count += 1;
+        if count + pending.len() > MAX_EXPANDED_VALUES {
+            return false;
+        }
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(fields) => pending.extend(fields.values()),
+            _ => continue,
+        }
+        if value.get("$dynamicRef").is_some() || value.get("$recursiveRef").is_some() {
+            return false;
+        }
+        if let Some(reference) = value["$ref"].as_str() {
+            let Some(target) = reference.strip_prefix('#').and_then(|pointer| schema.pointer(pointer)) else {
+                return false;
+            };
+            pending.push(target);
+        }
+    }
+    true
 }
 
 fn objects_in(value: &Value) -> usize {

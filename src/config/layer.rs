@@ -120,12 +120,10 @@ impl Layer {
 fn read_object(path: &Path, findings: &mut Findings) -> Result<Object, Damage> {
     let damage = match findings.read_optional(path) {
         Ok(None) => return Ok(Object::new()),
-        Ok(Some(text)) if text.trim().is_empty() => {
-            return Err(Damage {
-                problem: "it is empty".into(),
-                may_hide_restrictions: false,
-            });
-        }
+        Ok(Some(text)) if text.trim().is_empty() => Damage {
+            problem: "it is empty".into(),
+            may_hide_restrictions: false,
+        },
         Ok(Some(text)) => match files::parse_object(&text) {
             Ok(object) => return Ok(object),
             Err(problem) => Damage {

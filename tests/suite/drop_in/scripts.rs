@@ -268,3 +268,25 @@ fn a_session_id_that_is_new_earns_a_notice() {
     assert_contains(&rig.run(&arguments, "").stderr, "no session nightly");
     assert_eq!(rig.run(&arguments, "").stderr, "");
 }
+
+#[test]
+fn every_problem_is_named_unless_references_would_multiply_them() {
+    let mut definitions = json!({"d0": {"type": "number"}});
+    for level in 1..=40 {
+        let below = json!({"$ref": format!("#/$defs/d{}", level - 1)});
+        definitions[format!("d{level}")] = json!({"allOf": [below, below]});
+    }
+    let corrections = [
+        (json!({"d0": {"type": "number"}}), "#/$defs/d0"),
+        (definitions, "#/$defs/d40"),
+    ]
+    .map(|(definitions, top)| {
+        let rig = Rig::new([text(r#"["a", "b"]"#), text("[]")]);
+        let schema = json!({"$defs": definitions, "items": {"$ref": top}});
+        rig.start(&[])
+            .run("prompt", json!({"message": "Go", "outputSchema": schema}));
+        rig.model.last().last_text()
+    });
+    assert_contains(&corrections[0], "at /1: ");
+    assert_contains(&corrections[1], "at /0: ");
+}
