@@ -22,6 +22,7 @@ mod run;
 mod selection;
 mod shell;
 pub mod todo;
+mod tool_choice;
 mod toolbox;
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
@@ -40,6 +41,7 @@ pub use retry::Backoff;
 pub use run::{Ending, FollowUps, Pressure, Run};
 pub use selection::Selection;
 use tokio_util::sync::CancellationToken;
+pub use tool_choice::copy_tool_choice;
 pub use toolbox::{Invocation, Tool};
 
 use crate::config::switches::Switches;
@@ -93,6 +95,7 @@ pub struct Agent {
     queues: RefCell<Queues>,
     consent: consent::Consent,
     added_tools: RefCell<Vec<Rc<dyn Tool>>>,
+    resumed_tools: Option<toolbox::ResumedTools>,
     prefix: RefCell<Option<Rc<Prefix>>>,
     encoder: RefCell<Encoder>,
     playback: RefCell<Option<(String, Playback)>>,
@@ -112,6 +115,7 @@ impl Agent {
         Self {
             switches: Cell::new(host.shared.saved_switches.over(&setup.config)),
             evidence,
+            resumed_tools: toolbox::ResumedTools::of(&session, &setup.config, &host.options),
             host,
             handle,
             additions: Default::default(),
@@ -205,10 +209,10 @@ impl Agent {
     /// Writes and syncs the session.
     pub async fn sync(&self) -> Result<(), Failure> {
         self.session_mut().flush()?;
-        let Some(sync) = self.session_mut().take_sync() else {
+        let Some(job) = self.session().sync_job() else {
             return Ok(());
         };
-        let synced = tokio::task::spawn_blocking(sync)
+        let synced = tokio::task::spawn_blocking(|| job.run())
             .await
             .unwrap_or_else(|crash| Err(crash.into()));
         synced.map_err(|error| Failure::io(self.session().path().unwrap_or(Path::new("")), error))

@@ -30,66 +30,69 @@ impl Selection {
         named: Option<Choice>,
         fallback: Option<Self>,
     ) -> Self {
-        let (models, settings) = (&config.models, &config.settings);
-        let mut missing = Vec::new();
-        let stored = stored_model(session)
-            .filter(|_| named.is_none())
-            .and_then(|(provider, id)| {
-                let usable = models
-                    .find(&provider, &id)
-                    .filter(|_| models.check_key(&provider).is_ok());
-                missing.extend(
-                    usable
-                        .is_none()
-                        .then(|| format!("The session's model {provider}/{id} is not available")),
-                );
-                usable
-            });
-        let plain = |model| Choice { model, thinking: None };
-        let choice = named
-            .or(stored.map(plain))
-            .or_else(|| fallback.as_ref()?.model.clone().map(plain))
-            .or_else(|| {
-                let preferred = models
-                    .preferred(settings)
-                    .and_then(|found| found.map_err(|failure| missing.push(failure.message)).ok());
-                let scope = scope(host, config);
-                let in_scope = scope
-                    .iter()
-                    .find(|choice| Some(&choice.model) == preferred.as_ref())
-                    .or(scope.first());
-                in_scope
-                    .cloned()
-                    .or_else(|| preferred.or_else(|| models.first_usable()).map(plain))
-            });
+        let mut problems = Vec::new();
+        let choice = named.or_else(|| {
+            let fallback = fallback.as_ref().and_then(|fallback| fallback.model.clone());
+            unnamed_choice(host, config, session, fallback, &mut problems)
+        });
         if let Some(choice) = &choice {
-            missing
-                .iter()
-                .for_each(|problem| host.warn(&format!("{problem}; using {} instead", choice.model)));
+            for problem in problems {
+                host.warn(&format!("{problem}; using {} instead", choice.model));
+            }
         }
-        let by_model = choice
-            .as_ref()
-            .and_then(|choice| settings.model_thinking_levels.get(&choice.model.to_string()).copied());
-        let wanted = [
-            host.options.thinking,
-            choice.as_ref().and_then(|choice| choice.thinking),
-            stored_level(session),
-        ];
-        let defaults = [
-            fallback.map(|fallback| fallback.wanted),
-            by_model,
-            settings.default_thinking_level,
-        ];
-        Self {
-            model: choice.map(|choice| choice.model),
-            wanted: wanted
-                .into_iter()
-                .chain(defaults)
-                .flatten()
-                .next()
-                .unwrap_or(ThinkingLevel::Medium),
-        }
+        let model = choice.as_ref().map(|choice| choice.model.clone());
+        let wanted = (host.options.thinking)
+            .or(choice.and_then(|choice| choice.thinking))
+            .or(stored_level(session))
+            .or(fallback.map(|fallback| fallback.wanted))
+            .unwrap_or_else(|| default_level(config, model.as_deref()));
+        Self { model, wanted }
     }
+}
+
+/// The model of a session for which none is named. `problems` gets the reason for each one that is passed over.
+fn unnamed_choice(
+    host: &Host,
+    config: &Config,
+    session: &Session,
+    fallback: Option<Arc<Model>>,
+    problems: &mut Vec<String>,
+) -> Option<Choice> {
+    let models = &config.models;
+    let plain = |model| Choice { model, thinking: None };
+    if let Some((provider, id)) = stored_model(session) {
+        if let Some(model) = models.find(&provider, &id)
+            && models.check_key(&provider).is_ok()
+        {
+            return Some(plain(model));
+        }
+        problems.push(format!("The session's model {provider}/{id} is not available"));
+    }
+    if let Some(model) = fallback {
+        return Some(plain(model));
+    }
+    let preferred = match models.preferred(&config.settings) {
+        Some(Ok(model)) => Some(model),
+        Some(Err(failure)) => {
+            problems.push(failure.message);
+            None
+        }
+        None => None,
+    };
+    let scope = scope(host, config);
+    let preferred_in_scope = scope.iter().find(|choice| Some(&choice.model) == preferred.as_ref());
+    if let Some(choice) = preferred_in_scope.or(scope.first()) {
+        return Some(choice.clone());
+    }
+    preferred.or_else(|| models.first_usable()).map(plain)
+}
+
+fn default_level(config: &Config, model: Option<&Model>) -> ThinkingLevel {
+    let settings = &config.settings;
+    let by_model = model.and_then(|model| settings.model_thinking_levels.get(&model.to_string()).copied());
+    by_model
+        .or(settings.default_thinking_level)
+        .unwrap_or(ThinkingLevel::Medium)
 }
 
 fn scope(host: &Host, config: &Config) -> Vec<Choice> {
@@ -165,7 +168,8 @@ impl Agent {
     }
 
     fn reporting_level<T>(&self, change: impl FnOnce() -> T) -> T {
-        let (before, result) = (self.selection().thinking(), change());
+        let before = self.selection().thinking();
+        let result = change();
         let level = self.selection().thinking();
         if level != before {
             self.emit(Event::ThinkingLevelChanged { level });
@@ -173,11 +177,30 @@ impl Agent {
         result
     }
 
-    /// Appends the user's choice where the active branch says otherwise, or in any case if `always`.
+    /// The model and level stay as they are when the leaf moves. This logs them if a restart would now find others.
+    pub fn log_selection_after_move(&self) {
+        let config = &self.setup().config;
+        let session = self.session();
+        let model = unnamed_choice(&self.host, config, &session, None, &mut Vec::new()).map(|choice| choice.model);
+        let wanted = stored_level(&session).unwrap_or_else(|| default_level(config, model.as_deref()));
+        drop(session);
+        let restored = Selection { model, wanted };
+        let chosen = self.chosen_selection();
+        if restored.model != chosen.model || restored.thinking() != chosen.thinking() {
+            self.log_selection(false);
+        }
+    }
+
+    /// Appends the user's choice of tools, model and level where the session says otherwise. With `always`, the model
+    /// and level are appended in any case.
     pub fn log_selection(&self, always: bool) {
-        let (chosen, mut session) = (self.chosen.borrow(), self.session_mut());
+        let tools = self.tool_choice();
+        let chosen = self.chosen_selection();
+        let mut session = self.session_mut();
+        tools.store(&mut session);
         let Some(model) = &chosen.model else { return };
-        let (provider, model_id) = (model.provider.clone(), model.id.clone());
+        let provider = model.provider.clone();
+        let model_id = model.id.clone();
         if always || logged_model(&session) != Some((provider.clone(), model_id.clone())) {
             session.append(&ModelChange { provider, model_id });
         }

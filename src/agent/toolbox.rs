@@ -9,8 +9,11 @@ use tokio_util::sync::CancellationToken;
 use super::Agent;
 use super::recall::Recall;
 use super::todo::Todo;
+use super::tool_choice::{Change, ToolChoice};
+use crate::config::{Config, Options};
 use crate::protocol::{ToolCall, ToolOutput, ToolSpec};
 use crate::resources::{BUILT_IN_SKILL, BUILT_IN_SKILL_PATH};
+use crate::session::Session;
 use crate::tools::Builtin;
 
 pub trait Tool {
@@ -94,78 +97,93 @@ impl Agent {
 
     /// The tools that the model gets, in an order that does not depend on how they were chosen.
     pub(super) fn select_tools(&self) -> Vec<(ToolSpec, Rc<dyn Tool>)> {
-        let own = Builtin::ALL
-            .into_iter()
-            .map(|tool| Rc::new(tool) as Rc<dyn Tool>)
-            .chain([Rc::new(Todo) as _, Rc::new(Recall) as _]);
-        let mut all: Vec<(ToolSpec, Rc<dyn Tool>)> = Vec::new();
-        let registered = self.additions.tools.borrow();
-        for tool in own
-            .chain(self.added_tools.borrow().iter().cloned())
-            .chain(registered.iter().map(|(.., tool)| tool.clone()))
-        {
-            let spec = tool.spec(self);
-            all.retain(|(known, _)| known.name != spec.name);
-            all.push((spec, tool));
-        }
-        let options = &self.host.options;
-        let mut chosen: Vec<bool> = all.iter().map(|(_, tool)| tool.is_default(self)).collect();
-        let set = |chosen: &mut Vec<bool>, pattern: &str, on: bool| {
-            let glob = pattern
-                .contains('*')
-                .then(|| globset::Glob::new(pattern).ok())
-                .flatten()
-                .map(|glob| glob.compile_matcher());
-            let named = all
-                .iter()
-                .map(|(spec, _)| spec.name == pattern || glob.as_ref().is_some_and(|glob| glob.is_match(&spec.name)));
-            if chosen
-                .iter_mut()
-                .zip(named)
-                .filter(|(_, named)| *named)
-                .map(|(slot, _)| *slot = on)
-                .count()
-                == 0
-                && on
+        let setup = self.setup();
+        let configured = ToolChoice::configured(&setup.config, &self.host.options);
+        let choice = self.tool_choice();
+        let mut tools = self.known_tools();
+        for change in configured.settings.iter().chain(&configured.flags) {
+            if let Change::Add(pattern) = change
+                && !tools.iter().any(|(spec, _)| name_matches(pattern, &spec.name))
             {
                 self.host.warn(&format!("There is no tool named {pattern}"));
             }
-        };
-        // In the settings a plain name replaces the built-in tools. On the command line it replaces all of them.
-        let apply = |chosen: &mut Vec<bool>, list: &[String], spares_others: bool| {
-            let is_change = |entry: &&String| entry.starts_with(['+', '-']);
-            if list.is_empty() || !list.iter().all(|entry| is_change(&entry)) {
-                chosen
-                    .iter_mut()
-                    .zip(&all)
-                    .for_each(|(slot, (_, tool))| *slot &= spares_others && tool.as_builtin().is_none());
-            }
-            list.iter()
-                .filter(|entry| !is_change(entry))
-                .for_each(|name| set(chosen, name, true));
-            list.iter()
-                .filter(is_change)
-                .for_each(|change| set(chosen, &change[1..], change.starts_with('+')));
-        };
-        let layers = &self.setup().config.layers;
-        layers
-            .iter()
-            .filter_map(|layer| layer.settings.default_tools.as_ref())
-            .for_each(|list| apply(&mut chosen, list, true));
-        if options.no_tools || options.no_builtin_tools {
-            apply(&mut chosen, &[], !options.no_tools);
         }
-        options.tools.iter().for_each(|list| apply(&mut chosen, list, false));
-        options
-            .exclude_tools
-            .iter()
-            .for_each(|pattern| set(&mut chosen, pattern, false));
-        let offered = all
-            .into_iter()
-            .zip(chosen)
-            .filter_map(|(tool, is_chosen)| is_chosen.then_some(tool));
-        offered
-            .filter(|(spec, _)| !self.setup().policy.hides(&spec.name))
-            .collect()
+        tools.retain(|(spec, tool)| {
+            let apply = |changes: &[Change], is_on| is_on_after(changes, is_on, &spec.name, &**tool);
+            // A resumed session loses a tool that the settings have dropped since, and gains none that they have added.
+            let is_default = tool.is_default(self);
+            let by_settings = apply(&choice.settings, is_default) && apply(&configured.settings, is_default);
+            apply(&choice.flags, by_settings) && !setup.policy.hides(&spec.name)
+        });
+        tools
     }
+
+    /// Every tool that exists. Of two with the same name, the later one counts.
+    fn known_tools(&self) -> Vec<(ToolSpec, Rc<dyn Tool>)> {
+        let mut tools: Vec<Rc<dyn Tool>> = Vec::new();
+        for builtin in Builtin::ALL {
+            tools.push(Rc::new(builtin));
+        }
+        tools.push(Rc::new(Todo));
+        tools.push(Rc::new(Recall));
+        tools.extend(self.added_tools.borrow().iter().cloned());
+        tools.extend(self.additions.tools.borrow().iter().map(|(.., tool)| tool.clone()));
+
+        let mut known: Vec<(ToolSpec, Rc<dyn Tool>)> = Vec::new();
+        for tool in tools {
+            let spec = tool.spec(self);
+            known.retain(|(earlier, _)| earlier.name != spec.name);
+            known.push((spec, tool));
+        }
+        known
+    }
+
+    /// The choice that is in force, and that the session file should hold.
+    pub(super) fn tool_choice(&self) -> ToolChoice {
+        let configured = ToolChoice::configured(&self.setup().config, &self.host.options);
+        let Some(resumed) = &self.resumed_tools else {
+            return configured;
+        };
+        let mut choice = resumed.stored.clone().with_flags(&configured.flags);
+        // The user has changed `defaultTools` and reloaded, and so means this session too.
+        if configured.settings != resumed.settings_at_open {
+            choice.settings = configured.settings;
+        }
+        choice
+    }
+}
+
+/// What a resumed session brings along.
+pub(super) struct ResumedTools {
+    stored: ToolChoice,
+    settings_at_open: Vec<Change>,
+}
+
+impl ResumedTools {
+    pub fn of(session: &Session, config: &Config, options: &Options) -> Option<Self> {
+        Some(Self {
+            stored: ToolChoice::stored(session)?,
+            settings_at_open: ToolChoice::configured(config, options).settings,
+        })
+    }
+}
+
+fn is_on_after(changes: &[Change], mut is_on: bool, name: &str, tool: &dyn Tool) -> bool {
+    for change in changes {
+        match change {
+            Change::Add(pattern) if name_matches(pattern, name) => is_on = true,
+            Change::Remove(pattern) if name_matches(pattern, name) => is_on = false,
+            Change::RemoveBuiltIn if tool.as_builtin().is_some() => is_on = false,
+            Change::RemoveAll => is_on = false,
+            Change::Add(_) | Change::Remove(_) | Change::RemoveBuiltIn => {}
+        }
+    }
+    is_on
+}
+
+fn name_matches(pattern: &str, name: &str) -> bool {
+    if !pattern.contains('*') {
+        return pattern == name;
+    }
+    globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(name))
 }

@@ -85,7 +85,7 @@ impl Boomerang {
         };
 
         let summary = if is_cancelled {
-            self.drop_task(true);
+            super::history::close_cancelled(&mut agent.session_mut());
             String::new()
         } else {
             self.collapse(progress, &facts, is_unfinished)

@@ -6,6 +6,7 @@ mod anchor;
 mod collapse;
 pub mod grammar;
 mod handoff;
+mod history;
 mod ledger;
 mod progress;
 mod step;
@@ -17,13 +18,14 @@ use std::rc::Rc;
 
 use anchor::Anchor;
 pub use grammar::Plan;
+pub use history::copy_task_ending;
 use progress::Progress;
 pub use task::Task;
 use tool::AgentTool;
 
 use crate::agent::Agent;
 use crate::protocol::reply::BoomerangState;
-use crate::protocol::{ErrorCode, Failure, Message, UiRequest};
+use crate::protocol::{ErrorCode, Failure, UiRequest};
 
 pub struct Boomerang {
     agent: Rc<Agent>,
@@ -60,17 +62,17 @@ impl Boomerang {
             tool_enabled: settings.tool_enabled,
             tool_guidance: settings.tool_guidance.clone(),
             active_task_id: self.tool.active.borrow().clone(),
-            resumable_task_id: Progress::unfinished(&session)
+            resumable_task_id: history::unfinished(&session)
                 .filter(|_| !self.is_active())
-                .map(|(_, progress)| progress.task_id),
+                .map(|task| task.progress.task_id),
         }
     }
 
     /// Setting the anchor also empties its list of handoffs.
     pub fn set_anchor(&self, is_set: bool) -> Result<(), Failure> {
-        let unfinished = Progress::unfinished(&self.agent.session());
+        let unfinished = history::unfinished(&self.agent.session());
         // Among the turns of a killed task, the change would be dropped with them.
-        if unfinished.is_some_and(|(entry, _)| Progress::is_on_its_branch(&self.agent.session(), entry)) {
+        if unfinished.is_some_and(|task| !task.has_handoff) {
             let advice = "A task was interrupted. Use /boomerang-resume or /boomerang-cancel first.";
             return Err(ErrorCode::Busy.because(advice));
         }
@@ -104,28 +106,17 @@ impl Boomerang {
             self.cancelled.set(true);
             return Ok(true);
         }
-        let unfinished = Progress::unfinished(&self.agent.session());
+        let unfinished = history::unfinished(&self.agent.session());
         match unfinished {
-            Some((entry, _)) => self.drop_task(Progress::is_on_its_branch(&self.agent.session(), entry)),
+            Some(task) if task.has_handoff => Progress::clear(&mut self.agent.session_mut()),
+            Some(_) => history::close_cancelled(&mut self.agent.session_mut()),
             None if had_requests => {}
             None => return Err(ErrorCode::NothingToDo.because("No boomerang active")),
         }
+        self.agent.save();
         self.agent
             .notify(crate::protocol::NoticeLevel::Info, "Boomerang cancelled");
         Ok(false)
-    }
-
-    /// Ends a task without a handoff. Its turns stay in the context, so the model is told that its rules are over.
-    fn drop_task(&self, turns_stay: bool) {
-        let mut session = self.agent.session_mut();
-        Progress::clear(&mut session);
-        if turns_stay {
-            step::set_fresh(&mut session, false);
-            let note = "The user cancelled the unattended task. Its instructions no longer apply.";
-            session.append_message(Message::custom("boomerang-cancelled", note, false).into());
-        }
-        drop(session);
-        self.agent.save();
     }
 
     fn show_status(&self, text: Option<String>) {

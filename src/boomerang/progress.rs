@@ -83,22 +83,6 @@ impl Progress {
         session.append_custom(ENTRY_TYPE, ());
     }
 
-    /// The branch's latest task, if it did not reach its end, and the entry that says so.
-    pub fn unfinished(session: &Session) -> Option<(EntryRef, Self)> {
-        let says = |entry| match session.kind(entry) {
-            Kind::BranchSummary => Details::of(session, entry).map(|details| details.resume),
-            Kind::Custom(_) => session.custom::<Option<Self>>(entry, ENTRY_TYPE),
-            _ => None,
-        };
-        let (entry, progress) = session
-            .ancestors(session.leaf())
-            .find_map(|entry| Some((entry, says(entry)?)))?;
-        Some((
-            entry,
-            progress.filter(|progress| (1..=progress.plan.passes()).contains(&progress.pass))?,
-        ))
-    }
-
     /// The summary that this task's handoff takes in and replaces: the anchor's, or that of its own earlier attempt.
     pub fn gathered(&self, session: &Session) -> Option<(EntryRef, Ledger)> {
         let find = |id: &Option<String>| session.find(id.as_ref()?).ok();
@@ -115,10 +99,5 @@ impl Progress {
         Details::of(session, earlier)
             .filter(|_| !is_compacted)
             .map(|details| (earlier, details.ledger))
-    }
-
-    /// Whether that entry is one that a killed process left among the task's own turns, and not a handoff.
-    pub fn is_on_its_branch(session: &Session, entry: EntryRef) -> bool {
-        session.kind(entry) != Kind::BranchSummary
     }
 }

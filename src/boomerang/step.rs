@@ -3,8 +3,6 @@
 use super::progress::Progress;
 use crate::agent::{Agent, OutputSchema, Selection};
 use crate::protocol::{Block, ErrorCode, Failure, Message, Model, NoticeLevel, Step, ThinkingLevel};
-use crate::session::Session;
-use crate::session::entry::FRESH;
 
 /// The message just before each step's prompt.
 pub(super) const INSTRUCTIONS_TYPE: &str = "boomerang-task";
@@ -159,11 +157,4 @@ pub(super) struct Opening<'a> {
     pub resumed: bool,
     pub schema: Option<&'a OutputSchema>,
     pub images: &'a [Block],
-}
-
-/// Shows earlier tool output as one line each from here on, or in full again.
-pub(super) fn set_fresh(session: &mut Session, is_fresh: bool) {
-    if session.latest_custom(FRESH).is_some_and(|(_, current)| current) != is_fresh {
-        session.append_custom(FRESH, is_fresh);
-    }
 }

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::anchor::Anchor;
 use super::collapse::Verdict;
+use super::history::{self, LatestTask, Unfinished};
 use super::progress::Progress;
-use super::step::{Loaded, Opening, set_fresh};
+use super::step::{Loaded, Opening};
 use super::{Boomerang, Plan};
 use crate::agent::evidence::Report;
 use crate::agent::{Ending, FollowUps, OutputSchema, Pressure, Run};
@@ -93,10 +94,16 @@ impl Boomerang {
 
     pub fn accept_resume(&self) -> Result<Task, Failure> {
         let session = self.agent.session();
-        let (entry, mut progress) =
-            Progress::unfinished(&session).ok_or_else(|| ErrorCode::NothingToDo.because("No boomerang to resume"))?;
+        let Some(Unfinished {
+            entry,
+            mut progress,
+            has_handoff,
+        }) = history::unfinished(&session)
+        else {
+            return Err(ErrorCode::NothingToDo.because("No boomerang to resume"));
+        };
         self.agent.model()?;
-        let left_at = Progress::is_on_its_branch(&session, entry).then_some(entry);
+        let left_at = (!has_handoff).then_some(entry);
         if left_at.is_none() {
             progress.resumed_from = Some(session.id(entry).to_owned());
         }
@@ -136,14 +143,22 @@ impl Boomerang {
         }
     }
 
-    /// Gives a task that a killed process left behind its handoff, so that other work does not go on among its turns.
+    /// Ends the task among whose turns the leaf is, if any, so that other work does not go on under its instructions.
     pub async fn close_interrupted(&self, run: &Run<'_>) {
-        let unfinished = Progress::unfinished(&self.agent.session());
-        let Some((entry, mut progress)) =
-            unfinished.filter(|(entry, _)| Progress::is_on_its_branch(&self.agent.session(), *entry))
-        else {
-            return;
-        };
+        let leaf = self.agent.session().leaf();
+        let latest = LatestTask::of(&self.agent.session(), leaf);
+        match latest {
+            LatestTask::Unfinished(task) if !task.has_handoff => self.close_killed(run, *task).await,
+            LatestTask::Revisited => history::close_revisited(&mut self.agent.session_mut()),
+            LatestTask::Unfinished(_) | LatestTask::None => {}
+        }
+    }
+
+    /// Gives a task that a killed process left behind its handoff.
+    async fn close_killed(&self, run: &Run<'_>, task: Unfinished) {
+        let Unfinished {
+            entry, mut progress, ..
+        } = task;
         self.recover(run, &mut progress, entry).await;
         let interrupted = Ending {
             error: Some("the process ended before the task did".into()),
@@ -257,7 +272,9 @@ impl Boomerang {
 
         let loaded = Loaded::read(agent, &progress.plan.steps[progress.steps_done])?;
         loaded.switch(agent, progress)?;
-        set_fresh(&mut agent.session_mut(), progress.plan.fresh == Some(true));
+        agent
+            .session_mut()
+            .fold_earlier_output(progress.plan.fresh == Some(true));
         let opening = Opening {
             resumed: std::mem::take(&mut task.resumed),
             schema: task.schema.as_ref(),

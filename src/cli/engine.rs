@@ -34,7 +34,6 @@ impl Engine {
         flags: &Flags,
         wrap: impl FnOnce(Rc<Writer>) -> Rc<dyn Sink>,
     ) -> Result<(Self, Server), Failure> {
-        crate::resources::check_named_extensions(&env, &options)?;
         let stop = CancellationToken::new();
         let signal =
             stdio::watch_signals(stop.clone()).map_err(|error| ErrorCode::IoError.because(error.to_string()))?;

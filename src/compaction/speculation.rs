@@ -23,7 +23,7 @@ pub(super) struct Speculations {
     current: RefCell<Option<Speculation>>,
     /// Dropped ones too, which run on until their cost is known.
     jobs: RefCell<Vec<JoinHandle<()>>>,
-    closing: CancellationToken,
+    closing: RefCell<CancellationToken>,
 }
 
 struct Speculation {
@@ -44,7 +44,7 @@ impl Speculation {
                 .is_some_and(|edit| session.find(&edit.target_id).ok() <= self.up_to)
         };
         let spoils = |entry: EntryRef| match session.kind(entry) {
-            Kind::Compaction | Kind::Fresh => true,
+            Kind::Compaction | Kind::OutputFolding => true,
             kind => kind == Kind::ContextEdit && edits_covered(entry),
         };
         agent.selection().model.as_ref() == Some(&self.model)
@@ -76,7 +76,7 @@ impl Speculations {
         let (agent, brakes, closing, mut jobs) = (
             agent.clone(),
             brakes.clone(),
-            self.closing.clone(),
+            self.closing.borrow().clone(),
             self.jobs.borrow_mut(),
         );
         jobs.retain(|job| !job.is_finished());
@@ -126,13 +126,14 @@ impl Speculations {
     }
 
     pub async fn close(&self) {
-        self.closing.cancel();
+        // A new token is left in its place, since the session goes on if a switch of files fails.
+        self.closing.take().cancel();
         futures_util::future::join_all(self.jobs.take()).await;
     }
 }
 
 impl Drop for Speculations {
     fn drop(&mut self) {
-        self.closing.cancel();
+        self.closing.get_mut().cancel();
     }
 }

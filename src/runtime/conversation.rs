@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::agent::{Agent, Host, Selection, Setup};
-use crate::boomerang::Boomerang;
+use crate::agent::{Agent, Host, Selection, Setup, copy_tool_choice};
+use crate::boomerang::{self, Boomerang};
 use crate::compaction::Compactor;
 use crate::config::Choice;
 use crate::protocol::reply::State;
 use crate::protocol::{ErrorCode, Failure, ThinkingLevel};
 use crate::resources::first_needing_trust;
-use crate::session::Session;
 use crate::session::store::Store;
+use crate::session::{EntryRef, Session};
 
 pub struct Conversation {
     pub agent: Rc<Agent>,
@@ -48,18 +48,20 @@ impl Conversation {
         host: &Rc<Host>,
         handle: Arc<str>,
         setup: Rc<Setup>,
-        session: Session,
+        mut session: Session,
         selection: Selection,
-    ) -> Self {
+    ) -> Result<Self, Failure> {
+        session.lock(&host.env.state_dir())?;
         let agent = Rc::new(Agent::new(host.clone(), handle, setup, session, selection));
-        let (compactor, boomerang) = (Compactor::new(agent.clone()), Boomerang::new(agent.clone()));
-        Self {
+        let compactor = Compactor::new(agent.clone());
+        let boomerang = Boomerang::new(agent.clone());
+        Ok(Self {
             agent,
             compactor,
             boomerang,
             is_running: Cell::new(false),
             expects_more: Cell::new(!host.options.unattended),
-        }
+        })
     }
 
     /// Without a `cwd`, a stored session goes on in its own folder. `choose` names a model, given the folder's set-up.
@@ -105,7 +107,8 @@ impl Conversation {
                 let path = locate(source)?;
                 let copy = blank(id.as_ref(), Some(path.to_string_lossy().into()));
                 off_thread(move || {
-                    Session::view(&path).and_then(|original| original.copy_branch(original.leaf(), copy))
+                    let original = Session::view(&path)?;
+                    copy_session(&original, original.leaf(), copy)
                 })
                 .await?
             }
@@ -142,7 +145,12 @@ impl Conversation {
             }
             named => Selection::for_session(host, &setup.config, &session, named?, fallback),
         };
-        Ok(Self::new(host, handle, setup, session, selection))
+        let conversation = Self::new(host, handle, setup, session, selection)?;
+        if matches!(start, Start::Fork { .. }) {
+            // Only now does the copy get its name, so none of the failures above leaves a file.
+            conversation.agent.session_mut().flush()?;
+        }
+        Ok(conversation)
     }
 
     pub fn state(&self) -> State {
@@ -172,15 +180,19 @@ impl Conversation {
     /// Saves, and lets go of the file.
     pub(super) async fn close(&self) {
         self.compactor.close().await;
-        if let Err(failure) = self
-            .agent
-            .sync()
-            .await
-            .and_then(|()| self.agent.session().set_locked(false))
-        {
+        if let Err(failure) = self.agent.sync().await {
             self.agent.host.warn(&failure.message);
         }
+        self.agent.session_mut().unlock();
     }
+}
+
+/// Fills `blank` with the branch up to `leaf`, and with what the original knows of it from other branches.
+pub(super) fn copy_session(original: &Session, leaf: Option<EntryRef>, blank: Session) -> Result<Session, Failure> {
+    let mut copy = original.copy_branch(leaf, blank)?;
+    copy_tool_choice(original, &mut copy);
+    boomerang::copy_task_ending(original, leaf, &mut copy);
+    Ok(copy)
 }
 
 pub(super) fn blank_session(host: &Host, setup: &Setup, id: Option<String>, parent: Option<String>) -> Session {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::conversation::{blank_session, off_thread};
+use super::conversation::{blank_session, copy_session, off_thread};
 use super::{Conversation, Runtime, Start};
 use crate::config::files;
 use crate::export;
@@ -19,8 +19,8 @@ const SWITCHED: Switched = Switched { cancelled: false };
 impl Runtime {
     pub(super) async fn new_session(&mut self, params: NewSession) -> Result<Switched, Failure> {
         let agent = self.conversation().agent.clone();
-        self.go_on_with(blank_session(&agent.host, &agent.setup(), None, params.parent_session))
-            .await;
+        let blank = blank_session(&agent.host, &agent.setup(), None, params.parent_session);
+        self.go_on_with(blank).await?;
         Ok(SWITCHED)
     }
 
@@ -57,8 +57,10 @@ impl Runtime {
             }
             Err(failure) => Err(failure),
         };
-        let new = opened.or_else(|failure| agent.session().set_locked(true).and(Err(failure)))?;
-        self.replace(new).await;
+        if is_same && opened.is_err() {
+            agent.session_mut().lock(&agent.host.env.state_dir())?;
+        }
+        self.replace(opened?).await;
         Ok(SWITCHED)
     }
 
@@ -89,26 +91,30 @@ impl Runtime {
         let agent = self.conversation().agent.clone();
         let parent = agent.session().path().map(|path| path.to_string_lossy().into());
         let blank = blank_session(&agent.host, &agent.setup(), None, parent);
-        let copy = agent.session().copy_branch(leaf, blank)?;
-        self.go_on_with(copy).await;
-        Ok(())
+        let copy = copy_session(&agent.session(), leaf, blank)?;
+        self.go_on_with(copy).await
     }
 
     /// Another file, with the same folder and model.
-    async fn go_on_with(&mut self, session: Session) {
+    async fn go_on_with(&mut self, session: Session) -> Result<(), Failure> {
         let agent = self.conversation().agent.clone();
         let setup = crate::agent::Setup::load(&agent.host, &agent.setup().config.cwd).unwrap_or_else(|failure| {
             agent.host.warn(&format!("{failure}; the earlier settings stay"));
             agent.setup()
         });
-        self.replace(Conversation::new(
+        let new = Conversation::new(
             &agent.host,
             agent.handle.clone(),
             setup,
             session,
             agent.chosen_selection(),
-        ))
-        .await;
+        )?;
+        if new.agent.session().leaf().is_some() {
+            new.agent.log_selection_after_move();
+        }
+        new.agent.session_mut().flush()?;
+        self.replace(new).await;
+        Ok(())
     }
 
     async fn replace(&mut self, new: Conversation) {

@@ -78,6 +78,11 @@ impl Handle {
         !self.inbox.is_closed()
     }
 
+    /// Whether it has saved and let go of its file.
+    pub fn has_ended(&self) -> bool {
+        self.task.is_finished()
+    }
+
     pub fn state(&self) -> State {
         self.current.borrow().state()
     }

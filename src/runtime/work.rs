@@ -48,11 +48,7 @@ impl Runtime {
             Err(failure) => return reply.fail(failure),
         };
         let arrive = move |conversation: &Conversation, moved: Result<(), Failure>| {
-            let mut session = conversation.agent.session_mut();
-            let leaf = moved.and_then(|()| session.flush()).map(|()| Leaf {
-                leaf_id: session.leaf_id(),
-                editor_text,
-            });
+            let leaf = moved.and_then(|()| conversation.save_position(editor_text));
             reply.reply::<NavigateTree>(leaf);
         };
         if params.summarize != Some(true) {
@@ -69,6 +65,16 @@ impl Runtime {
 }
 
 impl Conversation {
+    fn save_position(&self, editor_text: Option<String>) -> Result<Leaf, Failure> {
+        self.agent.log_selection_after_move();
+        let mut session = self.agent.session_mut();
+        session.flush()?;
+        Ok(Leaf {
+            leaf_id: session.leaf_id(),
+            editor_text,
+        })
+    }
+
     /// As in pi, going to a user's message goes to just before it, and hands its text back to be edited.
     fn destination(&self, id: &str) -> Result<(Option<EntryRef>, Option<String>), Failure> {
         let session = self.agent.session();

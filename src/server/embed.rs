@@ -9,7 +9,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Input, Server, open_first};
-use crate::agent::{Host, Sink};
+use crate::agent::{FIRST_SESSION, Host, Sink};
 use crate::config::{Environment, Options};
 use crate::protocol::command::Params;
 use crate::protocol::{ErrorCode, Event, Failure, Record, Request, Settled};
@@ -48,7 +48,7 @@ const MAX_UNREAD: u64 = 1024;
 pub struct Engine {
     inputs: mpsc::Sender<Input>,
     records: mpsc::UnboundedReceiver<Record>,
-    /// Those that came while a call waited for its response.
+    /// Those that came while a call waited for its response, or another session's run was waited for.
     passed_over: VecDeque<Record>,
     read: watch::Sender<u64>,
     _stop: DropGuard,
@@ -160,16 +160,33 @@ impl Engine {
         }
     }
 
-    /// Shows `watch` each event until a run settles. Questions go unanswered, so it suits [`Options::unattended`].
-    pub async fn until_settled(&mut self, mut watch: impl FnMut(&Event)) -> Result<Settled, Failure> {
+    /// Shows `watch` each event of the first session until its run settles. Questions go unanswered, so it suits
+    /// [`Options::unattended`].
+    pub async fn until_settled(&mut self, watch: impl FnMut(&Event)) -> Result<Settled, Failure> {
+        self.until_settled_in(None, watch).await
+    }
+
+    /// The records of other sessions are kept for a later wait, or for [`next`](Self::next).
+    pub async fn until_settled_in(
+        &mut self,
+        session_id: Option<&str>,
+        mut watch: impl FnMut(&Event),
+    ) -> Result<Settled, Failure> {
+        let wanted = session_id.unwrap_or(FIRST_SESSION);
+        // The records before this place in `passed_over` are other sessions'.
+        let mut place = 0;
         loop {
-            match self.next().await.ok_or_else(ended)? {
-                Record::Event {
-                    event: Event::AgentSettled(settled),
-                    ..
-                } => return Ok(settled),
-                Record::Event { event, .. } => watch(&event),
-                Record::Response(_) | Record::Header(_) => {}
+            if place == self.passed_over.len() {
+                let record = receive(&mut self.records, &self.read).await.ok_or_else(ended)?;
+                self.passed_over.push_back(record);
+            }
+            if session_of(&self.passed_over[place]).is_some_and(|session| session != wanted) {
+                place += 1;
+            } else if let Some(Record::Event { event, .. }) = self.passed_over.remove(place) {
+                match event {
+                    Event::AgentSettled(settled) => return Ok(settled),
+                    other => watch(&other),
+                }
             }
         }
     }
@@ -178,6 +195,14 @@ impl Engine {
     pub async fn finish(mut self) {
         drop(self.inputs);
         while receive(&mut self.records, &self.read).await.is_some() {}
+    }
+}
+
+fn session_of(record: &Record) -> Option<&str> {
+    match record {
+        Record::Event { session_id, .. } => Some(session_id),
+        Record::Response(response) => response.session_id.as_deref(),
+        Record::Header(_) => None,
     }
 }
 

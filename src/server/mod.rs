@@ -25,6 +25,7 @@ use crate::config::files;
 use crate::protocol::command::{CloseSession, OpenSession};
 use crate::protocol::reply::{OpenSessions, Opened, ProtocolInfo};
 use crate::protocol::{Command, ErrorCode, Failure, PROTOCOL_VERSION, Request, VERSION};
+use crate::resources::check_named_extensions;
 use crate::runtime::{Conversation, Handle, Responder, Start};
 use crate::tickets::Desk;
 
@@ -44,6 +45,7 @@ pub struct Server {
 
 /// Opens the session that commands without a `sessionId` go to.
 pub async fn open_first(host: &Rc<Host>, start: &Start) -> Result<Conversation, Failure> {
+    check_named_extensions(&host.env, &host.options)?;
     let began = Instant::now();
     loop {
         let choose = |setup: &Setup| setup.config.models.chosen_by(&host.options);
@@ -96,6 +98,7 @@ impl Server {
                 },
                 Some((peer, request)) = from_extensions.recv() => self.route(&peer, request).await,
             }
+            self.sessions.retain(|_, (_, session)| !session.has_ended());
             // The session gets its turn, so that answers keep the order of the commands and cannot pile up unseen.
             tokio::task::yield_now().await;
         }
@@ -185,8 +188,7 @@ impl Server {
         (session.is_alive() && (Rc::ptr_eq(opener, peer) || *peer.home == *handle)).then_some((number, session))
     }
 
-    fn list(&mut self, peer: &Rc<Peer>) -> OpenSessions {
-        self.sessions.retain(|_, (_, session)| session.is_alive());
+    fn list(&self, peer: &Rc<Peer>) -> OpenSessions {
         let describe = |session_id: Arc<str>| {
             Some(Opened {
                 state: self.find(peer, &session_id)?.1.state(),

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::entry::{self, FRESH, Kind, Stamped};
+use super::entry::{self, Kind, OUTPUT_FOLDING, Stamped};
 use super::{EntryRef, Session};
 use crate::protocol::{
     Block, BranchSummaryMessage, CompactionSummaryMessage, CustomMessage, Message, ToolCall, ToolOutput,
     ToolResultMessage, text_of,
 };
 
-pub(super) const INTERRUPTED: &str = "This call was interrupted and has no result. It may have taken effect in part.";
+const INTERRUPTED: &str = "This call was interrupted and has no result. It may have taken effect in part.";
 
 #[derive(Clone)]
 pub struct Item {
@@ -29,7 +29,7 @@ pub struct Context {
     /// The first so many items were written when the history before them read differently.
     rewritten: usize,
     /// The place of the latest reply, while only its results have followed it.
-    asking: Option<usize>,
+    latest_reply: Option<usize>,
 }
 
 impl Context {
@@ -46,12 +46,12 @@ impl Context {
     pub fn tokens(&self, prefix_tokens: u64) -> u64 {
         let mut later = 0;
         for (place, item) in self.items.iter().enumerate().rev() {
-            let reply = item
-                .message
-                .as_assistant()
-                .filter(|_| place >= self.rewritten && item.message.is_sent());
-            if let Some(usage) = reply.map(|reply| reply.usage).filter(|usage| usage.prompt() > 0) {
-                return usage.prompt() + usage.output + later;
+            if place >= self.rewritten
+                && item.message.is_sent()
+                && let Some(reply) = item.message.as_assistant()
+                && reply.usage.prompt() > 0
+            {
+                return reply.usage.prompt() + reply.usage.output + later;
             }
             later += item.tokens;
         }
@@ -60,219 +60,246 @@ impl Context {
 
     /// The calls of the latest reply that have no result yet.
     pub fn open_calls(&self) -> Vec<ToolCall> {
-        let Some(asking) = self.asking else { return Vec::new() };
-        let calls = self.items[asking]
-            .message
-            .as_assistant()
-            .into_iter()
-            .flat_map(|reply| reply.calls());
-        calls
-            .filter(|call| !self.items[asking + 1..].iter().any(|item| answers(item, call)))
+        let Some(reply) = self.latest_reply else {
+            return Vec::new();
+        };
+        let results = &self.items[reply + 1..];
+        self.items[reply]
+            .calls()
+            .filter(|call| !results.iter().any(|result| result.answers(call)))
             .cloned()
             .collect()
     }
 
     pub(super) fn push(&mut self, entry: Option<EntryRef>, message: Arc<Message>) {
-        self.push_item(Item {
-            entry,
-            tokens: message.tokens(),
-            message,
-            altered: false,
-        });
+        self.push_item(Item::new(entry, message));
     }
 
-    /// Results are stored as they arrive and shown in the order of their calls. One that answers no call is dropped.
     fn push_item(&mut self, item: Item) {
         if item.message.as_tool_result().is_some() {
-            let Some(asking) = self.asking else { return };
-            let (reply, mut place) = (self.items[asking].message.clone(), asking + 1);
-            for call in reply.as_assistant().into_iter().flat_map(|reply| reply.calls()) {
-                if self.items.get(place).is_some_and(|known| answers(known, call)) {
-                    place += 1;
-                } else if answers(&item, call) {
-                    return self.items.insert(place, item);
-                }
+            if let Some(place) = self.place_for_result(&item) {
+                self.items.insert(place, item);
             }
             return;
         }
         for call in self.open_calls() {
-            self.push(
-                None,
-                Arc::new(Message::tool_result(&call, &ToolOutput::error(INTERRUPTED))),
-            );
+            self.push(None, interrupted_result(&call));
         }
-        self.asking = (item.message.as_assistant().is_some() && item.message.is_sent()).then_some(self.items.len());
+        let is_reply = item.message.as_assistant().is_some() && item.message.is_sent();
+        self.latest_reply = is_reply.then_some(self.items.len());
         self.items.push(item);
+    }
+
+    /// Results are stored as they arrive and shown in the order of their calls. One that answers no call has no place.
+    fn place_for_result(&self, result: &Item) -> Option<usize> {
+        let reply = self.latest_reply?;
+        let mut place = reply + 1;
+        for call in self.items[reply].calls() {
+            if self.items.get(place).is_some_and(|known| known.answers(call)) {
+                place += 1;
+            } else if result.answers(call) {
+                return Some(place);
+            }
+        }
+        None
     }
 
     /// Messages of `previous` are used again, which spares decoding them and encoding them for a provider.
     pub(super) fn build(session: &Session, leaf: Option<EntryRef>, previous: Self) -> Self {
-        let reusable = previous.items.into_iter().filter(|item| !item.altered);
-        let mut known: HashMap<_, _> = reusable.filter_map(|item| Some((item.entry?, item))).collect();
-        let (compaction, entries) = active_entries(session, leaf);
+        let mut reusable = previous.into_unaltered_items();
+        let ActiveEntries { compaction, entries } = ActiveEntries::of(session, leaf);
         let edits = edits_among(session, &entries);
-        let is_fresh = |entry: &EntryRef| session.kind(*entry) == Kind::Fresh;
-        let fresh_from = entries.iter().copied().rfind(is_fresh);
-        let mut rewritten_at = compaction.max(fresh_from);
-        let fresh_from = fresh_from.filter(|entry| session.custom(*entry, FRESH) == Some(true));
+        let folding = entries
+            .iter()
+            .copied()
+            .rfind(|entry| session.kind(*entry) == Kind::OutputFolding);
+        let folded_before = folding.filter(|entry| session.custom(*entry, OUTPUT_FOLDING) == Some(true));
+        // The latest entry that changed how the history before it reads.
+        let mut rewritten_at = compaction.max(folding);
 
         let mut context = Self::default();
-        let shown = entries
+        let after_summary = entries
             .into_iter()
             .filter(|entry| session.kind(*entry) != Kind::Compaction);
-        for entry in compaction.into_iter().chain(shown) {
-            let Some(mut item) = known.remove(&entry).or_else(|| session.item(entry)) else {
+        for entry in compaction.into_iter().chain(after_summary) {
+            let Some(mut item) = reusable.remove(&entry).or_else(|| session.item(entry)) else {
                 continue;
             };
-            if let Some((edit, replacement)) = edits.get(&entry) {
+            if let Some(edit) = edits.get(&entry) {
                 if item.message.is_sent() {
-                    rewritten_at = rewritten_at.max(Some(*edit));
+                    rewritten_at = rewritten_at.max(Some(edit.entry));
                 }
-                let Some(replacement) = replacement else { continue };
+                let Some(replacement) = &edit.replacement else { continue };
                 item.replace_content(replacement.content.clone());
             }
-            if let Some(line) = item
-                .message
-                .as_tool_result()
-                .filter(|_| Some(entry) < fresh_from)
-                .and_then(one_line)
+            if Some(entry) < folded_before
+                && let Some(result) = item.message.as_tool_result()
+                && let Some(line) = folded(result)
             {
                 item.replace_content(vec![Block::text(line)]);
             }
             context.push_item(item);
         }
-        let predates = |item: &Item| item.entry.is_some() && item.entry <= rewritten_at;
-        context.rewritten = context.items.iter().rposition(predates).map_or(0, |place| place + 1);
+        let predates_rewrite = |item: &Item| item.entry.is_some() && item.entry <= rewritten_at;
+        if let Some(last) = context.items.iter().rposition(predates_rewrite) {
+            context.rewritten = last + 1;
+        }
         context
+    }
+
+    fn into_unaltered_items(self) -> HashMap<EntryRef, Item> {
+        let mut items = HashMap::new();
+        for item in self.items {
+            if let Some(entry) = item.entry
+                && !item.altered
+            {
+                items.insert(entry, item);
+            }
+        }
+        items
     }
 }
 
 impl Item {
+    fn new(entry: Option<EntryRef>, message: Arc<Message>) -> Self {
+        Self {
+            entry,
+            tokens: message.tokens(),
+            message,
+            altered: false,
+        }
+    }
+
     fn replace_content(&mut self, blocks: Vec<Block>) {
         if let Some(content) = Arc::make_mut(&mut self.message).content_mut() {
             *content = blocks;
         }
-        (self.tokens, self.altered) = (self.message.tokens(), true);
+        self.tokens = self.message.tokens();
+        self.altered = true;
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.message.as_assistant().into_iter().flat_map(|reply| reply.calls())
+    }
+
+    fn answers(&self, call: &ToolCall) -> bool {
+        self.message
+            .as_tool_result()
+            .is_some_and(|result| result.tool_call_id == call.id)
     }
 }
 
-fn answers(item: &Item, call: &ToolCall) -> bool {
-    item.message
-        .as_tool_result()
-        .is_some_and(|result| result.tool_call_id == call.id)
+/// The result of a call that never got its own.
+pub(super) fn interrupted_result(call: &ToolCall) -> Arc<Message> {
+    Arc::new(Message::tool_result(call, &ToolOutput::error(INTERRUPTED)))
 }
 
-/// What stands for an old tool output in a fresh task. `None` if the output is one short line already.
-fn one_line(result: &ToolResultMessage) -> Option<String> {
+/// The line that stands for a folded tool output. `None` if the output is one short line already.
+fn folded(result: &ToolResultMessage) -> Option<String> {
     let text = text_of(&result.content);
     let lines = text.lines().count();
-    let is_short = lines <= 1 && text.len() <= 120 && result.content.iter().all(|block| block.as_text().is_some());
-    (!is_short).then(|| {
-        format!(
-            "[{lines} line(s) of {} left out]",
-            if result.is_error { "error" } else { "output" }
-        )
-    })
+    let is_all_text = result.content.iter().all(|block| block.as_text().is_some());
+    if is_all_text && lines <= 1 && text.len() <= 120 {
+        return None;
+    }
+    let noun = if result.is_error { "error" } else { "output" };
+    Some(format!("[{lines} line(s) of {noun} left out]"))
 }
 
-/// The latest compaction, and the entries that it kept or that follow it, oldest first.
-fn active_entries(session: &Session, leaf: Option<EntryRef>) -> (Option<EntryRef>, Vec<EntryRef>) {
-    let (mut compaction, mut first_kept, mut entries) = (None, None, Vec::new());
-    for entry in session.ancestors(leaf) {
-        if Some(entry) < first_kept {
-            break;
+/// The part of a branch that its latest compaction has not replaced.
+struct ActiveEntries {
+    compaction: Option<EntryRef>,
+    /// Those that the compaction kept and those that follow it, oldest first.
+    entries: Vec<EntryRef>,
+}
+
+impl ActiveEntries {
+    fn of(session: &Session, leaf: Option<EntryRef>) -> Self {
+        let mut compaction = None;
+        let mut first_kept = None;
+        let mut entries = Vec::new();
+        for entry in session.ancestors(leaf) {
+            if Some(entry) < first_kept {
+                break;
+            }
+            entries.push(entry);
+            if compaction.is_none()
+                && session.kind(entry) == Kind::Compaction
+                && let Some(body) = session.read::<entry::Compaction>(entry)
+            {
+                let named = session.find(&body.first_kept_entry_id).unwrap_or(entry);
+                compaction = Some(entry);
+                first_kept = Some(named.min(entry));
+            }
         }
-        entries.push(entry);
-        if compaction.is_none()
-            && session.kind(entry) == Kind::Compaction
-            && let Some(body) = session.read::<entry::Compaction>(entry)
-        {
-            compaction = Some(entry);
-            first_kept = Some(
-                session
-                    .find(&body.first_kept_entry_id)
-                    .map_or(entry, |kept| kept.min(entry)),
-            );
-        }
+        entries.reverse();
+        Self { compaction, entries }
     }
-    entries.reverse();
-    (compaction, entries)
+}
+
+struct Edit {
+    entry: EntryRef,
+    /// `None` leaves the target out.
+    replacement: Option<entry::Replacement>,
 }
 
 /// The latest edit of each target.
-fn edits_among(session: &Session, entries: &[EntryRef]) -> HashMap<EntryRef, (EntryRef, Option<entry::Replacement>)> {
-    let edits = entries
-        .iter()
-        .filter(|entry| session.kind(**entry) == Kind::ContextEdit)
-        .filter_map(|entry| {
-            let edit = session.read::<entry::ContextEdit>(*entry)?;
-            Some((session.find(&edit.target_id).ok()?, (*entry, edit.replacement)))
-        });
-    edits.collect()
+fn edits_among(session: &Session, entries: &[EntryRef]) -> HashMap<EntryRef, Edit> {
+    let mut edits = HashMap::new();
+    for &entry in entries {
+        if session.kind(entry) == Kind::ContextEdit
+            && let Some(entry::ContextEdit { target_id, replacement }) = session.read(entry)
+            && let Ok(target) = session.find(&target_id)
+        {
+            edits.insert(target, Edit { entry, replacement });
+        }
+    }
+    edits
 }
 
 impl Session {
     pub fn item(&self, entry: EntryRef) -> Option<Item> {
-        self.message(entry).map(|message| Item {
-            entry: Some(entry),
-            tokens: message.tokens(),
-            message,
-            altered: false,
-        })
+        Some(Item::new(Some(entry), self.message(entry)?))
     }
 
     /// The message that an entry stands for, before any edit. pi's stored system prompts are not messages here.
     pub fn message(&self, entry: EntryRef) -> Option<Arc<Message>> {
-        Some(Arc::new(match self.kind(entry) {
-            kind if kind.is_message() => {
-                let message = self.read::<entry::MessageEntry>(entry)?.message;
-                return (!matches!(&*message, Message::Other(other) if other["role"] == "system")).then_some(message);
+        let message = match self.kind(entry) {
+            Kind::User | Kind::Assistant | Kind::ToolResult | Kind::OtherMessage => {
+                return Some(self.read::<entry::MessageEntry>(entry)?.message);
             }
             Kind::CustomMessage => {
                 let stamped = self.read::<Stamped<entry::CustomMessage>>(entry)?;
-                let (
-                    timestamp,
-                    entry::CustomMessage {
-                        custom_type,
-                        content,
-                        display,
-                        details,
-                    },
-                ) = (stamped.unix_ms(), stamped.body);
                 Message::Custom(CustomMessage {
-                    custom_type,
-                    content,
-                    display,
-                    details,
-                    timestamp,
+                    timestamp: stamped.unix_ms(),
+                    custom_type: stamped.body.custom_type,
+                    content: stamped.body.content,
+                    display: stamped.body.display,
+                    details: stamped.body.details,
                 })
             }
             Kind::BranchSummary => {
                 let stamped = self.read::<Stamped<entry::BranchSummary>>(entry)?;
-                let (timestamp, entry::BranchSummary { summary, from_id, .. }) = (stamped.unix_ms(), stamped.body);
                 // Providers refuse empty text.
-                let summary = Some(summary).filter(|summary| !summary.is_empty())?;
+                if stamped.body.summary.is_empty() {
+                    return None;
+                }
                 Message::BranchSummary(BranchSummaryMessage {
-                    summary,
-                    from_id,
-                    timestamp,
+                    timestamp: stamped.unix_ms(),
+                    summary: stamped.body.summary,
+                    from_id: stamped.body.from_id,
                 })
             }
             Kind::Compaction => {
                 let stamped = self.read::<Stamped<entry::Compaction>>(entry)?;
-                let (
-                    timestamp,
-                    entry::Compaction {
-                        summary, tokens_before, ..
-                    },
-                ) = (stamped.unix_ms(), stamped.body);
                 Message::CompactionSummary(CompactionSummaryMessage {
-                    summary,
-                    tokens_before,
-                    timestamp,
+                    timestamp: stamped.unix_ms(),
+                    summary: stamped.body.summary,
+                    tokens_before: stamped.body.tokens_before,
                 })
             }
             _ => return None,
-        }))
+        };
+        Some(Arc::new(message))
     }
 }

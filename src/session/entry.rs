@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::protocol::{self, Block, Message, ThinkingLevel, Usage, text_or_blocks};
 
 /// From this `custom` entry on, earlier tool output is shown as one line each, or no longer. Its data is a boolean.
-pub const FRESH: &str = "rang.fresh";
+pub(super) const OUTPUT_FOLDING: &str = "rang.fresh";
 /// As the last entry of a file, this `custom` one says that its parent is the leaf.
 pub(super) const LEAF: &str = "rang.leaf";
 
@@ -18,12 +18,14 @@ pub enum Kind {
     User,
     Assistant,
     ToolResult,
+    /// pi stores its system prompt and tools in these. They are not part of the conversation.
+    SystemMessage,
     OtherMessage,
     CustomMessage,
     BranchSummary,
     Compaction,
     ContextEdit,
-    Fresh,
+    OutputFolding,
     /// Any other `custom` entry, with a hash of its `customType`.
     Custom(u16),
     ModelChange,
@@ -53,39 +55,45 @@ impl Kind {
             ("message", "user") => Self::User,
             ("message", "assistant") => Self::Assistant,
             ("message", "toolResult") => Self::ToolResult,
+            ("message", "system") => Self::SystemMessage,
             ("message", _) => Self::OtherMessage,
-            ("custom", FRESH) => Self::Fresh,
-            ("custom", name) => Self::Custom(
-                name.bytes()
-                    .fold(0, |hash, byte| hash.wrapping_mul(31) ^ u16::from(byte)),
-            ),
-            _ => PLAIN_TYPES
-                .iter()
-                .find(|(_, name)| *name == entry_type)
-                .map_or(Self::Unknown, |(kind, _)| *kind),
+            ("custom", custom_type) => Self::of_custom(custom_type),
+            _ => match PLAIN_TYPES.iter().find(|(_, name)| *name == entry_type) {
+                Some((kind, _)) => *kind,
+                None => Self::Unknown,
+            },
         }
     }
 
+    pub(super) fn of_custom(custom_type: &str) -> Self {
+        if custom_type == OUTPUT_FOLDING {
+            return Self::OutputFolding;
+        }
+        Self::Custom(protocol::text::fingerprint(&[custom_type]) as u16)
+    }
+
     pub(super) fn entry_type(self) -> &'static str {
-        let plain = PLAIN_TYPES
-            .iter()
-            .find(|(kind, _)| *kind == self)
-            .map(|(_, name)| *name);
-        plain.unwrap_or(if self.is_message() { "message" } else { "custom" })
+        if self.is_message() {
+            return "message";
+        }
+        match PLAIN_TYPES.iter().find(|(kind, _)| *kind == self) {
+            Some((_, name)) => name,
+            None => "custom",
+        }
     }
 
     /// Whether its `type` is `message`.
     pub fn is_message(self) -> bool {
         matches!(
             self,
-            Self::User | Self::Assistant | Self::ToolResult | Self::OtherMessage
+            Self::User | Self::Assistant | Self::ToolResult | Self::SystemMessage | Self::OtherMessage
         )
     }
 
     pub(super) fn reshapes_context(self) -> bool {
         matches!(
             self,
-            Self::BranchSummary | Self::Compaction | Self::ContextEdit | Self::Fresh
+            Self::BranchSummary | Self::Compaction | Self::ContextEdit | Self::OutputFolding
         )
     }
 }
@@ -95,6 +103,7 @@ pub trait Body: Serialize {
     fn kind(&self) -> Kind;
 }
 
+/// Declares the structs whose entries always have the same kind.
 macro_rules! bodies {
     ($($(#[$meta:meta])* $kind:ident => pub struct $name:ident { $($fields:tt)* })*) => {$(
         #[serde_with::skip_serializing_none]
@@ -208,7 +217,7 @@ pub struct Custom<T> {
 
 impl<T: Serialize> Body for Custom<T> {
     fn kind(&self) -> Kind {
-        Kind::of("custom", Some(&self.custom_type))
+        Kind::of_custom(&self.custom_type)
     }
 }
 
@@ -229,18 +238,11 @@ impl<T> Stamped<T> {
 
 impl From<&protocol::CustomMessage> for CustomMessage {
     fn from(message: &protocol::CustomMessage) -> Self {
-        let protocol::CustomMessage {
-            custom_type,
-            content,
-            display,
-            details,
-            ..
-        } = message.clone();
         Self {
-            custom_type,
-            content,
-            display,
-            details,
+            custom_type: message.custom_type.clone(),
+            content: message.content.clone(),
+            display: message.display,
+            details: message.details.clone(),
         }
     }
 }

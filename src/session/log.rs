@@ -1,20 +1,20 @@
-//! The bytes of a session: a locked file, followed by whatever has not reached it yet.
+//! The lines of a session: those in its file, followed by those that have not reached it yet.
 //!
 //! That one shape serves a file that is not made yet, a session kept in memory, and a disk that is full for now.
 
 use std::fmt;
 use std::fs::{File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use crate::config::files;
+use super::file::{SessionFile, SyncJob};
+use super::reservation::Reservation;
 use crate::protocol::{ErrorCode, Failure};
 
 const READ_BYTES: usize = 256 << 10;
-/// pi never syncs, so the first run would wait for all that it wrote. For a file this large, that starts at once.
+/// A file that pi wrote has never been synced. From this size on, its sync starts when it is opened, so that the
+/// first run does not have to wait for it.
 const EARLY_SYNC_BYTES: u64 = 4 << 20;
 
 /// Where a line is, without its line break.
@@ -23,29 +23,28 @@ pub(super) type Span = Range<u64>;
 #[derive(Default)]
 pub(super) struct Log {
     path: Option<PathBuf>,
-    file: Option<Arc<File>>,
+    file: Option<SessionFile>,
+    /// Stands in for the file's lock until there is a file.
+    reservation: Option<Reservation>,
     read_only: bool,
-    /// The length of the file. Offsets from here on are in `pending`.
-    written: u64,
+    /// The bytes that follow those of the file.
     pending: Vec<u8>,
     /// Whether the file ends without a line break that `pending` does not supply.
     ends_mid_line: bool,
-    needs_sync: bool,
-    /// Whether the file's name has yet to be synced too.
-    is_new: bool,
 }
 
 impl fmt::Display for Log {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.path()
-            .unwrap_or(Path::new("the session in memory"))
-            .display()
-            .fmt(out)
+        match &self.path {
+            Some(path) => path.display().fmt(out),
+            None => out.write_str("the session in memory"),
+        }
     }
 }
 
 impl Log {
-    pub fn unborn(path: Option<PathBuf>) -> Self {
+    /// A log whose file is still to be made. Without a path, it stays in memory.
+    pub fn without_file(path: Option<PathBuf>) -> Self {
         Self {
             path,
             ..Self::default()
@@ -54,63 +53,65 @@ impl Log {
 
     /// Opens and locks a file. `None` if there is none.
     pub fn open(path: &Path) -> Result<Option<Self>, Failure> {
-        match Self::existing(path, false) {
-            Err(failure) if failure.code == ErrorCode::NotFound => Ok(None),
-            opened => opened.map(Some),
+        let log = match Self::existing(path, SessionFile::open) {
+            Err(failure) if failure.code == ErrorCode::NotFound => return Ok(None),
+            other => other?,
+        };
+        if log.len() > EARLY_SYNC_BYTES {
+            // A descriptor of its own neither holds the lock nor swallows an error that a later sync must report.
+            let path = path.to_owned();
+            std::thread::spawn(move || File::open(path)?.sync_data());
         }
+        Ok(Some(log))
     }
 
     pub fn view(path: &Path) -> Result<Self, Failure> {
-        Self::existing(path, true)
-    }
-
-    fn existing(path: &Path, read_only: bool) -> Result<Self, Failure> {
-        let failed = |error| Failure::io(path, error);
-        if !path.metadata().map_err(failed)?.is_file() {
-            return Err(ErrorCode::InvalidSession.because(format!("{} is not a file", path.display())));
-        }
-        let file = Arc::new(
-            File::options()
-                .read(true)
-                .append(!read_only)
-                .open(path)
-                .map_err(failed)?,
-        );
-        let mut log = Self {
-            file: Some(file.clone()),
-            read_only,
-            ..Self::unborn(Some(path.to_owned()))
-        };
-        log.set_locked(true)?;
-        log.written = file.metadata().map_err(failed)?.len();
-        log.ends_mid_line = ends_mid_line(&file, log.written).map_err(failed)?;
-        if !read_only && log.written > EARLY_SYNC_BYTES {
-            // On a descriptor of its own, so that it neither holds the lock nor swallows an error that a later sync must report.
-            let path = path.to_owned();
-            std::thread::spawn(move || File::open(path).and_then(|file| file.sync_data()));
-        }
+        let mut log = Self::existing(path, SessionFile::view)?;
+        log.read_only = true;
         Ok(log)
     }
 
-    /// Takes over an empty file.
-    pub fn adopt_file(&mut self, empty: Self) {
-        self.file = empty.file;
+    fn existing(path: &Path, open: fn(&Path) -> io::Result<SessionFile>) -> Result<Self, Failure> {
+        let metadata = path.metadata().map_err(|error| Failure::io(path, error))?;
+        if !metadata.is_file() {
+            return Err(ErrorCode::InvalidSession.because(format!("{} is not a file", path.display())));
+        }
+        let file = match open(path) {
+            Ok(file) => file,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(has_another_writer(path)),
+            Err(error) => return Err(Failure::io(path, error)),
+        };
+        Ok(Self {
+            ends_mid_line: file.ends_mid_line(),
+            file: Some(file),
+            ..Self::without_file(Some(path.to_owned()))
+        })
     }
 
-    pub fn set_locked(&self, locked: bool) -> Result<(), Failure> {
-        let Some(file) = self.file.as_ref().filter(|_| !self.read_only) else {
+    /// Makes this the one writer of its path, whether or not the file exists yet.
+    pub fn lock(&mut self, state_dir: &Path) -> Result<(), Failure> {
+        let Some(path) = &self.path else { return Ok(()) };
+        if self.read_only || self.reservation.is_some() {
             return Ok(());
-        };
-        match if locked {
-            file.try_lock()
-        } else {
-            file.unlock().map_err(TryLockError::Error)
-        } {
-            Err(TryLockError::WouldBlock) => Err(ErrorCode::SessionLocked.because(format!(
-                "{self} is open in another session. Close that one, or work on a copy with --fork."
-            ))),
-            // A file system without locks cannot tell, and is no reason to refuse.
-            Ok(()) | Err(TryLockError::Error(_)) => Ok(()),
+        }
+        if let Some(file) = &self.file {
+            return file.lock().map_err(|_| has_another_writer(path));
+        }
+        match Reservation::take(state_dir, path) {
+            // The path's last holder may have made the file since it was found missing.
+            Ok(_) if path.exists() => return Err(has_another_writer(path)),
+            Ok(reservation) => self.reservation = Some(reservation),
+            Err(TryLockError::WouldBlock) => return Err(has_another_writer(path)),
+            // The agent folder may be read-only. Of two writers, only the first can make the file in any case.
+            Err(TryLockError::Error(_)) => {}
+        }
+        Ok(())
+    }
+
+    pub fn unlock(&mut self) {
+        self.reservation = None;
+        if let Some(file) = &self.file {
+            file.unlock();
         }
     }
 
@@ -122,95 +123,91 @@ impl Log {
         self.read_only
     }
 
-    pub fn exists(&self) -> bool {
+    pub fn has_file(&self) -> bool {
         self.file.is_some()
     }
 
     pub fn len(&self) -> u64 {
-        self.written + self.pending.len() as u64
+        self.file_len() + self.pending.len() as u64
+    }
+
+    fn file_len(&self) -> u64 {
+        self.file.as_ref().map_or(0, SessionFile::len)
     }
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    pub fn unwritten(&self) -> usize {
+    pub fn pending_len(&self) -> usize {
         self.pending.len()
     }
 
     pub fn append(&mut self, write_line: impl FnOnce(&mut Vec<u8>)) -> Span {
-        if std::mem::take(&mut self.ends_mid_line) {
+        if self.ends_mid_line {
             self.pending.push(b'\n');
+            self.ends_mid_line = false;
         }
         let start = self.len();
         write_line(&mut self.pending);
+        let end = self.len();
         self.pending.push(b'\n');
-        start..self.len() - 1
+        start..end
     }
 
-    /// `shift(from, by)` is told if lines moved because a program that ignores the lock appended to the file.
+    /// Writes the pending lines.
+    ///
+    /// If a program that ignores the lock has appended to the file, they come to lie further on than their spans say.
+    /// `shift(from, by)` is then called, even if the write fails.
     pub fn flush(&mut self, shift: impl FnOnce(u64, u64)) -> io::Result<()> {
-        if self.pending.is_empty() || self.read_only || self.path.is_none() {
+        let Some(path) = &self.path else { return Ok(()) };
+        if self.read_only || (self.pending.is_empty() && !self.file.as_ref().is_some_and(SessionFile::needs_sync)) {
             return Ok(());
         }
-        let file = if let Some(file) = &self.file {
-            file.clone()
-        } else {
-            self.create()?
+        let file = match &mut self.file {
+            Some(file) => file,
+            None => self.file.insert(SessionFile::create(path)?),
         };
-        let length = file.metadata()?.len();
-        if length < self.written {
-            return Err(io::Error::other(
-                "another program has shortened the file; open it again",
-            ));
-        }
-        if length > self.written {
-            let gap = ends_mid_line(&file, length)?;
-            self.pending.splice(..0, gap.then_some(b'\n'));
-            shift(self.written, length - self.written + u64::from(gap));
-            self.written = length;
-        }
-        self.needs_sync = true;
-        while !self.pending.is_empty() {
-            match (&*file).write(&self.pending) {
-                Ok(0) => return Err(ErrorKind::WriteZero.into()),
-                Ok(count) => self.written += self.pending.drain(..count).len() as u64,
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
+        file.check_intact()?;
+        file.restore_if_lost(path)?;
+        if !self.pending.is_empty() {
+            let own_end = file.len();
+            let mut moved_by = file.take_in_appended()?;
+            if moved_by > 0 {
+                if file.ends_mid_line() {
+                    self.pending.insert(0, b'\n');
+                    moved_by += 1;
+                }
+                shift(own_end, moved_by);
             }
+            file.append(&mut self.pending)?;
+            self.pending.shrink_to(16 << 10);
         }
-        self.pending.shrink_to(16 << 10);
+        file.publish(path)?;
+        self.reservation = None;
         Ok(())
     }
 
-    fn create(&mut self) -> io::Result<Arc<File>> {
-        let path = self.path.as_deref().ok_or(ErrorKind::NotFound)?;
-        files::create_private_dir(path.parent().unwrap_or(path))?;
-        let file = Arc::new(
-            File::options()
-                .read(true)
-                .append(true)
-                .create_new(true)
-                .mode(files::PRIVATE)
-                .open(path)?,
-        );
-        (self.file, self.is_new) = (Some(file.clone()), true);
-        self.set_locked(true).map_err(io::Error::other)?;
-        Ok(file)
+    /// Writes the pending lines of a new log to a hidden file. It gets its name at the next [`flush`](Self::flush), and
+    /// is deleted if the log is dropped before.
+    pub fn write_draft(&mut self) -> io::Result<()> {
+        let Some(path) = &self.path else { return Ok(()) };
+        let file = match &mut self.file {
+            Some(file) => file,
+            None => self.file.insert(SessionFile::create_draft(path)?),
+        };
+        file.append(&mut self.pending)
     }
 
-    pub fn take_sync(&mut self) -> Option<impl FnOnce() -> io::Result<()> + Send + use<>> {
-        let file = self.file.clone().filter(|_| std::mem::take(&mut self.needs_sync))?;
-        let folder = self
-            .path
-            .as_deref()
-            .filter(|_| std::mem::take(&mut self.is_new))
-            .and_then(Path::parent);
-        let folder = folder.map(Path::to_owned);
-        Some(move || {
-            file.sync_data()?;
-            folder.map_or(Ok(()), |folder| File::open(folder)?.sync_all())
-        })
+    /// Fails if lines that were written can no longer be read back.
+    pub fn check_intact(&self) -> io::Result<()> {
+        self.file.as_ref().map_or(Ok(()), SessionFile::check_intact)
+    }
+
+    /// `None` if all that was written is synced.
+    pub fn sync_job(&self) -> Option<SyncJob> {
+        let file = self.file.as_ref().filter(|file| file.needs_sync())?;
+        Some(file.sync_job(self.path()?))
     }
 
     pub fn read(&self, span: Span) -> io::Result<Vec<u8>> {
@@ -220,44 +217,47 @@ impl Log {
     }
 
     fn read_into(&self, bytes: &mut [u8], start: u64) -> io::Result<()> {
-        let in_file = self.written.saturating_sub(start).min(bytes.len() as u64) as usize;
-        let (from_file, from_memory) = bytes.split_at_mut(in_file);
+        let in_file = self.file_len().saturating_sub(start).min(bytes.len() as u64);
+        let (from_file, from_memory) = bytes.split_at_mut(in_file as usize);
         if let Some(file) = &self.file {
-            file.read_exact_at(from_file, start)?;
+            file.read_at(from_file, start)?;
         }
-        let offset = start.saturating_sub(self.written) as usize;
+        let offset = start.saturating_sub(self.file_len()) as usize;
         from_memory.copy_from_slice(&self.pending[offset..offset + from_memory.len()]);
         Ok(())
     }
 
-    /// Shows `visit` each line that is not blank, with its place, and holds no more than one at a time.
+    /// Shows `visit` each line that is not blank, with its place. Memory grows only with the longest line.
     pub fn for_each_line(&self, mut visit: impl FnMut(&[u8], Span)) -> io::Result<()> {
-        let (mut buffer, mut start) = (vec![0; READ_BYTES.min(self.len() as usize)], 0);
-        while start < self.len() {
-            let size = (self.len() - start).min(buffer.len() as u64) as usize;
-            self.read_into(&mut buffer[..size], start)?;
-            let is_last = start + size as u64 == self.len();
-            let mut used = 0;
-            for end in memchr::memchr_iter(b'\n', &buffer[..size]).chain(is_last.then_some(size)) {
-                let line = &buffer[used.min(end)..end];
+        let mut buffer = vec![0; READ_BYTES.min(self.len() as usize)];
+        let mut chunk_start = 0;
+        while chunk_start < self.len() {
+            let size = (self.len() - chunk_start).min(buffer.len() as u64) as usize;
+            let chunk = &mut buffer[..size];
+            self.read_into(chunk, chunk_start)?;
+            // The last line may lack its line break.
+            let end_of_log = (chunk_start + size as u64 == self.len()).then_some(size);
+            let mut line_start = 0;
+            for line_end in memchr::memchr_iter(b'\n', chunk).chain(end_of_log) {
+                let line = &chunk[line_start..line_end];
                 if !line.trim_ascii().is_empty() {
-                    visit(line, start + used as u64..start + end as u64);
+                    visit(line, chunk_start + line_start as u64..chunk_start + line_end as u64);
                 }
-                used = end + 1;
+                line_start = line_end + 1;
             }
-            if used == 0 {
+            if line_start == 0 {
+                // The line is longer than the buffer.
                 buffer.resize(buffer.len() * 2, 0);
             }
-            start += used as u64;
+            chunk_start += line_start as u64;
         }
         Ok(())
     }
 }
 
-fn ends_mid_line(file: &File, length: u64) -> io::Result<bool> {
-    let mut last = [b'\n'];
-    if length > 0 {
-        file.read_exact_at(&mut last, length - 1)?;
-    }
-    Ok(last != [b'\n'])
+fn has_another_writer(path: &Path) -> Failure {
+    ErrorCode::SessionLocked.because(format!(
+        "{} is open in another session. Close that one, or work on a copy with --fork.",
+        path.display()
+    ))
 }

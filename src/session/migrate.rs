@@ -11,7 +11,7 @@ use crate::protocol::{ErrorCode, Failure, Object, SessionHeader, json};
 pub(super) fn to_current(old: Log, header: &mut SessionHeader) -> Result<Log, Failure> {
     let path = old.path().map(std::path::Path::to_owned).unwrap_or_default();
     let is_linear = header.version.replace(FORMAT_VERSION).unwrap_or(1) == 1;
-    let (mut new, mut position) = (Log::unborn(None), 0);
+    let (mut new, mut position) = (Log::without_file(None), 0);
     let migrated = old.for_each_line(|line, _| {
         let text = String::from_utf8_lossy(line);
         let Ok(mut entry) = json::parse::<Object>(text.trim_start_matches('\u{feff}').as_bytes()) else {

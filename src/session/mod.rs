@@ -3,10 +3,13 @@
 //! Opening a file only indexes it. An entry is decoded when something asks for it.
 
 mod context;
+mod copy;
 pub mod entry;
+mod file;
 mod index;
 mod log;
 mod migrate;
+mod reservation;
 pub mod store;
 mod views;
 
@@ -15,14 +18,15 @@ use std::sync::Arc;
 
 pub use context::{Context, Item};
 use entry::{Body, Custom, Kind};
+pub use file::SyncJob;
 pub use index::EntryRef;
-use index::{Head, Index};
+use index::Index;
 use log::Log;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use views::RunningTotals;
 
-use crate::protocol::reply::Totals;
-use crate::protocol::{ErrorCode, Failure, Message, SessionHeader, ToolOutput, iso_time, json, now_ms};
+use crate::protocol::{ErrorCode, Failure, Message, SessionHeader, iso_time, json, now_ms};
 
 const FORMAT_VERSION: u32 = 3;
 
@@ -32,8 +36,7 @@ pub struct Session {
     index: Index,
     leaf: Option<EntryRef>,
     context: Context,
-    /// The totals of the first so many entries.
-    totals: (usize, Totals),
+    totals: RunningTotals,
 }
 
 impl Session {
@@ -44,16 +47,13 @@ impl Session {
         parent: Option<String>,
         place: impl FnOnce(&SessionHeader) -> Option<PathBuf>,
     ) -> Self {
-        let header = SessionHeader {
-            version: Some(FORMAT_VERSION),
-            id: id.unwrap_or_else(|| uuid::Uuid::now_v7().to_string()),
-            timestamp: iso_time(now_ms()),
-            cwd: cwd.to_string_lossy().into(),
-            parent_session: parent,
-        };
-        let mut session = Self::from_parts(Log::unborn(place(&header)), header, Index::default());
-        session.log.append(|line| json::write(line, &session.header));
-        session
+        let header = new_header(cwd, id, parent);
+        Self::start(Log::without_file(place(&header)), header)
+    }
+
+    fn start(mut empty: Log, header: SessionHeader) -> Self {
+        empty.append(|line| json::write(line, &header));
+        Self::from_parts(empty, header, Index::default())
     }
 
     fn from_parts(log: Log, header: SessionHeader, index: Index) -> Self {
@@ -69,13 +69,11 @@ impl Session {
 
     /// Opens a file as its one writer. An absent or empty file becomes a new session in `cwd`.
     pub fn open(path: &Path, cwd: &Path) -> Result<Self, Failure> {
-        match Log::open(path)? {
-            Some(log) if !log.is_empty() => Self::load(log),
-            empty => {
-                let mut session = Self::new(cwd, None, None, |_| Some(path.to_owned()));
-                empty.into_iter().for_each(|log| session.log.adopt_file(log));
-                Ok(session)
-            }
+        let log = Log::open(path)?.unwrap_or_else(|| Log::without_file(Some(path.to_owned())));
+        if log.is_empty() {
+            Ok(Self::start(log, new_header(cwd, None, None)))
+        } else {
+            Self::load(log)
         }
     }
 
@@ -86,42 +84,24 @@ impl Session {
 
     fn load(mut log: Log) -> Result<Self, Failure> {
         let path = log.path().unwrap_or(Path::new("")).to_owned();
-        let invalid = |why: &str| ErrorCode::InvalidSession.because(format!("{} {why}", path.display()));
         let mut header = store::read_header(&path)?;
         match header.version.unwrap_or(1) {
             FORMAT_VERSION => {}
             1 | 2 => log = migrate::to_current(log, &mut header)?,
             newer => {
-                return Err(invalid(&format!(
-                    "has format version {newer}, which this rang cannot read"
-                )));
+                let problem = format!("{log} has format version {newer}, which this rang cannot read");
+                return Err(ErrorCode::InvalidSession.because(problem));
             }
         }
         let index = Index::build(&log).map_err(|error| Failure::io(&path, error))?;
         let mut session = Self::from_parts(log, header, index);
-        if let Some(note) = session
-            .leaf
-            .filter(|last| session.custom::<()>(*last, entry::LEAF).is_some())
+        if let Some(last) = session.leaf
+            && session.custom::<()>(last, entry::LEAF).is_some()
         {
-            session.leaf = session.parent(note);
+            session.leaf = session.parent(last);
         }
         session.rebuild_context();
         Ok(session)
-    }
-
-    /// A new session that holds the branch up to `leaf`, with the ids unchanged.
-    pub fn copy_branch(&self, leaf: Option<EntryRef>, mut copy: Self) -> Result<Self, Failure> {
-        let mut branch: Vec<_> = self.index.ancestors(leaf).collect();
-        branch.reverse();
-        for entry in branch {
-            let Some(line) = self.raw(entry) else { continue };
-            let span = copy.log.append(|out| out.extend_from_slice(line.get().as_bytes()));
-            copy.leaf = Some(copy.index.push(self.kind(entry), self.id(entry), copy.leaf, span));
-            copy.flush_if_large()?;
-        }
-        copy.rebuild_context();
-        copy.flush()?;
-        Ok(copy)
     }
 
     pub fn header(&self) -> &SessionHeader {
@@ -180,8 +160,15 @@ impl Session {
         entries
     }
 
+    /// Whether `entry` is on the active branch. `None`, the point before the first entry, always is.
     pub fn is_on_branch(&self, entry: Option<EntryRef>) -> bool {
-        self.ancestors(self.leaf).find(|ancestor| Some(*ancestor) <= entry) == entry
+        self.leads_to(entry, self.leaf)
+    }
+
+    /// Whether `entry` is `tip` or one of its ancestors.
+    pub fn leads_to(&self, entry: Option<EntryRef>, tip: Option<EntryRef>) -> bool {
+        // A parent is older than its children, so the search can end at the first one that is old enough.
+        self.ancestors(tip).find(|ancestor| Some(*ancestor) <= entry) == entry
     }
 
     /// The newest entry of a kind on the active branch.
@@ -199,26 +186,37 @@ impl Session {
         leaf: Option<EntryRef>,
         custom_type: &str,
     ) -> Option<(EntryRef, T)> {
-        let kind = Kind::of("custom", Some(custom_type));
-        let mut candidates = self.ancestors(leaf).filter(|entry| self.kind(*entry) == kind);
-        candidates.find_map(|entry| Some((entry, self.custom(entry, custom_type)?)))
+        self.ancestors(leaf)
+            .find_map(|entry| Some((entry, self.custom(entry, custom_type)?)))
     }
 
     /// The data of `entry`, if it is a `custom` one of this type.
     pub fn custom<T: DeserializeOwned>(&self, entry: EntryRef, custom_type: &str) -> Option<T> {
-        let is_candidate = self.kind(entry) == Kind::of("custom", Some(custom_type));
-        let custom = is_candidate.then(|| self.read::<Custom<serde_json::Value>>(entry))??;
-        (custom.custom_type == custom_type).then(|| T::deserialize(custom.data).ok())?
+        if self.kind(entry) != Kind::of_custom(custom_type) {
+            return None;
+        }
+        // The kind holds only a hash of the type, which another type may share.
+        let custom = self.read::<Custom<serde_json::Value>>(entry)?;
+        if custom.custom_type != custom_type {
+            return None;
+        }
+        T::deserialize(custom.data).ok()
     }
 
     /// Decodes an entry. A damaged one is `None`, with a warning.
     pub fn read<T: DeserializeOwned>(&self, entry: EntryRef) -> Option<T> {
-        let line = self.log.read(self.index.span(entry)).map_err(|error| error.to_string());
-        let decoded = line
-            .and_then(|line| json::parse(String::from_utf8_lossy(&line).as_bytes()).map_err(|error| error.to_string()));
-        decoded
-            .map_err(|why| tracing::warn!("{}: entry {} is damaged and skipped: {why}", self.log, self.id(entry)))
-            .ok()
+        match self.decode(entry) {
+            Ok(decoded) => Some(decoded),
+            Err(error) => {
+                tracing::warn!("{}: entry {} is damaged and skipped: {error}", self.log, self.id(entry));
+                None
+            }
+        }
+    }
+
+    fn decode<T: DeserializeOwned>(&self, entry: EntryRef) -> std::io::Result<T> {
+        let line = self.log.read(self.index.span(entry))?;
+        json::parse(String::from_utf8_lossy(&line).as_bytes()).map_err(std::io::Error::other)
     }
 
     /// Appends a child of the leaf, which becomes the leaf. It reaches the file at the next [`flush`](Self::flush).
@@ -243,7 +241,8 @@ impl Session {
             #[serde(flatten)]
             body: &'a T,
         }
-        let (kind, parent_id) = (body.kind(), self.leaf.map(|leaf| self.index.id(leaf)));
+        let kind = body.kind();
+        let parent_id = self.leaf.map(|leaf| self.index.id(leaf));
         let line = Line {
             r#type: kind.entry_type(),
             id,
@@ -284,10 +283,17 @@ impl Session {
     /// Gives an error result to each call that a killed process left without one. Nothing runs again.
     pub fn answer_open_calls(&mut self) {
         for call in self.context.open_calls() {
-            self.append_message(Arc::new(Message::tool_result(
-                &call,
-                &ToolOutput::error(context::INTERRUPTED),
-            )));
+            self.append_message(context::interrupted_result(&call));
+        }
+    }
+
+    /// From here on, the context shows each earlier tool output as one line, or in full again.
+    pub fn fold_earlier_output(&mut self, folds: bool) {
+        let folds_now = self
+            .latest_custom(entry::OUTPUT_FOLDING)
+            .is_some_and(|(_, folds)| folds);
+        if folds != folds_now {
+            self.append_custom(entry::OUTPUT_FOLDING, folds);
         }
     }
 
@@ -311,30 +317,39 @@ impl Session {
 
     /// Writes what was appended. After a failure it stays in memory, and the next flush goes on where this one stopped.
     pub fn flush(&mut self) -> Result<(), Failure> {
-        if !self.log.exists() && !self.index.has_messages() {
+        if !self.log.has_file() && !self.index.has_messages() {
             return Ok(());
         }
-        let index = &mut self.index;
-        let flushed = self.log.flush(|from, by| index.shift(from, by));
-        flushed
-            .map_err(|error| ErrorCode::IoError.because(format!("Could not save the session to {}: {error}", self.log)))
+        let flushed = self.log.flush(|from, by| self.index.shift(from, by));
+        flushed.map_err(|error| self.not_saved(error))
     }
 
-    fn flush_if_large(&mut self) -> Result<(), Failure> {
-        if self.log.unwritten() > 1 << 20 {
-            self.flush()
-        } else {
-            Ok(())
-        }
+    fn not_saved(&self, error: std::io::Error) -> Failure {
+        ErrorCode::IoError.because(format!("Could not save the session to {}: {error}", self.log))
     }
 
-    /// What makes the flushed entries survive a power cut, if there are new ones. It blocks.
-    pub fn take_sync(&mut self) -> Option<impl FnOnce() -> std::io::Result<()> + Send + use<>> {
-        self.log.take_sync()
+    /// What makes the flushed entries survive a power cut. `None` once that has succeeded for all of them.
+    pub fn sync_job(&self) -> Option<SyncJob> {
+        self.log.sync_job()
     }
 
-    /// Lets another session open the file, or takes it back.
-    pub fn set_locked(&self, locked: bool) -> Result<(), Failure> {
-        self.log.set_locked(locked)
+    /// Makes this session the one writer of its path, even if no file is there yet.
+    pub fn lock(&mut self, state_dir: &Path) -> Result<(), Failure> {
+        self.log.lock(state_dir)
+    }
+
+    /// Lets another session open the path.
+    pub fn unlock(&mut self) {
+        self.log.unlock();
+    }
+}
+
+fn new_header(cwd: &Path, id: Option<String>, parent: Option<String>) -> SessionHeader {
+    SessionHeader {
+        version: Some(FORMAT_VERSION),
+        id: id.unwrap_or_else(|| uuid::Uuid::now_v7().to_string()),
+        timestamp: iso_time(now_ms()),
+        cwd: cwd.to_string_lossy().into(),
+        parent_session: parent,
     }
 }

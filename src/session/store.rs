@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::entry::{Kind, MessageEntry, SessionInfo};
+use super::index::Head;
 use super::log::Log;
 use crate::config::{Config, Environment, Options};
 use crate::protocol::reply::SavedSession;
@@ -221,7 +222,7 @@ fn last_name(file: &File, length: u64, buffer: &mut [u8]) -> io::Result<Option<S
                 .split(|byte| *byte == b'\n')
                 .next()
                 .unwrap_or_default();
-            if super::Head::read(line).is_some_and(|head| head.kind() == Kind::SessionInfo)
+            if Head::read(line).is_some_and(|head| head.kind() == Kind::SessionInfo)
                 && let Ok(info) = json::parse::<SessionInfo>(line)
             {
                 return Ok(info.name.filter(|name| !name.is_empty()));

@@ -10,66 +10,75 @@ use super::{EntryRef, Session};
 use crate::protocol::reply::Totals;
 use crate::protocol::{Usage, json};
 
+pub(super) struct CurrentLabel {
+    pub text: String,
+    /// When it was set.
+    pub timestamp: String,
+}
+
+/// The totals of the entries that have been counted so far.
+#[derive(Default)]
+pub(super) struct RunningTotals {
+    entries_counted: usize,
+    totals: Totals,
+}
+
+/// A piece of the tree's JSON that is still to be written.
+enum TreePart {
+    Node(EntryRef),
+    EndOfNode,
+}
+
 impl Session {
     /// An entry as it is stored, with every field that this version does not know.
     pub fn raw(&self, entry: EntryRef) -> Option<Box<RawValue>> {
         let line = self.log.read(self.index.span(entry)).ok()?;
-        RawValue::from_string(String::from_utf8_lossy(&json::mend_surrogates(line.trim_ascii())).into_owned()).ok()
+        let line = json::mend_surrogates(line.trim_ascii());
+        RawValue::from_string(String::from_utf8_lossy(&line).into_owned()).ok()
     }
 
     /// Written without recursion, since the tree is as deep as the conversation is long.
     pub fn tree(&self) -> Box<RawValue> {
-        let count = self.entries().count();
-        let (mut first_child, mut next_sibling, mut first_root) = (vec![None; count], vec![None; count], None);
+        // The stack gives back the last part first, so siblings go on it from the youngest to the eldest.
+        let mut stack = Vec::new();
+        let mut children = vec![Vec::new(); self.entries().count()];
         for entry in self.entries().rev() {
-            let eldest = self
-                .parent(entry)
-                .map_or(&mut first_root, |parent| &mut first_child[parent.position()]);
-            next_sibling[entry.position()] = eldest.replace(entry);
+            match self.parent(entry) {
+                Some(parent) => children[parent.position()].push(entry),
+                None => stack.push(TreePart::Node(entry)),
+            }
         }
-        let (labels, mut out) = (self.labels(), String::from("["));
-        // Each level holds the entry to write next, and whether its parent was written and has to be closed.
-        let mut levels = vec![(first_root, false)];
-        while let Some((next, in_node)) = levels.pop() {
-            let Some(entry) = next else {
-                out += if in_node { "]}" } else { "" };
+        let labels = self.labels();
+        let mut out = String::from("[");
+        while let Some(part) = stack.pop() {
+            let TreePart::Node(entry) = part else {
+                out += "]}";
                 continue;
             };
-            let line = self.raw(entry);
-            if let Some(line) = &line {
-                out.extend([if out.ends_with('[') { "" } else { "," }, "{\"entry\":", line.get()]);
-                if let Some((label, time)) = labels.get(&entry) {
-                    out.extend([
-                        ",\"label\":",
-                        &json::to_string(label),
-                        ",\"labelTimestamp\":",
-                        &json::to_string(time),
-                    ]);
-                }
-                out += ",\"children\":[";
+            // The children of a damaged entry take its place.
+            if let Some(line) = self.raw(entry) {
+                begin_node(&mut out, &line, labels.get(&entry));
+                stack.push(TreePart::EndOfNode);
             }
-            levels.extend([
-                (next_sibling[entry.position()], in_node),
-                (first_child[entry.position()], line.is_some()),
-            ]);
+            for child in &children[entry.position()] {
+                stack.push(TreePart::Node(*child));
+            }
         }
-        RawValue::from_string(out + "]").expect("it is assembled from valid JSON")
+        out += "]";
+        RawValue::from_string(out).expect("it is assembled from valid JSON")
     }
 
-    /// Each labelled entry's label, and when it was set.
-    pub fn labels(&self) -> HashMap<EntryRef, (String, String)> {
+    pub(super) fn labels(&self) -> HashMap<EntryRef, CurrentLabel> {
         let mut labels = HashMap::new();
         for entry in self.entries().filter(|entry| self.kind(*entry) == Kind::Label) {
-            let Some(Stamped {
-                timestamp,
-                body: Label { target_id, label },
-            }) = self.read(entry)
-            else {
+            let Some(Stamped { timestamp, body }) = self.read::<Stamped<Label>>(entry) else {
                 continue;
             };
-            let Ok(target) = self.find(&target_id) else { continue };
-            match label {
-                Some(label) => labels.insert(target, (label, timestamp)),
+            let Ok(target) = self.find(&body.target_id) else {
+                continue;
+            };
+            match body.label {
+                Some(text) => labels.insert(target, CurrentLabel { text, timestamp }),
                 None => labels.remove(&target),
             };
         }
@@ -84,48 +93,78 @@ impl Session {
 
     /// Totals over every branch. Each entry is counted once, when first asked for.
     pub fn totals(&mut self) -> Totals {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Spent {
-            usage: Option<Usage>,
-            message: Option<Box<Spent>>,
-            content: Vec<Tagged>,
+        let mut totals = self.totals.totals;
+        for entry in self.entries().skip(self.totals.entries_counted) {
+            self.count(entry, &mut totals);
         }
-        #[derive(Deserialize)]
-        struct Tagged {
-            r#type: String,
-        }
-        let (counted, mut totals) = self.totals;
-        for entry in self.entries().skip(counted) {
-            let kind = self.kind(entry);
-            totals.user_messages += u64::from(kind == Kind::User);
-            totals.assistant_messages += u64::from(kind == Kind::Assistant);
-            totals.tool_results += u64::from(kind == Kind::ToolResult);
-            totals.total_messages += u64::from(kind.is_message());
-            let can_spend = matches!(
-                kind,
-                Kind::Assistant | Kind::ToolResult | Kind::Compaction | Kind::BranchSummary | Kind::Usage
-            );
-            let Some(spent) = can_spend.then(|| self.read::<Spent>(entry)).flatten() else {
-                continue;
-            };
-            let spent = spent.message.map_or(
-                Spent {
-                    usage: spent.usage,
-                    ..Spent::default()
-                },
-                |message| *message,
-            );
-            let (usage, tokens) = (spent.usage.unwrap_or_default(), &mut totals.tokens);
-            totals.tool_calls += spent.content.iter().filter(|block| block.r#type == "toolCall").count() as u64;
-            tokens.input += usage.input;
-            tokens.output += usage.output;
-            tokens.cache_read += usage.cache_read;
-            tokens.cache_write += usage.cache_write;
-            tokens.total += usage.prompt() + usage.output;
-            totals.cost += usage.cost.total;
-        }
-        self.totals = (self.entries().count(), totals);
+        self.totals = RunningTotals {
+            entries_counted: self.entries().count(),
+            totals,
+        };
         totals
     }
+
+    fn count(&self, entry: EntryRef, totals: &mut Totals) {
+        let kind = self.kind(entry);
+        totals.user_messages += u64::from(kind == Kind::User);
+        totals.assistant_messages += u64::from(kind == Kind::Assistant);
+        totals.tool_results += u64::from(kind == Kind::ToolResult);
+        totals.total_messages += u64::from(kind.is_message());
+
+        let usage = match kind {
+            Kind::Assistant | Kind::ToolResult => {
+                let Some(CountedEntry { message }) = self.read(entry) else {
+                    return;
+                };
+                let calls = message.content.iter().filter(|block| block.r#type == "toolCall");
+                totals.tool_calls += calls.count() as u64;
+                message.usage
+            }
+            Kind::Compaction | Kind::BranchSummary | Kind::Usage => {
+                self.read::<CountedFields>(entry).and_then(|fields| fields.usage)
+            }
+            _ => None,
+        };
+        let Some(usage) = usage else { return };
+        totals.tokens.input += usage.input;
+        totals.tokens.output += usage.output;
+        totals.tokens.cache_read += usage.cache_read;
+        totals.tokens.cache_write += usage.cache_write;
+        totals.tokens.total += usage.prompt() + usage.output;
+        totals.cost += usage.cost.total;
+    }
+}
+
+/// Writes a node of the tree up to its children.
+fn begin_node(out: &mut String, entry: &RawValue, label: Option<&CurrentLabel>) {
+    if !out.ends_with('[') {
+        *out += ",";
+    }
+    *out += "{\"entry\":";
+    *out += entry.get();
+    if let Some(label) = label {
+        *out += ",\"label\":";
+        *out += &json::to_string(&label.text);
+        *out += ",\"labelTimestamp\":";
+        *out += &json::to_string(&label.timestamp);
+    }
+    *out += ",\"children\":[";
+}
+
+/// A message entry, decoded only as far as the totals need.
+#[derive(Deserialize)]
+struct CountedEntry {
+    message: CountedFields,
+}
+
+#[derive(Deserialize)]
+struct CountedFields {
+    usage: Option<Usage>,
+    #[serde(default)]
+    content: Vec<BlockType>,
+}
+
+#[derive(Deserialize)]
+struct BlockType {
+    r#type: String,
 }

@@ -1,6 +1,7 @@
 //! Boomerang tasks, and the resources that they use.
 
 mod anchors;
+mod going_back;
 mod grammar;
 mod handoff;
 mod interruptions;

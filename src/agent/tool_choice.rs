@@ -1,0 +1,155 @@
+//! Which tools the settings and flags choose, and how a session remembers that for when it is resumed.
+//!
+//! A choice is a list of changes to the default tools, so it also covers tools that are registered later.
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Config, Options};
+use crate::session::entry::Kind;
+use crate::session::{EntryRef, Session};
+
+/// Its data is a [`ToolChoice`].
+const ENTRY_TYPE: &str = "rang.tools";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Change {
+    /// By name, or by a pattern with `*`.
+    Add(String),
+    Remove(String),
+    RemoveBuiltIn,
+    RemoveAll,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct ToolChoice {
+    pub settings: Vec<Change>,
+    /// These apply after the settings.
+    pub flags: Vec<Change>,
+}
+
+impl ToolChoice {
+    /// What the settings and this process's flags say.
+    pub fn configured(config: &Config, options: &Options) -> Self {
+        // In the settings a plain name replaces the built-in tools. On the command line it replaces all tools.
+        let mut settings = Vec::new();
+        for layer in &config.layers {
+            if let Some(list) = &layer.settings.default_tools {
+                settings.extend(parse_list(list, Change::RemoveBuiltIn));
+            }
+        }
+        let mut flags = Vec::new();
+        if options.no_tools {
+            flags.push(Change::RemoveAll);
+        } else if options.no_builtin_tools {
+            flags.push(Change::RemoveBuiltIn);
+        }
+        if let Some(list) = &options.tools {
+            flags.extend(parse_list(list, Change::RemoveAll));
+        }
+        flags.extend(options.exclude_tools.iter().cloned().map(Change::Remove));
+        Self { settings, flags }
+    }
+
+    /// What a session last ran with, in rang or in pi. Moving in the tree does not change the tools, so any branch counts.
+    pub fn stored(session: &Session) -> Option<Self> {
+        for entry in session.entries().rev() {
+            if let Some(choice) = session.custom(entry, ENTRY_TYPE) {
+                return Some(choice);
+            }
+            if PiToolUpdate::of(session, entry).is_some() {
+                return Some(Self::recorded_by_pi(session, entry));
+            }
+        }
+        None
+    }
+
+    /// Appends this choice, unless the session has it already. The default tools need no entry.
+    pub fn store(&self, session: &mut Session) {
+        if Self::stored(session).unwrap_or_default() != *self {
+            session.append_custom(ENTRY_TYPE, self);
+        }
+    }
+
+    /// This stored choice, with the flags of the process that resumes it on top.
+    pub fn with_flags(mut self, flags: &[Change]) -> Self {
+        for change in flags {
+            // The later of two equal changes decides, so the list need not grow with each restart.
+            self.flags.retain(|earlier| earlier != change);
+            self.flags.push(change.clone());
+        }
+        self
+    }
+
+    /// pi notes each change of its tools in a system message. This replays those on the branch up to `last`.
+    fn recorded_by_pi(session: &Session, last: EntryRef) -> Self {
+        let mut settings = vec![Change::RemoveBuiltIn];
+        for entry in session.between(None, Some(last)) {
+            let Some(update) = PiToolUpdate::of(session, entry) else {
+                continue;
+            };
+            for tool in update.tools_removed {
+                settings.retain(|change| *change != Change::Add(tool.name.clone()));
+                settings.push(Change::Remove(tool.name));
+            }
+            for tool in update.tools_added {
+                settings.push(Change::Add(tool.name));
+            }
+        }
+        // As flags, the search tools stay on. The others stay subject to today's settings.
+        let mut flags = ["grep", "find", "ls"].map(|name| Change::Add(name.into())).to_vec();
+        flags.retain(|change| settings.contains(change));
+        Self { settings, flags }
+    }
+}
+
+/// Has the copy of a session remember the tools of the original, which may be stored on another branch.
+pub fn copy_tool_choice(original: &Session, copy: &mut Session) {
+    ToolChoice::stored(original).unwrap_or_default().store(copy);
+}
+
+/// Reads names, `+name` and `-name`. A list that is empty or has a plain name begins with `reset`.
+fn parse_list(list: &[String], reset: Change) -> Vec<Change> {
+    let mut named = Vec::new();
+    let mut changes = Vec::new();
+    for item in list {
+        if let Some(pattern) = item.strip_prefix('+') {
+            changes.push(Change::Add(pattern.into()));
+        } else if let Some(pattern) = item.strip_prefix('-') {
+            changes.push(Change::Remove(pattern.into()));
+        } else {
+            named.push(Change::Add(item.clone()));
+        }
+    }
+    if named.is_empty() && !changes.is_empty() {
+        return changes;
+    }
+    [vec![reset], named, changes].concat()
+}
+
+/// The part of pi's system message that concerns tools.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PiToolUpdate {
+    tools_added: Vec<PiTool>,
+    tools_removed: Vec<PiTool>,
+}
+
+#[derive(Deserialize)]
+struct PiTool {
+    name: String,
+}
+
+impl PiToolUpdate {
+    fn of(session: &Session, entry: EntryRef) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Entry {
+            message: PiToolUpdate,
+        }
+        if session.kind(entry) != Kind::SystemMessage {
+            return None;
+        }
+        Some(session.read::<Entry>(entry)?.message)
+    }
+}
