@@ -231,6 +231,7 @@ type Policy = Box<dyn FnMut(&Request) -> Reply + Send>;
 struct State {
     policy: Policy,
     requests: Vec<Request>,
+    unpaired: Vec<Request>,
     window: usize,
 }
 
@@ -246,6 +247,7 @@ impl Model {
         let state = Arc::new(Mutex::new(State {
             policy: Box::new(|_| text("done")),
             requests: Vec::new(),
+            unpaired: Vec::new(),
             window,
         }));
         let model = Self {
@@ -277,6 +279,11 @@ impl Model {
         self.state.lock().unwrap().requests.clone()
     }
 
+    /// The requests that were refused because a call and its result were not paired.
+    pub fn unpaired(&self) -> Vec<Request> {
+        self.state.lock().unwrap().unpaired.clone()
+    }
+
     pub fn last(&self) -> Request {
         self.state
             .lock()
@@ -291,6 +298,7 @@ impl Model {
         let request = receive(connection)?;
         let mut state = self.state.lock().unwrap();
         let reply = if !request.pairs_calls() {
+            state.unpaired.push(request.clone());
             refusal(400, "a tool call and its result are not paired")
         } else if request.tokens() > state.window {
             refusal(400, "prompt is too long")
