@@ -6,6 +6,7 @@ mod context;
 mod copy;
 pub mod entry;
 mod file;
+mod head;
 mod index;
 mod log;
 mod migrate;
@@ -96,7 +97,7 @@ impl Session {
         let index = Index::build(&log).map_err(|error| Failure::io(&path, error))?;
         let mut session = Self::from_parts(log, header, index);
         if let Some(last) = session.leaf
-            && session.custom::<()>(last, entry::LEAF).is_some()
+            && session.is_leaf_note(last)
         {
             session.leaf = session.parent(last);
         }
@@ -304,10 +305,18 @@ impl Session {
     }
 
     /// Moves the leaf and notes that in the file, so that it is still there after a restart.
-    pub fn navigate(&mut self, entry: Option<EntryRef>) {
+    pub fn navigate(&mut self, mut entry: Option<EntryRef>) {
+        // An earlier note is never the leaf itself: at the end of a copied branch, it would point to its parent.
+        while let Some(note) = entry.filter(|entry| self.is_leaf_note(*entry)) {
+            entry = self.parent(note);
+        }
         self.leaf = entry;
         self.append_custom(entry::LEAF, ());
         self.move_to(entry);
+    }
+
+    fn is_leaf_note(&self, entry: EntryRef) -> bool {
+        self.custom::<()>(entry, entry::LEAF).is_some()
     }
 
     fn rebuild_context(&mut self) {

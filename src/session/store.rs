@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::entry::{Kind, MessageEntry, SessionInfo};
-use super::index::Head;
+use super::head::Head;
 use super::log::Log;
 use crate::config::{Config, Environment, Options};
 use crate::protocol::reply::SavedSession;

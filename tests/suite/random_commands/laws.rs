@@ -138,7 +138,12 @@ pub fn file_reloads_to(rig: &Rig, before: Snapshot) {
     assert_eq!(entries, before.entries());
     assert_eq!(later, later.of_type("usage"));
     if later.is_empty() {
-        assert_eq!(after.entries["leafId"], before.entries["leafId"]);
+        assert_eq!(
+            after.entries["leafId"],
+            before.entries["leafId"],
+            "{:?}",
+            entries.last()
+        );
     }
 
     let mut fields = vec![
