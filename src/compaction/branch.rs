@@ -1,5 +1,7 @@
 //! The summary of a branch that the user leaves.
 
+use std::collections::HashSet;
+
 use tokio_util::sync::CancellationToken;
 
 use super::carried::Carried;
@@ -7,30 +9,17 @@ use super::summarizer::{Summarizer, transcript};
 use super::{Compactor, requests, summary_failure};
 use crate::protocol::Failure;
 use crate::session::entry::BranchSummary;
-use crate::session::{EntryRef, Item};
+use crate::session::{EntryRef, Session};
 
 impl Compactor {
     /// Moves the leaf to `target`, with a summary of what the old branch had beyond it. If that fails, nothing moves.
     pub async fn leave_branch(&self, target: Option<EntryRef>, cancel: &CancellationToken) -> Result<(), Failure> {
-        let (agent, mut budget) = (&self.agent, self.budget()?);
-        budget.output = agent
-            .setup()
-            .config
-            .settings
-            .branch_summary
-            .reserve_tokens
-            .unwrap_or(budget.output)
-            .min(budget.window / 2);
-        let (left, items) = {
-            let session = agent.session();
-            let shared: std::collections::HashSet<_> = session.ancestors(target).collect();
-            let left = session.between(
-                session.ancestors(session.leaf()).find(|entry| shared.contains(entry)),
-                session.leaf(),
-            );
-            let items: Vec<Item> = left.iter().filter_map(|entry| session.item(*entry)).collect();
-            (left, items)
-        };
+        let agent = &self.agent;
+        let mut budget = self.budget()?;
+        let reserve = agent.setup().config.settings.branch_summary.reserve_tokens;
+        budget.output = reserve.unwrap_or(budget.output).min(budget.window / 2);
+        let left = entries_left_behind(&agent.session(), target);
+        let items = agent.session().edited_items(&left);
         if items.is_empty() {
             agent.session_mut().navigate(target);
             return Ok(());
@@ -69,4 +58,11 @@ impl Compactor {
         session.append(&entry);
         Ok(())
     }
+}
+
+/// The entries of the current branch that are not on the way to `target`.
+fn entries_left_behind(session: &Session, target: Option<EntryRef>) -> Vec<EntryRef> {
+    let shared: HashSet<_> = session.ancestors(target).collect();
+    let fork = session.ancestors(session.leaf()).find(|entry| shared.contains(entry));
+    session.between(fork, session.leaf())
 }

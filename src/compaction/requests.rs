@@ -1,6 +1,6 @@
 //! The section that code writes: what the user asked for, word for word, from the log.
 
-use crate::protocol::{Block, text};
+use crate::protocol::{Block, Message, text};
 use crate::session::entry::{BranchSummary, Kind};
 use crate::session::{EntryRef, Session};
 
@@ -8,107 +8,146 @@ use crate::session::{EntryRef, Session};
 const SHORTEST_CUT: u64 = 24;
 /// What an id with its brackets and line breaks comes to.
 const LABEL_TOKENS: u64 = 4;
+/// What an id in a list comes to.
+const ID_TOKENS: u64 = 3;
 /// What the mark of a cut comes to.
 const CUT_TOKENS: u64 = 10;
 
 pub(super) struct Request {
     id: String,
     text: String,
+    tokens: u64,
 }
 
 /// The user's messages among `entries`, and the tasks that their handoffs stand for.
-pub(super) fn of(session: &Session, entries: Vec<EntryRef>) -> Vec<Request> {
-    let texts = |entry: EntryRef| match session.kind(entry) {
-        Kind::User => {
-            let message = session.message(entry)?;
-            let images = message
-                .content()
-                .iter()
-                .filter(|block| matches!(block, Block::Image(_)))
-                .map(|_| " [image]");
-            Some(vec![images.fold(message.text(), |text, image| text + image)])
+pub(super) fn of(session: &Session, mut entries: Vec<EntryRef>) -> Vec<Request> {
+    entries.retain(|entry| matches!(session.kind(*entry), Kind::User | Kind::BranchSummary));
+    let mut requests = Vec::new();
+    for item in session.edited_items(&entries) {
+        let Some(entry) = item.entry else { continue };
+        let texts = match session.kind(entry) {
+            Kind::User => vec![text_with_image_marks(&item.message)],
+            _ => tasks_of_handoff(session, entry),
+        };
+        for text in texts {
+            let id = session.id(entry).to_owned();
+            let tokens = text::tokens(&text);
+            requests.push(Request { id, text, tokens });
         }
-        Kind::BranchSummary => {
-            let details = session.read::<BranchSummary>(entry)?.details?;
-            let asked = details["requests"]
-                .as_array()
-                .map_or(std::slice::from_ref(&details["task"]), Vec::as_slice);
-            Some(
-                asked
-                    .iter()
-                    .filter_map(|request| request.as_str().map(String::from))
-                    .collect(),
-            )
+    }
+    requests
+}
+
+fn text_with_image_marks(message: &Message) -> String {
+    let mut text = message.text();
+    for block in message.content().iter() {
+        if matches!(block, Block::Image(_)) {
+            text.push_str(" [image]");
         }
-        _ => None,
+    }
+    text
+}
+
+fn tasks_of_handoff(session: &Session, entry: EntryRef) -> Vec<String> {
+    let Some(details) = session.read::<BranchSummary>(entry).and_then(|summary| summary.details) else {
+        return Vec::new();
     };
-    let requests = |entry| {
-        texts(entry).into_iter().flatten().map(move |text| Request {
-            id: session.id(entry).to_owned(),
-            text,
-        })
+    let tasks = match details["requests"].as_array() {
+        Some(tasks) => tasks.as_slice(),
+        None => std::slice::from_ref(&details["task"]),
     };
-    entries.into_iter().flat_map(requests).collect()
+    tasks
+        .iter()
+        .filter_map(|task| task.as_str())
+        .map(String::from)
+        .collect()
+}
+
+impl Request {
+    /// Its tokens in the section, if no request may have more than `cap`.
+    fn cost(&self, cap: u64) -> u64 {
+        LABEL_TOKENS + self.tokens.min(cap + CUT_TOKENS)
+    }
+
+    /// A cut keeps both ends, since what is asked often follows a pasted log or a skill.
+    fn write(&self, cap: u64) -> String {
+        let Self { id, text, tokens } = self;
+        if *tokens <= cap + CUT_TOKENS {
+            return format!("[{id}] {text}");
+        }
+        let end_tokens = cap / 3;
+        let start = text::first_tokens(text, cap - end_tokens);
+        let before_end = text::first_tokens(text, tokens - end_tokens);
+        let end = &text[before_end.len()..];
+        format!("[{id}] {start} [... cut; whole in {id} ...] {end}")
+    }
+}
+
+fn total_cost(requests: &[Request], cap: u64) -> u64 {
+    requests.iter().map(|request| request.cost(cap)).sum()
 }
 
 /// All of them if they fit in `budget` tokens. Otherwise the longest are cut first, and at last the oldest shrink to ids.
 pub(super) fn write(requests: &[Request], budget: u64) -> String {
-    let sizes: Vec<u64> = requests.iter().map(|request| text::tokens(&request.text)).collect();
-    let cost = |size: u64, cap: u64| {
-        LABEL_TOKENS
-            + if size > cap + CUT_TOKENS {
-                cap + CUT_TOKENS
-            } else {
-                size
-            }
-    };
-    let total = |cap: u64| sizes.iter().map(|size| cost(*size, cap)).sum::<u64>();
+    if requests.is_empty() {
+        return "None.".into();
+    }
     // The labels are not held against requests that fit by themselves.
-    let fit_whole = sizes.iter().sum::<u64>() <= budget && total(budget) <= budget + budget / 2;
-    let (mut cap, mut too_large) = (if fit_whole { budget } else { SHORTEST_CUT }, budget + 1);
-    while cap + 1 < too_large {
-        let middle = cap.midpoint(too_large);
-        *if total(middle) <= budget {
-            &mut cap
-        } else {
-            &mut too_large
-        } = middle;
+    let text_tokens: u64 = requests.iter().map(|request| request.tokens).sum();
+    let fit_whole = text_tokens <= budget && total_cost(requests, budget) <= budget + budget / 2;
+    let mut cap = budget;
+    let mut as_ids = 0;
+    if !fit_whole {
+        cap = largest_cap(requests, budget);
+        as_ids = count_to_shrink(requests, cap, budget);
     }
 
-    // Ids have their own limit, so that the newest requests always keep their words.
-    let (mut spent, mut as_ids) = (total(cap), 0);
-    while !fit_whole && as_ids < requests.len() && spent + (as_ids as u64 * 3).min(budget / 4) > budget {
-        spent -= cost(sizes[as_ids], cap);
-        as_ids += 1;
-    }
     let (oldest, newest) = requests.split_at(as_ids);
-    let (counted, named) = oldest.split_at(as_ids.saturating_sub((budget / 12) as usize));
+    let max_ids = (budget / 4 / ID_TOKENS) as usize;
+    let (counted, named) = oldest.split_at(as_ids.saturating_sub(max_ids));
     let mut parts = Vec::new();
-    parts.extend(counted.first().map(|first| {
-        format!(
+    if let Some(first) = counted.first() {
+        parts.push(format!(
             "{} earlier requests, from entry {} on, are left out.",
             counted.len(),
             first.id
-        )
-    }));
-    let ids: Vec<_> = named.iter().map(|request| request.id.as_str()).collect();
-    parts.extend((!ids.is_empty()).then(|| format!("Earlier requests, by entry id: {}", ids.join(" "))));
-    parts.extend(newest.iter().zip(&sizes[as_ids..]).map(|(Request { id, text }, size)| {
-        match *size > cap + CUT_TOKENS {
-            true => format!("[{id}] {}", cut(text, id, cap)),
-            false => format!("[{id}] {text}"),
-        }
-    }));
-    if parts.is_empty() {
-        "None.".into()
-    } else {
-        parts.join("\n\n")
+        ));
     }
+    if !named.is_empty() {
+        let ids: Vec<_> = named.iter().map(|request| request.id.as_str()).collect();
+        parts.push(format!("Earlier requests, by entry id: {}", ids.join(" ")));
+    }
+    for request in newest {
+        parts.push(request.write(cap));
+    }
+    parts.join("\n\n")
 }
 
-/// Keeps both ends, since what is asked often follows a pasted log or a skill.
-fn cut(request: &str, id: &str, tokens: u64) -> String {
-    let start = text::first_tokens(request, tokens - tokens / 3);
-    let before_end = text::first_tokens(request, text::tokens(request) - tokens / 3);
-    format!("{start} [... cut; whole in {id} ...] {}", &request[before_end.len()..])
+/// The largest cap on a request's tokens with which all of them fit, or else the shortest cut.
+fn largest_cap(requests: &[Request], budget: u64) -> u64 {
+    let mut cap = SHORTEST_CUT;
+    let mut too_large = budget + 1;
+    while cap + 1 < too_large {
+        let middle = cap.midpoint(too_large);
+        if total_cost(requests, middle) <= budget {
+            cap = middle;
+        } else {
+            too_large = middle;
+        }
+    }
+    cap
+}
+
+/// How many of the oldest requests have to shrink to their ids.
+fn count_to_shrink(requests: &[Request], cap: u64, budget: u64) -> usize {
+    let mut cost_of_rest = total_cost(requests, cap);
+    for (count, request) in requests.iter().enumerate() {
+        // Ids get a quarter of the budget at most, so that the newest requests always keep their words.
+        let cost_of_ids = (count as u64 * ID_TOKENS).min(budget / 4);
+        if cost_of_rest + cost_of_ids <= budget {
+            return count;
+        }
+        cost_of_rest -= request.cost(cap);
+    }
+    requests.len()
 }

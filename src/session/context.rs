@@ -262,6 +262,21 @@ impl Session {
         Some(Item::new(Some(entry), self.message(entry)?))
     }
 
+    /// The items of `entries`, which are on the current branch, as that branch's edits leave them.
+    pub fn edited_items(&self, entries: &[EntryRef]) -> Vec<Item> {
+        let edits = edits_among(self, &self.between(None, self.leaf()));
+        let mut items = Vec::new();
+        for entry in entries {
+            let Some(mut item) = self.item(*entry) else { continue };
+            if let Some(edit) = edits.get(entry) {
+                let Some(replacement) = &edit.replacement else { continue };
+                item.replace_content(replacement.content.clone());
+            }
+            items.push(item);
+        }
+        items
+    }
+
     /// The message that an entry stands for, before any edit. pi's stored system prompts are not messages here.
     pub fn message(&self, entry: EntryRef) -> Option<Arc<Message>> {
         let message = match self.kind(entry) {

@@ -55,3 +55,22 @@ fn a_branch_larger_than_the_window_is_read_in_pieces() {
     let read: String = summary_requests(&rig).iter().map(Request::text).collect();
     (1..60).for_each(|n| assert_contains(&read, &format!("answer-{n:03}")));
 }
+
+#[test]
+fn what_an_edit_hid_or_replaced_comes_back_in_no_summary() {
+    for (command, fields) in [("navigate_tree", leave()), ("compact", json!({}))] {
+        let rig = manual_rig();
+        let path = rig.save_history(&exchanges(4));
+        let hide = json!({"type": "context_edit", "id": "e1", "parentId": "00000007", "targetId": "00000002", "replacement": null});
+        let replace = json!({"type": "context_edit", "id": "e2", "parentId": "e1", "targetId": "00000004", "replacement": {"content": "reworded"}});
+        rig.put(&path, format!("{}{hide}\n{replace}\n", rig.get(&path)));
+        let mut client = rig.resume(&path);
+        client.data(command, fields);
+        client.ask("go on");
+        for request in rig.model.requests() {
+            assert_contains(&request.text(), "reworded");
+            assert_lacks(&request.text(), "ask-001");
+            assert_lacks(&request.text(), "ask-002");
+        }
+    }
+}
