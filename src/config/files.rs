@@ -14,6 +14,8 @@ use crate::protocol::{ErrorCode, Failure, Object, json};
 const MAX_BYTES: u64 = 8 << 20;
 /// A file is checked again after each mistake. Past this many, whole top-level fields are dropped to bound that work.
 const MAX_SINGLE_MISTAKES: usize = 20;
+/// Links can form a loop, so only this many are followed, as in Linux.
+const MAX_LINKS: u32 = 40;
 
 /// Which files were read, and what was wrong with them.
 #[derive(Debug, Clone, Default)]
@@ -221,21 +223,25 @@ fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
 
 /// Where an absolute `path` leads once links and `..` are followed, even if its end does not exist yet.
 pub fn real_path(path: &Path) -> PathBuf {
-    fn follow(path: &Path, links_left: &mut u32) -> PathBuf {
-        let mut real = PathBuf::new();
-        for part in path.components() {
-            if part == std::path::Component::ParentDir {
-                real.pop();
-                continue;
-            }
-            real.push(part);
-            if let (Ok(target), 1..) = (fs::read_link(&real), *links_left) {
-                *links_left -= 1;
-                real.pop();
-                real = follow(&real.join(target), links_left);
-            }
+    let mut links_left = MAX_LINKS;
+    fs::canonicalize(path).unwrap_or_else(|_| follow_links(path, &mut links_left))
+}
+
+fn follow_links(path: &Path, links_left: &mut u32) -> PathBuf {
+    let mut real = PathBuf::new();
+    for part in path.components() {
+        if part == std::path::Component::ParentDir {
+            real.pop();
+            continue;
         }
-        real
+        real.push(part);
+        if *links_left > 0
+            && let Ok(target) = fs::read_link(&real)
+        {
+            *links_left -= 1;
+            real.pop();
+            real = follow_links(&real.join(target), links_left);
+        }
     }
-    fs::canonicalize(path).unwrap_or_else(|_| follow(path, &mut 40))
+    real
 }

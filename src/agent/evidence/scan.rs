@@ -147,7 +147,7 @@ impl Project {
         let count = AtomicUsize::new(0);
         let found = walk::collect(&self.root, |entry| {
             let seen = count.fetch_add(1, Ordering::Relaxed);
-            if seen > 2 * MAX_FILES || (seen % 1024 == 0 && cancel.is_cancelled()) {
+            if seen > 2 * MAX_FILES || (seen.is_multiple_of(1024) && cancel.is_cancelled()) {
                 return ControlFlow::Break(());
             }
             let stamp = entry
