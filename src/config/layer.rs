@@ -29,6 +29,8 @@ const RESTRICTING: [&str; 6] = [
 
 /// No count of tokens or milliseconds needs to be larger, and sums of such numbers cannot overflow.
 const MAX_NUMBER: u64 = i32::MAX as u64;
+/// Each pattern of `enabledModels` costs a search of the catalogue.
+const MAX_MODEL_PATTERNS: usize = 100;
 
 /// One settings file.
 pub struct Layer {
@@ -74,6 +76,7 @@ impl Layer {
         let mut values = Value::from(object);
         warn_of_keys_without_effect(&values, &path, findings);
         cap_numbers(&mut values);
+        cap_model_patterns(&mut values, &path, findings);
 
         let restricting = restricting_keys(&values);
         let settings = findings.keep_valid(&path, &mut values);
@@ -187,6 +190,18 @@ fn warn_of_keys_without_effect(values: &Value, path: &Path, findings: &mut Findi
         if lookup(values, key).is_some_and(|value| value != "off") {
             findings.warn(path, format_args!("{key} has no effect in rang"));
         }
+    }
+}
+
+fn cap_model_patterns(values: &mut Value, path: &Path, findings: &mut Findings) {
+    if let Some(Value::Array(patterns)) = values.get_mut("enabledModels")
+        && patterns.len() > MAX_MODEL_PATTERNS
+    {
+        patterns.truncate(MAX_MODEL_PATTERNS);
+        findings.warn(
+            path,
+            format_args!("only the first {MAX_MODEL_PATTERNS} patterns of enabledModels count"),
+        );
     }
 }
 

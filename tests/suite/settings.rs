@@ -164,3 +164,11 @@ fn a_model_pattern_that_matches_nothing_earns_a_warning() {
     let warnings = rig.start(&["--models", "one,tow"]).get("reload")["warnings"].take();
     assert_eq!(warnings, json!(["No model with a key matches \"tow\""]));
 }
+
+#[test]
+fn a_huge_list_of_model_patterns_is_cut() {
+    let rig = Rig::new([]);
+    rig.settings(json!({"enabledModels": vec!["scripted/one"; 5000]}));
+    let warnings = rig.start(&[]).get("reload")["warnings"].to_string();
+    assert_contains(&warnings, "only the first 100 patterns");
+}
