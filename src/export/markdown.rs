@@ -5,11 +5,19 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 pub(super) fn render(text: &str) -> String {
     // Whether each open link or image became a link.
     let mut linked = Vec::new();
-    let events =
-        Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).filter_map(|event| match event {
-            Event::Html(html) | Event::InlineHtml(html) => Some(Event::Text(html)),
-            Event::Start(Tag::HtmlBlock) => Some(Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))),
-            Event::End(TagEnd::HtmlBlock) => Some(Event::End(TagEnd::CodeBlock)),
+    let mut events = Vec::new();
+    let parser = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
+    for (event, source) in parser.into_offset_iter() {
+        let safe = match event {
+            Event::Html(html) | Event::InlineHtml(html) => Event::Text(html),
+            Event::Start(Tag::HtmlBlock) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
+            Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
+            // A single tilde is far more often a home folder or "about" than a strike.
+            Event::Start(Tag::Strikethrough) | Event::End(TagEnd::Strikethrough)
+                if !text[source.start..].starts_with("~~") =>
+            {
+                Event::Text("~".into())
+            }
             Event::Start(
                 Tag::Link {
                     link_type,
@@ -24,21 +32,27 @@ pub(super) fn render(text: &str) -> String {
                     id,
                 },
             ) => {
-                let is_web = ["https://", "http://"]
-                    .iter()
-                    .any(|scheme| dest_url.starts_with(scheme));
+                let is_web = dest_url.starts_with("https://") || dest_url.starts_with("http://");
                 linked.push(is_web);
-                is_web.then_some(Event::Start(Tag::Link {
+                if !is_web {
+                    continue;
+                }
+                Event::Start(Tag::Link {
                     link_type,
                     dest_url,
                     title,
                     id,
-                }))
+                })
             }
-            Event::End(TagEnd::Link | TagEnd::Image) => linked.pop()?.then_some(Event::End(TagEnd::Link)),
-            other => Some(other),
-        });
+            Event::End(TagEnd::Link | TagEnd::Image) => match linked.pop() {
+                Some(true) => Event::End(TagEnd::Link),
+                _ => continue,
+            },
+            other => other,
+        };
+        events.push(safe);
+    }
     let mut html = String::new();
-    pulldown_cmark::html::push_html(&mut html, events);
+    pulldown_cmark::html::push_html(&mut html, events.into_iter());
     html
 }

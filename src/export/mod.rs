@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use askama::Template;
 use chart::Chart;
-use rows::{Part, Row};
+use rows::{Part, Row, SkillUse};
 
 use crate::config::files;
 use crate::protocol::reply::Totals;
@@ -95,15 +95,16 @@ fn save(page: &impl Template, path: &Path) -> Result<(), Failure> {
 }
 
 fn headline(text: &str) -> String {
+    let text = SkillUse::parse(text).map_or(text, |skill| skill.request);
     let line = text.trim().lines().next().unwrap_or_default();
     line.char_indices()
         .nth(80)
         .map_or(line.to_owned(), |(end, _)| format!("{}…", &line[..end]))
 }
 
-/// Drops a terminal's colour codes, and spells out the characters that would hide or reorder text.
+/// Drops a terminal's codes for colours and links, and spells out the characters that would hide or reorder text.
 fn legible(html: &str) -> String {
-    let unwanted = r"(\x1b\[[0-9;?]*[A-Za-z])|[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}--\t\r\n]";
+    let unwanted = r"(\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b<\n]*(?:\x07|\x1b\\))|[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}--\t\r\n]";
     let spell = |found: &regex::Captures| {
         found
             .get(1)

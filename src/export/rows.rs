@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::markdown;
 use crate::protocol::{Block, Image, Message, StopReason, ToolCall, ToolResultMessage, text};
+use crate::resources::skill_named_in;
 use crate::session::{EntryRef, Item, Session};
 
 pub(super) struct Row {
@@ -40,7 +41,7 @@ pub(super) fn of(session: &Session, items: &[(EntryRef, Item)]) -> Vec<(EntryRef
                 results.insert(&result.tool_call_id, result);
                 continue;
             }
-            Message::User(_) => ("user", "User".into(), blocks()),
+            Message::User(_) => ("user", "User".into(), user_parts(message)),
             Message::Assistant(reply) => {
                 let part = |block: &Block| match block {
                     Block::Text { text, .. } => Some(Part::Rendered(markdown::render(text))),
@@ -100,6 +101,44 @@ pub(super) fn of(session: &Session, items: &[(EntryRef, Item)]) -> Vec<(EntryRef
     }
     rows.reverse();
     rows
+}
+
+/// A skill that a message begins with is folded away, so that the user's own words stand out.
+fn user_parts(message: &Message) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for block in message.content() {
+        match block.as_text().and_then(SkillUse::parse) {
+            Some(skill) => {
+                parts.push(folded(
+                    &format!("Skill {}", skill.name),
+                    vec![Part::Plain(skill.body.into())],
+                ));
+                parts.push(Part::Plain(skill.request.into()));
+            }
+            None => parts.extend(plain(block)),
+        }
+    }
+    parts
+}
+
+/// What `/skill:name request` expands to.
+pub(super) struct SkillUse<'a> {
+    name: &'a str,
+    body: &'a str,
+    pub request: &'a str,
+}
+
+impl<'a> SkillUse<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let (name, _) = skill_named_in(text)?;
+        let (_, after_tag) = text.split_once("\">")?;
+        let (body, request) = after_tag.split_once("</skill>")?;
+        Some(Self {
+            name,
+            body: body.trim(),
+            request: request.trim(),
+        })
+    }
 }
 
 fn folded(summary: &str, parts: Vec<Part>) -> Part {

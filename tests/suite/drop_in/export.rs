@@ -71,3 +71,21 @@ fn a_file_whose_lines_a_plugin_reordered_exports() {
         .iter()
         .for_each(|said| assert_contains(&rig.get("page.html"), &format!(">{said}<")));
 }
+
+#[test]
+fn skill_tags_terminal_links_and_single_tildes_do_not_disfigure_the_page() {
+    let rig = Rig::new([]);
+    let request = "<skill name=\"pdf\" location=\"/pdf.md\">\nUse qpdf.\n</skill>\n\nSplit it";
+    let reply = "About ~5~ pages, ~~not~~ more: \x1b]8;;file:///out\x07out.pdf\x1b]8;;\x07";
+    let mut client = rig.resume(&rig.save_history(&[request, reply]));
+    let page = rig.get(text_of(&client.get("export_html")["path"]));
+    for part in [
+        "<title>Split it",
+        "Skill pdf",
+        "Use qpdf.",
+        "About ~5~ pages, <del>not</del> more: out.pdf",
+    ] {
+        assert_contains(&page, part);
+    }
+    assert_lacks(&page, "skill name");
+}
