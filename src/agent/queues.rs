@@ -11,6 +11,8 @@ use crate::protocol::{Event, Message};
 pub(super) struct Queues {
     steering: VecDeque<Message>,
     follow_up: VecDeque<Message>,
+    /// These go with the next request if there is one, and are no reason to make one.
+    notes: Vec<Message>,
 }
 
 impl Queues {
@@ -36,6 +38,14 @@ impl Agent {
         self.report_queues();
     }
 
+    pub fn enqueue_note(&self, message: Message) {
+        self.queues.borrow_mut().notes.push(message);
+    }
+
+    pub fn take_notes(&self) -> Vec<Message> {
+        std::mem::take(&mut self.queues.borrow_mut().notes)
+    }
+
     pub fn queued_count(&self) -> usize {
         let queues = self.queues.borrow();
         queues.steering.len() + queues.follow_up.len()
@@ -46,7 +56,9 @@ impl Agent {
     }
 
     pub fn clear_queues(&self) -> Queued {
-        let cleared = self.queues.take().texts();
+        let cleared = self.queues.borrow().texts();
+        self.queues.borrow_mut().steering.clear();
+        self.queues.borrow_mut().follow_up.clear();
         self.report_queues();
         cleared
     }

@@ -190,6 +190,7 @@ impl<'a> Run<'a> {
         }
         loop {
             agent.emit(Event::TurnStart);
+            input.extend(agent.take_notes());
             added.extend(
                 input
                     .drain(..)

@@ -243,6 +243,7 @@ impl Runtime {
     fn finish(&mut self) {
         self.conversation().is_running.set(false);
         if let Activity::Busy(work) = std::mem::replace(&mut self.activity, Activity::Idle) {
+            self.conversation().record_notes();
             self.record_commands();
             work.waiters.into_iter().for_each(Responder::done);
         }

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Conversation, Gate, Responder, Runtime, Sequel};
 use crate::agent::{Peer, Silence, Standing};
 use crate::boomerang::grammar::{self, Control};
-use crate::protocol::command::{self as c, Params, Queue};
+use crate::protocol::command::{self as c, Params};
 use crate::protocol::reply::{Accepted, Appended, Disposition, Loaded, UiAnswer};
 use crate::protocol::{Command, ErrorCode, Event, Failure, Hook, Message};
 use crate::resources::slash_command;
@@ -214,7 +214,7 @@ impl Runtime {
         self.errands.push(errand.boxed_local());
     }
 
-    /// During a run it waits for the next request, as a steering message does.
+    /// During a run it waits for the next request, or for the end of the run if none follows.
     pub(super) fn send_message(
         &mut self,
         c::SendMessage {
@@ -228,7 +228,7 @@ impl Runtime {
             Message::custom(own_type(&custom_type)?, text, display != Some(false)),
         );
         match self.work() {
-            Some(_) => conversation.agent.enqueue(Queue::Steer, message),
+            Some(_) => conversation.agent.enqueue_note(message),
             None => conversation.agent.announce(&conversation.agent.record(message)),
         }
         Ok(())
@@ -236,6 +236,13 @@ impl Runtime {
 }
 
 impl Conversation {
+    /// Records the messages of `send_message` that no request has taken.
+    pub(super) fn record_notes(&self) {
+        for note in self.agent.take_notes() {
+            self.agent.announce(&self.agent.record(note));
+        }
+    }
+
     pub(super) fn append_entry(
         &self,
         c::AppendEntry { custom_type, data }: c::AppendEntry,

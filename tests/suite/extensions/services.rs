@@ -146,3 +146,21 @@ tool("delegate", delegate)"#,
     assert_lacks(&child.text(), "parent's job");
     assert!(!child.tools().contains(&"delegate".into()));
 }
+
+#[test]
+fn a_message_during_a_run_goes_with_the_next_request_and_causes_none() {
+    for (reply, requests) in [(bash("true"), 2), (text("Done."), 1)] {
+        let gate = Gate::default();
+        let rig = Rig::new([reply.behind(&gate)]);
+        let mut agent = rig.start(&[]);
+        agent.data("prompt", json!({"message": "Work."}));
+        gate.reached();
+        agent.data("send_message", json!({"customType": "notes", "text": "for the model"}));
+        gate.open();
+        agent.event("agent_settled");
+        assert_eq!(rig.model.requests().len(), requests);
+        assert_eq!(rig.model.last().text().contains("for the model"), requests == 2);
+        agent.ask("Go on.");
+        assert_eq!(rig.model.last().text().matches("for the model").count(), 1);
+    }
+}
