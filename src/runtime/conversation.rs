@@ -85,11 +85,8 @@ impl Conversation {
             Start::New | Start::Fork { .. } => None,
             Start::Named(name) => Some(locate(name)?),
             Start::File(path) => Some(path.clone()),
-            Start::WithId(id) => store()
-                .headers()
-                .find(|(_, header)| header.id == *id)
-                .map(|(path, _)| path),
-            Start::Latest => store().headers().next().map(|(path, _)| path),
+            Start::WithId(id) => store().with_id(id),
+            Start::Latest => store().latest(),
         };
         let session = match (stored, start) {
             (Some(path), _) => {
@@ -112,7 +109,14 @@ impl Conversation {
                 })
                 .await?
             }
-            (None, Start::WithId(id)) => blank(Some(id), None),
+            (None, Start::WithId(id)) => {
+                if !host.options.no_session {
+                    host.warn(&format!(
+                        "This folder has no session with the id {id}; starting a new one"
+                    ));
+                }
+                blank(Some(id), None)
+            }
             (None, _) => blank(None, None),
         };
         let own = Path::new(&session.header().cwd);

@@ -8,6 +8,7 @@ pub mod entry;
 mod file;
 mod head;
 mod index;
+mod listing;
 mod log;
 mod migrate;
 mod reservation;

@@ -1,21 +1,23 @@
-//! Where session files live, and what can be told of them without opening them for writing.
+//! Where session files live, and how to find one without opening it for writing.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-use super::entry::{Kind, MessageEntry, SessionInfo};
-use super::head::Head;
+use serde_json::Value;
+
+use super::listing;
 use super::log::Log;
 use crate::config::{Config, Environment, Options};
 use crate::protocol::reply::SavedSession;
-use crate::protocol::{ErrorCode, Failure, SessionHeader, iso_time, json, text};
+use crate::protocol::{ErrorCode, Failure, SessionHeader, json, text};
 
 const MAX_HEADER_BYTES: u64 = 64 << 10;
 /// File systems refuse longer names.
 const MAX_NAME_BYTES: usize = 255;
+/// Fewer files than this are not worth a thread of their own.
+const MIN_FILES_PER_THREAD: usize = 8;
 
 /// The folder of one working folder's sessions.
 pub struct Store {
@@ -24,23 +26,22 @@ pub struct Store {
     cwd: PathBuf,
 }
 
+struct Stored {
+    path: PathBuf,
+    header: SessionHeader,
+}
+
 impl Store {
     pub fn of(env: &Environment, options: &Options, config: &Config, cwd: &Path) -> Self {
-        let chosen = options
-            .session_dir
-            .as_deref()
-            .or(env.var("PI_CODING_AGENT_SESSION_DIR").map(Path::new));
-        let chosen = chosen.map(|folder| env.resolve(&env.cwd, folder));
-        let set = || {
-            config
-                .settings
-                .session_dir
-                .as_ref()
-                .map(|folder| env.resolve(cwd, folder))
+        let folder = if let Some(by_flag) = &options.session_dir {
+            env.resolve(&env.cwd, by_flag)
+        } else if let Some(by_variable) = env.var("PI_CODING_AGENT_SESSION_DIR") {
+            env.resolve(&env.cwd, by_variable)
+        } else if let Some(by_setting) = &config.settings.session_dir {
+            env.resolve(cwd, by_setting)
+        } else {
+            env.agent_dir.join("sessions").join(folder_name(cwd))
         };
-        let folder = chosen
-            .or_else(set)
-            .unwrap_or_else(|| env.agent_dir.join("sessions").join(folder_name(cwd)));
         Self {
             folder,
             cwd: cwd.to_owned(),
@@ -48,48 +49,37 @@ impl Store {
     }
 
     pub fn path_for(&self, header: &SessionHeader) -> PathBuf {
-        self.folder.join(format!(
-            "{}_{}.jsonl",
-            header.timestamp.replace([':', '.'], "-"),
-            header.id
-        ))
+        let time = header.timestamp.replace([':', '.'], "-");
+        self.folder.join(format!("{time}_{}.jsonl", header.id))
     }
 
-    /// The sessions of this working folder, last changed first.
-    pub fn headers(&self) -> impl Iterator<Item = (PathBuf, SessionHeader)> {
-        let headers = files_in(&self.folder)
-            .into_iter()
-            .filter_map(|path| Some((read_header(&path).ok()?, path)));
-        headers
-            .filter(|(header, _)| header.cwd.is_empty() || Path::new(&header.cwd) == self.cwd)
-            .map(|(header, path)| (path, header))
+    /// The session of this working folder that changed last.
+    pub fn latest(&self) -> Option<PathBuf> {
+        Some(self.own_sessions().next()?.path)
+    }
+
+    /// The session of this working folder that has exactly this id.
+    pub fn with_id(&self, id: &str) -> Option<PathBuf> {
+        Some(self.own_sessions().find(|stored| stored.header.id == id)?.path)
     }
 
     /// The one session whose id is or starts with `prefix`: of this working folder, or failing that of any.
     pub fn find(&self, env: &Environment, prefix: &str) -> Result<PathBuf, Failure> {
-        let here = self.headers().filter(|(_, header)| header.id.starts_with(prefix));
-        let mut here: Vec<_> = here.collect();
-        if here.iter().any(|(_, header)| header.id == prefix) {
-            here.retain(|(_, header)| header.id == prefix);
-        }
-        let mut found: Vec<_> = here.into_iter().map(|(path, _)| path).collect();
+        let has_prefix = |stored: &Stored| stored.header.id.starts_with(prefix);
+        let mut found: Vec<_> = self.own_sessions().filter(has_prefix).collect();
         if found.is_empty() {
-            let folders = fs::read_dir(env.agent_dir.join("sessions"))
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path());
-            let all = folders
-                .chain([self.folder.clone()])
-                .flat_map(|folder| files_in(&folder));
-            found = all
-                .filter(|path| read_header(path).is_ok_and(|header| header.id.starts_with(prefix)))
-                .collect();
-            found.sort();
-            found.dedup();
+            let mut folders = BTreeSet::from([self.folder.clone()]);
+            folders.extend(paths_in(&env.agent_dir.join("sessions")));
+            for folder in folders {
+                found.extend(sessions_in(&folder).filter(has_prefix));
+            }
+        }
+        let is_exact = |stored: &Stored| stored.header.id == prefix;
+        if found.iter().any(is_exact) {
+            found.retain(is_exact);
         }
         match found.len() {
-            1 => Ok(found.remove(0)),
+            1 => Ok(found.remove(0).path),
             0 => Err(ErrorCode::NotFound.because(format!("No session has the path or id {prefix}"))),
             count => {
                 Err(ErrorCode::InvalidParams.because(format!("{count} sessions have an id that starts with {prefix}")))
@@ -97,28 +87,30 @@ impl Store {
         }
     }
 
-    /// Describes each session. A name can be anywhere in a file, so the files are searched on every core.
+    /// Describes each session, newest first. A name can be anywhere in a file, so the files are searched on every core.
     pub fn list(&self) -> Vec<SavedSession> {
-        let all: Vec<_> = self.headers().collect();
-        let share = all
-            .len()
-            .div_ceil(std::thread::available_parallelism().map_or(1, usize::from))
-            .max(8);
+        let all: Vec<_> = self.own_sessions().collect();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let files_per_thread = all.len().div_ceil(cores).max(MIN_FILES_PER_THREAD);
+        let mut sessions = Vec::new();
         std::thread::scope(|scope| {
-            let describe_all = |some: &[(PathBuf, SessionHeader)]| {
-                let mut buffer = vec![0; 128 << 10];
-                some.iter()
-                    .filter_map(|(path, header)| describe(path, header, &mut buffer).ok())
-                    .collect::<Vec<_>>()
-            };
-            let workers: Vec<_> = all
-                .chunks(share)
-                .map(|some| scope.spawn(move || describe_all(some)))
-                .collect();
-            workers
-                .into_iter()
-                .flat_map(|worker| worker.join().unwrap_or_default())
-                .collect()
+            let mut threads = Vec::new();
+            for share in all.chunks(files_per_thread) {
+                threads.push(scope.spawn(|| describe_all(share)));
+            }
+            for thread in threads {
+                sessions.extend(thread.join().unwrap_or_default());
+            }
+        });
+        sessions.sort_by(|a, b| b.modified.cmp(&a.modified));
+        sessions
+    }
+
+    /// The sessions of this working folder, last changed first.
+    fn own_sessions(&self) -> impl Iterator<Item = Stored> {
+        sessions_in(&self.folder).filter(|stored| {
+            let cwd = &stored.header.cwd;
+            cwd.is_empty() || Path::new(cwd) == self.cwd
         })
     }
 }
@@ -126,40 +118,67 @@ impl Store {
 /// pi's name for the folder. One that would be too long keeps its end, after a hash of the whole.
 fn folder_name(cwd: &Path) -> String {
     let path = cwd.to_string_lossy();
-    let name = format!(
-        "--{}--",
-        path.strip_prefix('/').unwrap_or(&path).replace(['/', '\\', ':'], "-")
-    );
+    let flattened = path.strip_prefix('/').unwrap_or(&path).replace(['/', '\\', ':'], "-");
+    let name = format!("--{flattened}--");
     if name.len() <= MAX_NAME_BYTES {
         return name;
     }
+    let hash = text::fingerprint(&[&path]);
     let end = text::last_bytes(&name, 200);
-    format!("--{:016x}-{end}", crate::protocol::text::fingerprint(&[&path]))
+    format!("--{hash:016x}-{end}")
 }
 
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let sessions = entries.filter(|entry| entry.file_name().as_encoded_bytes().ends_with(b".jsonl"));
-    let mut dated: Vec<_> = sessions
-        .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
-        .collect();
-    dated.sort();
-    dated.into_iter().rev().map(|(_, path)| path).collect()
+/// A folder that cannot be read counts as empty.
+fn paths_in(folder: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(folder) {
+        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+        Err(_) => Vec::new(),
+    }
+}
+
+/// Last changed first. A header is only read when the iterator reaches it.
+fn sessions_in(folder: &Path) -> impl Iterator<Item = Stored> + use<> {
+    let mut paths = paths_in(folder);
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
+    paths.sort_by_cached_key(|path| {
+        let modified = path.metadata().and_then(|metadata| metadata.modified());
+        (modified.ok(), path.clone())
+    });
+    paths.into_iter().rev().filter_map(|path| {
+        let header = read_header(&path).ok()?;
+        Some(Stored { path, header })
+    })
+}
+
+/// Leaves out the files that cannot be read.
+fn describe_all(sessions: &[Stored]) -> Vec<SavedSession> {
+    let mut buffer = vec![0; listing::BUFFER_BYTES];
+    sessions
+        .iter()
+        .filter_map(|stored| listing::describe(&stored.path, &stored.header, &mut buffer).ok())
+        .collect()
 }
 
 pub fn read_header(path: &Path) -> Result<SessionHeader, Failure> {
-    let mut line = Vec::new();
-    if path.metadata().map_err(|error| Failure::io(path, error))?.is_file() {
-        let read = File::open(path)
-            .and_then(|file| BufReader::with_capacity(1024, file.take(MAX_HEADER_BYTES)).read_until(b'\n', &mut line));
-        read.map_err(|error| Failure::io(path, error))?;
+    let line = first_line(path).map_err(|error| Failure::io(path, error))?;
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+    if let Ok(value) = json::parse::<Value>(line)
+        && value["type"] == "session"
+        && let Ok(header) = json::convert(value)
+    {
+        return Ok(header);
     }
-    let first = json::parse::<serde_json::Value>(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line));
-    let header = first
-        .ok()
-        .filter(|first| first["type"] == "session")
-        .and_then(|first| json::convert(first).ok());
-    header.ok_or_else(|| ErrorCode::InvalidSession.because(format!("{} is not a session file", path.display())))
+    Err(ErrorCode::InvalidSession.because(format!("{} is not a session file", path.display())))
+}
+
+/// Empty for anything but a regular file, since reading a pipe could block.
+fn first_line(path: &Path) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    if path.metadata()?.is_file() {
+        let start = File::open(path)?.take(MAX_HEADER_BYTES);
+        BufReader::with_capacity(1024, start).read_until(b'\n', &mut line)?;
+    }
+    Ok(line)
 }
 
 /// Deletes a file only if it is a session and nobody has it open.
@@ -168,67 +187,4 @@ pub fn delete(path: &Path) -> Result<SessionHeader, Failure> {
     let _lock = Log::open(path)?;
     fs::remove_file(path).map_err(|error| Failure::io(path, error))?;
     Ok(header)
-}
-
-fn describe(path: &Path, header: &SessionHeader, buffer: &mut [u8]) -> io::Result<SavedSession> {
-    let file = File::open(path)?;
-    let metadata = file.metadata()?;
-    let modified = metadata
-        .modified()?
-        .duration_since(SystemTime::UNIX_EPOCH)
-        .unwrap_or_default();
-    let mut lines = BufReader::new(&file).split(b'\n').map_while(Result::ok);
-    let first_message = lines.find_map(|line| {
-        let message = json::parse::<MessageEntry>(&line)
-            .ok()
-            .filter(|entry| super::Body::kind(entry) == Kind::User)?;
-        Some(message.message.text().chars().take(200).collect())
-    });
-    Ok(SavedSession {
-        session_path: path.to_string_lossy().into(),
-        id: header.id.clone(),
-        cwd: header.cwd.clone(),
-        name: last_name(&file, metadata.len(), buffer)?,
-        first_message,
-        parent_session: header.parent_session.clone(),
-        created: header.timestamp.clone(),
-        modified: iso_time(modified.as_millis() as i64),
-        bytes: metadata.len(),
-    })
-}
-
-/// Searches from the end. Inside a JSON string the quotes would be escaped, so text cannot pass for an entry.
-fn last_name(file: &File, length: u64, buffer: &mut [u8]) -> io::Result<Option<String>> {
-    const MARK: &[u8] = b"\"session_info\"";
-    const REACH: u64 = 4096;
-    let finder = memchr::memmem::Finder::new(MARK);
-    let mut end = length;
-    while end > MARK.len() as u64 {
-        let start = end.saturating_sub(buffer.len() as u64);
-        let chunk = &mut buffer[..(end - start) as usize];
-        file.read_exact_at(chunk, start)?;
-        for at in finder
-            .find_iter(chunk)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-            .map(|at| start + at as u64)
-        {
-            let from = at.saturating_sub(REACH);
-            let mut around = vec![0; ((at + REACH).min(length) - from) as usize];
-            file.read_exact_at(&mut around, from)?;
-            let line_start = memchr::memrchr(b'\n', &around[..(at - from) as usize]).map_or(0, |at| at + 1);
-            let line = around[line_start..]
-                .split(|byte| *byte == b'\n')
-                .next()
-                .unwrap_or_default();
-            if Head::read(line).is_some_and(|head| head.kind() == Kind::SessionInfo)
-                && let Ok(info) = json::parse::<SessionInfo>(line)
-            {
-                return Ok(info.name.filter(|name| !name.is_empty()));
-            }
-        }
-        end = if start == 0 { 0 } else { start + MARK.len() as u64 };
-    }
-    Ok(None)
 }

@@ -112,3 +112,28 @@ fn a_fork_has_the_present_labels_of_its_entries() {
     client.data("fork", json!({"entryId": "00000002"}));
     assert_eq!(client.get("get_tree")["tree"][0]["label"], "start");
 }
+
+#[test]
+fn a_session_id_that_is_new_earns_a_warning() {
+    let rig = Rig::new([]);
+    let flags = ["--session-id", "nightly", "-p", "Go on."];
+    assert_contains(&rig.run(&flags, "").stderr, "no session with the id nightly");
+    assert_eq!(rig.run(&flags, "").stderr, "");
+}
+
+#[test]
+fn naming_a_session_does_not_move_it_up_the_list() {
+    let rig = Rig::new([]);
+    for id in ["old", "new"] {
+        rig.run(&["--session-id", id, "-p", "Work."], "");
+    }
+    let mut client = rig.start(&["--session", "old"]);
+    client.data("set_session_name", json!({"name": "Named"}));
+    let listed = json!({"sessions": [{"id": "new"}, {"id": "old", "name": "Named"}]});
+    assert_has(&client.get("list_saved_sessions"), listed);
+    client.ask("More work.");
+    assert_has(
+        &client.get("list_saved_sessions"),
+        json!({"sessions": [{"id": "old"}, {}]}),
+    );
+}
