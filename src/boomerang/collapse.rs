@@ -1,218 +1,161 @@
-//! The return: a pass's turns leave the context, and its handoff takes their place.
+//! The return in the session tree: a pass's turns leave the context, and its handoff takes their place.
 
-use super::anchor;
-use super::handoff::{Facts, Turns, only_read};
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::anchor::{Anchor, Gathered};
+use super::handoff::{Facts, only_read};
 use super::ledger::Ledger;
-use super::progress::{Details, Progress};
-use super::{Boomerang, Plan};
-use crate::agent::{Ending, FollowUps, Run};
-use crate::protocol::{Event, Handoff, Message, NoticeLevel, Outcome, TaskStatus};
-use crate::session::entry::BranchSummary;
+use super::progress::{self, Details, Progress};
+use crate::protocol::{Block, Message, Usage};
+use crate::session::entry::{BranchSummary, Custom, Kind};
+use crate::session::{EntryRef, Item, Session};
 
-/// The handoff is in the context already, so this does not repeat it.
-const FOLLOW_UP: &str = "That task is over, and its handoff above replaces its turns. Give the user the result in brief. \
-                         Go on only with work that they asked for and that is still open.";
+/// Appends the handoff where the task began, and returns its text.
+pub(super) fn append_handoff(session: &mut Session, progress: &Progress, facts: &Facts, is_unfinished: bool) -> String {
+    let start = progress.start(session);
+    let replaced = replaced_summary(session, progress);
+    let mut ledger = ledger_so_far(session, progress, replaced.as_ref());
+    // Work that the model marked by itself has no steps, and no request of the user's behind it.
+    let request = (!progress.plan.steps.is_empty()).then_some(progress.plan.request.as_str());
+    ledger.push(facts, request);
+    let summary = ledger.write();
 
-/// How a pass ended.
-pub(super) struct Verdict {
-    pub ending: Ending,
-    /// Whether no pass follows.
-    pub is_last: bool,
-    /// Whether it stopped before its steps and its check were through.
-    pub is_unfinished: bool,
+    let report = facts.report;
+    let details = Details {
+        task: facts.label.to_owned(),
+        read_files: only_read(report),
+        modified_files: report.changed.clone(),
+        validation_commands: report.validations.iter().map(|check| check.command.clone()).collect(),
+        failed_operations: report.failures.clone(),
+        command_count: report.commands,
+        validations: report.validations.clone(),
+        task_id: Some(progress.task_id.clone()),
+        anchored: progress.anchored,
+        requests: ledger.requests.clone(),
+        ledger,
+        resume: is_unfinished.then(|| progress.clone()),
+    };
+    let from_id = session.leaf_id();
+    session.move_to(start);
+    if let Some(replaced) = replaced {
+        rebuild_branch_without(session, replaced.entry);
+    }
+    session.append(&BranchSummary {
+        from_id,
+        summary: summary.clone(),
+        details: Some(serde_json::json!(details)),
+        usage: None,
+        from_hook: Some(true),
+    });
+    summary
 }
 
-impl Verdict {
-    pub fn stopped(ending: Ending) -> Self {
-        Self {
-            ending,
-            is_last: true,
-            is_unfinished: true,
-        }
+/// The summary that a task's handoff takes in and replaces: the anchor's, or that of the task's own earlier attempt.
+pub(super) fn replaced_summary(session: &Session, progress: &Progress) -> Option<Gathered> {
+    let start = progress.start(session);
+    if progress.anchored {
+        return Anchor::seen_from(session, start)?.gathered;
     }
+    let entry = session.find(progress.resumed_from.as_ref()?).ok()?;
+    // A return must not undo a compaction.
+    let since = session.between(Some(entry), start);
+    if since.iter().any(|later| session.kind(*later) == Kind::Compaction) {
+        return None;
+    }
+    let ledger = Details::of(session, entry)?.ledger;
+    Some(Gathered { entry, ledger })
 }
 
-impl Boomerang {
-    /// Replaces a pass's turns with its handoff. Returns how the task ended, or `None` if another pass follows.
-    pub(super) fn conclude(
-        &self,
-        progress: &mut Progress,
-        Verdict {
-            ending,
-            is_last,
-            is_unfinished,
-        }: Verdict,
-    ) -> Option<Ending> {
-        let agent = &self.agent;
-        let is_cancelled = self.cancelled.get() && self.is_active();
-        let (ending, is_last) = if is_cancelled {
-            (Ending::ABORTED, true)
-        } else {
-            (ending, is_last)
-        };
-        let status = match ending.outcome {
-            _ if is_cancelled => TaskStatus::Cancelled,
-            Outcome::Completed => TaskStatus::Completed,
-            Outcome::Aborted => TaskStatus::Aborted,
-            Outcome::Failed | Outcome::Limit => TaskStatus::Failed,
-        };
-        let (tokens_before, pass_start) = (agent.context_tokens(), self.entry(&progress.pass_start_id));
-        let (turns, label, mut report) = (
-            Turns::after(&agent.session(), pass_start),
-            progress.plan.label(),
-            std::mem::take(&mut progress.this_pass),
-        );
-        if !ending.is_completed() {
-            report.failed(format!(
-                "task stopped: {}",
-                ending.error.as_deref().unwrap_or("it was aborted")
-            ));
-        }
-        report.outdates = !report.changed.is_empty();
-        progress.earlier_passes.absorb(&report);
-        progress.usage += turns.usage;
-        let (pass, used) = (
-            progress.plan.rethrow.map(|passes| (progress.pass, passes)),
-            progress.used.clone(),
-        );
-        let facts = Facts {
-            status,
-            pass,
-            label: &label,
-            turns: &turns,
-            report: &report,
-            used: &used,
-        };
-
-        let summary = if is_cancelled {
-            super::history::close_cancelled(&mut agent.session_mut());
-            String::new()
-        } else {
-            self.collapse(progress, &facts, is_unfinished)
-        };
-        if is_last {
-            agent.pins.take();
-            let had_switched = agent.borrow_selection(None);
-            agent.log_selection(had_switched);
-        } else {
-            // In the same write as the handoff, so that no kill can come between the two.
-            (progress.pass, progress.steps_done, progress.pass_start_id) =
-                (progress.pass + 1, 0, agent.session().leaf_id());
-            (progress.used, progress.model) = Default::default();
-            progress.save(&mut agent.session_mut());
-        }
-        agent.save();
-        if let Some((pass, passes)) = pass.filter(|_| !is_unfinished && !is_cancelled) {
-            agent.notify(NoticeLevel::Info, format!("Rethrow {pass}/{passes} summarized"));
-        }
-        if !is_last {
-            return None;
-        }
-        let whole = &progress.earlier_passes;
-        let handoff = Handoff {
-            summary,
-            outcome: turns.outcome().to_owned(),
-            changed_files: whole.changed.iter().cloned().collect(),
-            read_files: only_read(whole).into_iter().collect(),
-            validations: whole.validations.clone(),
-            failures: report.failures.clone(),
-        };
-        self.tool.active.take();
-        let (task_id, tokens_after, usage) = (progress.task_id.clone(), agent.context_tokens(), progress.usage);
-        agent.emit(Event::BoomerangEnd {
-            task_id,
-            status,
-            handoff,
-            tokens_before,
-            tokens_after,
-            usage,
-        });
-        let (level, notice) = closing_notice(status, pass, &ending);
-        agent.notify(level, notice);
-        self.show_idle_status();
-        Some(ending)
+/// The handoff of the pass before holds all the earlier ones. The first pass goes on from the summary that it replaces.
+fn ledger_so_far(session: &Session, progress: &Progress, replaced: Option<&Gathered>) -> Ledger {
+    if let Some(pass_start) = progress.pass_start(session)
+        && Some(pass_start) > progress.start(session)
+        && let Some(previous_pass) = Details::of(session, pass_start)
+    {
+        return previous_pass.ledger;
     }
+    replaced.map(|summary| summary.ledger.clone()).unwrap_or_default()
+}
 
-    /// Appends the handoff where the task began, and returns its text.
-    fn collapse(&self, progress: &Progress, facts: &Facts, is_unfinished: bool) -> String {
-        let (start, pass_start) = (self.entry(&progress.start_id), self.entry(&progress.pass_start_id));
-        let mut session = self.agent.session_mut();
-        let gathered = progress.gathered(&session);
-        let earlier_passes = pass_start
-            .filter(|_| pass_start > start)
-            .and_then(|entry| Details::of(&session, entry));
-        let mut ledger: Ledger = earlier_passes
-            .map(|details| details.ledger)
-            .or(gathered.as_ref().map(|(_, ledger)| ledger.clone()))
-            .unwrap_or_default();
-        ledger.push(
-            facts,
-            Some(progress.plan.request.as_str()).filter(|_| !progress.plan.steps.is_empty()),
-        );
-
-        let (summary, report) = (ledger.write(), facts.report);
-        let details = Details {
-            task: facts.label.to_owned(),
-            read_files: only_read(report),
-            modified_files: report.changed.clone(),
-            validation_commands: report
-                .validations
-                .iter()
-                .map(|validation| validation.command.clone())
-                .collect(),
-            failed_operations: report.failures.clone(),
-            command_count: report.commands,
-            validations: report.validations.clone(),
-            task_id: Some(progress.task_id.clone()),
-            anchored: progress.anchored,
-            requests: ledger.requests.clone(),
-            ledger,
-            resume: is_unfinished.then(|| progress.clone()),
-        };
-        let from_id = session.leaf_id();
-        match gathered {
-            Some((entry, _)) => anchor::replace_gathered(&mut session, entry, start),
-            None => session.move_to(start),
+/// Starts a branch just before `summary`, with copies of what has followed it on the active branch.
+fn rebuild_branch_without(session: &mut Session, summary: EntryRef) {
+    let conversation = conversation_after(session, summary);
+    let mut custom_entries = custom_entries_after(session, summary);
+    session.move_to(session.parent(summary));
+    for item in conversation {
+        // A mark or an anchor means its place among the messages, so the order is kept.
+        while let Some(custom) = custom_entries.pop_front_if(|custom| Some(custom.entry) < item.entry) {
+            session.append(&custom.body);
         }
-        let details = Some(serde_json::json!(details));
-        session.append(&BranchSummary {
-            from_id,
-            summary: summary.clone(),
-            details,
-            usage: None,
-            from_hook: Some(true),
-        });
-        summary
+        append_copy(session, item);
     }
-
-    pub(super) async fn follow_up(&self, run: &Run<'_>, plan: &Plan, ending: Ending) -> Ending {
-        if !ending.is_completed() || plan.no_follow_up {
-            return ending;
-        }
-        let closing = run
-            .converse(
-                vec![Message::custom("boomerang-handoff", FOLLOW_UP, false)],
-                FollowUps::Take,
-            )
-            .await;
-        Ending {
-            output: ending.output,
-            ..closing
-        }
+    for custom in custom_entries {
+        session.append(&custom.body);
     }
 }
 
-fn closing_notice(status: TaskStatus, pass: Option<(u32, u32)>, ending: &Ending) -> (NoticeLevel, String) {
-    match (status, pass) {
-        (TaskStatus::Completed, Some((pass, passes))) => {
-            (NoticeLevel::Info, format!("Rethrow complete: {pass}/{passes}"))
+fn conversation_after(session: &Session, summary: EntryRef) -> Vec<Item> {
+    let items = session.context().items();
+    let Some(place) = items.iter().position(|item| item.entry == Some(summary)) else {
+        return Vec::new();
+    };
+    let later = &items[place + 1..];
+    // The turn that the old handoff started is an answer to it. It goes with it, unless it did more than talk.
+    let is_in_turn = |item: &&Item| {
+        matches!(
+            *item.message,
+            Message::Assistant(_) | Message::ToolResult(_) | Message::Custom(_)
+        )
+    };
+    let (answer, rest) = later.split_at(later.iter().take_while(is_in_turn).count());
+    let used_tools = answer.iter().any(|item| item.message.as_tool_result().is_some());
+    let kept = if used_tools { later } else { rest };
+    kept.iter().filter(|item| item.message.is_sent()).cloned().collect()
+}
+
+struct CustomEntry {
+    entry: EntryRef,
+    body: Custom<Value>,
+}
+
+/// All but the progress of tasks, which names entries of the old branch.
+fn custom_entries_after(session: &Session, summary: EntryRef) -> VecDeque<CustomEntry> {
+    let mut found = VecDeque::new();
+    for entry in session.between(Some(summary), session.leaf()) {
+        if matches!(session.kind(entry), Kind::Custom(_))
+            && let Some(body) = session.read::<Custom<Value>>(entry)
+            && body.custom_type != progress::ENTRY_TYPE
+        {
+            found.push_back(CustomEntry { entry, body });
         }
-        (TaskStatus::Completed, None) => (NoticeLevel::Info, "Boomerang complete. Context summarized.".into()),
-        (TaskStatus::Cancelled, _) => (NoticeLevel::Info, "Boomerang cancelled".into()),
-        (TaskStatus::Aborted, _) => (NoticeLevel::Warning, "Boomerang aborted. Context summarized.".into()),
-        (TaskStatus::Failed, _) => (
-            NoticeLevel::Error,
-            format!("Boomerang failed: {}", ending.error.as_deref().unwrap_or_default()),
-        ),
+    }
+    found
+}
+
+/// A copy carries no usage, since that is counted where it came from.
+fn append_copy(session: &mut Session, item: Item) {
+    match Arc::unwrap_or_clone(item.message) {
+        Message::BranchSummary(_) => {
+            if let Some(entry) = item.entry
+                && let Some(mut summary) = session.read::<BranchSummary>(entry)
+            {
+                summary.usage = None;
+                session.append(&summary);
+            }
+        }
+        Message::Assistant(mut reply) => {
+            // Its thinking was signed over another history.
+            reply.content.retain(|block| !matches!(block, Block::Thinking { .. }));
+            reply.prefix_hash = None;
+            reply.usage = Usage::default();
+            reply.copy_of = item.entry.map(|entry| session.id(entry).to_owned());
+            session.append_message(Message::Assistant(reply).into());
+        }
+        other => {
+            session.append_message(other.into());
+        }
     }
 }

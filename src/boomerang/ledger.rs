@@ -6,12 +6,12 @@ use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::handoff::Facts;
+use super::handoff::{Facts, section};
 use crate::protocol::{TaskStatus, text};
 
-/// The limit is 8,000, and this count is an estimate.
+/// The manual promises at most 8,000 tokens. This stays well below, since tokens are only estimated here.
 const MAX_TOKENS: u64 = 6000;
-/// The share of that for the lines.
+/// How much of that the one-line forms of older handoffs may take.
 const MAX_LINE_TOKENS: u64 = 2000;
 const MAX_COUNTED_FILES: usize = 40;
 const SEPARATOR: &str = "\n\n---\n\n";
@@ -19,8 +19,11 @@ const SEPARATOR: &str = "\n\n---\n\n";
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Ledger {
+    /// How many handoffs have shrunk to a count.
     counted: u32,
+    /// How many of those did not complete.
     counted_unfinished: u32,
+    /// Some of the files that those changed.
     counted_files: BTreeSet<String>,
     /// Oldest first.
     kept: VecDeque<Kept>,
@@ -31,6 +34,7 @@ pub(super) struct Ledger {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Kept {
+    /// `None` once it has shrunk to `line`.
     whole: Option<String>,
     line: String,
     completed: bool,
@@ -43,34 +47,51 @@ impl Ledger {
     }
 
     pub fn push(&mut self, facts: &Facts, request: Option<&str>) {
-        for request in request
-            .into_iter()
-            .chain(facts.turns.interjections.iter().map(String::as_str))
-        {
-            if !self.requests.iter().any(|known| known == request) {
-                self.requests.push(request.to_owned());
-            }
+        if let Some(request) = request {
+            self.add_request(request);
         }
-        let files = facts.report.changed.iter().take(MAX_COUNTED_FILES).cloned().collect();
+        for interjection in &facts.turns.interjections {
+            self.add_request(interjection);
+        }
+        let files: Vec<_> = facts.report.changed.iter().take(MAX_COUNTED_FILES).cloned().collect();
         self.kept.push_back(Kept {
             whole: Some(facts.write()),
-            line: line(facts),
+            line: one_line(facts, &files),
             completed: facts.status == TaskStatus::Completed,
             files,
         });
         while self.kept.len() > 1 && text::tokens(&self.write()) > MAX_TOKENS {
-            let folded: u64 = self
-                .kept
-                .iter()
-                .filter(|kept| kept.whole.is_none())
-                .map(|kept| text::tokens(&kept.line))
-                .sum();
-            let older = self.kept.len() - 1;
-            match self.kept.iter_mut().take(older).find(|kept| kept.whole.is_some()) {
-                Some(oldest_whole) if folded <= MAX_LINE_TOKENS => oldest_whole.whole = None,
-                _ => self.count_oldest(),
-            }
+            self.shrink();
         }
+    }
+
+    fn add_request(&mut self, request: &str) {
+        if !self.requests.iter().any(|known| known == request) {
+            self.requests.push(request.to_owned());
+        }
+    }
+
+    /// Shrinks the oldest whole handoff to its line, or the oldest line to a count if the lines are too many.
+    fn shrink(&mut self) {
+        let line_tokens: u64 = self.lines().map(text::tokens).sum();
+        let all_but_newest = self.kept.len() - 1;
+        let oldest_whole = self
+            .kept
+            .iter_mut()
+            .take(all_but_newest)
+            .find(|kept| kept.whole.is_some());
+        match oldest_whole {
+            Some(kept) if line_tokens <= MAX_LINE_TOKENS => kept.whole = None,
+            _ => self.count_oldest(),
+        }
+    }
+
+    /// The handoffs that have shrunk to a line.
+    fn lines(&self) -> impl Iterator<Item = &str> {
+        self.kept
+            .iter()
+            .filter(|kept| kept.whole.is_none())
+            .map(|kept| kept.line.as_str())
     }
 
     fn count_oldest(&mut self) {
@@ -82,65 +103,52 @@ impl Ledger {
     }
 
     pub fn write(&self) -> String {
-        let mut earlier = String::new();
+        let mut earlier = Vec::new();
         if self.counted > 0 {
-            earlier += &format!(
-                "\n- {} older one(s), of which {} did not complete.",
-                self.counted, self.counted_unfinished
-            );
-            let files = self
-                .counted_files
-                .iter()
-                .map(String::as_str)
-                .collect::<Vec<_>>()
-                .join(", ");
-            earlier.extend(
-                (!files.is_empty()).then(|| format!(" Among their changed files: {}", text::clip(&files, 1200))),
-            );
+            earlier.push(self.count_line());
         }
-        earlier.extend(
-            self.kept
-                .iter()
-                .filter(|kept| kept.whole.is_none())
-                .map(|kept| format!("\n- {}", kept.line)),
+        earlier.extend(self.lines().map(String::from));
+
+        let mut parts = Vec::new();
+        parts.extend(section("Earlier handoffs, in short", &earlier));
+        parts.extend(self.kept.iter().filter_map(|kept| kept.whole.clone()));
+        parts.join(SEPARATOR)
+    }
+
+    fn count_line(&self) -> String {
+        let mut line = format!(
+            "{} older one(s), of which {} did not complete.",
+            self.counted, self.counted_unfinished
         );
-        let earlier = (!earlier.is_empty()).then(|| format!("Earlier handoffs, in short:{earlier}"));
-        earlier
-            .as_deref()
-            .into_iter()
-            .chain(self.kept.iter().filter_map(|kept| kept.whole.as_deref()))
-            .collect::<Vec<_>>()
-            .join(SEPARATOR)
+        if !self.counted_files.is_empty() {
+            let files: Vec<_> = self.counted_files.iter().cloned().collect();
+            line += &format!(" Among their changed files: {}", text::clip(&files.join(", "), 1200));
+        }
+        line
     }
 }
 
-fn line(facts: &Facts) -> String {
-    let short = |text: &str, limit| match text::squeeze(text) {
-        line if line.chars().count() > limit => format!("{}...", line.chars().take(limit).collect::<String>()),
-        line => line,
+fn one_line(facts: &Facts, changed_files: &[String]) -> String {
+    let subject = match facts.pass {
+        Some(pass) => format!("Pass {}", pass.current),
+        None => format!("\"{}\"", shorten(facts.label, 100)),
     };
-    let subject = facts.pass.map_or_else(
-        || format!("\"{}\"", short(facts.label, 100)),
-        |(pass, _)| format!("Pass {pass}"),
-    );
-    let mut line = format!(
-        "{subject}, {}: {}",
-        facts.status_word().to_lowercase(),
-        short(facts.turns.outcome(), 200)
-    );
-    let changed = facts
-        .report
-        .changed
-        .iter()
-        .take(MAX_COUNTED_FILES)
-        .map(String::as_str)
-        .collect::<Vec<_>>()
-        .join(", ");
-    line.extend((!changed.is_empty()).then(|| format!(" Changed: {}.", short(&changed, 160))));
-    line.extend(
-        facts
-            .validations()
-            .map(|validations| format!(" Validation: {}", short(&validations, 120))),
-    );
+    let status = facts.status_word().to_lowercase();
+    let mut line = format!("{subject}, {status}: {}", shorten(facts.turns.outcome(), 200));
+    if !changed_files.is_empty() {
+        line += &format!(" Changed: {}.", shorten(&changed_files.join(", "), 160));
+    }
+    if let Some(validations) = facts.validations() {
+        line += &format!(" Validation: {}", shorten(&validations, 120));
+    }
     line
+}
+
+/// `text` on one line, cut after `max_chars`.
+fn shorten(text: &str, max_chars: usize) -> String {
+    let line = text::squeeze(text);
+    match line.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}...", &line[..end]),
+        None => line,
+    }
 }

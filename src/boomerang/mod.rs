@@ -1,70 +1,80 @@
 //! Boomerang tasks: work that runs on a branch and comes back as a short, true handoff.
 //!
 //! Knows nothing of commands or of how a context is compacted. Anchors and progress are entries of the session.
+//!
+//! A task has a [`Plan`] of steps. It goes through them in one pass, or in several (`--rethrow`). After each pass, the
+//! leaf goes back to where the task began, and a handoff is appended there in place of the pass's turns.
 
 mod anchor;
 mod collapse;
+mod conclusion;
+mod flags;
 pub mod grammar;
 mod handoff;
 mod history;
 mod ledger;
+mod mark;
+mod pass;
+mod plan;
 mod progress;
+mod recovery;
+mod runner;
+mod state;
 mod step;
 mod task;
 mod tool;
+mod turns;
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use anchor::Anchor;
-pub use grammar::Plan;
 pub use history::copy_task_ending;
+pub use plan::Plan;
 use progress::Progress;
+use state::State;
 pub use task::Task;
 use tool::AgentTool;
 
-use crate::agent::Agent;
+use crate::agent::{Agent, Ending, Run};
 use crate::protocol::reply::BoomerangState;
-use crate::protocol::{ErrorCode, Failure, UiRequest};
+use crate::protocol::{ErrorCode, Failure, NoticeLevel};
 
+/// The tasks of one session.
 pub struct Boomerang {
     agent: Rc<Agent>,
+    state: Rc<State>,
     tool: Rc<AgentTool>,
-    /// Whether the next prompt runs as a task.
-    auto: Cell<bool>,
-    /// Whether the running task is to end without a handoff.
-    cancelled: Cell<bool>,
 }
 
 impl Boomerang {
     pub fn new(agent: Rc<Agent>) -> Self {
-        let tool = Rc::new(AgentTool::load(&agent));
+        let state = Rc::new(State::default());
+        let tool = Rc::new(AgentTool::load(&agent, state.clone()));
         agent.add_tool(tool.clone());
-        Self {
-            agent,
-            tool,
-            auto: Cell::default(),
-            cancelled: Cell::default(),
-        }
+        Self { agent, state, tool }
     }
 
     pub fn is_active(&self) -> bool {
-        self.tool.active.borrow().is_some()
+        self.state.is_running()
     }
 
     pub fn state(&self) -> BoomerangState {
-        let (session, settings) = (self.agent.session(), self.tool.settings.borrow());
+        let session = self.agent.session();
+        let settings = self.tool.settings.borrow();
         let anchor = Anchor::of(&session);
+        let resumable = if self.is_active() {
+            None
+        } else {
+            history::unfinished(&session)
+        };
         BoomerangState {
             anchor_id: anchor.as_ref().map(|anchor| session.id(anchor.entry).to_owned()),
             anchored_tasks: anchor.map_or(0, |anchor| anchor.tasks()),
-            auto: self.auto.get(),
+            auto: self.is_auto(),
             tool_enabled: settings.tool_enabled,
             tool_guidance: settings.tool_guidance.clone(),
-            active_task_id: self.tool.active.borrow().clone(),
-            resumable_task_id: history::unfinished(&session)
-                .filter(|_| !self.is_active())
-                .map(|task| task.progress.task_id),
+            active_task_id: self.state.running_task_id(),
+            resumable_task_id: resumable.map(|task| task.progress.task_id),
         }
     }
 
@@ -79,19 +89,20 @@ impl Boomerang {
         self.agent.log_selection(false);
         anchor::set(&mut self.agent.session_mut(), is_set);
         self.agent.save();
-        self.show_idle_status();
+        self.state.show_idle_status(&self.agent);
         Ok(())
     }
 
     pub fn set_auto(&self, armed: bool) {
-        self.auto.set(armed);
+        self.state.auto.set(armed);
         if !self.is_active() {
-            self.show_idle_status();
+            self.state.show_idle_status(&self.agent);
         }
     }
 
+    /// Whether the next prompt runs as a task.
     pub fn is_auto(&self) -> bool {
-        self.auto.get()
+        self.state.auto.get()
     }
 
     /// `guidance` is empty to clear it. Both are saved for later sessions.
@@ -99,11 +110,52 @@ impl Boomerang {
         self.tool.configure(&self.agent, enabled, guidance);
     }
 
+    /// Checks all that can be checked before anything runs.
+    pub fn accept(&self, plan: Plan) -> Result<Task, Failure> {
+        Task::new(&self.agent, plan)
+    }
+
+    pub fn accept_resume(&self) -> Result<Task, Failure> {
+        Task::resume(&self.agent)
+    }
+
+    /// Counts the task as running from now on, so that the next command already finds it so.
+    pub fn activate(&self, task: &Task) {
+        self.state.begin_task(task.id());
+    }
+
+    pub async fn run(&self, run: &Run<'_>, task: Task) -> Ending {
+        runner::run_task(run, &self.state, task).await
+    }
+
+    /// Ends the task among whose turns the leaf is, if any, so that other work does not go on under its instructions.
+    pub async fn close_interrupted(&self, run: &Run<'_>) {
+        recovery::close_open_task(run, &self.state).await;
+    }
+
+    /// Does what the model asked for with the tool in the turn that has just ended, if anything.
+    pub async fn after_turn(&self, run: &Run<'_>) -> Option<Ending> {
+        if let Some(work) = self.tool.take_marked_work(&self.agent) {
+            return Some(runner::collapse_marked(run, &self.state, work).await);
+        }
+        let task = match self.accept(self.tool.take_queued()?) {
+            Ok(task) => task,
+            Err(failure) => return Some(Ending::failed(failure.message)),
+        };
+        self.activate(&task);
+        Some(self.run(run, task).await)
+    }
+
+    /// After a run that failed or was aborted, what the model had asked for must not happen at some later turn.
+    pub fn drop_requests(&self) {
+        self.tool.drop_requests();
+    }
+
     /// Drops the model's queued task and its mark, and any unfinished task. Says whether a run has to be stopped.
     pub fn cancel(&self) -> Result<bool, Failure> {
         let had_requests = self.tool.forget(&self.agent);
         if self.is_active() {
-            self.cancelled.set(true);
+            self.state.cancel_task();
             return Ok(true);
         }
         let unfinished = history::unfinished(&self.agent.session());
@@ -114,26 +166,7 @@ impl Boomerang {
             None => return Err(ErrorCode::NothingToDo.because("No boomerang active")),
         }
         self.agent.save();
-        self.agent
-            .notify(crate::protocol::NoticeLevel::Info, "Boomerang cancelled");
+        self.agent.notify(NoticeLevel::Info, "Boomerang cancelled");
         Ok(false)
-    }
-
-    fn show_status(&self, text: Option<String>) {
-        self.agent.show(UiRequest::SetStatus {
-            status_key: "boomerang".into(),
-            status_text: text,
-        });
-    }
-
-    fn show_idle_status(&self) {
-        let has_anchor = Anchor::of(&self.agent.session()).is_some();
-        self.show_status(
-            self.auto
-                .get()
-                .then_some("🪃 auto")
-                .or(has_anchor.then_some("anchor"))
-                .map(String::from),
-        );
     }
 }

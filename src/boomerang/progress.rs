@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::Plan;
-use super::anchor::Anchor;
-use super::handoff::Used;
+use super::handoff::{PassNumber, Used};
 use super::ledger::Ledger;
+use super::plan::Plan;
 use crate::agent::evidence::Report;
 use crate::protocol::{Usage, Validation};
 use crate::session::entry::{BranchSummary, Kind};
@@ -65,39 +64,63 @@ pub(super) struct Details {
 impl Details {
     /// `None` unless `entry` is a handoff of rang's.
     pub fn of(session: &Session, entry: EntryRef) -> Option<Self> {
-        let summary = (session.kind(entry) == Kind::BranchSummary).then(|| session.read::<BranchSummary>(entry))??;
-        let mut details = Self::deserialize(summary.details?)
-            .ok()
-            .filter(|details| details.task_id.is_some())?;
+        if session.kind(entry) != Kind::BranchSummary {
+            return None;
+        }
+        let summary = session.read::<BranchSummary>(entry)?;
+        let mut details = Self::deserialize(summary.details?).ok()?;
         details.ledger.requests = details.requests.clone();
-        Some(details)
+        details.task_id.is_some().then_some(details)
     }
 }
 
 impl Progress {
+    pub fn new(plan: Plan) -> Self {
+        Self {
+            task_id: uuid::Uuid::new_v4().simple().to_string()[..12].to_owned(),
+            plan,
+            pass: 1,
+            ..Self::default()
+        }
+    }
+
     pub fn save(&self, session: &mut Session) {
         session.append_custom(ENTRY_TYPE, self);
     }
 
+    /// Notes that the branch's task cannot be resumed.
     pub fn clear(session: &mut Session) {
         session.append_custom(ENTRY_TYPE, ());
     }
 
-    /// The summary that this task's handoff takes in and replaces: the anchor's, or that of its own earlier attempt.
-    pub fn gathered(&self, session: &Session) -> Option<(EntryRef, Ledger)> {
-        let find = |id: &Option<String>| session.find(id.as_ref()?).ok();
-        let start = find(&self.start_id);
-        if self.anchored {
-            return Anchor::seen_from(session, start)?.gathered;
-        }
-        let earlier = find(&self.resumed_from)?;
-        // A return must not undo a compaction.
-        let is_compacted = session
-            .between(Some(earlier), start)
-            .into_iter()
-            .any(|entry| session.kind(entry) == Kind::Compaction);
-        Details::of(session, earlier)
-            .filter(|_| !is_compacted)
-            .map(|details| (earlier, details.ledger))
+    /// `None` if the task began in an empty session.
+    pub fn start(&self, session: &Session) -> Option<EntryRef> {
+        session.find(self.start_id.as_ref()?).ok()
+    }
+
+    pub fn pass_start(&self, session: &Session) -> Option<EntryRef> {
+        session.find(self.pass_start_id.as_ref()?).ok()
+    }
+
+    pub fn is_final_pass(&self) -> bool {
+        self.pass == self.plan.passes()
+    }
+
+    /// `None` without `--rethrow`.
+    pub fn pass_number(&self) -> Option<PassNumber> {
+        Some(PassNumber {
+            current: self.pass,
+            total: self.plan.rethrow?,
+        })
+    }
+
+    /// Starts the next pass at the leaf, and saves that.
+    pub fn begin_next_pass(&mut self, session: &mut Session) {
+        self.pass += 1;
+        self.steps_done = 0;
+        self.pass_start_id = session.leaf_id();
+        self.used = Used::default();
+        self.model = None;
+        self.save(session);
     }
 }

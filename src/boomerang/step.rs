@@ -70,91 +70,91 @@ impl Loaded {
             .or_else(|| agent.setup().config.models.usable(progress.model.as_ref()?));
         progress.used.thinking = self.thinking.or(progress.used.thinking);
         progress.model = model.as_ref().map(ToString::to_string);
-        if let Some(model) = model.as_ref().filter(|model| !progress.used.models.contains(&model.id)) {
+        if let Some(model) = &model
+            && !progress.used.models.contains(&model.id)
+        {
             progress.used.models.push(model.id.clone());
         }
         let own = agent.chosen_selection();
-        let switched = (model.is_some() || progress.used.thinking.is_some()).then(|| Selection {
+        let differs = model.is_some() || progress.used.thinking.is_some();
+        let selection = Selection {
             model: model.or(own.model),
             wanted: progress.used.thinking.unwrap_or(own.wanted),
-        });
-        agent.borrow_selection(switched);
+        };
+        agent.borrow_selection(differs.then_some(selection));
         Ok(())
     }
 
     /// The instructions are messages, so the system prompt, and the cache with it, stays as it is.
-    pub fn opening(self, agent: &Agent, progress: &mut Progress, context: Opening) -> Vec<Message> {
+    pub fn opening(self, agent: &Agent, progress: &mut Progress, opening: Opening) -> Vec<Message> {
         let mut messages = Vec::new();
         if let Some(name) = self.skill {
             match agent.with_resources(|resources, findings| resources.skill_block(&name, findings)) {
                 Ok(block) => {
-                    messages.push(Message::custom(
-                        "boomerang-skill",
-                        format!("{block}\nThis skill is for the next request only."),
-                        false,
-                    ));
+                    let text = format!("{block}\nThis skill is for the next request only.");
+                    messages.push(Message::custom("boomerang-skill", text, false));
                     progress.used.skills.retain(|known| *known != name);
                     progress.used.skills.push(name);
                 }
                 Err(failure) => agent.notify(NoticeLevel::Warning, failure.message),
             }
         }
-        let Progress {
-            plan,
-            pass,
-            steps_done,
-            feedback,
-            ..
-        } = &*progress;
-        messages.extend(
-            context
-                .schema
-                .filter(|_| steps_done + 1 == plan.steps.len())
-                .map(OutputSchema::instruction),
-        );
-        let opens_pass = *steps_done == 0 || context.resumed;
-        let lines = [
-            opens_pass.then(|| UNATTENDED.to_owned()),
-            plan.rethrow.filter(|_| opens_pass).map(|passes| {
-                format!(
-                    "This is pass {pass} of {passes}.{}",
-                    if *pass > 1 {
-                        " Build on the handoffs above; do not redo their work."
-                    } else {
-                        ""
-                    }
-                )
-            }),
-            (plan.steps.len() > 1).then(|| format!("This is step {} of {}.", steps_done + 1, plan.steps.len())),
-            context.resumed.then(|| {
-                "The task was interrupted here, so part of this may be done already. Check before you redo it.".into()
-            }),
-            plan.verify
-                .as_ref()
-                .filter(|_| opens_pass)
-                .map(|command| format!("The work is done only if `{command}` then exits with 0.")),
-            feedback
-                .as_ref()
-                .filter(|_| opens_pass)
-                .map(|output| format!("After the last pass it failed:\n```\n{output}\n```")),
-        ];
+        let is_last_step = progress.steps_done + 1 == progress.plan.steps.len();
+        if is_last_step && let Some(schema) = opening.schema {
+            messages.push(schema.instruction());
+        }
         messages.push(Message::custom(
             INSTRUCTIONS_TYPE,
-            lines.into_iter().flatten().collect::<Vec<_>>().join("\n"),
+            instructions(progress, opening.resumed),
             false,
         ));
-        messages.push(Message::user(
-            [Block::text(self.text)]
-                .into_iter()
-                .chain(context.images.iter().cloned())
-                .collect(),
-        ));
+        let mut prompt = vec![Block::text(self.text)];
+        prompt.extend_from_slice(opening.images);
+        messages.push(Message::user(prompt));
         messages
     }
 }
 
+/// What the messages that start a step depend on, beside the task's progress.
 pub(super) struct Opening<'a> {
+    /// Whether the step was begun before.
     pub resumed: bool,
     pub schema: Option<&'a OutputSchema>,
     pub images: &'a [Block],
+}
+
+fn instructions(progress: &Progress, resumed: bool) -> String {
+    let plan = &progress.plan;
+    // The later steps of a pass still have these lines in their context.
+    let opens_pass = progress.steps_done == 0 || resumed;
+    let mut lines = Vec::new();
+    if opens_pass {
+        lines.push(UNATTENDED.to_owned());
+    }
+    if opens_pass && let Some(passes) = plan.rethrow {
+        let mut line = format!("This is pass {} of {passes}.", progress.pass);
+        if progress.pass > 1 {
+            line += " Build on the handoffs above; do not redo their work.";
+        }
+        lines.push(line);
+    }
+    if plan.steps.len() > 1 {
+        lines.push(format!(
+            "This is step {} of {}.",
+            progress.steps_done + 1,
+            plan.steps.len()
+        ));
+    }
+    if resumed {
+        lines.push(
+            "The task was interrupted here, so part of this may be done already. Check before you redo it.".into(),
+        );
+    }
+    if opens_pass && let Some(command) = &plan.verify {
+        lines.push(format!("The work is done only if `{command}` then exits with 0."));
+    }
+    if opens_pass && let Some(output) = &progress.feedback {
+        lines.push(format!("After the last pass it failed:\n```\n{output}\n```"));
+    }
+    lines.join("\n")
 }

@@ -1,0 +1,164 @@
+//! Runs one pass of a task: its steps, and then its check.
+
+use std::time::Duration;
+
+use super::progress::Progress;
+use super::state::show_status;
+use super::step::{Loaded, Opening};
+use super::task::Task;
+use crate::agent::evidence::Account;
+use crate::agent::{Agent, Ending, FollowUps, Run};
+use crate::protocol::{Event, Failure, text, text_of};
+
+/// How much of a failed check's output the next pass is shown.
+const FEEDBACK_BYTES: usize = 6000;
+
+/// How a pass ended.
+pub(super) struct PassEnd {
+    pub ending: Ending,
+    /// Whether no pass follows.
+    pub is_last: bool,
+    /// Whether it stopped before its steps and its check were through.
+    pub is_unfinished: bool,
+}
+
+impl PassEnd {
+    pub fn last(ending: Ending) -> Self {
+        Self {
+            ending,
+            is_last: true,
+            is_unfinished: false,
+        }
+    }
+
+    pub fn stopped(ending: Ending) -> Self {
+        Self {
+            is_unfinished: true,
+            ..Self::last(ending)
+        }
+    }
+
+    /// Another pass follows, unless the plan has no more.
+    fn continuing(ending: Ending, progress: &Progress) -> Self {
+        Self {
+            ending,
+            is_last: progress.is_final_pass(),
+            is_unfinished: false,
+        }
+    }
+}
+
+pub(super) async fn run_pass(run: &Run<'_>, task: &mut Task) -> PassEnd {
+    let agent = run.agent;
+    let account = agent.evidence.open_account();
+    account.replace(std::mem::take(&mut task.progress.this_pass));
+
+    let ending = run_steps(run, task, &account).await;
+    task.resumed = false;
+    let end = if ending.is_completed() {
+        check(run, task).await
+    } else {
+        PassEnd::stopped(ending)
+    };
+    update_report(agent, &mut task.progress, &account).await;
+    end
+}
+
+async fn update_report(agent: &Agent, progress: &mut Progress, account: &Account) {
+    agent.evidence.tally().await;
+    progress.this_pass = account.borrow().clone();
+}
+
+async fn run_steps(run: &Run<'_>, task: &mut Task, account: &Account) -> Ending {
+    let agent = run.agent;
+    while task.progress.steps_done < task.progress.plan.steps.len() {
+        match run_step(run, task).await {
+            Ok(ending) if ending.is_completed() => {}
+            Ok(ending) => return ending,
+            Err(failure) => return Ending::failed(failure.message),
+        }
+        task.progress.steps_done += 1;
+        update_report(agent, &mut task.progress, account).await;
+        task.progress.save(&mut agent.session_mut());
+        agent.save();
+    }
+    Ending::COMPLETED
+}
+
+async fn run_step(run: &Run<'_>, task: &mut Task) -> Result<Ending, Failure> {
+    if run.cancel.is_cancelled() {
+        return Ok(Ending::ABORTED);
+    }
+    let agent = run.agent;
+    let progress = &mut task.progress;
+    announce_step(agent, progress);
+
+    let step = Loaded::read(agent, &progress.plan.steps[progress.steps_done])?;
+    step.switch(agent, progress)?;
+    agent
+        .session_mut()
+        .fold_earlier_output(progress.plan.fresh == Some(true));
+    let opening = Opening {
+        resumed: task.resumed,
+        schema: task.schema.as_ref(),
+        images: if progress.steps_done == 0 { &task.images } else { &[] },
+    };
+    task.resumed = false;
+    let messages = step.opening(agent, progress, opening);
+    Ok(run.converse(messages, FollowUps::Leave).await)
+}
+
+fn announce_step(agent: &Agent, progress: &Progress) {
+    let pass = progress.pass;
+    let passes = progress.plan.passes();
+    let step = progress.steps_done as u32 + 1;
+    let steps = progress.plan.steps.len() as u32;
+    agent.emit(Event::BoomerangProgress {
+        task_id: progress.task_id.clone(),
+        pass,
+        passes,
+        step,
+        steps,
+    });
+    let mut status = Vec::new();
+    if progress.plan.rethrow.is_some() {
+        status.push(format!("rethrow {pass}/{passes}"));
+    }
+    if steps > 1 {
+        status.push(format!("chain {step}/{steps}"));
+    }
+    if status.is_empty() {
+        status.push("boomerang".into());
+    }
+    show_status(agent, Some(status.join(" · ")));
+}
+
+/// Once the steps are through, the `--verify` command decides, whatever the model claimed.
+async fn check(run: &Run<'_>, task: &mut Task) -> PassEnd {
+    let agent = run.agent;
+    let progress = &mut task.progress;
+    let mut ending = Ending::COMPLETED;
+    if let Some(command) = &progress.plan.verify {
+        let seconds = agent.setup().config.settings.boomerang.verify_timeout_seconds;
+        let timeout = Duration::from_secs(seconds.into());
+        let output = agent.run_check("verify", command, timeout, run.cancel).await;
+        if run.cancel.is_cancelled() {
+            return PassEnd::stopped(Ending::ABORTED);
+        }
+        if output.is_error {
+            progress.feedback = Some(text::last_bytes(&text_of(&output.content), FEEDBACK_BYTES).to_owned());
+            let failed = Ending::failed(format!("the check `{command}` did not pass"));
+            return PassEnd::continuing(failed, progress);
+        }
+    } else if progress.is_final_pass() {
+        ending = run.remind_if_unverified(FollowUps::Leave).await;
+    } else {
+        return PassEnd::continuing(ending, progress);
+    }
+    if let Some(schema) = &task.schema
+        && ending.is_completed()
+    {
+        ending = run.require_output(schema).await;
+    }
+    PassEnd::last(ending)
+}

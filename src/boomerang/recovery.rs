@@ -1,0 +1,59 @@
+//! Deals with a branch that ends among the turns of a task that is not running.
+
+use super::conclusion::conclude;
+use super::history::{self, LatestTask, Unfinished};
+use super::pass::PassEnd;
+use super::progress::Progress;
+use super::state::State;
+use crate::agent::evidence::Report;
+use crate::agent::{Ending, Run};
+use crate::session::EntryRef;
+use crate::session::entry::Stamped;
+
+/// Gives a killed task its handoff, or tells the model that a revisited one is over.
+pub(super) async fn close_open_task(run: &Run<'_>, state: &State) {
+    let agent = run.agent;
+    let leaf = agent.session().leaf();
+    let latest = LatestTask::of(&agent.session(), leaf);
+    match latest {
+        LatestTask::Unfinished(task) if !task.has_handoff => close_killed(run, state, *task).await,
+        LatestTask::Revisited => history::close_revisited(&mut agent.session_mut()),
+        LatestTask::Unfinished(_) | LatestTask::None => {}
+    }
+}
+
+async fn close_killed(run: &Run<'_>, state: &State, mut task: Unfinished) {
+    recover(run, &mut task.progress, task.entry).await;
+    let interrupted = Ending {
+        error: Some("the process ended before the task did".into()),
+        ..Ending::ABORTED
+    };
+    conclude(run.agent, state, &mut task.progress, PassEnd::stopped(interrupted));
+}
+
+/// Adds to `progress` what the step after `entry` had done when its process ended.
+pub(super) async fn recover(run: &Run<'_>, progress: &mut Progress, entry: EntryRef) {
+    run.agent.session_mut().answer_open_calls();
+    let report = report_after(run, entry).await;
+    progress.this_pass.absorb(&report);
+}
+
+/// What an earlier process did after `entry`, as far as the log and the file times tell.
+pub(super) async fn report_after(run: &Run<'_>, entry: EntryRef) -> Report {
+    let agent = run.agent;
+    let mut messages = Vec::new();
+    let since = {
+        let session = agent.session();
+        for later in session.between(Some(entry), session.leaf()) {
+            messages.extend(session.message(later));
+        }
+        session
+            .read::<Stamped<()>>(entry)
+            .map_or(0, |stamped| stamped.unix_ms())
+    };
+    let account = agent.evidence.open_account();
+    let workspace = agent.workspace(run.cancel);
+    agent.evidence.reconstruct(&messages, since, &workspace).await;
+    agent.evidence.tally().await;
+    account.take()
+}
