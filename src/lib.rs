@@ -21,6 +21,7 @@ mod session;
 mod tools;
 
 pub mod config;
+mod models;
 mod permissions;
 mod process;
 

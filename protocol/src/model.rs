@@ -142,17 +142,20 @@ impl Model {
             .unwrap_or(levels[levels.len() - 1])
     }
 
+    /// The prices of the tier that a prompt of this size falls in.
+    pub fn prices_for(&self, prompt_tokens: u64) -> &Prices {
+        let tiers = self.cost.tiers.iter().flatten();
+        let reached = tiers.filter(|tier| tier.input_tokens_above < Some(prompt_tokens));
+        reached.max_by_key(|tier| tier.input_tokens_above).unwrap_or(&self.cost)
+    }
+
     /// Fills in the total and the cost of `usage`.
     pub fn price(&self, usage: &mut Usage) {
-        let tiers = self
-            .cost
-            .tiers
-            .iter()
-            .flatten()
-            .filter(|tier| tier.input_tokens_above < Some(usage.prompt()));
-        let prices = tiers.max_by_key(|tier| tier.input_tokens_above).unwrap_or(&self.cost);
-        let dollars = |tokens: u64, per_million: f64| tokens as f64 * per_million / 1e6;
-        let (input, output) = (dollars(usage.input, prices.input), dollars(usage.output, prices.output));
+        let prices = self.prices_for(usage.prompt());
+        // A router lists a negative price when it depends on the model that it picks.
+        let dollars = |tokens: u64, per_million: f64| tokens as f64 * per_million.max(0.0) / 1e6;
+        let input = dollars(usage.input, prices.input);
+        let output = dollars(usage.output, prices.output);
         let cache_read = dollars(usage.cache_read, prices.cache_read);
         let cache_write = dollars(usage.cache_write, prices.cache_write);
         usage.total_tokens = usage.prompt() + usage.output;

@@ -9,7 +9,7 @@ use futures_util::stream::FuturesUnordered;
 
 use super::evidence::Effect;
 use super::{Invocation, Prefix, Run};
-use crate::config::REDACTED;
+use crate::models::REDACTED;
 use crate::protocol::{Event, Hook, Message, StopReason, ToolCall, ToolOutput, json};
 use crate::providers::UNPARSED_ARGUMENTS;
 use crate::tools::Builtin;
@@ -131,7 +131,7 @@ impl Run<'_> {
         let config = &agent.setup().config;
         // The shell has redacted its own output on the way in.
         if !config.settings.expose_provider_keys && !matches!(effect, Effect::Command { .. }) {
-            config.models.secrets().redact_all(&mut output);
+            agent.setup().models.secrets().redact_all(&mut output);
         }
         agent.report_control_changes(control, &mut output);
         // The exit code is the command's own, whatever a hook makes of it. The words are those that the hook left.
@@ -186,7 +186,7 @@ impl Run<'_> {
 
     /// A model that read a file with a key in it saw a placeholder, and writing that back would destroy the key.
     fn check_content(&self, effect: &Effect, call: &ToolCall) -> Result<(), String> {
-        let secrets = self.agent.setup().config.models.secrets().clone();
+        let secrets = self.agent.setup().models.secrets().clone();
         match effect {
             Effect::Changes(path)
                 if json::to_string(&call.arguments).contains(REDACTED)

@@ -36,7 +36,7 @@ pub use output_schema::OutputSchema;
 pub use peer::{Peer, Silence, Standing};
 pub use prompt::Prefix;
 use queues::Queues;
-pub use request::{Answer, Prepared};
+pub use request::Answer;
 pub use retry::Backoff;
 pub use run::{Ending, FollowUps, Pressure, Run};
 pub use selection::Selection;
@@ -46,9 +46,10 @@ pub use toolbox::{Invocation, Tool};
 
 use crate::config::switches::Switches;
 use crate::config::{Config, Findings};
+use crate::models::Models;
 use crate::permissions::Policy;
 use crate::protocol::{Event, Failure, Message, NoticeLevel, Record, UiRequest, json};
-use crate::providers::{Encoder, Playback};
+use crate::providers::ModelClient;
 use crate::resources::{BUILT_IN_SKILL_PATH, Resources, skill_named_in};
 use crate::session::{EntryRef, Session};
 use crate::tools::Workspace;
@@ -56,6 +57,7 @@ use crate::tools::Workspace;
 /// What was read from files for one working folder. A reload replaces it whole.
 pub struct Setup {
     pub config: Config,
+    pub models: Models,
     pub resources: Resources,
     pub policy: Policy,
     pub findings: Findings,
@@ -64,13 +66,17 @@ pub struct Setup {
 impl Setup {
     pub fn load(host: &Host, cwd: &Path) -> Result<Rc<Self>, Failure> {
         let mut findings = Findings::default();
-        let config = Config::load(&host.env, &host.current_options(), cwd, &mut findings);
+        let options = host.current_options();
+        let config = Config::load(&host.env, &options, cwd, &mut findings);
+        let models = Models::load(&host.env, &options, &mut findings);
+        models.check_patterns(config.model_patterns(&options), &mut findings);
         let resources = Resources::load(&host.env, &host.options, &config, &mut findings);
         findings.warnings.iter().for_each(|warning| host.warn(warning));
         let policy = Policy::load(&host.env, &host.options, &config)?;
         host.shared.restricting_files.borrow_mut().update(&config)?;
         Ok(Rc::new(Self {
             config,
+            models,
             resources,
             policy,
             findings,
@@ -97,8 +103,7 @@ pub struct Agent {
     added_tools: RefCell<Vec<Rc<dyn Tool>>>,
     resumed_tools: Option<toolbox::ResumedTools>,
     prefix: RefCell<Option<Rc<Prefix>>>,
-    encoder: RefCell<Encoder>,
-    playback: RefCell<Option<(String, Playback)>>,
+    model_client: ModelClient,
     /// Ends the wait before a retry.
     retry_wait: RefCell<CancellationToken>,
 }
@@ -128,8 +133,7 @@ impl Agent {
             consent: Default::default(),
             added_tools: RefCell::default(),
             prefix: RefCell::default(),
-            encoder: RefCell::default(),
-            playback: RefCell::default(),
+            model_client: ModelClient::default(),
             retry_wait: RefCell::default(),
         }
     }

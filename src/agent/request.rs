@@ -5,19 +5,10 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tokio_util::sync::CancellationToken;
 
-use super::Agent;
-use crate::config::REPLAY;
-use crate::protocol::{AssistantMessage, Delta, Failure, Message, Model, StopReason, ThinkingLevel, Usage, text};
-use crate::providers::{Draft, Encoder, Fault, Playback, ProviderError, Request, Turn};
-
-/// A request that is ready to send, as often as needed.
-#[derive(Clone)]
-pub struct Prepared {
-    pub model: Arc<Model>,
-    pub body: Bytes,
-    thinking: ThinkingLevel,
-    prefix_hash: String,
-}
+use super::{Agent, Prefix};
+use crate::protocol::{AssistantMessage, Delta, Failure, Message, Model, NoticeLevel, StopReason, Usage, text};
+use crate::providers::{self, Draft, Fault, ProviderError, Request, Transport, Turn};
+use crate::session::{EntryRef, Item};
 
 /// A reply always comes back. If it failed, it holds what had arrived and says why.
 pub struct Answer {
@@ -25,161 +16,11 @@ pub struct Answer {
     pub error: Option<ProviderError>,
 }
 
-impl Agent {
-    /// The next request of the conversation.
-    pub fn prepare(&self) -> Result<Prepared, Failure> {
-        self.prepare_with(usize::MAX, None)
-    }
-
-    /// The first `items` of the context, with a question that is not part of the conversation.
-    pub fn prepare_with(&self, items: usize, question: Option<Message>) -> Result<Prepared, Failure> {
-        let (model, prefix, setup, session) = (self.model()?, self.prefix(), self.setup(), self.session());
-        // Anthropic advises keeping thinking from one Claude model to the next.
-        let family = if model.provider == "anthropic" { "" } else { &model.id };
-        let prefix_hash = format!(
-            "{:016x}",
-            prefix.hash ^ text::fingerprint(&[&model.provider, &model.api, family])
-        );
-        let context = session.context();
-        let (shown, left_out) = context.items().split_at(items.min(context.items().len()));
-
-        // Thinking may be cut from the start of a history, never from its middle.
-        let is_foreign = |reply: &AssistantMessage| reply.prefix_hash.as_ref() != Some(&prefix_hash);
-        let foreign = shown
-            .iter()
-            .rposition(|item| item.message.is_sent() && item.message.as_assistant().is_some_and(is_foreign));
-        let valid_from = foreign.map_or(0, |place| place + 1).max(context.rewritten());
-        let (mut turns, mut pins) = (Vec::with_capacity(shown.len() + 1), [None; 2]);
-        for (place, item) in shown.iter().enumerate().filter(|(_, item)| item.message.is_sent()) {
-            for (pin, entry) in pins.iter_mut().zip(self.pins.get()) {
-                *pin = if item.entry.is_some() && item.entry <= entry {
-                    Some(turns.len())
-                } else {
-                    *pin
-                };
-            }
-            turns.push(Turn {
-                message: item.message.clone(),
-                keeps_thinking: place >= valid_from && item.message.as_assistant().is_some(),
-            });
-        }
-        let lasting = turns.len();
-        let counted = context
-            .tokens(prefix.tokens)
-            .saturating_sub(left_out.iter().map(|item| item.tokens).sum());
-        let tokens =
-            if shown.is_empty() { prefix.tokens } else { counted } + question.as_ref().map_or(0, Message::tokens);
-        turns.extend(question.map(|question| Turn {
-            message: Arc::new(question),
-            keeps_thinking: false,
-        }));
-
-        let (settings, thinking) = (&setup.config.settings, self.selection().thinking());
-        let request = Request {
-            model: model.clone(),
-            system: &prefix.system,
-            tools: &prefix.specs,
-            turns,
-            pins: pins.into_iter().flatten().collect(),
-            lasting,
-            thinking,
-            budgets: settings.thinking_budgets,
-            block_images: settings.images.block_images,
-            cache_key: session.header().id.clone(),
-            tokens,
-        };
-        let body = if shown.is_empty() {
-            Encoder::default().body(&request)
-        } else {
-            self.encoder.borrow_mut().body(&request)
-        };
-        Ok(Prepared {
-            model,
-            body: body.into(),
-            thinking,
-            prefix_hash,
-        })
-    }
-
-    pub async fn send(
-        &self,
-        prepared: &Prepared,
-        cancel: &CancellationToken,
-        on_delta: &dyn Fn(Delta, &Usage),
-    ) -> Answer {
-        let (host, mut draft) = (&self.host, Draft::new(prepared.model.clone(), on_delta));
-        let result = match host.limit_reached() {
-            Some(limit) => Err(Fault::Limit.because(limit)),
-            None => {
-                host.shared.turns.update(|turns| turns + 1);
-                let streamed = cancel.run_until_cancelled(self.stream(prepared, &mut draft)).await;
-                let result = streamed.unwrap_or_else(|| Err(Fault::Aborted.because("The request was aborted")));
-                host.shared.turns.update(|turns| turns - u64::from(result.is_err()));
-                result
-            }
-        };
-        let mut reply = draft.message;
-        (reply.thinking_level, reply.prefix_hash) = (Some(prepared.thinking), Some(prepared.prefix_hash.clone()));
-        *host.shared.spent.borrow_mut() += reply.usage;
-        match result {
-            Ok(()) => Answer { reply, error: None },
-            Err(mut error) => {
-                // A provider may quote the key that it refuses.
-                error.message = self.setup().config.models.secrets().redact(&error.message).into();
-                Answer::failed(reply, error)
-            }
-        }
-    }
-
-    async fn stream(&self, prepared: &Prepared, draft: &mut Draft<'_>) -> Result<(), ProviderError> {
-        let (model, setup) = (&prepared.model, self.setup());
-        if model.api == REPLAY {
-            // Nothing below waits, and an abort has to be able to get in.
-            tokio::task::yield_now().await;
-            self.host.pace().await;
-            return self.play_back(&model.id, draft);
-        }
-        let credentials = setup
-            .config
-            .models
-            .credentials(model)
-            .await
-            .map_err(|why| Fault::Permanent.because(why))?;
-        let (surroundings, cache_key) = (
-            (&self.host.env, &setup.config.settings),
-            self.session().header().id.clone(),
-        );
-        let mut stream = self
-            .host
-            .shared
-            .http
-            .send(surroundings, model, &credentials, &cache_key, prepared.body.clone())
-            .await?;
-        while stream.advance(draft).await? {
-            self.host.pace().await;
-        }
-        Ok(())
-    }
-
-    fn play_back(&self, file: &str, draft: &mut Draft) -> Result<(), ProviderError> {
-        let mut slot = self.playback.borrow_mut();
-        let (_, playback) = match slot.take().filter(|(playing, _)| playing == file) {
-            Some(known) => slot.insert(known),
-            None => slot.insert((
-                file.to_owned(),
-                Playback::load(&self.host.env.resolve(&self.host.env.cwd, file))?,
-            )),
-        };
-        playback.play(draft)
-    }
-}
-
 impl Answer {
     pub(super) fn failed(mut reply: AssistantMessage, error: ProviderError) -> Self {
-        reply.stop_reason = if error.fault == Fault::Aborted {
-            StopReason::Aborted
-        } else {
-            StopReason::Error
+        reply.stop_reason = match error.fault {
+            Fault::Aborted => StopReason::Aborted,
+            _ => StopReason::Error,
         };
         reply.error_message = Some(error.message.clone());
         Self {
@@ -187,4 +28,151 @@ impl Answer {
             error: Some(error),
         }
     }
+}
+
+impl Agent {
+    /// The next request of the conversation.
+    pub fn prepare(&self) -> Result<Request, Failure> {
+        self.prepare_with(usize::MAX, None)
+    }
+
+    /// The first `items` of the context, with a question that is not part of the conversation.
+    pub fn prepare_with(&self, items: usize, question: Option<Message>) -> Result<Request, Failure> {
+        let model = self.model()?;
+        let prefix = self.prefix();
+        let settings = &self.setup().config.settings;
+        let session = self.session();
+        let context = session.context();
+        let (shown, left_out) = context.items().split_at(items.min(context.items().len()));
+
+        let blocks_images = settings.images.block_images;
+        let prefix_hash = prefix_hash(&prefix, &model, blocks_images);
+        let thinking_from = if providers::binds_thinking_to_prefix(&model) {
+            first_with_same_prefix(shown, &prefix_hash).max(context.rewritten())
+        } else {
+            0
+        };
+        let mut turns = Vec::with_capacity(shown.len() + 1);
+        for (place, item) in shown.iter().enumerate() {
+            if !item.message.is_sent() {
+                continue;
+            }
+            let reply = item.message.as_assistant().filter(|_| place >= thinking_from);
+            turns.push(Turn {
+                message: item.message.clone(),
+                keeps_thinking: reply.is_some_and(|reply| providers::can_read_thinking(&model, reply)),
+                images_left_out: if blocks_images { usize::MAX } else { 0 },
+            });
+        }
+        let lasting = turns.len();
+
+        let mut tokens = prefix.tokens;
+        if !shown.is_empty() {
+            let tokens_left_out = left_out.iter().map(|item| item.tokens).sum();
+            tokens = context.tokens(prefix.tokens).saturating_sub(tokens_left_out);
+        }
+        if let Some(question) = question {
+            tokens += question.tokens();
+            turns.push(Turn::new(Arc::new(question)));
+        }
+        let pinned_entries = self.pins.get().into_iter().flatten();
+        Ok(Request {
+            system: prefix.system.clone(),
+            tools: prefix.specs.clone(),
+            turns,
+            pins: pinned_entries
+                .filter_map(|entry| last_turn_up_to(shown, entry))
+                .collect(),
+            lasting,
+            thinking: self.selection().thinking(),
+            budgets: settings.thinking_budgets,
+            cache_key: session.header().id.clone(),
+            prefix_hash,
+            tokens,
+            output_limit: providers::output_limit(&model, tokens),
+            model,
+        })
+    }
+
+    /// The bytes that `request` would be sent as.
+    pub fn request_body(&self, request: &Request) -> Bytes {
+        self.model_client.body(request)
+    }
+
+    pub async fn send(
+        &self,
+        request: &Request,
+        cancel: &CancellationToken,
+        on_delta: &dyn Fn(Delta, &Usage),
+    ) -> Answer {
+        let host = &self.host;
+        let mut draft = Draft::new(request, on_delta);
+        if let Some(limit) = host.limit_reached() {
+            return Answer::failed(draft.message, Fault::Limit.because(limit));
+        }
+        let setup = self.setup();
+        // A provider may quote the key that it refuses.
+        let redact = |message: &str| setup.models.secrets().redact(message).into_owned();
+        let transport = Transport {
+            http: &host.shared.http,
+            env: &host.env,
+            settings: &setup.config.settings,
+            models: &setup.models,
+            backpressure: &|| host.sink.is_full().then(|| host.sink.drained()),
+            notify: &|notice| {
+                let notice = redact(&notice);
+                if host.options.unattended {
+                    host.warn(&notice);
+                }
+                self.notify(NoticeLevel::Warning, notice);
+            },
+        };
+
+        // The turn counts while it is under way, so that parallel sessions cannot pass the limit together.
+        host.shared.turns.update(|turns| turns + 1);
+        let sent = self.model_client.send(request, &transport, &mut draft);
+        let outcome = cancel.run_until_cancelled(sent).await;
+        let reply = draft.message;
+        *host.shared.spent.borrow_mut() += reply.usage;
+        let mut error = match outcome {
+            Some(Ok(())) => return Answer { reply, error: None },
+            Some(Err(error)) => error,
+            None => Fault::Aborted.because("The request was aborted"),
+        };
+        host.shared.turns.update(|turns| turns - 1);
+        error.message = redact(&error.message);
+        Answer::failed(reply, error)
+    }
+}
+
+/// Identifies everything, other than the history, that a reply's thinking can be bound to.
+fn prefix_hash(prefix: &Prefix, model: &Model, blocks_images: bool) -> String {
+    // Anthropic advises keeping thinking from one Claude model to the next.
+    let family = if model.provider == "anthropic" { "" } else { &model.id };
+    let mut parts = vec![model.provider.as_str(), &model.api, family];
+    if blocks_images {
+        parts.push("without images");
+    }
+    format!("{:016x}", prefix.hash ^ text::fingerprint(&parts))
+}
+
+/// The place after the last reply that was made under another prefix. Bound thinking may be cut from the start of a
+/// history, and never from its middle.
+fn first_with_same_prefix(items: &[Item], prefix_hash: &str) -> usize {
+    let has_other_prefix = |item: &Item| match item.message.as_assistant() {
+        Some(reply) => item.message.is_sent() && reply.prefix_hash.as_deref() != Some(prefix_hash),
+        None => false,
+    };
+    items.iter().rposition(has_other_prefix).map_or(0, |place| place + 1)
+}
+
+/// The place, among the items that are sent, of the last one that is no later than `entry`.
+fn last_turn_up_to(items: &[Item], entry: EntryRef) -> Option<usize> {
+    let mut found = None;
+    for (place, item) in items.iter().filter(|item| item.message.is_sent()).enumerate() {
+        if item.entry.is_some_and(|own| own <= entry) {
+            found = Some(place);
+        }
+    }
+    found
 }

@@ -8,38 +8,52 @@ use super::Agent;
 use crate::protocol::Retry;
 use crate::providers::{Fault, ProviderError};
 
+/// A server takes a while to notice that nobody reads a reply any more, and to free its slot.
+const RETRIES_AFTER_CONTENTION: u32 = 4;
+
 /// The failures in a row of one request.
 #[derive(Default)]
 pub struct Backoff {
     pub attempts: u32,
+    /// Retries beyond those of the settings.
+    extra: u32,
 }
 
 impl Backoff {
+    /// Grants more retries after a failure that rang itself may have caused, by asking for a summary at the same time.
+    pub fn extend(&mut self) {
+        self.extra = RETRIES_AFTER_CONTENTION;
+    }
+
     /// The next retry, if there is to be one. A provider that asks for a longer wait than the settings allow gets none.
     pub fn next(&mut self, agent: &Agent, error: &mut ProviderError) -> Option<Retry> {
         let settings = agent.setup().config.settings.retry;
-        if error.fault != Fault::Transient || !agent.switches.get().auto_retry || self.attempts >= settings.max_retries
-        {
+        let configured = if agent.switches.get().auto_retry {
+            settings.max_retries
+        } else {
+            0
+        };
+        let max_attempts = configured.saturating_add(self.extra);
+        if error.fault != Fault::Transient || self.attempts >= max_attempts {
             return None;
         }
-        let doubled = settings
-            .base_delay_ms
-            .saturating_mul(1 << self.attempts.min(30))
-            .min(settings.max_agent_delay_ms);
-        let delay_ms = error
-            .retry_after
-            .map_or(doubled, |wait| u64::try_from(wait.as_millis()).unwrap_or(u64::MAX));
+        let delay_ms = match error.retry_after {
+            Some(wait) => u64::try_from(wait.as_millis()).unwrap_or(u64::MAX),
+            None => {
+                let doubled = settings.base_delay_ms.saturating_mul(1 << self.attempts.min(30));
+                doubled.min(settings.max_agent_delay_ms)
+            }
+        };
         if delay_ms > settings.max_agent_delay_ms {
-            error.message += &format!(
-                " (the provider asks for a wait of {} s, more than retry.maxAgentDelayMs)",
-                delay_ms / 1000
-            );
+            let seconds = delay_ms / 1000;
+            error.message +=
+                &format!(" (the provider asks for a wait of {seconds} s, more than retry.maxAgentDelayMs)");
             return None;
         }
         self.attempts += 1;
         Some(Retry {
             attempt: self.attempts,
-            max_attempts: settings.max_retries,
+            max_attempts,
             delay_ms,
             error_message: error.message.clone(),
         })

@@ -1,7 +1,9 @@
 //! The loop: ask the model, run its calls, and repeat until it has finished.
 
 use std::cell::Cell;
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
@@ -12,11 +14,14 @@ use super::repeats::{Repeats, Verdict};
 use super::{Agent, Answer, Backoff};
 use crate::config::Profile;
 use crate::protocol::command::Queue;
-use crate::protocol::{ErrorCode, Event, Message, Outcome, StopReason, Usage};
-use crate::providers::{Draft, Fault, ProviderError};
+use crate::protocol::{AssistantMessage, Block, Event, Message, Outcome, StopReason, Usage};
+use crate::providers::{Fault, ProviderError, Request, pending_reply};
 use crate::session::entry::{ContextEdit, Kind};
 
-/// A moment at which the context may have to shrink.
+/// How long a request may go without any reply before a background summary has to give way to it.
+const MAX_QUEUE_WAIT: Duration = Duration::from_secs(10);
+
+/// A moment at which the context may have to shrink, or a summary to give way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pressure {
     BeforeRequest {
@@ -25,6 +30,8 @@ pub enum Pressure {
     BeforeTask,
     /// The provider refused the request as too long.
     Overflow,
+    /// The provider is busy or silent, perhaps with a summary that was asked for in the background.
+    Contention,
 }
 
 /// Whether queued follow-up messages are taken. Inside a task they wait for its end.
@@ -84,7 +91,7 @@ impl From<ProviderError> for Ending {
 pub struct Run<'a> {
     pub agent: &'a Agent,
     pub cancel: &'a CancellationToken,
-    /// Says whether the context shrank.
+    /// Says whether it did anything about the pressure.
     pub make_room: &'a dyn Fn(Pressure) -> LocalBoxFuture<'a, bool>,
     /// What the run has done to files.
     pub account: Account,
@@ -133,10 +140,13 @@ impl<'a> Run<'a> {
             let mut stop = self
                 .turns(std::mem::take(&mut input), follow_ups, &mut attempts, &mut messages)
                 .await;
-            let retry = stop
-                .as_mut()
-                .err()
-                .and_then(|error| attempts.backoff.next(agent, error));
+            let mut retry = None;
+            if let Err(error) = &mut stop {
+                if error.fault == Fault::Transient && (self.make_room)(Pressure::Contention).await {
+                    attempts.backoff.extend();
+                }
+                retry = attempts.backoff.next(agent, error);
+            }
             agent.emit(Event::AgentEnd {
                 messages,
                 will_retry: retry.is_some(),
@@ -211,7 +221,7 @@ impl<'a> Run<'a> {
                 return Err(error);
             }
             attempts.compacted = false;
-            if let attempt @ 1.. = std::mem::take(&mut attempts.backoff.attempts) {
+            if let attempt @ 1.. = std::mem::take(&mut attempts.backoff).attempts {
                 agent.emit(Event::AutoRetryEnd {
                     success: true,
                     attempt,
@@ -256,53 +266,61 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Nothing is sent while the log cannot be written, since the log is the truth.
+    /// Sends the next request, and streams its reply to the clients.
     async fn ask(&self) -> Answer {
         let agent = self.agent;
-        let on_delta = |assistant_message_event, usage: &Usage| {
-            agent.emit(Event::MessageUpdate {
-                usage: *usage,
-                assistant_message_event,
-            })
-        };
-        let hooked = agent
-            .hook_context(self.cancel)
-            .await
-            .map_err(|why| ErrorCode::Blocked.because(why));
+        let hooked = agent.hook_context(self.cancel).await;
         let pending = agent
             .selection()
             .model
-            .map(|model| Draft::new(model, &on_delta).message)
+            .as_deref()
+            .map(pending_reply)
             .unwrap_or_default();
         agent.emit(Event::MessageStart {
             message: Arc::new(Message::Assistant(pending.clone())),
         });
-        let saved = agent.session_mut().flush();
-        let prepared = match saved
-            .and(hooked.or_else(|blocked| {
-                if self.cancel.is_cancelled() {
-                    Ok(())
-                } else {
-                    Err(blocked)
-                }
-            }))
-            .and_then(|()| agent.prepare())
-        {
-            Ok(prepared) => prepared,
-            Err(failure) => return Answer::failed(pending, Fault::Permanent.because(failure.message)),
+        let request = match self.next_request(hooked) {
+            Ok(request) => request,
+            Err(why) => return Answer::failed(pending, Fault::Permanent.because(why)),
         };
-        let Answer { reply, error } = agent.send(&prepared, self.cancel, &on_delta).await;
-        // Some servers report an overflow only by stopping at the end of the window.
-        let (used, model) = (reply.usage, &prepared.model);
-        let ran_out = used.output == 0
-            || (used.total_tokens >= model.context_window / 100 * 97 && used.output < model.max_tokens);
-        if error.is_none() && reply.stop_reason == StopReason::Length && used.prompt() > 0 && ran_out {
-            return Answer::failed(
-                reply,
-                Fault::Overflow.because("The reply ran into the end of the context window"),
-            );
+        let answer = self.stream(&request).await;
+        if answer.error.is_none() && has_no_answer(&answer.reply) {
+            let error = Fault::Transient.because("The model ended its reply with neither an answer nor a tool call");
+            return Answer::failed(answer.reply, error);
         }
-        Answer { reply, error }
+        answer
+    }
+
+    fn next_request(&self, hooked: Result<(), String>) -> Result<Request, String> {
+        // Nothing is sent while the log cannot be written, since the log is the truth.
+        self.agent.session_mut().flush().map_err(|failure| failure.message)?;
+        // A hook that was aborted has blocked nothing. The request reports the abort.
+        if !self.cancel.is_cancelled() {
+            hooked?;
+        }
+        self.agent.prepare().map_err(|failure| failure.message)
+    }
+
+    /// A server with one slot may queue the request behind a background summary, which shows only as silence.
+    async fn stream(&self, request: &Request) -> Answer {
+        let has_begun = Cell::new(false);
+        let on_delta = |assistant_message_event, usage: &Usage| {
+            has_begun.set(true);
+            self.agent.emit(Event::MessageUpdate {
+                usage: *usage,
+                assistant_message_event,
+            });
+        };
+        let idle_timeout = self.agent.setup().config.settings.stall_timeout();
+        let patience = idle_timeout.map_or(MAX_QUEUE_WAIT, |timeout| MAX_QUEUE_WAIT.min(timeout / 4));
+        let mut answer = pin!(self.agent.send(request, self.cancel, &on_delta));
+        if let Ok(answer) = tokio::time::timeout(patience, &mut answer).await {
+            return answer;
+        }
+        if !has_begun.get() {
+            (self.make_room)(Pressure::Contention).await;
+        }
+        answer.await
     }
 
     /// The attempt stays in the file, and leaves the conversation that clients show.
@@ -319,4 +337,10 @@ impl<'a> Run<'a> {
         drop(session);
         self.agent.announce_entry(entry);
     }
+}
+
+/// Whether a reply that ended normally holds nothing but thinking or white space.
+fn has_no_answer(reply: &AssistantMessage) -> bool {
+    let mut texts = reply.content.iter().filter_map(Block::as_text);
+    reply.stop_reason == StopReason::Stop && texts.all(|text| text.trim().is_empty())
 }

@@ -17,7 +17,10 @@ impl Agent {
     /// Unless the user opts in, it neither holds nor shows a provider's key.
     pub fn shell(&self) -> Shell {
         let (env, config) = (&self.host.env, &self.setup().config);
-        let (secrets, exposed) = (config.models.secrets().clone(), config.settings.expose_provider_keys);
+        let (secrets, exposed) = (
+            self.setup().models.secrets().clone(),
+            config.settings.expose_provider_keys,
+        );
         let mut vars = if exposed {
             (*env.vars).clone()
         } else {

@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use crate::config::{Limits, Options, Profile};
+use crate::models::Api;
 use crate::protocol::{Event, Preset, ThinkingLevel};
 use crate::runtime::Start;
 
@@ -106,7 +107,7 @@ pub(super) struct Flags {
     #[arg(long, requires = "model", value_name = "URL", value_parser = web_address, help_heading = "Model")]
     base_url: Option<String>,
     /// The API of that server [default: openai-completions]
-    #[arg(long, requires = "base_url", value_parser = crate::config::APIS, help_heading = "Model")]
+    #[arg(long, requires = "base_url", value_parser = Api::ALL.map(Api::name), help_heading = "Model")]
     api: Option<String>,
     /// The window of that server's model [default: 128000]
     #[arg(long, requires = "base_url", value_name = "TOKENS", value_parser = clap::value_parser!(u64).range(256..1 << 40), help_heading = "Model")]

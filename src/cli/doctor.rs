@@ -6,7 +6,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Flags, print, surroundings};
 use crate::agent::Host;
-use crate::config::{Config, Environment, Findings, Options};
+use crate::config::{Environment, Findings, Options};
+use crate::models::Models;
 use crate::protocol::{Failure, SandboxState, VERSION, json, text};
 use crate::server::{self, EventFilter, Writer};
 
@@ -25,7 +26,7 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
     let conversation = server::open_first(&host, &flags.start()).await?;
     let (agent, loaded) = (&conversation.agent, conversation.loaded());
     let (setup, prefix, shell) = (agent.setup(), agent.prefix(), agent.shell());
-    let (models, mut problems) = (&setup.config.models, host.take_warnings());
+    let (models, mut problems) = (&setup.models, host.take_warnings());
     problems.extend(
         loaded
             .warnings
@@ -116,7 +117,7 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
 
 pub(super) fn list_models(env: &Environment, options: &Options, search: &str) -> Result<i32, Failure> {
     let mut findings = Findings::default();
-    let models = Config::load(env, options, &env.cwd, &mut findings).models;
+    let models = Models::load(env, options, &mut findings);
     findings.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     let mut available = models.available();
     if available.is_empty() {

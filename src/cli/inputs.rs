@@ -12,7 +12,8 @@ use tempfile::TempDir;
 
 use super::args::Cli;
 use super::{Flags, bad_usage, environment};
-use crate::config::{Environment, Findings, REPLAY, files};
+use crate::config::{Environment, Findings, files};
+use crate::models::REPLAY;
 use crate::protocol::Failure;
 use crate::server::stdio;
 

@@ -91,13 +91,15 @@ impl Compactor {
         self.is_waited_for.get()
     }
 
-    /// Compacts if that is due, or starts on a summary for later. Says whether the context shrank.
+    /// Compacts if that is due, or starts on a summary for later. Says whether the context shrank, or a summary
+    /// gave way.
     pub async fn make_room(&self, pressure: Pressure, cancel: &CancellationToken) -> bool {
         let Some(budget) = self.automatic_budget().filter(|_| !cancel.is_cancelled()) else {
             return false;
         };
         let tokens = self.agent.context_tokens();
         match pressure {
+            Pressure::Contention => self.speculations.give_way(&self.agent),
             Pressure::Overflow => self.automatically(Trigger::REFUSED, &budget, cancel).await,
             // Otherwise each pass would pay for a summary that its return throws away.
             Pressure::BeforeTask if tokens >= budget.speculation_point => {

@@ -15,6 +15,7 @@ use super::sections::Sections;
 use super::summarizer::{Summarizer, question};
 use crate::agent::Agent;
 use crate::protocol::{Model, Usage, text};
+use crate::providers::Request;
 use crate::session::EntryRef;
 use crate::session::entry::{ContextEdit, Kind};
 
@@ -22,8 +23,14 @@ use crate::session::entry::{ContextEdit, Kind};
 pub(super) struct Speculations {
     current: RefCell<Option<Speculation>>,
     /// Dropped ones too, which run on until their cost is known.
-    jobs: RefCell<Vec<JoinHandle<()>>>,
-    closing: RefCell<CancellationToken>,
+    jobs: RefCell<Vec<Job>>,
+    /// A model whose server could not take a summary and a run at once. It is asked only when a summary is due.
+    serial_model: RefCell<Option<Arc<Model>>>,
+}
+
+struct Job {
+    task: JoinHandle<()>,
+    cancel: CancellationToken,
 }
 
 struct Speculation {
@@ -56,42 +63,45 @@ impl Speculation {
 impl Speculations {
     /// Does nothing while an earlier one is current, even if that has failed.
     pub fn start(&self, agent: &Rc<Agent>, budget: &Budget, brakes: &Rc<RefCell<Brakes>>) {
-        let (question, mut current) = (question("", None), self.current.borrow_mut());
+        let question = question("", None);
         let fits = agent.context_tokens() + question.tokens() + budget.output <= budget.window;
-        if !fits
-            || current.as_ref().is_some_and(|known| known.is_current(agent))
-            || agent.host.limit_reached().is_some()
-        {
+        let has_current = self
+            .current
+            .borrow()
+            .as_ref()
+            .is_some_and(|known| known.is_current(agent));
+        let is_serial = *self.serial_model.borrow() == agent.selection().model;
+        if !fits || has_current || is_serial || agent.host.limit_reached().is_some() {
             return;
         }
         let Ok(request) = agent.prepare_with(usize::MAX, Some(question)) else {
             return;
         };
         let (sender, result) = oneshot::channel();
-        *current = Some(Speculation {
+        self.current.replace(Some(Speculation {
             up_to: agent.session().leaf(),
             model: request.model.clone(),
             result,
-        });
-        let (agent, brakes, closing, mut jobs) = (
-            agent.clone(),
-            brakes.clone(),
-            self.closing.borrow().clone(),
-            self.jobs.borrow_mut(),
-        );
-        jobs.retain(|job| !job.is_finished());
-        jobs.push(tokio::task::spawn_local(async move {
-            let summarizer = Summarizer::for_compaction(&agent, &closing, None);
-            let summary = summarizer
-                .ask_while(&request, Sections::parse, || !sender.is_closed())
-                .await;
-            summarizer.log_usage("speculative_compaction");
-            brakes.borrow_mut().observe(&summary);
-            // Nobody listens if it was dropped meanwhile.
-            if let Ok(sections) = summary {
-                let _ = sender.send((sections, summarizer.usage()));
-            }
         }));
+        let cancel = CancellationToken::new();
+        let summary = summarize(agent.clone(), request, brakes.clone(), sender, cancel.clone());
+        let task = tokio::task::spawn_local(summary);
+        let mut jobs = self.jobs.borrow_mut();
+        jobs.retain(|job| !job.task.is_finished());
+        jobs.push(Job { task, cancel });
+    }
+
+    /// Hangs up on every summary that is under way, and says whether there was one.
+    pub fn give_way(&self, agent: &Agent) -> bool {
+        let mut was_running = false;
+        for job in self.jobs.borrow().iter() {
+            was_running |= !job.task.is_finished() && !job.cancel.is_cancelled();
+            job.cancel.cancel();
+        }
+        if was_running {
+            self.serial_model.replace(agent.selection().model);
+        }
+        was_running
     }
 
     pub fn is_ready(&self, agent: &Agent) -> bool {
@@ -125,15 +135,39 @@ impl Speculations {
         self.current.take();
     }
 
+    /// Stops every summary, and waits until each has logged its cost. Later ones can still start.
     pub async fn close(&self) {
-        // A new token is left in its place, since the session goes on if a switch of files fails.
-        self.closing.take().cancel();
-        futures_util::future::join_all(self.jobs.take()).await;
+        for job in self.jobs.take() {
+            job.cancel.cancel();
+            // A task that panicked has been reported already.
+            let _ = job.task.await;
+        }
     }
 }
 
 impl Drop for Speculations {
     fn drop(&mut self) {
-        self.closing.get_mut().cancel();
+        for job in self.jobs.get_mut() {
+            job.cancel.cancel();
+        }
+    }
+}
+
+async fn summarize(
+    agent: Rc<Agent>,
+    request: Request,
+    brakes: Rc<RefCell<Brakes>>,
+    sender: oneshot::Sender<(Sections, Usage)>,
+    cancel: CancellationToken,
+) {
+    let summarizer = Summarizer::for_compaction(&agent, &cancel, None);
+    let summary = summarizer
+        .ask_while(&request, Sections::parse, || !sender.is_closed())
+        .await;
+    summarizer.log_usage("speculative_compaction");
+    brakes.borrow_mut().observe(&summary);
+    // Nobody listens if it was dropped meanwhile.
+    if let Ok(sections) = summary {
+        let _ = sender.send((sections, summarizer.usage()));
     }
 }

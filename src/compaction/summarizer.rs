@@ -6,11 +6,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::budget::Budget;
 use super::sections::Sections;
-use crate::agent::{Agent, Answer, Backoff, Prepared};
+use crate::agent::{Agent, Answer, Backoff};
 use crate::protocol::{
     AssistantMessage, Block, CompactionReason, Event, Message, StopReason, SummarySource, Usage, text, text_of,
 };
-use crate::providers::{Fault, ProviderError};
+use crate::providers::{Fault, ProviderError, Request};
 use crate::session::entry::SpentUsage;
 
 const INSTRUCTIONS: &str =
@@ -116,7 +116,7 @@ impl<'a> Summarizer<'a> {
             .await
     }
 
-    fn prepare(&self, items: usize, question: Message) -> Result<Prepared, ProviderError> {
+    fn prepare(&self, items: usize, question: Message) -> Result<Request, ProviderError> {
         self.agent
             .prepare_with(items, Some(question))
             .map_err(|failure| Fault::Permanent.because(failure.message))
@@ -159,13 +159,13 @@ impl<'a> Summarizer<'a> {
     }
 
     /// A reply that is empty, cut off, fails `check` or calls a tool is asked for once more.
-    async fn ask<T>(&self, request: &Prepared, check: fn(&str) -> Result<T, String>) -> Result<T, ProviderError> {
+    async fn ask<T>(&self, request: &Request, check: fn(&str) -> Result<T, String>) -> Result<T, ProviderError> {
         self.ask_while(request, check, || true).await
     }
 
     pub async fn ask_while<T>(
         &self,
-        request: &Prepared,
+        request: &Request,
         check: fn(&str) -> Result<T, String>,
         is_wanted: impl Fn() -> bool,
     ) -> Result<T, ProviderError> {
@@ -183,7 +183,7 @@ impl<'a> Summarizer<'a> {
         }
     }
 
-    async fn send(&self, request: &Prepared) -> Result<AssistantMessage, ProviderError> {
+    async fn send(&self, request: &Request) -> Result<AssistantMessage, ProviderError> {
         let (agent, mut backoff) = (self.agent, Backoff::default());
         let outcome = loop {
             let Answer { reply, error } = agent.send(request, self.cancel, &|_, _| {}).await;

@@ -33,7 +33,7 @@ impl PathGlob {
 }
 
 /// A glob for names such as `provider/id`. Case does not matter, and `*` matches `/` too.
-pub(super) fn for_names(pattern: &str) -> Result<GlobSet, String> {
+pub fn for_names(pattern: &str) -> Result<GlobSet, String> {
     compile(pattern, GlobBuilder::new(pattern).case_insensitive(true))
 }
 

@@ -1,14 +1,11 @@
-//! What the user has set up: flags, settings, models, keys and trust. Knows nothing of sessions.
+//! What the user has set up: flags, settings, packages and trust. Knows nothing of sessions.
 //!
 //! pi's `settings.json`, `models.json` and `auth.json` are only ever read.
 
-mod catalogue;
 mod environment;
 pub mod files;
-mod glob;
-mod keys;
+pub mod glob;
 mod layer;
-mod models;
 mod options;
 pub mod packages;
 mod settings;
@@ -21,14 +18,12 @@ use std::path::{Path, PathBuf};
 pub use environment::Environment;
 pub use files::Findings;
 pub use glob::PathGlob;
-pub use keys::{Credentials, REDACTED, Secrets};
 pub use layer::Layer;
-pub use models::{APIS, Choice, Models, REPLAY, check_provider};
 pub use options::{Borrowed, Limits, Options};
 use serde_json::json;
-pub use settings::{CompactionSettings, ImageSettings, Profile, RetrySettings, Settings, ThinkingBudgets};
+pub use settings::{CompactionSettings, ImageSettings, Profile, RetrySettings, Settings, ThinkingBudgets, overlay};
 
-use crate::protocol::{ErrorCode, Failure, text};
+use crate::protocol::{ErrorCode, Failure};
 
 /// The configuration that applies in one working folder.
 pub struct Config {
@@ -40,7 +35,6 @@ pub struct Config {
     /// The user's settings, then a trusted project's.
     pub layers: Vec<Layer>,
     pub settings: Settings,
-    pub models: Models,
     pub packages: Vec<packages::Package>,
     /// Why it is not known whether the project is trusted, if that leaves restrictions of the project's unloaded.
     trust_problem: Option<String>,
@@ -79,23 +73,15 @@ impl Config {
         for layer in &layers {
             packages.extend(packages::of_pi(env, layer, findings));
         }
-        let config = Self {
+        Self {
             cwd: cwd.to_owned(),
             trusted,
             is_trust_decided: decision.is_some(),
             settings: Settings::merge(defaults, &layers, findings),
             layers,
             packages,
-            models: Models::load(env, options, findings),
             trust_problem,
-        };
-        for pattern in config.model_patterns(options) {
-            if config.models.scope(std::slice::from_ref(pattern)).is_empty() {
-                let warning = format!("No model with a key matches \"{}\"", text::clip(pattern, 200));
-                findings.warnings.push(warning);
-            }
         }
-        config
     }
 
     /// The patterns that narrow `cycle_model`: those of `--models`, or else of `enabledModels`.

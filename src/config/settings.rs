@@ -235,7 +235,7 @@ impl Settings {
 }
 
 /// Merges objects key by key. Anything else in `top` replaces what is in `base`.
-pub(super) fn overlay(base: &mut Value, top: &Value) {
+pub fn overlay(base: &mut Value, top: &Value) {
     match (base, top) {
         (Value::Object(base), Value::Object(top)) => {
             for (key, value) in top {

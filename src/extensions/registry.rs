@@ -90,12 +90,12 @@ pub fn add_provider(
     RegisterProvider { name, config }: RegisterProvider,
 ) -> Result<reply::Models, Failure> {
     check_name(&name)?;
-    crate::config::check_provider(&name, &config).map_err(invalid)?;
+    crate::models::check_provider(&name, &config).map_err(invalid)?;
     agent.host.add_provider(name.clone(), config);
     agent.reload()?;
     agent.choose_again(&name);
     Ok(reply::Models {
-        models: agent.setup().config.models.of_provider(&name),
+        models: agent.setup().models.of_provider(&name),
     })
 }
 

@@ -1,60 +1,144 @@
-//! How a server departs from its API: the model's `compat` flags, over defaults that follow the URL.
+//! How a server departs from its API: the model's `compat` flags, over what is known of its host.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::Header;
+use crate::models::Api;
 use crate::protocol::{Model, Object};
 
+/// The hosts that need flags, each with the names of its built-in providers and with its domains.
+const HOSTS: &[(Host, &[&str], &[&str])] = &[
+    (Host::OpenAi, &["openai"], &["api.openai.com", "azure.com"]),
+    (Host::OpenRouter, &["openrouter"], &["openrouter.ai"]),
+    (Host::DeepSeek, &["deepseek"], &["deepseek.com"]),
+    (Host::Zai, &["zai", "zai-coding-cn"], &["api.z.ai", "open.bigmodel.cn"]),
+    (Host::Together, &["together"], &["api.together.ai", "api.together.xyz"]),
+    (
+        Host::Moonshot,
+        &["moonshotai", "moonshotai-cn"],
+        &["api.moonshot.ai", "api.moonshot.cn"],
+    ),
+    (Host::OpenCode, &["opencode", "opencode-go"], &["opencode.ai"]),
+    (Host::Cerebras, &["cerebras"], &["cerebras.ai"]),
+    (Host::Groq, &["groq"], &["api.groq.com"]),
+    (Host::AntLing, &["ant-ling"], &["api.ant-ling.com"]),
+    (Host::Nvidia, &["nvidia"], &["integrate.api.nvidia.com"]),
+    (Host::Fireworks, &["fireworks"], &["api.fireworks.ai"]),
+    (Host::HuggingFace, &["huggingface"], &["router.huggingface.co"]),
+    (
+        Host::Qwen,
+        &[
+            "qwen-token-plan",
+            "qwen-token-plan-cn",
+            "qwen-token-plan-individual",
+            "qwen-token-plan-individual-cn",
+        ],
+        &[],
+    ),
+    (
+        Host::Xiaomi,
+        &[
+            "xiaomi",
+            "xiaomi-token-plan-ams",
+            "xiaomi-token-plan-cn",
+            "xiaomi-token-plan-sgp",
+        ],
+        &["xiaomimimo.com"],
+    ),
+    (Host::Xai, &["xai"], &["api.x.ai"]),
+];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Host {
+    OpenAi,
+    OpenRouter,
+    DeepSeek,
+    Zai,
+    Together,
+    Moonshot,
+    OpenCode,
+    Cerebras,
+    Groq,
+    AntLing,
+    Nvidia,
+    Fireworks,
+    HuggingFace,
+    Qwen,
+    Xiaomi,
+    Xai,
+    Other,
+}
+
+impl Host {
+    /// The URL counts first. The provider's name still tells the host when a gateway stands in front of it.
+    pub fn of(model: &Model) -> Self {
+        let authority = model.base_url.split('/').nth(2).unwrap_or_default();
+        let domain = authority.split(':').next().unwrap_or_default().to_lowercase();
+        let is_under = |known: &&str| {
+            let subdomain = domain.strip_suffix(known);
+            subdomain.is_some_and(|subdomain| subdomain.is_empty() || subdomain.ends_with('.'))
+        };
+        let by_url = HOSTS.iter().find(|(_, _, domains)| domains.iter().any(is_under));
+        let by_name = HOSTS
+            .iter()
+            .find(|(_, providers, _)| providers.contains(&model.provider.as_str()));
+        by_url.or(by_name).map_or(Self::Other, |(host, ..)| *host)
+    }
+
+    fn default_flags(self, model: &Model) -> Value {
+        match self {
+            Self::OpenAi => json!({
+                "supportsStore": true,
+                "supportsDeveloperRole": true,
+                "maxTokensField": "max_completion_tokens",
+                "promptCacheKeyMode": "enabled",
+            }),
+            Self::OpenRouter => json!({
+                "supportsStore": true,
+                "maxTokensField": "max_completion_tokens",
+                "thinkingFormat": "openrouter",
+                "sendSessionAffinityHeaders": true,
+                "sessionAffinityFormat": "openrouter",
+                "cacheControlFormat": model.id.trim_start_matches('~').starts_with("anthropic/").then_some("anthropic"),
+            }),
+            Self::DeepSeek => {
+                json!({"thinkingFormat": "deepseek", "requiresReasoningContentOnAssistantMessages": true})
+            }
+            Self::Zai => json!({"thinkingFormat": "zai", "supportsReasoningEffort": false}),
+            Self::Together => json!({"thinkingFormat": "together", "supportsReasoningEffort": false}),
+            Self::Moonshot => {
+                json!({"supportsReasoningEffort": false, "requiresReasoningContentOnAssistantMessages": true})
+            }
+            Self::AntLing => json!({"thinkingFormat": "deepseek", "supportsReasoningEffort": false}),
+            Self::Cerebras | Self::Fireworks | Self::Qwen => json!({"maxTokensField": "max_completion_tokens"}),
+            Self::Groq | Self::HuggingFace | Self::Xiaomi => {
+                json!({"maxTokensField": "max_completion_tokens", "supportsStore": true})
+            }
+            // xAI takes an effort on its Responses API only.
+            Self::Nvidia | Self::Xai => json!({"supportsReasoningEffort": Api::of(model) == Api::Responses}),
+            Self::OpenCode | Self::Other => json!({}),
+        }
+    }
+}
+
 pub(super) struct Compat {
+    pub host: Host,
     flags: Object,
 }
 
 impl Compat {
     pub fn of(model: &Model) -> Self {
-        let host = model.base_url.split('/').nth(2).unwrap_or_default();
-        let is = |provider: &str, domain: &str| model.provider == provider || host.ends_with(domain);
-        let mut defaults: Vec<(&str, Value)> = Vec::new();
-        if host == "api.openai.com" || host.ends_with(".azure.com") {
-            defaults.extend([("supportsStore", true.into()), ("supportsDeveloperRole", true.into())]);
-            defaults.extend([
-                ("maxTokensField", "max_completion_tokens".into()),
-                ("promptCacheKeyMode", "enabled".into()),
-            ]);
+        let host = Host::of(model);
+        let mut flags = match host.default_flags(model) {
+            Value::Object(flags) => flags,
+            _ => Object::new(),
+        };
+        for (name, value) in model.compat.iter().flatten() {
+            if *value != "auto" && !value.is_null() {
+                flags.insert(name.clone(), value.clone());
+            }
         }
-        if is("openrouter", "openrouter.ai") {
-            defaults.extend([
-                ("thinkingFormat", "openrouter".into()),
-                ("sendSessionAffinityHeaders", true.into()),
-            ]);
-            defaults.push(("sessionAffinityFormat", "openrouter".into()));
-            defaults.extend(
-                model
-                    .id
-                    .starts_with("anthropic/")
-                    .then(|| ("cacheControlFormat", "anthropic".into())),
-            );
-        }
-        if is("deepseek", "deepseek.com") {
-            defaults.extend([
-                ("thinkingFormat", "deepseek".into()),
-                ("requiresReasoningContentOnAssistantMessages", true.into()),
-            ]);
-        }
-        if is("opencode", "opencode.ai") || model.provider == "opencode-go" {
-            defaults.push(("needsOpenCodeSession", true.into()));
-        }
-        let mut flags: Object = defaults
-            .into_iter()
-            .map(|(name, value)| (name.to_owned(), value))
-            .collect();
-        flags.extend(
-            model
-                .compat
-                .clone()
-                .into_iter()
-                .flatten()
-                .filter(|(_, value)| *value != "auto"),
-        );
-        Self { flags }
+        Self { host, flags }
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
@@ -79,16 +163,21 @@ impl Compat {
         self.get(name)?.as_str()
     }
 
-    /// The header that keeps a conversation on one replica, and so on its cache.
-    pub fn affinity_header(&self) -> Option<&'static str> {
-        if self.is_on("needsOpenCodeSession") {
-            return Some("x-opencode-session");
+    /// The headers that keep a conversation on one replica, and so on its cache. `usual` are the API's own.
+    pub fn affinity_headers(&self, usual: &[&'static str], by_default: bool, session_id: &str) -> Vec<Header> {
+        let mut names = Vec::new();
+        if self.flag("sendSessionAffinityHeaders").unwrap_or(by_default) {
+            match self.word("sessionAffinityFormat") {
+                Some("openrouter") => names.push("x-session-id"),
+                Some("openai-nosession") => names.extend(usual.iter().filter(|name| !name.starts_with("session"))),
+                _ => names.extend(usual),
+            }
         }
-        let name = if self.word("sessionAffinityFormat") == Some("openrouter") {
-            "x-session-id"
-        } else {
-            "x-session-affinity"
-        };
-        self.is_on("sendSessionAffinityHeaders").then_some(name)
+        if self.host == Host::OpenCode {
+            names.push("x-opencode-session");
+        }
+        // A session from elsewhere can have any text as its id.
+        let value: String = session_id.chars().filter(char::is_ascii_graphic).collect();
+        names.into_iter().map(|name| (name, value.clone())).collect()
     }
 }

@@ -1,34 +1,63 @@
 //! A reply while it streams. Every API's decoder writes through it, so each block gets its start, deltas and end.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::protocol::{AssistantMessage, Block, Delta, Model, Object, StopReason, ToolCall, Usage, json, now_ms, text};
+use serde_json::Value;
 
-/// The one argument of a call whose arguments were too deep or not a JSON object. It holds what was sent instead.
-pub const UNPARSED_ARGUMENTS: &str = "unparsed_arguments";
+use super::compat::Host;
+use super::finish::Finish;
+use super::{Fault, ProviderError, Request, calls, cost};
+use crate::protocol::{AssistantMessage, Block, Delta, Model, StopReason, ToolCall, ToolSpec, Usage, now_ms};
 
+/// A reply of which nothing has arrived yet.
+pub fn pending_reply(model: &Model) -> AssistantMessage {
+    AssistantMessage {
+        api: model.api.clone(),
+        provider: model.provider.clone(),
+        model: model.id.clone(),
+        stop_reason: StopReason::Pending,
+        timestamp: now_ms(),
+        ..AssistantMessage::default()
+    }
+}
+
+/// Blocks are named by their place in the message's content.
 pub struct Draft<'a> {
     pub message: AssistantMessage,
     model: Arc<Model>,
-    /// The blocks that have not ended, each with the arguments so far if it is a call.
-    open: Vec<(usize, String)>,
+    tools: Rc<[ToolSpec]>,
+    open: Vec<OpenBlock>,
+    finish: Option<Finish>,
     on_delta: &'a dyn Fn(Delta, &Usage),
 }
 
+/// A block that has not ended.
+struct OpenBlock {
+    index: usize,
+    /// What has arrived of a call's arguments.
+    arguments: String,
+}
+
+/// Counts of tokens from an API whose `prompt` includes what was cached.
+pub(super) struct Counts {
+    pub prompt: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+    pub output: u64,
+}
+
 impl<'a> Draft<'a> {
-    pub fn new(model: Arc<Model>, on_delta: &'a dyn Fn(Delta, &Usage)) -> Self {
-        let message = AssistantMessage {
-            api: model.api.clone(),
-            provider: model.provider.clone(),
-            model: model.id.clone(),
-            stop_reason: StopReason::Pending,
-            timestamp: now_ms(),
-            ..AssistantMessage::default()
-        };
+    pub fn new(request: &Request, on_delta: &'a dyn Fn(Delta, &Usage)) -> Self {
+        let mut message = pending_reply(&request.model);
+        message.thinking_level = Some(request.thinking);
+        message.prefix_hash = Some(request.prefix_hash.clone());
         Self {
             message,
-            model,
+            model: request.model.clone(),
+            tools: request.tools.clone(),
             open: Vec::new(),
+            finish: None,
             on_delta,
         }
     }
@@ -37,47 +66,52 @@ impl<'a> Draft<'a> {
         (self.on_delta)(delta, &self.message.usage);
     }
 
-    pub(super) fn update_usage(&mut self, update: impl FnOnce(&mut Usage)) {
-        update(&mut self.message.usage);
-        let Usage {
-            input,
-            output,
-            cache_read,
-            cache_write,
-            ..
-        } = &mut self.message.usage;
-        [input, output, cache_read, cache_write]
-            .into_iter()
-            .for_each(|count| *count = Usage::MAX_COUNT.min(*count));
-        self.model.price(&mut self.message.usage);
+    /// Takes the counts of `usage`, and prices them.
+    pub(super) fn set_usage(&mut self, mut usage: Usage) {
+        for count in [
+            &mut usage.input,
+            &mut usage.output,
+            &mut usage.cache_read,
+            &mut usage.cache_write,
+        ] {
+            *count = Usage::MAX_COUNT.min(*count);
+        }
+        self.model.price(&mut usage);
+        self.message.usage = usage;
     }
 
-    /// For the APIs whose input count includes what was cached.
-    pub(super) fn set_usage(&mut self, prompt: u64, cache_read: u64, cache_write: u64, output: u64) {
-        let input = prompt.saturating_sub(cache_read).saturating_sub(cache_write);
-        self.update_usage(|usage| {
-            *usage = Usage {
-                input,
-                output,
-                cache_read,
-                cache_write,
-                ..Usage::default()
-            }
+    pub(super) fn set_counts(&mut self, counts: Counts) {
+        let cached = counts.cache_read.saturating_add(counts.cache_write);
+        self.set_usage(Usage {
+            input: counts.prompt.saturating_sub(cached),
+            output: counts.output,
+            cache_read: counts.cache_read,
+            cache_write: counts.cache_write,
+            ..Usage::default()
         });
     }
 
-    pub(super) fn has_used_output_limit(&self) -> bool {
-        self.message.usage.output == self.model.max_tokens
+    pub(super) fn price_hour_long_writes(&mut self, tokens: u64) {
+        cost::add_hour_long_writes(&mut self.message.usage, &self.model, tokens);
+    }
+
+    /// Corrects the list price by what the provider reported with the counts.
+    pub(super) fn correct_cost(&mut self, reported_usage: &Value, service_tier: Option<&str>) {
+        let listed = &mut self.message.usage.cost;
+        if let Some(billed) = cost::billed_by_openrouter(reported_usage)
+            && Host::of(&self.model) == Host::OpenRouter
+        {
+            cost::set_total(listed, billed);
+        } else if let Some(tier) = service_tier {
+            cost::scale(listed, cost::tier_factor(&self.model, tier));
+        }
     }
 
     /// The last block, if it has not ended.
     fn current(&self) -> Option<(usize, &Block)> {
-        let last = self
-            .open
-            .last()
-            .filter(|(index, _)| index + 1 == self.message.content.len())?
-            .0;
-        Some((last, &self.message.content[last]))
+        let index = self.open.last()?.index;
+        let is_last = index + 1 == self.message.content.len();
+        is_last.then(|| (index, &self.message.content[index]))
     }
 
     fn begin(&mut self, block: Block) -> usize {
@@ -95,39 +129,59 @@ impl<'a> Draft<'a> {
             _ => Delta::TextStart { content_index },
         });
         self.message.content.push(block);
-        self.open.push((content_index, String::new()));
+        self.open.push(OpenBlock {
+            index: content_index,
+            arguments: String::new(),
+        });
         content_index
     }
 
     /// The open text block, which is begun if there is none.
     pub(super) fn text_block(&mut self) -> usize {
-        if let Some((index, Block::Text { .. })) = self.current() {
-            index
-        } else {
-            self.begin(Block::text(""))
+        match self.current() {
+            Some((index, Block::Text { .. })) => index,
+            _ => self.begin(Block::text("")),
         }
     }
 
+    /// The open thinking block, which is begun if there is none.
     pub(super) fn thinking_block(&mut self) -> usize {
-        if let Some((index, Block::Thinking { .. })) = self.current() {
-            return index;
+        match self.current() {
+            Some((index, Block::Thinking { .. })) => index,
+            _ => self.begin(Block::Thinking {
+                thinking: String::new(),
+                thinking_signature: None,
+                redacted: None,
+            }),
         }
-        self.begin(Block::Thinking {
-            thinking: String::new(),
-            thinking_signature: None,
-            redacted: None,
-        })
     }
 
     /// Begins a call. An id that is missing or repeated is replaced, since results are paired by it.
-    pub(super) fn call_block(&mut self, id: Option<String>, name: String) -> usize {
-        let id = id.filter(|id| !id.is_empty() && self.message.calls().all(|call| call.id != *id));
-        let id = id.unwrap_or_else(|| format!("call_{}", &uuid::Uuid::new_v4().simple().to_string()[..12]));
+    pub(super) fn call_block(&mut self, id: Option<&str>, name: &str) -> usize {
+        let id = match id {
+            Some(id) if self.message.calls().all(|call| call.id != id) => id.to_owned(),
+            _ => format!("call_{}", &uuid::Uuid::new_v4().simple().to_string()[..12]),
+        };
         self.begin(Block::ToolCall(ToolCall {
             id,
-            name,
+            name: calls::intended_name(name, &self.tools),
             ..ToolCall::default()
         }))
+    }
+
+    /// Names a call that was begun without a name.
+    pub(super) fn name_call(&mut self, index: usize, name: &str) {
+        if let Block::ToolCall(call) = &mut self.message.content[index]
+            && call.name.is_empty()
+        {
+            call.name = calls::intended_name(name, &self.tools);
+        }
+    }
+
+    /// What has arrived of an open call's arguments.
+    pub(super) fn arguments(&self, index: usize) -> &str {
+        let open = self.open.iter().rfind(|open| open.index == index);
+        open.map_or("", |open| &open.arguments)
     }
 
     pub(super) fn text(&mut self, delta: String) {
@@ -144,77 +198,62 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Appends to the text, thinking or arguments of an open block.
+    /// The text, thinking or arguments of an open block.
+    fn content_mut(&mut self, index: usize) -> Option<&mut String> {
+        let open = self.open.iter_mut().rfind(|open| open.index == index)?;
+        Some(match &mut self.message.content[index] {
+            Block::Text { text, .. } => text,
+            Block::Thinking { thinking, .. } => thinking,
+            _ => &mut open.arguments,
+        })
+    }
+
+    /// Appends to an open block.
     pub(super) fn extend(&mut self, content_index: usize, delta: String) {
-        let open = self.open.iter_mut().rfind(|(index, _)| *index == content_index);
-        let Some((_, arguments)) = open.filter(|_| !delta.is_empty()) else {
+        if delta.is_empty() {
+            return;
+        }
+        let Some(content) = self.content_mut(content_index) else {
             return;
         };
-        let (so_far, event): (_, fn(usize, String) -> Delta) = match &mut self.message.content[content_index] {
-            Block::Text { text, .. } => (text, |content_index, delta| Delta::TextDelta { content_index, delta }),
-            Block::Thinking { thinking, .. } => (thinking, |content_index, delta| Delta::ThinkingDelta {
-                content_index,
-                delta,
-            }),
-            _ => (arguments, |content_index, delta| Delta::ToolcallDelta {
-                content_index,
-                delta,
-            }),
-        };
-        *so_far += &delta;
-        self.emit(event(content_index, delta));
+        content.push_str(&delta);
+        self.emit(match self.message.content[content_index] {
+            Block::Text { .. } => Delta::TextDelta { content_index, delta },
+            Block::Thinking { .. } => Delta::ThinkingDelta { content_index, delta },
+            _ => Delta::ToolcallDelta { content_index, delta },
+        });
     }
 
     /// Takes a provider's final word on a block's content, which some send without any delta.
-    pub(super) fn settle(&mut self, content_index: usize, whole: String) {
-        let Some((_, arguments)) = self.open.iter_mut().rfind(|(index, _)| *index == content_index) else {
+    pub(super) fn settle(&mut self, index: usize, whole: String) {
+        let Some(content) = self.content_mut(index) else {
             return;
         };
-        let so_far = match &mut self.message.content[content_index] {
-            Block::Text { text, .. } | Block::Thinking { thinking: text, .. } => text,
-            _ => arguments,
-        };
-        match whole.strip_prefix(so_far.as_str()) {
-            Some(missing) => self.extend(content_index, missing.to_owned()),
+        match whole.strip_prefix(content.as_str()) {
+            Some(missing) => self.extend(index, missing.to_owned()),
             None if whole.is_empty() => {}
-            None => *so_far = whole,
+            None => *content = whole,
         }
     }
 
     /// The opaque data that the provider wants back with a block.
-    pub(super) fn signature(&mut self, content_index: usize) -> &mut Option<String> {
-        match &mut self.message.content[content_index] {
-            Block::Text {
-                text_signature: signature,
-                ..
-            }
-            | Block::Thinking {
-                thinking_signature: signature,
-                ..
-            }
-            | Block::ToolCall(ToolCall {
-                thought_signature: signature,
-                ..
-            }) => signature,
+    pub(super) fn signature(&mut self, index: usize) -> &mut Option<String> {
+        match &mut self.message.content[index] {
+            Block::Text { text_signature, .. } => text_signature,
+            Block::Thinking { thinking_signature, .. } => thinking_signature,
+            Block::ToolCall(call) => &mut call.thought_signature,
             Block::Image(_) | Block::Other(_) => unreachable!("a draft begins only text, thinking and calls"),
         }
     }
 
     pub(super) fn end(&mut self, content_index: usize) {
-        let Some(place) = self.open.iter().position(|(index, _)| *index == content_index) else {
+        let Some(place) = self.open.iter().position(|open| open.index == content_index) else {
             return;
         };
-        let (_, arguments) = self.open.remove(place);
+        let open = self.open.remove(place);
         let block = &mut self.message.content[content_index];
-        if let Block::ToolCall(call) = block
-            && !matches!(arguments.trim(), "" | "null")
-        {
-            let unparsed = || Object::from_iter([(UNPARSED_ARGUMENTS.into(), text::clip(&arguments, 200).into())]);
-            let is_shallow = |object: &Object| object.values().all(|value| json::depth(value) < json::MAX_DEPTH);
-            call.arguments = json::parse(arguments.as_bytes())
-                .ok()
-                .filter(is_shallow)
-                .unwrap_or_else(unparsed);
+        if let Block::ToolCall(call) = block {
+            call.arguments = calls::parse_arguments(&open.arguments);
         }
         let event = match &*block {
             Block::Text { text, .. } => Delta::TextEnd {
@@ -233,17 +272,33 @@ impl<'a> Draft<'a> {
         self.emit(event);
     }
 
-    /// Ends the blocks of a reply that came whole.
-    pub(super) fn complete(&mut self) {
-        while let Some((index, _)) = self.open.first() {
-            self.end(*index);
+    /// Notes why the reply ended. Its usage may still follow, and a closing `stop` does not undo bad news.
+    pub(super) fn finish(&mut self, finish: Option<Finish>) {
+        let is_bad_news = matches!(self.finish, Some(Finish::Length | Finish::Failed(_)));
+        if finish.is_some() && !is_bad_news {
+            self.finish = finish;
         }
-        if self.message.stop_reason != StopReason::Length {
-            self.message.stop_reason = if self.message.calls().next().is_some() {
-                StopReason::ToolUse
-            } else {
-                StopReason::Stop
-            };
+    }
+
+    pub(super) fn is_finished(&self) -> bool {
+        self.finish.is_some()
+    }
+
+    /// Ends the blocks of a reply that has arrived in full, unless the provider said that it failed.
+    pub(super) fn complete(&mut self) -> Result<(), ProviderError> {
+        let has_calls = self.message.calls().next().is_some();
+        self.message.stop_reason = match self.finish.take() {
+            Some(Finish::Failed(error)) => return Err(error),
+            Some(Finish::Length) => StopReason::Length,
+            _ if has_calls => StopReason::ToolUse,
+            Some(Finish::ToolUse) => {
+                return Err(Fault::Transient.because("The provider announced a tool call, and sent none"));
+            }
+            Some(Finish::Stop) | None => StopReason::Stop,
+        };
+        while let Some(open) = self.open.first() {
+            self.end(open.index);
         }
+        Ok(())
     }
 }

@@ -5,11 +5,19 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Compat, Request, Turn, dialect};
-use crate::protocol::{AssistantMessage, Block, Image, Message, Model, ToolResultMessage, json, text};
+use super::request::is_from;
+use super::{Compat, Request, Turn, calls, dialect};
+use crate::models::Api;
+use crate::protocol::{AssistantMessage, Block, Image, Message, Model, ThinkingLevel, ToolResultMessage, json, text};
 
 /// Anthropic looks this many blocks back from a marker for a cache entry.
 const CACHE_LOOK_BACK: usize = 20;
+/// With the one on the system prompt, this many markers stay within Anthropic's four.
+const MAX_MARKERS: usize = 3;
+/// The longest call id that every API takes.
+const PORTABLE_ID_LENGTH: usize = 40;
+/// The longest call id that the Responses API takes, even one that its own server made.
+const RESPONSES_ID_LENGTH: usize = 64;
 
 /// One message, for a dialect to encode.
 pub(super) struct Source<'a> {
@@ -19,8 +27,8 @@ pub(super) struct Source<'a> {
     /// The text and images of a user message or a result. Blank text and unwanted images are gone.
     pub parts: Vec<Part<'a>>,
     pub keeps_thinking: bool,
-    /// Set if another provider's call ids repeat earlier ones.
-    salt: Option<usize>,
+    /// The ids to send for the calls of this reply, or of the reply that this result answers.
+    call_ids: &'a [CallId],
 }
 
 pub(super) enum Role<'a> {
@@ -34,6 +42,12 @@ pub(super) enum Part<'a> {
     Image(&'a Image),
 }
 
+#[derive(Clone)]
+struct CallId {
+    stored: String,
+    sent: String,
+}
+
 /// One message as JSON values with commas between them.
 #[derive(Default)]
 pub(super) struct Piece {
@@ -44,6 +58,13 @@ pub(super) struct Piece {
     images: Vec<u8>,
 }
 
+/// JSON text that goes before and after a list of elements.
+#[derive(Default, Clone, Copy)]
+pub(super) struct Wrapper {
+    pub open: &'static str,
+    pub close: &'static str,
+}
+
 /// A body around its conversation.
 #[derive(Default)]
 pub(super) struct Layout {
@@ -52,29 +73,47 @@ pub(super) struct Layout {
     pub field: &'static str,
     /// The system prompt, on an API where it opens the conversation.
     pub opening: Option<Value>,
-    /// What a run of results is wrapped in.
-    pub around_results: [&'static str; 2],
-    pub around_images: [&'static str; 2],
+    /// What the results of one reply are wrapped in.
+    pub around_results: Wrapper,
+    pub around_images: Wrapper,
     /// What has to stand between results and a user message.
     pub after_results: Option<&'static str>,
     /// A field that marks the end of a prefix to cache, with its leading comma.
     pub marker: Option<&'static str>,
     /// Whether the provider caches up to the last message without being told.
     pub caches_tail: bool,
+    /// Makes the item that sets the thinking level of the next reply. A level set that way leaves the cache intact.
+    pub effort_item: Option<fn(&Model, ThinkingLevel) -> Value>,
 }
 
 #[derive(Default)]
-pub struct Encoder {
-    made_for: Option<(Arc<Model>, bool)>,
+pub(super) struct Encoder {
+    model: Option<Arc<Model>>,
     encoded: Vec<Encoded>,
-    /// The turn in which each call id first occurs.
+    /// The turn in which each call id was first sent.
     first_use: HashMap<String, usize>,
 }
 
 struct Encoded {
     turn: Turn,
-    salt: Option<usize>,
+    call_ids: Vec<CallId>,
     piece: Piece,
+}
+
+impl Encoded {
+    fn is_result(&self) -> bool {
+        self.turn.message.as_tool_result().is_some()
+    }
+
+    fn reply(&self) -> Option<&AssistantMessage> {
+        self.turn.message.as_assistant()
+    }
+
+    fn is_for(&self, turn: &Turn) -> bool {
+        Arc::ptr_eq(&self.turn.message, &turn.message)
+            && self.turn.keeps_thinking == turn.keeps_thinking
+            && self.turn.images_left_out == turn.images_left_out
+    }
 }
 
 impl Encoder {
@@ -82,140 +121,195 @@ impl Encoder {
         let compat = Compat::of(&request.model);
         self.catch_up(request, &compat);
         let layout = dialect(&request.model).layout(request, &compat);
-        let marks = self.marks(request, &layout);
-        let size: usize = self
-            .encoded
-            .iter()
-            .map(|known| known.piece.json.len() + known.piece.images.len() + 32)
-            .sum();
-        let mut body = Vec::with_capacity(size + request.system.len() + (8 << 10));
+
+        let mut size = request.system.len() + (8 << 10);
+        for known in &self.encoded {
+            size += known.piece.json.len() + known.piece.images.len() + 64;
+        }
+        let mut body = Vec::with_capacity(size);
         json::write(&mut body, &layout.head);
+        // The conversation goes in place of the head's closing brace.
         body.pop();
         body.extend(format!(",\"{}\":[", layout.field).bytes());
-        layout
-            .opening
-            .iter()
-            .for_each(|opening| json::write(&mut body, opening));
-
-        let is_result = |known: &Encoded| known.turn.message.as_tool_result().is_some();
-        let mut place = 0;
-        for run in self.encoded.chunk_by(|a, b| is_result(a) && is_result(b)) {
-            let [open, close] = if is_result(&run[0]) {
-                layout.around_results
-            } else {
-                [""; 2]
-            };
-            push_element(&mut body, open.as_bytes());
-            for Encoded { piece, .. } in run {
-                let marker = layout.marker.zip(piece.mark_at).filter(|_| marks.contains(&place));
-                let (marker, at) = marker.unwrap_or(("", piece.json.len()));
-                push_element(&mut body, &piece.json[..at]);
-                body.extend_from_slice(marker.as_bytes());
-                body.extend_from_slice(&piece.json[at..]);
-                place += 1;
-            }
-            body.extend_from_slice(close.as_bytes());
-            let has_images = run.iter().any(|known| !known.piece.images.is_empty());
-            let user_follows = has_images
-                || self
-                    .encoded
-                    .get(place)
-                    .is_some_and(|next| next.turn.message.as_assistant().is_none());
-            if let Some(bridge) = layout.after_results.filter(|_| is_result(&run[0]) && user_follows) {
-                push_element(&mut body, bridge.as_bytes());
-            }
-            if has_images {
-                push_element(&mut body, layout.around_images[0].as_bytes());
-                run.iter()
-                    .for_each(|known| push_element(&mut body, &known.piece.images));
-                body.extend_from_slice(layout.around_images[1].as_bytes());
-            }
+        if let Some(opening) = &layout.opening {
+            json::write(&mut body, opening);
+        }
+        self.write_turns(&mut body, request, &layout);
+        if let Some(effort_item) = layout.effort_item {
+            push_value(&mut body, &effort_item(&request.model, request.thinking));
         }
         body.extend_from_slice(b"]}");
         body
     }
 
+    fn write_turns(&self, body: &mut Vec<u8>, request: &Request, layout: &Layout) {
+        let marked = self.marked_turns(request, layout);
+        let mut place = 0;
+        // A group is one message, or all the results of one reply.
+        for group in self.encoded.chunk_by(|a, b| a.is_result() && b.is_result()) {
+            if let Some(effort_item) = layout.effort_item
+                && let Some(level) = self.level_set_before(place, &request.model)
+            {
+                push_value(body, &effort_item(&request.model, level));
+            }
+            let is_results = group[0].is_result();
+            let wrapper = if is_results {
+                layout.around_results
+            } else {
+                Wrapper::default()
+            };
+            push_element(body, wrapper.open.as_bytes());
+            for known in group {
+                let marker = layout.marker.filter(|_| marked.contains(&place));
+                known.piece.write(body, marker);
+                place += 1;
+            }
+            body.extend_from_slice(wrapper.close.as_bytes());
+            if is_results {
+                let user_follows = self.encoded.get(place).is_some_and(|next| next.reply().is_none());
+                write_after_results(body, group, layout, user_follows);
+            }
+        }
+    }
+
+    /// The level that the request for the reply at `place` ended with, which has to stay where it stood.
+    fn level_set_before(&self, place: usize, model: &Model) -> Option<ThinkingLevel> {
+        let known = &self.encoded[place];
+        let reply = known.reply()?;
+        let previous = &self.encoded[place.checked_sub(1)?];
+        let is_own = reply.provider == model.provider && reply.api == model.api;
+        if !is_own || known.piece.json.is_empty() || previous.reply().is_some() {
+            return None;
+        }
+        let level = reply.thinking_level.filter(|level| *level != ThinkingLevel::Off)?;
+        Some(model.nearest_level(level))
+    }
+
     /// Keeps what this request shares with the last one, and encodes the rest.
     fn catch_up(&mut self, request: &Request, compat: &Compat) {
-        let target = (request.model.clone(), request.block_images);
-        if self.made_for.as_ref() != Some(&target) {
-            *self = Self {
-                made_for: Some(target),
-                ..Self::default()
-            };
+        let model = &request.model;
+        if self.model.as_ref() != Some(model) {
+            *self = Self::default();
+            self.model = Some(model.clone());
         }
-        let is_same = |(known, turn): &(&Encoded, &Turn)| {
-            Arc::ptr_eq(&known.turn.message, &turn.message) && known.turn.keeps_thinking == turn.keeps_thinking
-        };
-        let shared = self.encoded.iter().zip(&request.turns).take_while(is_same).count();
+        let pairs = self.encoded.iter().zip(&request.turns);
+        let shared = pairs.take_while(|(known, turn)| known.is_for(turn)).count();
         if shared < self.encoded.len() {
             self.encoded.truncate(shared);
             self.first_use.retain(|_, place| *place < shared);
         }
-        for (place, turn) in request.turns.iter().enumerate().skip(shared) {
-            let (role, salt) = match &*turn.message {
-                Message::Assistant(reply) => {
-                    let repeats = reply
-                        .calls()
-                        .filter(|call| *self.first_use.entry(call.id.clone()).or_insert(place) < place);
-                    (
-                        Role::Assistant(reply),
-                        (repeats.count() > 0 && !turn.keeps_thinking).then_some(place),
-                    )
-                }
-                Message::ToolResult(result) => (Role::Result(result), self.encoded.last().and_then(|last| last.salt)),
-                _ => (Role::User, None),
+        for turn in &request.turns[shared..] {
+            let role = match &*turn.message {
+                Message::Assistant(reply) => Role::Assistant(reply),
+                Message::ToolResult(result) => Role::Result(result),
+                _ => Role::User,
             };
-            let parts = parts(&turn.message, request.model.sees_images() && !request.block_images);
-            let source = Source {
-                model: &request.model,
+            let call_ids = match role {
+                Role::Assistant(reply) => self.choose_call_ids(reply, model),
+                _ => Vec::new(),
+            };
+            let latest_reply = self.encoded.iter().rfind(|known| !known.is_result());
+            let ids_in_force = match (&role, latest_reply) {
+                (Role::Result(_), Some(reply)) => &reply.call_ids,
+                _ => &call_ids,
+            };
+            let piece = dialect(model).encode(&Source {
+                model,
                 compat,
                 role,
-                parts,
+                parts: parts(turn, model),
                 keeps_thinking: turn.keeps_thinking,
-                salt,
-            };
+                call_ids: ids_in_force,
+            });
             self.encoded.push(Encoded {
                 turn: turn.clone(),
-                salt,
-                piece: dialect(&request.model).encode(&source),
+                call_ids,
+                piece,
             });
         }
     }
 
-    /// The turns that get a marker. With the one on the system prompt, they stay within Anthropic's four.
-    fn marks(&self, request: &Request, layout: &Layout) -> Vec<usize> {
-        let lasting = &request.turns[..request.lasting];
-        let latest_reply = lasting.iter().rposition(|turn| turn.message.as_assistant().is_some());
-        let blocks_since = |reply: &usize| {
-            lasting[*reply..]
-                .iter()
-                .map(|turn| turn.message.content().len().max(1))
-                .sum::<usize>()
-        };
-        let previous_end = latest_reply
-            .filter(|reply| blocks_since(reply) >= CACHE_LOOK_BACK - 1)
-            .and_then(|reply| reply.checked_sub(1));
-        let tail = [request.lasting.checked_sub(1), previous_end]
-            .into_iter()
-            .flatten()
-            .filter(|_| !layout.caches_tail);
-        let markable = |place: usize| {
-            self.encoded[..=place]
-                .iter()
-                .rposition(|known| known.piece.mark_at.is_some())
-        };
-        request
-            .pins
-            .iter()
-            .copied()
-            .chain(tail)
-            .filter_map(markable)
-            .take(3)
-            .collect()
+    /// A model gets its own ids back as they came, since signatures refer to them. Others are made safe and unique.
+    fn choose_call_ids(&mut self, reply: &AssistantMessage, model: &Model) -> Vec<CallId> {
+        let place = self.encoded.len();
+        let mut chosen = Vec::new();
+        for call in reply.calls() {
+            // A call from the Responses API is stored as `call_id|item_id`.
+            let id = match call.id.split_once('|') {
+                Some((id, _)) if reply.api != model.api || Api::of(model) == Api::Responses => id,
+                _ => &call.id,
+            };
+            let first_use = self.first_use.get(id).copied();
+            let is_fine = if is_from(reply, model) {
+                let fits = Api::of(model) != Api::Responses || id.len() <= RESPONSES_ID_LENGTH;
+                // Some hosts number each reply's calls afresh, and only Completions servers put up with that.
+                let may_repeat = Api::of(model) == Api::Completions && first_use != Some(place);
+                fits && !id.is_empty() && (first_use.is_none() || may_repeat)
+            } else {
+                calls::is_plain(id, PORTABLE_ID_LENGTH) && first_use.is_none()
+            };
+            let sent = if is_fine {
+                id.to_owned()
+            } else {
+                format!("call_{:016x}", text::fingerprint(&[&call.id, &place.to_string()]))
+            };
+            self.first_use.entry(sent.clone()).or_insert(place);
+            chosen.push(CallId {
+                stored: call.id.clone(),
+                sent,
+            });
+        }
+        chosen
+    }
+
+    /// The turns that get a cache marker.
+    fn marked_turns(&self, request: &Request, layout: &Layout) -> Vec<usize> {
+        let mut wanted = request.pins.clone();
+        if !layout.caches_tail {
+            let lasting = &request.turns[..request.lasting];
+            wanted.extend(lasting.len().checked_sub(1));
+            wanted.extend(end_of_previous_request_if_far(lasting));
+        }
+        let mut marked = Vec::new();
+        for place in wanted {
+            let earlier = &self.encoded[..=place];
+            marked.extend(earlier.iter().rposition(|known| known.piece.mark_at.is_some()));
+        }
+        marked.truncate(MAX_MARKERS);
+        marked
     }
 }
 
+/// The turn before the latest reply, if the provider would not find its cache entry from the end of `turns`.
+fn end_of_previous_request_if_far(turns: &[Turn]) -> Option<usize> {
+    let reply = turns.iter().rposition(|turn| turn.message.as_assistant().is_some())?;
+    let mut blocks_since = 0;
+    for turn in &turns[reply..] {
+        blocks_since += turn.message.content().len().max(1);
+    }
+    if blocks_since < CACHE_LOOK_BACK - 1 {
+        return None;
+    }
+    reply.checked_sub(1)
+}
+
+fn write_after_results(body: &mut Vec<u8>, results: &[Encoded], layout: &Layout, user_follows: bool) {
+    let has_images = results.iter().any(|known| !known.piece.images.is_empty());
+    if let Some(bridge) = layout.after_results
+        && (has_images || user_follows)
+    {
+        push_element(body, bridge.as_bytes());
+    }
+    if has_images {
+        push_element(body, layout.around_images.open.as_bytes());
+        for known in results {
+            push_element(body, &known.piece.images);
+        }
+        body.extend_from_slice(layout.around_images.close.as_bytes());
+    }
+}
+
+/// Appends to a JSON list that is still open, with a comma if one is needed.
 fn push_element(list: &mut Vec<u8>, element: &[u8]) {
     if !element.is_empty() && list.last().is_some_and(|last| *last != b'[') {
         list.push(b',');
@@ -223,78 +317,80 @@ fn push_element(list: &mut Vec<u8>, element: &[u8]) {
     list.extend_from_slice(element);
 }
 
-fn parts(message: &Message, with_images: bool) -> Vec<Part<'_>> {
-    let framed = |frame: &str| {
+fn push_value(list: &mut Vec<u8>, value: &Value) {
+    push_element(list, json::to_string(value).as_bytes());
+}
+
+fn parts<'a>(turn: &'a Turn, model: &Model) -> Vec<Part<'a>> {
+    let message = &*turn.message;
+    let summary = |heading: &str| {
         vec![Part::Text(format!(
-            "{frame}\n<summary>\n{}\n</summary>",
+            "{heading}\n<summary>\n{}\n</summary>",
             message.text()
         ))]
     };
-    fn part(block: &Block, with_images: bool) -> Option<Part<'_>> {
+    match message {
+        Message::Assistant(_) => return Vec::new(),
+        Message::BashExecution(_) => return vec![Part::Text(message.text())],
+        Message::BranchSummary(_) => return summary("Work on a side branch:"),
+        Message::CompactionSummary(_) => return summary("This stands for the conversation up to here:"),
+        _ => {}
+    }
+    let mut parts = Vec::new();
+    let mut to_leave_out = if model.sees_images() {
+        turn.images_left_out
+    } else {
+        usize::MAX
+    };
+    for block in message.content() {
         match block {
-            Block::Text { text, .. } if !text.trim().is_empty() => Some(Part::Text(text.clone())),
-            Block::Image(image) if with_images => Some(Part::Image(image)),
-            Block::Image(_) => Some(Part::Text("[An image was left out.]".into())),
-            _ => None,
+            Block::Text { text, .. } if !text.trim().is_empty() => parts.push(Part::Text(text.clone())),
+            Block::Image(_) if to_leave_out > 0 => {
+                to_leave_out -= 1;
+                parts.push(Part::Text("[An image was left out.]".into()));
+            }
+            Block::Image(image) => parts.push(Part::Image(image)),
+            _ => {}
         }
     }
-    let parts = match message {
-        Message::Assistant(_) => return Vec::new(),
-        Message::BashExecution(_) => vec![Part::Text(message.text())],
-        Message::BranchSummary(_) => framed("Work on a side branch:"),
-        Message::CompactionSummary(_) => framed("This stands for the conversation up to here:"),
-        _ => message
-            .content()
-            .iter()
-            .filter_map(|block| part(block, with_images))
-            .collect(),
-    };
     // Providers refuse a message without content.
     if parts.is_empty() {
-        vec![Part::Text("(empty)".into())]
-    } else {
-        parts
+        parts.push(Part::Text("(empty)".into()));
     }
+    parts
 }
 
 impl Source<'_> {
-    /// The text parts, a line break apart.
+    /// The text parts, a line break apart. It is never empty, even for a result that is only an image.
     pub fn text(&self) -> String {
-        let texts = self.parts.iter().filter_map(|part| {
+        let mut texts = Vec::new();
+        for part in &self.parts {
             if let Part::Text(text) = part {
-                Some(text.as_str())
-            } else {
-                None
+                texts.push(text.as_str());
             }
-        });
-        texts.collect::<Vec<_>>().join("\n")
+        }
+        if texts.is_empty() {
+            "(an image)".into()
+        } else {
+            texts.join("\n")
+        }
     }
 
     pub fn images(&self) -> impl Iterator<Item = &Image> {
-        self.parts.iter().filter_map(|part| {
-            if let Part::Image(image) = part {
-                Some(*image)
-            } else {
-                None
-            }
+        self.parts.iter().filter_map(|part| match part {
+            Part::Image(image) => Some(*image),
+            Part::Text(_) => None,
         })
     }
 
-    /// A call's id as every API takes it: without Responses' item id, and hashed if it is too long or has odd characters.
-    pub fn call_id(&self, stored: &str, max_length: usize) -> String {
-        let id = stored.split('|').next().unwrap_or(stored);
-        let is_plain = id
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'));
-        // Kimi reads the tool's name back from ids such as `functions.read:0`.
-        let is_fine = (is_plain || self.model.api == "openai-completions") && (1..=max_length).contains(&id.len());
-        match self.salt {
-            None if is_fine => id.to_owned(),
-            salt => format!(
-                "call_{:016x}",
-                text::fingerprint(&[stored, &salt.unwrap_or_default().to_string()])
-            ),
-        }
+    pub fn has_images(&self) -> bool {
+        self.images().next().is_some()
+    }
+
+    /// The id to send for a call that the session knows as `stored`.
+    pub fn call_id<'s>(&'s self, stored: &'s str) -> &'s str {
+        let known = self.call_ids.iter().find(|id| id.stored == stored);
+        known.map_or(stored, |id| &id.sent)
     }
 }
 
@@ -308,17 +404,25 @@ impl Piece {
 
     /// Lets a marker go into the object that `closing` ends, such as `}]}` for the last block of a message.
     pub fn markable(mut self, closing: &str) -> Self {
-        self.mark_at = self
-            .json
-            .ends_with(closing.as_bytes())
-            .then(|| self.json.len() - closing.len());
+        if self.json.ends_with(closing.as_bytes()) {
+            self.mark_at = Some(self.json.len() - closing.len());
+        }
         self
     }
 
-    pub fn with_images(self, images: impl IntoIterator<Item = Value>) -> Self {
-        Self {
-            images: join(images),
-            ..self
+    pub fn with_images(mut self, images: impl IntoIterator<Item = Value>) -> Self {
+        self.images = join(images);
+        self
+    }
+
+    fn write(&self, list: &mut Vec<u8>, marker: Option<&str>) {
+        match (marker, self.mark_at) {
+            (Some(marker), Some(at)) => {
+                push_element(list, &self.json[..at]);
+                list.extend_from_slice(marker.as_bytes());
+                list.extend_from_slice(&self.json[at..]);
+            }
+            _ => push_element(list, &self.json),
         }
     }
 }
@@ -326,7 +430,9 @@ impl Piece {
 fn join(values: impl IntoIterator<Item = Value>) -> Vec<u8> {
     let mut list = Vec::new();
     for value in values {
-        list.extend((!list.is_empty()).then_some(b','));
+        if !list.is_empty() {
+            list.push(b',');
+        }
         json::write(&mut list, &value);
     }
     list.shrink_to_fit();

@@ -1,91 +1,40 @@
 //! The model APIs: encoding a request, sending it, and decoding the stream. Knows nothing of sessions or tools.
 
+mod adjustments;
 mod anthropic;
+mod calls;
+mod client;
 mod compat;
 mod completions;
+mod cost;
 mod draft;
 mod encoder;
 mod failure;
+mod finish;
+mod generation;
 mod google;
 mod http;
 mod replay;
+mod request;
 mod responses;
 
-use std::sync::Arc;
-
+pub use calls::UNPARSED_ARGUMENTS;
+pub use client::{ModelClient, Transport};
 use compat::Compat;
-pub use draft::{Draft, UNPARSED_ARGUMENTS};
-pub use encoder::Encoder;
+pub use draft::{Draft, pending_reply};
 use encoder::{Layout, Piece, Source};
 pub use failure::{Fault, ProviderError};
+pub use generation::binds_thinking_to_prefix;
 pub use http::Http;
-pub use replay::Playback;
+pub use request::{Request, Turn, can_read_thinking, output_limit};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::config::ThinkingBudgets;
-use crate::protocol::{Message, Model, ThinkingLevel, ToolSpec, text};
+use crate::models::Api;
+use crate::protocol::{Model, json, text};
 
-/// Everything that one request says.
-#[derive(Clone)]
-pub struct Request<'a> {
-    pub model: Arc<Model>,
-    pub system: &'a str,
-    pub tools: &'a [ToolSpec],
-    pub turns: Vec<Turn>,
-    /// Turns that a later request will return to, so their cache entries have to stay alive. At most two.
-    pub pins: Vec<usize>,
-    /// How many turns later requests will repeat. Those after them are not worth caching.
-    pub lasting: usize,
-    pub thinking: ThinkingLevel,
-    pub budgets: ThinkingBudgets,
-    pub block_images: bool,
-    /// Constant for a conversation, so that its requests meet the same cache.
-    pub cache_key: String,
-    /// The size of all of the above.
-    pub tokens: u64,
-}
-
-#[derive(Clone)]
-pub struct Turn {
-    pub message: Arc<Message>,
-    /// Whether everything before it is still as it was when its thinking was signed.
-    pub keeps_thinking: bool,
-}
-
-impl Request<'_> {
-    /// The model's own limit, or the room left in its window if that is less.
-    fn max_output(&self) -> u64 {
-        let room = self.model.context_window.saturating_sub(self.tokens + self.tokens / 50);
-        self.model.max_tokens.min(room.max(256))
-    }
-
-    /// The provider's word for the thinking level.
-    fn effort(&self) -> &str {
-        self.model.word_for(self.thinking).unwrap_or(self.thinking.name())
-    }
-
-    fn thinks(&self) -> bool {
-        self.model.reasoning && self.thinking != ThinkingLevel::Off
-    }
-
-    /// A thinking budget that leaves room for an answer.
-    fn thinking_budget(&self) -> u64 {
-        self.budgets
-            .of(self.thinking)
-            .min(self.max_output().saturating_sub(1024))
-    }
-
-    fn add_sampling_params(&self, head: &mut Value) {
-        let by_level = self
-            .model
-            .sampling_params_by_thinking_level
-            .as_ref()
-            .and_then(|all| all.get(self.thinking.name()));
-        for (name, value) in self.model.sampling_params.iter().chain(by_level).flatten() {
-            head[name] = value.clone();
-        }
-    }
-}
+/// A header's name and value.
+type Header = (&'static str, String);
 
 /// One API.
 trait Dialect {
@@ -97,45 +46,75 @@ trait Dialect {
         None
     }
 
-    fn fixed_headers(&self) -> &'static [(&'static str, &'static str)] {
-        &[]
-    }
+    /// The headers that this request needs, other than the key.
+    fn headers(&self, request: &Request, compat: &Compat) -> Vec<Header>;
 
     /// All of the body but the conversation, and how the conversation fits in.
     fn layout(&self, request: &Request, compat: &Compat) -> Layout;
 
+    /// One message of the conversation.
     fn encode(&self, source: &Source) -> Piece;
 
-    fn decoder(&self, compat: &Compat) -> Box<dyn Decoder>;
+    fn decoder(&self) -> Box<dyn Decoder>;
 }
 
 /// Turns the events of one stream into a reply.
 trait Decoder {
-    /// Takes one event's data, and says whether it was the last.
-    fn event(&mut self, data: &str, draft: &mut Draft) -> Result<bool, ProviderError>;
+    /// Takes the data of one event, which is a JSON object.
+    fn event(&mut self, data: &str, draft: &mut Draft) -> Result<Flow, ProviderError>;
 
-    /// Whether the reply is whole if the stream ends here, without a last event.
-    fn may_end(&self) -> bool {
-        false
-    }
+    /// Hands over whatever it has held back, once no more events will come.
+    fn flush(&mut self, _draft: &mut Draft) {}
 }
 
-/// Models of any other API are dropped when they are loaded, except replay, which is shown as Completions.
+/// Whether more events are to come.
+#[derive(Clone, Copy, PartialEq)]
+enum Flow {
+    Continue,
+    End,
+}
+
 fn dialect(model: &Model) -> &'static dyn Dialect {
-    match model.api.as_str() {
-        "anthropic-messages" => &anthropic::Anthropic,
-        "openai-responses" => &responses::Responses,
-        "google-generative-ai" => &google::Google,
-        _ => &completions::Completions,
+    match Api::of(model) {
+        Api::Anthropic => &anthropic::Anthropic,
+        Api::Completions => &completions::Completions,
+        Api::Responses => &responses::Responses,
+        Api::Google => &google::Google,
     }
 }
 
-fn parse_event<T: serde::de::DeserializeOwned>(data: &str) -> Result<T, ProviderError> {
-    let malformed = |error| {
-        format!(
-            "The provider sent a malformed event ({error}): {}",
-            text::clip(data, 200)
-        )
+fn parse_event<T: DeserializeOwned>(data: &str) -> Result<T, ProviderError> {
+    let error = match serde_json::from_str(data) {
+        Ok(event) => return Ok(event),
+        Err(error) => error,
     };
-    serde_json::from_str(data).map_err(|error| Fault::Transient.because(malformed(error)))
+    let repaired = json::parse_loose(data).and_then(|value| serde_json::from_value(value).ok());
+    repaired.ok_or_else(|| {
+        let excerpt = text::clip(data, 200);
+        Fault::Transient.because(format!("The provider sent a malformed event ({error}): {excerpt}"))
+    })
+}
+
+/// A number, which some servers send as a string.
+fn number(value: &Value) -> Option<f64> {
+    let number = match value {
+        Value::String(digits) => digits.trim().parse().ok()?,
+        other => other.as_f64()?,
+    };
+    number.is_finite().then_some(number)
+}
+
+/// A count of tokens. One that is missing or makes no sense is zero.
+fn count(value: &Value) -> u64 {
+    number(value).unwrap_or_default() as u64
+}
+
+/// The text of a field that a server may also fill with null or leave empty.
+fn non_empty(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| !text.is_empty())
+}
+
+/// The items of a list. Anything else has none.
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map(Vec::as_slice).unwrap_or_default()
 }

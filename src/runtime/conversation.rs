@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::agent::{Agent, Host, Selection, Setup, copy_tool_choice};
 use crate::boomerang::{self, Boomerang};
 use crate::compaction::Compactor;
-use crate::config::Choice;
+use crate::models::Choice;
 use crate::protocol::reply::State;
 use crate::protocol::{ErrorCode, Failure, ThinkingLevel};
 use crate::resources::first_needing_trust;
@@ -136,18 +136,14 @@ impl Conversation {
             // An extension may yet register the model that the flags name.
             Err(failure)
                 if !setup.resources.extensions.is_empty()
-                    && setup
-                        .config
-                        .models
-                        .chosen_by(&host.options)
-                        .is_err_and(|same| same == failure) =>
+                    && setup.models.chosen_by(&host.options).is_err_and(|same| same == failure) =>
             {
                 Selection {
                     model: None,
                     wanted: ThinkingLevel::Off,
                 }
             }
-            named => Selection::for_session(host, &setup.config, &session, named?, fallback),
+            named => Selection::for_session(host, &setup, &session, named?, fallback),
         };
         let conversation = Self::new(host, handle, setup, session, selection)?;
         if matches!(start, Start::Fork { .. }) {

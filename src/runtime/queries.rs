@@ -157,7 +157,8 @@ impl Conversation {
     }
 
     pub(super) fn context(&self) -> Result<reply::Context, Failure> {
-        let (body, mut parts) = (self.agent.prepare()?.body, self.agent.prefix().parts.clone());
+        let body = self.agent.request_body(&self.agent.prepare()?);
+        let mut parts = self.agent.prefix().parts.clone();
         let session = self.agent.session();
         let part = |item: &Item| {
             let role = match &*item.message {

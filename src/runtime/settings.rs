@@ -25,13 +25,13 @@ impl Conversation {
     }
 
     pub(super) fn models(&self) -> reply::Models {
-        let mut models = self.agent.setup().config.models.available();
+        let mut models = self.agent.setup().models.available();
         models.extend(self.agent.model().ok().filter(|current| !models.contains(current)));
         reply::Models { models }
     }
 
     pub(super) fn set_model(&self, provider: &str, id: &str) -> Result<Arc<Model>, Failure> {
-        let models = &self.agent.setup().config.models;
+        let models = &self.agent.setup().models;
         let current = self
             .agent
             .selection()

@@ -48,7 +48,7 @@ pub async fn open_first(host: &Rc<Host>, start: &Start) -> Result<Conversation, 
     check_named_extensions(&host.env, &host.options)?;
     let began = Instant::now();
     loop {
-        let choose = |setup: &Setup| setup.config.models.chosen_by(&host.options);
+        let choose = |setup: &Setup| setup.models.chosen_by(&host.options);
         match Conversation::open(host, FIRST_SESSION.into(), start, None, choose, None).await {
             Err(failure) if failure.code == ErrorCode::SessionLocked && began.elapsed() < LOCK_WAIT => {
                 tokio::time::sleep(LOCK_WAIT / 50).await
@@ -248,8 +248,8 @@ impl Server {
             _ if permission_preset.is_some_and(|wanted| wanted != setup.policy.state().preset) => {
                 Err(ErrorCode::InvalidParams.because("The session would have another permissionPreset. Set it with --permission-preset or in the settings"))
             }
-            (None, None) => setup.config.models.chosen_by(&host.options),
-            _ => setup.config.models.named(provider.as_deref(), model_id.as_deref()),
+            (None, None) => setup.models.chosen_by(&host.options),
+            _ => setup.models.named(provider.as_deref(), model_id.as_deref()),
         }
         };
         let session_id = handle_of(self.opened + 1);

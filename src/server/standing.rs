@@ -1,6 +1,6 @@
 //! What an extension that came with a project may ask. It is confined, and must not get rang to act beyond that.
 
-use crate::config::REPLAY;
+use crate::models::REPLAY;
 use crate::protocol::Command;
 
 pub(super) fn project_extension_may(command: &Command) -> bool {

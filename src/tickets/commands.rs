@@ -9,7 +9,8 @@ use super::dossier::Dossier;
 use super::journal::{Charter, Fact, Journal, Member, VERSION};
 use super::worktree::Worktree;
 use super::{Caller, artifacts};
-use crate::config::{Choice, files};
+use crate::config::files;
+use crate::models::Choice;
 use crate::protocol::command::{self as c, Params};
 use crate::protocol::ticket::{Gate, Note, NoteSource, Plan, Stage, TicketCard, TicketState};
 use crate::protocol::{Command, ErrorCode, Failure, text};
@@ -209,7 +210,7 @@ impl Caller {
             .all(|seconds| (1..=MAX_SECONDS).contains(seconds));
         ensure(are_sane, &format!("A timeout must be 1 to {MAX_SECONDS} seconds"))?;
 
-        let models = &self.setup.config.models;
+        let models = &self.setup.models;
         let member = |Choice { model, thinking }| {
             models.check_key(&model.provider)?;
             Ok::<_, Failure>(Member {

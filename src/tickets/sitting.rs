@@ -14,7 +14,8 @@ use tokio_util::sync::CancellationToken;
 use super::case::{Case, MARKER};
 use super::journal::{Fact, Member};
 use crate::agent::{Host, Peer, Setup, Sink, Standing};
-use crate::config::{Borrowed, Choice, Options};
+use crate::config::{Borrowed, Options};
+use crate::models::Choice;
 use crate::os::git::without_repository_variables;
 use crate::protocol::{Command, ErrorCode, Event, Failure, Handoff, Outcome, Record, Settled, StopReason, Usage, text};
 use crate::runtime::{Conversation, Handle, Responder, Start};
@@ -173,7 +174,7 @@ impl Sitting {
             stop: stop.clone(),
         });
         let choose = |setup: &Setup| {
-            let found = setup.config.models.named(Some(&member.provider), Some(&member.id))?;
+            let found = setup.models.named(Some(&member.provider), Some(&member.id))?;
             let model = found.map(|choice| choice.model).filter(|model| model.id == member.id);
             let model = model.ok_or_else(|| ErrorCode::NotFound.because(format!("Model not found: {member}")))?;
             Ok(Some(Choice {

@@ -120,7 +120,7 @@ fn absurd_token_counts_do_not_overflow() {
     let usage = json!({"input_tokens": u64::MAX, "cache_read_input_tokens": u64::MAX});
     let events = [
         json!({"type": "message_start", "message": {"usage": usage}}),
-        json!({"type": "message_stop"}),
+        json!({"type": "message_delta", "delta": {"stop_reason": "refusal"}}),
     ];
     let rig = Rig::new([Reply {
         events: Some(events.into()),

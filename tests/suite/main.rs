@@ -13,6 +13,7 @@ mod limits;
 mod lost_files;
 mod parsers;
 mod permissions;
+mod providers;
 mod random_commands;
 mod resuming;
 mod schema;

@@ -11,8 +11,8 @@ use crate::protocol::{ToolSpec, json, text};
 use crate::resources::{Resources, Skill};
 
 pub struct Prefix {
-    pub system: String,
-    pub specs: Vec<ToolSpec>,
+    pub system: Rc<str>,
+    pub specs: Rc<[ToolSpec]>,
     /// One for each spec.
     tools: Vec<Rc<dyn Tool>>,
     /// Where each part came from.
@@ -161,8 +161,8 @@ impl Agent {
             })
             .collect();
         Prefix {
-            system,
-            specs,
+            system: system.into(),
+            specs: specs.into(),
             tools,
             tokens: parts.iter().map(|part| part.tokens).sum(),
             parts,

@@ -1,16 +1,21 @@
 //! `openai-completions`, as OpenAI and the servers that imitate it speak it.
 
+mod calls;
+mod history;
 mod stream;
+mod think_tags;
 mod thinking;
 
 use serde_json::{Value, json};
 
 use super::anthropic::CACHE_MARKER;
-use super::encoder::{Part, Role};
-use super::{Compat, Decoder, Dialect, Layout, Piece, Request, Source};
-use crate::protocol::{AssistantMessage, Block, Image, Model, json, text_of};
+use super::calls::sendable_name;
+use super::encoder::{Part, Role, Wrapper};
+use super::{Compat, Decoder, Dialect, Header, Layout, Piece, Request, Source};
+use crate::protocol::{Image, Model};
 
-const MAX_ID_LENGTH: usize = 40;
+/// The first of these that is not empty is the thinking, and it is sent back under the same name.
+const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];
 
 pub(super) struct Completions;
 
@@ -19,166 +24,131 @@ impl Dialect for Completions {
         "/chat/completions".into()
     }
 
-    fn layout(&self, request: &Request, compat: &Compat) -> Layout {
-        let mut head = json!({"model": request.model.id, "stream": true});
-        head[compat.word("maxTokensField").unwrap_or("max_tokens")] = request.max_output().into();
-        let optional = [
-            (
-                "stream_options",
-                compat
-                    .allows("supportsUsageInStreaming")
-                    .then(|| json!({"include_usage": true})),
-            ),
-            ("store", compat.is_on("supportsStore").then_some(false.into())),
-            (
-                "prompt_cache_key",
-                (compat.word("promptCacheKeyMode") == Some("enabled")).then(|| request.cache_key.as_str().into()),
-            ),
-            ("provider", compat.get("openRouterRouting").cloned()),
-            (
-                "providerOptions",
-                compat
-                    .get("vercelGatewayRouting")
-                    .map(|routing| json!({"gateway": routing})),
-            ),
-            ("priority", compat.get("vllmPriority").cloned()),
-            ("tool_stream", compat.is_on("zaiToolStream").then_some(true.into())),
-        ];
-        optional
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .for_each(|(name, value)| head[name] = value);
-        if request.model.reasoning {
-            thinking::add(&mut head, request, compat);
-        }
-        if !request.tools.is_empty() || compat.is_on("requiresToolsWithToolHistory") {
-            head["tools"] = request
-                .tools
-                .iter()
-                .map(|tool| json!({"type": "function", "function": tool}))
-                .collect();
-        }
-        request.add_sampling_params(&mut head);
+    fn headers(&self, request: &Request, compat: &Compat) -> Vec<Header> {
+        let usual = ["session_id", "x-client-request-id", "x-session-affinity"];
+        compat.affinity_headers(&usual, false, &request.cache_key)
+    }
 
-        let role = if request.model.reasoning && compat.is_on("supportsDeveloperRole") {
-            "developer"
-        } else {
-            "system"
-        };
-        let system = match marks_cache(compat) {
-            true => json!([{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}]),
-            false => request.system.into(),
-        };
+    fn layout(&self, request: &Request, compat: &Compat) -> Layout {
+        let needs_bridge = compat.is_on("requiresAssistantAfterToolResult");
         Layout {
-            head,
+            head: head(request, compat),
             field: "messages",
-            opening: (!request.system.is_empty()).then(|| json!({"role": role, "content": system})),
-            around_images: [
-                r#"{"role":"user","content":[{"type":"text","text":"The images of those results:"}"#,
-                "]}",
-            ],
-            after_results: compat
-                .is_on("requiresAssistantAfterToolResult")
-                .then_some(r#"{"role":"assistant","content":"I have the results."}"#),
+            opening: system_message(request, compat),
+            around_images: Wrapper {
+                open: r#"{"role":"user","content":[{"type":"text","text":"The images of those results:"}"#,
+                close: "]}",
+            },
+            after_results: needs_bridge.then_some(r#"{"role":"assistant","content":"I have the results."}"#),
             marker: marks_cache(compat).then_some(CACHE_MARKER),
             ..Layout::default()
         }
     }
 
     fn encode(&self, source: &Source) -> Piece {
-        let text_part = |text: &str| json!({"type": "text", "text": text});
-        let text = || {
-            if marks_cache(source.compat) {
-                json!([text_part(&source.text())])
-            } else {
-                source.text().into()
-            }
-        };
         match source.role {
-            Role::User if source.images().next().is_none() => {
-                Piece::of([json!({"role": "user", "content": text()})]).markable("}]}")
-            }
-            Role::User => {
+            Role::User if source.has_images() => {
                 let parts = source.parts.iter().map(|part| match part {
                     Part::Text(text) => text_part(text),
                     Part::Image(image) => image_part(image),
                 });
-                Piece::of([json!({"role": "user", "content": parts.collect::<Value>()})])
+                Piece::of([json!({"role": "user", "content": parts.collect::<Value>()})]).markable("}]}")
             }
+            Role::User => Piece::of([json!({"role": "user", "content": text_content(source)})]).markable("}]}"),
             Role::Result(result) => {
-                let mut message =
-                    json!({"role": "tool", "tool_call_id": source.call_id(&result.tool_call_id, MAX_ID_LENGTH)});
+                let mut message = json!({"role": "tool", "tool_call_id": source.call_id(&result.tool_call_id)});
                 if source.compat.is_on("requiresToolResultName") {
-                    message["name"] = result.tool_name.as_str().into();
+                    message["name"] = sendable_name(&result.tool_name).into();
                 }
-                message["content"] = text();
+                message["content"] = text_content(source);
                 Piece::of([message])
                     .markable("}]}")
                     .with_images(source.images().map(image_part))
             }
-            Role::Assistant(reply) => Piece::of(encode_reply(reply, source)),
+            Role::Assistant(reply) => Piece::of(history::encode_reply(reply, source)),
         }
     }
 
-    fn decoder(&self, compat: &Compat) -> Box<dyn Decoder> {
-        Box::new(stream::Chunks::new(compat.allows("supportsFinishReason")))
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::<stream::Chunks>::default()
     }
+}
+
+fn head(request: &Request, compat: &Compat) -> Value {
+    let mut head = json!({"model": request.model.id, "stream": true});
+    head[compat.word("maxTokensField").unwrap_or("max_tokens")] = request.output_limit.into();
+    if compat.allows("supportsUsageInStreaming") {
+        head["stream_options"] = json!({"include_usage": true});
+    }
+    if compat.is_on("supportsStore") {
+        head["store"] = false.into();
+    }
+    if compat.word("promptCacheKeyMode") == Some("enabled") {
+        head["prompt_cache_key"] = request.short_cache_key().into();
+    }
+    if let Some(routing) = compat.get("openRouterRouting") {
+        head["provider"] = routing.clone();
+    }
+    if let Some(routing) = compat.get("vercelGatewayRouting") {
+        head["providerOptions"] = json!({"gateway": routing});
+    }
+    if let Some(priority) = compat.get("vllmPriority") {
+        head["priority"] = priority.clone();
+    }
+    if request.model.reasoning {
+        thinking::add(&mut head, request, compat);
+    }
+    if !request.tools.is_empty() {
+        let tools = request
+            .tools
+            .iter()
+            .map(|tool| json!({"type": "function", "function": tool}));
+        head["tools"] = tools.collect();
+        if compat.is_on("zaiToolStream") {
+            head["tool_stream"] = true.into();
+        }
+    } else if compat.is_on("requiresToolsWithToolHistory") && has_tool_history(request) {
+        head["tools"] = json!([]);
+    }
+    request.add_sampling_params(&mut head);
+    head
+}
+
+fn has_tool_history(request: &Request) -> bool {
+    request.turns.iter().any(|turn| turn.message.as_tool_result().is_some())
+}
+
+fn system_message(request: &Request, compat: &Compat) -> Option<Value> {
+    if request.system.is_empty() {
+        return None;
+    }
+    let as_developer = request.model.reasoning && compat.is_on("supportsDeveloperRole");
+    let role = if as_developer { "developer" } else { "system" };
+    let content = if marks_cache(compat) {
+        json!([{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}])
+    } else {
+        json!(request.system)
+    };
+    Some(json!({"role": role, "content": content}))
 }
 
 fn marks_cache(compat: &Compat) -> bool {
     compat.word("cacheControlFormat") == Some("anthropic")
 }
 
-fn image_part(image: &Image) -> Value {
-    json!({"type": "image_url", "image_url": {"url": image.data_url()}})
+/// A plain string is what every server takes, but only a part can carry a cache marker.
+fn text_content(source: &Source) -> Value {
+    if marks_cache(source.compat) {
+        json!([text_part(&source.text())])
+    } else {
+        source.text().into()
+    }
 }
 
-fn encode_reply(reply: &AssistantMessage, source: &Source) -> Option<Value> {
-    let (mut message, mut text) = (json!({"role": "assistant"}), text_of(&reply.content));
-    let calls = reply.calls().map(|call| {
-        let function = json!({"name": call.name, "arguments": json::to_string(&call.arguments)});
-        let mut encoded =
-            json!({"id": source.call_id(&call.id, MAX_ID_LENGTH), "type": "function", "function": function});
-        if let Some(signature) = call.thought_signature.as_ref().filter(|_| source.keeps_thinking) {
-            encoded["extra_content"] = json!({"google": {"thought_signature": signature}});
-        }
-        encoded
-    });
-    let calls: Vec<_> = calls.collect();
-    if calls.is_empty() && text.trim().is_empty() {
-        return None;
-    }
-    if source.model.reasoning && source.compat.is_on("requiresReasoningContentOnAssistantMessages") {
-        message["reasoning_content"] = "".into();
-    }
-    for block in reply.content.iter().filter(|_| source.keeps_thinking) {
-        // The signature is the name of the field that the thinking came in, or else OpenRouter's list of details.
-        let Block::Thinking {
-            thinking,
-            thinking_signature: Some(signature),
-            ..
-        } = block
-        else {
-            continue;
-        };
-        if source.compat.is_on("requiresThinkingAsText") {
-            text = format!("<thinking>\n{thinking}\n</thinking>\n{text}");
-        } else if let Ok(details @ Value::Array(_)) = serde_json::from_str(signature) {
-            message["reasoning_details"] = details;
-        } else if stream::REASONING_FIELDS.contains(&signature.as_str()) {
-            // OpenCode Go sends it under one name, and takes it only under another.
-            let field = if source.model.provider == "opencode-go" {
-                "reasoning_content"
-            } else {
-                signature
-            };
-            message[field] = format!("{}{thinking}", message[field].as_str().unwrap_or_default()).into();
-        }
-    }
-    let may_be_null = text.is_empty() && !source.compat.is_on("requiresNonNullAssistantContent");
-    message["content"] = if may_be_null { Value::Null } else { text.into() };
-    if !calls.is_empty() {
-        message["tool_calls"] = calls.into();
-    }
-    Some(message)
+fn text_part(text: &str) -> Value {
+    json!({"type": "text", "text": text})
+}
+
+fn image_part(image: &Image) -> Value {
+    json!({"type": "image_url", "image_url": {"url": image.data_url()}})
 }

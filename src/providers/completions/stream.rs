@@ -1,264 +1,269 @@
-//! Decodes the chunks of a Completions stream.
+//! Decodes the chunks of a Completions stream. Servers differ on nearly every field's type, so few are fixed here.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::protocol::{Block, StopReason};
-use crate::providers::{Decoder, Draft, Fault, ProviderError, parse_event};
+use super::REASONING_FIELDS;
+use super::calls::Calls;
+use super::think_tags::ThinkTags;
+use crate::protocol::{Block, json};
+use crate::providers::draft::Counts;
+use crate::providers::finish::Finish;
+use crate::providers::{Decoder, Draft, Flow, ProviderError, count, items, non_empty, parse_event};
 
-/// The first of these that is not empty is the thinking, and it is sent back under the same name.
-pub(super) const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];
+/// A field that few chunks have. Boxing keeps the chunk small.
+type Rare = Option<Box<Value>>;
 
 #[derive(Deserialize)]
 struct Chunk {
-    id: Option<String>,
-    choices: Option<Vec<Choice>>,
-    usage: Option<Box<Value>>,
-    error: Option<Box<Value>>,
+    id: Rare,
+    choices: Option<Vec<Option<Choice>>>,
+    usage: Rare,
+    service_tier: Rare,
+    error: Rare,
 }
 
 #[derive(Deserialize)]
 struct Choice {
     delta: Option<Delta>,
-    finish_reason: Option<String>,
+    /// The whole reply, from a server that does not stream.
+    message: Option<Box<Delta>>,
+    finish_reason: Rare,
+    /// OpenRouter passes on its host's own reason.
+    native_finish_reason: Rare,
     /// Moonshot reports it here.
-    usage: Option<Box<Value>>,
+    usage: Rare,
+    error: Rare,
 }
 
 #[derive(Deserialize)]
 struct Delta {
-    content: Option<String>,
-    refusal: Option<String>,
-    reasoning_content: Option<String>,
-    reasoning: Option<String>,
-    reasoning_text: Option<String>,
-    reasoning_details: Option<Vec<Value>>,
-    tool_calls: Option<Vec<CallDelta>>,
-}
-
-#[derive(Deserialize)]
-struct CallDelta {
-    index: Option<usize>,
-    id: Option<String>,
-    function: Option<Function>,
     #[serde(default)]
-    extra_content: Value,
+    content: Value,
+    refusal: Rare,
+    reasoning_content: Rare,
+    reasoning: Rare,
+    reasoning_text: Rare,
+    reasoning_details: Rare,
+    reasoning_opaque: Rare,
+    tool_calls: Rare,
+    function_call: Rare,
 }
 
-#[derive(Default, Deserialize)]
-struct Function {
-    name: Option<String>,
-    #[serde(default)]
-    arguments: Value,
-}
-
-struct Call {
-    index: Option<usize>,
-    id: Option<String>,
-    block: usize,
-    /// Whether its arguments so far end as an object does.
-    looks_whole: bool,
-}
-
+#[derive(Default)]
 pub(super) struct Chunks {
-    calls: Vec<Call>,
-    /// OpenRouter's `reasoning_details`, and the block that carries them.
-    details: Option<(usize, Vec<Value>)>,
-    finished: bool,
-    announces_finish: bool,
-}
-
-impl Chunks {
-    pub fn new(announces_finish: bool) -> Self {
-        Self {
-            calls: Vec::new(),
-            details: None,
-            finished: false,
-            announces_finish,
-        }
-    }
-
-    fn delta(&mut self, delta: Delta, draft: &mut Draft) {
-        let fields = REASONING_FIELDS
-            .into_iter()
-            .zip([delta.reasoning_content, delta.reasoning, delta.reasoning_text]);
-        if let Some((name, text)) = fields
-            .filter_map(|(name, text)| Some((name, text?)))
-            .find(|(_, text)| !text.is_empty())
-        {
-            let block = draft.thinking_block();
-            draft.signature(block).get_or_insert_with(|| name.into());
-            draft.extend(block, text);
-        }
-        for detail in delta.reasoning_details.into_iter().flatten() {
-            let earlier = draft
-                .message
-                .content
-                .iter()
-                .position(|block| matches!(block, Block::Thinking { .. }));
-            merge(
-                &mut self
-                    .details
-                    .get_or_insert_with(|| (earlier.unwrap_or_else(|| draft.thinking_block()), Vec::new()))
-                    .1,
-                detail,
-            );
-        }
-        delta
-            .content
-            .into_iter()
-            .chain(delta.refusal)
-            .for_each(|text| draft.text(text));
-        for CallDelta {
-            index,
-            id,
-            function,
-            extra_content,
-        } in delta.tool_calls.into_iter().flatten()
-        {
-            let Function { name, arguments } = function.unwrap_or_default();
-            let (id, name) = (id.filter(|id| !id.is_empty()), name.filter(|name| !name.is_empty()));
-            let fragment = match arguments {
-                Value::String(fragment) => fragment,
-                Value::Null => String::new(),
-                whole => whole.to_string(),
-            };
-            // Ollama gives every call index 0, and some servers give no ids, so the index alone decides nothing.
-            let continues = |call: &Call| match (&id, &name) {
-                _ if index.is_some() && call.index != index => false,
-                (Some(_), _) => call.id == id || (name.is_none() && index.is_some() && !call.looks_whole),
-                (None, Some(_)) => !(call.looks_whole && fragment.starts_with('{')),
-                (None, None) => true,
-            };
-            let latest = self
-                .calls
-                .iter()
-                .rposition(|call| index.is_none() || call.index == index);
-            let by_id = self.calls.iter().rposition(|call| id.is_some() && call.id == id);
-            let place = [by_id, latest]
-                .into_iter()
-                .flatten()
-                .find(|place| continues(&self.calls[*place]));
-            let place = place.unwrap_or_else(|| {
-                let block = draft.call_block(id.clone(), name.clone().unwrap_or_default());
-                self.calls.push(Call {
-                    index,
-                    id,
-                    block,
-                    looks_whole: false,
-                });
-                self.calls.len() - 1
-            });
-            let Call { block, looks_whole, .. } = &mut self.calls[place];
-            *looks_whole = fragment
-                .trim_end()
-                .chars()
-                .next_back()
-                .map_or(*looks_whole, |last| last == '}');
-            if let Block::ToolCall(call) = &mut draft.message.content[*block] {
-                call.name = name
-                    .filter(|_| call.name.is_empty())
-                    .unwrap_or(std::mem::take(&mut call.name));
-                let signature = extra_content["google"]["thought_signature"].as_str().map(String::from);
-                call.thought_signature = signature.or(call.thought_signature.take());
-            }
-            draft.extend(*block, fragment);
-        }
-    }
-
-    fn store_details(&self, draft: &mut Draft) {
-        if let Some((block, details)) = &self.details {
-            *draft.signature(*block) = Some(crate::protocol::json::to_string(details));
-        }
-    }
+    text: ThinkTags,
+    calls: Calls,
+    has_streamed: bool,
+    /// OpenRouter's `reasoning_details`.
+    details: Vec<Value>,
+    /// The signature that Copilot's gateway wants back.
+    opaque: Option<String>,
+    service_tier: Option<String>,
 }
 
 impl Decoder for Chunks {
-    fn event(&mut self, data: &str, draft: &mut Draft) -> Result<bool, ProviderError> {
-        if data.trim() == "[DONE]" {
-            self.store_details(draft);
-            // Gateways send this also when the stream behind them has broken.
-            return if self.may_end() {
-                Ok(true)
-            } else {
-                Err(Fault::Transient.because(
-                    "The provider's stream ended without a finish_reason. If it never sends one, set \
-                     compat.supportsFinishReason to false.",
-                ))
-            };
-        }
+    fn event(&mut self, data: &str, draft: &mut Draft) -> Result<Flow, ProviderError> {
         let chunk: Chunk = parse_event(data)?;
-        if let Some(error) = chunk.error {
-            return Err(ProviderError::in_stream(&error));
-        }
+        check_error(&chunk.error)?;
         if draft.message.response_id.is_none() {
-            draft.message.response_id = chunk.id;
+            draft.message.response_id = text_in(&chunk.id).map(String::from);
+        }
+        if let Some(tier) = text_in(&chunk.service_tier) {
+            self.service_tier = Some(tier.to_owned());
         }
         let mut usage = chunk.usage;
-        if let Some(choice) = chunk.choices.into_iter().flatten().next() {
-            usage = usage.or(choice.usage);
-            choice.delta.into_iter().for_each(|delta| self.delta(delta, draft));
-            if let Some(reason) = choice.finish_reason.filter(|reason| !reason.is_empty()) {
-                self.finished = true;
-                self.store_details(draft);
-                let stopped = format!("The provider stopped the reply: {reason}");
-                match reason.as_str() {
-                    "length" | "max_tokens" | "model_length" => draft.message.stop_reason = StopReason::Length,
-                    "content_filter" | "sensitive" => return Err(Fault::Permanent.because(stopped)),
-                    "error" | "abort" | "network_error" | "insufficient_system_resource" => {
-                        return Err(Fault::Transient.because(stopped));
-                    }
-                    _ => {}
-                }
-            }
+        if let Some(mut choice) = chunk.choices.into_iter().flatten().flatten().next() {
+            check_error(&choice.error)?;
+            usage = usage.or(choice.usage.take());
+            self.take_choice(choice, draft);
         }
         if let Some(usage) = usage {
-            let count = |paths: &[&str]| {
-                paths
-                    .iter()
-                    .find_map(|path| usage.pointer(path)?.as_u64())
-                    .unwrap_or_default()
-            };
-            let cached = count(&[
-                "/prompt_tokens_details/cached_tokens",
-                "/prompt_cache_hit_tokens",
-                "/cached_tokens",
-            ]);
-            let written = count(&["/prompt_tokens_details/cache_write_tokens"]);
-            draft.set_usage(
-                count(&["/prompt_tokens"]),
-                cached,
-                written,
-                count(&["/completion_tokens"]),
-            );
+            self.take_usage(&usage, draft);
         }
-        Ok(false)
+        Ok(Flow::Continue)
     }
 
-    fn may_end(&self) -> bool {
-        self.finished || !self.announces_finish
+    fn flush(&mut self, draft: &mut Draft) {
+        self.text.flush(draft);
+        if self.details.is_empty() && self.opaque.is_none() {
+            return;
+        }
+        let block = first_thinking_block(draft);
+        let signature = draft.signature(block);
+        *signature = Some(match &self.opaque {
+            Some(opaque) if self.details.is_empty() => {
+                json!({"field": signature, "reasoning_opaque": opaque}).to_string()
+            }
+            _ => json::to_string(&self.details),
+        });
     }
 }
 
-/// Text and summaries arrive in fragments, which have to go back whole.
-fn merge(details: &mut Vec<Value>, detail: Value) {
-    let continues = |last: &&mut Value| {
-        last["type"] == detail["type"] && last["index"] == detail["index"] && last.get("data").is_none()
+impl Chunks {
+    fn take_choice(&mut self, choice: Choice, draft: &mut Draft) {
+        // Some servers repeat the whole reply as `message` beside their deltas, or after them.
+        if let Some(delta) = choice.delta {
+            self.has_streamed = true;
+            self.take_delta(delta, draft);
+        } else if let Some(message) = choice.message.filter(|_| !self.has_streamed) {
+            self.take_delta(*message, draft);
+        }
+        let Some(reason) = text_in(&choice.finish_reason) else {
+            return;
+        };
+        // OpenRouter says `stop` of a reply in which Gemini failed to write a call.
+        let native = text_in(&choice.native_finish_reason).unwrap_or_default();
+        let has_lost_call = native == "MALFORMED_FUNCTION_CALL" && draft.message.calls().next().is_none();
+        let mut finish = Finish::of(if has_lost_call { native } else { reason });
+        if let Some(Finish::Failed(error)) = &mut finish
+            && !error.message.contains(native)
+        {
+            error.message += &format!(" ({native})");
+        }
+        draft.finish(finish);
+    }
+
+    fn take_delta(&mut self, delta: Delta, draft: &mut Draft) {
+        let reasoning = [&delta.reasoning_content, &delta.reasoning, &delta.reasoning_text];
+        for (field, value) in REASONING_FIELDS.into_iter().zip(reasoning) {
+            if let Some(thinking) = text_in(value) {
+                let block = draft.thinking_block();
+                draft.signature(block).get_or_insert_with(|| field.into());
+                draft.extend(block, thinking.to_owned());
+                break;
+            }
+        }
+        for detail in items_in(&delta.reasoning_details)
+            .iter()
+            .filter(|detail| detail.is_object())
+        {
+            first_thinking_block(draft);
+            merge_detail(&mut self.details, detail);
+        }
+        if let Some(opaque) = text_in(&delta.reasoning_opaque) {
+            first_thinking_block(draft);
+            self.opaque = Some(opaque.to_owned());
+        }
+        self.take_content(delta.content, draft);
+        if let Some(refusal) = text_in(&delta.refusal) {
+            self.text.push(refusal.to_owned(), draft);
+        }
+        let fragments = items_in(&delta.tool_calls);
+        let old_form = delta.function_call.as_deref().filter(|_| fragments.is_empty());
+        for fragment in fragments.iter().chain(old_form) {
+            self.text.flush(draft);
+            self.calls.push(fragment, draft);
+        }
+    }
+
+    /// Content is a string, a part, or a list of those.
+    fn take_content(&mut self, content: Value, draft: &mut Draft) {
+        match content {
+            Value::String(text) => self.text.push(text, draft),
+            Value::Array(parts) => {
+                for part in parts {
+                    self.take_content(part, draft);
+                }
+            }
+            // A token that looks like a number is sent as one by some servers.
+            Value::Number(digits) => self.text.push(digits.to_string(), draft),
+            Value::Object(_) => match content["type"].as_str() {
+                Some("thinking") => draft.thinking(words_in(&content["thinking"])),
+                Some("reasoning") => draft.thinking(words_in(content.get("summary").unwrap_or(&content))),
+                _ => self.text.push(words_in(&content), draft),
+            },
+            Value::Null | Value::Bool(_) => {}
+        }
+    }
+
+    fn take_usage(&self, usage: &Value, draft: &mut Draft) {
+        let prompt = count(&usage["prompt_tokens"]);
+        // xAI and Gemini leave thinking out of the completion's count, and have it in the total.
+        let beyond_prompt = count(&usage["total_tokens"]).saturating_sub(prompt);
+        let completion = count(&usage["completion_tokens"]);
+        let output = if prompt > 0 {
+            completion.max(beyond_prompt)
+        } else {
+            completion
+        };
+        if prompt == 0 && output == 0 && usage.get("cost").is_none() {
+            return;
+        }
+        let details = &usage["prompt_tokens_details"];
+        let places = [
+            &details["cached_tokens"],
+            &usage["prompt_cache_hit_tokens"],
+            &usage["cached_tokens"],
+        ];
+        draft.set_counts(Counts {
+            prompt,
+            cache_read: places.into_iter().map(count).find(|cached| *cached > 0).unwrap_or(0),
+            cache_write: count(&details["cache_write_tokens"]),
+            output,
+        });
+        draft.correct_cost(usage, self.service_tier.as_deref());
+    }
+}
+
+fn text_in(field: &Rare) -> Option<&str> {
+    non_empty(field.as_deref()?)
+}
+
+/// A list's items, or an object that stands for a list of one.
+fn items_in(field: &Rare) -> &[Value] {
+    match field.as_deref() {
+        Some(single @ Value::Object(_)) => std::slice::from_ref(single),
+        Some(list) => items(list),
+        None => &[],
+    }
+}
+
+/// The text of a string, a part, or a list of those.
+fn words_in(content: &Value) -> String {
+    match content {
+        Value::String(text) => text.clone(),
+        Value::Array(parts) => parts.iter().map(words_in).collect(),
+        Value::Object(part) => part.get("text").map(words_in).unwrap_or_default(),
+        _ => String::new(),
+    }
+}
+
+/// Some servers have an empty `error` in every chunk.
+fn check_error(error: &Rare) -> Result<(), ProviderError> {
+    match error.as_deref() {
+        Some(report @ Value::Object(fields)) if !fields.is_empty() => Err(ProviderError::in_stream(report)),
+        Some(report @ Value::String(words)) if !words.is_empty() => Err(ProviderError::in_stream(report)),
+        _ => Ok(()),
+    }
+}
+
+/// The block that carries the signature for all of a reply's thinking. It is begun if there is none.
+fn first_thinking_block(draft: &mut Draft) -> usize {
+    let mut blocks = draft.message.content.iter();
+    let first = blocks.position(|block| matches!(block, Block::Thinking { .. }));
+    first.unwrap_or_else(|| draft.thinking_block())
+}
+
+/// Text and summaries arrive in fragments, which have to go back whole. Encrypted details never do.
+fn merge_detail(details: &mut Vec<Value>, fragment: &Value) {
+    let is_continued = |last: &&mut Value| {
+        let has_other_index =
+            !last["index"].is_null() && !fragment["index"].is_null() && last["index"] != fragment["index"];
+        last["type"] == fragment["type"] && !has_other_index && last.get("data").is_none()
     };
-    let Some(Value::Object(last)) = details.last_mut().filter(continues) else {
+    let Some(last) = details.last_mut().filter(is_continued) else {
+        let mut detail = fragment.clone();
+        if detail["type"] == "reasoning.text" && !detail["text"].is_string() {
+            detail["text"] = "".into();
+        }
         return details.push(detail);
     };
-    for (name, value) in detail
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, value)| !value.is_null() && **value != "")
-    {
-        match (last.get_mut(name), value) {
-            (Some(Value::String(text)), Value::String(more)) if name == "text" || name == "summary" => {
-                text.push_str(more)
-            }
-            _ => drop(last.insert(name.clone(), value.clone())),
+    for (name, value) in fragment.as_object().into_iter().flatten() {
+        match (&mut last[name], value) {
+            (Value::String(text), Value::String(more)) if name == "text" || name == "summary" => text.push_str(more),
+            (known, _) if known.is_null() || *known == "" => *known = value.clone(),
+            _ => {}
         }
     }
 }

@@ -164,3 +164,19 @@ fn a_compaction_moves_the_anchor_forward() {
         .for_each(|part| assert_contains(&sent, part));
     assert_lacks(&sent, "answer-000");
 }
+
+#[test]
+fn it_gives_way_to_a_run_that_the_server_refuses_meanwhile() {
+    let rig = rig_with(json!({}));
+    let (mut client, gate) = speculating(&rig, notes("made early"));
+    // More refusals than the settings allow for, since the server is slow to free its slot.
+    script(&rig, [notes("made when due")], vec![refusal(503, "No slot is free"); 5]);
+    assert_eq!(client.ask("next").of_type("auto_retry_start").len(), 5);
+    gate.open();
+    client.ask("no summary is started after this");
+    assert_eq!(summary_requests(&rig).len(), 1);
+    assert_eq!(
+        section(&summary_in(&client.ask(&due())), "Work completed"),
+        "made when due"
+    );
+}

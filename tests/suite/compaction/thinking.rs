@@ -5,11 +5,24 @@ use std::sync::{Arc, Mutex};
 
 use super::*;
 
+/// Models that are known to bind their thinking.
+const BOUND: [&str; 2] = ["claude-opus-5-5", "claude-fable-5-1"];
+
+/// Renames the first two models. The first stays the default.
+fn name_models(rig: &Rig, [first, second]: [&str; 2]) {
+    for file in ["models.json", "settings.json"] {
+        let path = rig.agent_dir.join(file);
+        let text = rig.get(&path).replace("\"one\"", &format!("\"{first}\""));
+        rig.put(path, text.replace("\"two\"", &format!("\"{second}\"")));
+    }
+}
+
 /// A model that signs its thinking over all that came before, and refuses a block whose past has changed.
 /// It calls a tool whenever the last message says `use a tool`.
-fn signing_rig() -> Rig {
+fn signing_rig(names: [&str; 2]) -> Rig {
     let rig = rig_with(json!({"speculativeEnabled": false, "keepRecentTokens": 100}));
     rig.give_models(json!({"reasoning": true, "compat": {"forceAdaptiveThinking": true}}));
+    name_models(&rig, names);
     let signed = Arc::new(Mutex::new(HashMap::new()));
     rig.model.answer(move |request| {
         let (mut signed, blocks) = (signed.lock().unwrap(), unmarked(request));
@@ -87,7 +100,7 @@ fn sent_back(rig: &Rig, client: &mut Client) -> Vec<String> {
 
 #[test]
 fn a_compaction_drops_the_thinking_of_the_tail_for_good() {
-    let rig = signing_rig();
+    let rig = signing_rig(BOUND);
     let mut client = resume_with(&rig, 2);
     client.ask("one");
     assert_eq!(sent_back(&rig, &mut client), ["sig-0"]);
@@ -101,7 +114,7 @@ fn a_compaction_drops_the_thinking_of_the_tail_for_good() {
 
 #[test]
 fn a_tool_loop_goes_on_across_a_compaction() {
-    let rig = signing_rig();
+    let rig = signing_rig(BOUND);
     rig.put("big", format!("{}\n", filler(16)).repeat(500));
     let mut client = resume_with(&rig, 15);
     assert_eq!(reasons(&client.ask("use a tool")), ["threshold"]);
@@ -112,6 +125,7 @@ fn a_tool_loop_goes_on_across_a_compaction() {
 fn a_loop_that_lost_its_opening_block_finishes_without_a_thinking_budget() {
     let rig = foreground_rig();
     rig.give_models(json!({"reasoning": true}));
+    name_models(&rig, ["claude-haiku-4-5", "two"]);
     // With a budget, a model thinks only at the start of a loop.
     script(&rig, [], [thoughtful("sig", true), step(4000), step(4000)]);
     let mut client = resume_with(&rig, 15);
@@ -124,7 +138,7 @@ fn a_loop_that_lost_its_opening_block_finishes_without_a_thinking_budget() {
 
 #[test]
 fn a_reload_drops_it_only_if_the_prompt_changed() {
-    let rig = signing_rig();
+    let rig = signing_rig(BOUND);
     let mut client = rig.start(&[]);
     client.ask("one");
     client.get("reload");
@@ -137,12 +151,43 @@ fn a_reload_drops_it_only_if_the_prompt_changed() {
 
 #[test]
 fn it_is_not_put_back_after_a_change_of_model() {
-    let rig = signing_rig();
+    let rig = signing_rig(BOUND);
     let mut client = rig.start(&[]);
     client.ask("one");
-    for model in ["two", "one"] {
+    for model in [BOUND[1], BOUND[0]] {
         client.data("set_model", json!({"provider": "scripted", "modelId": model}));
         assert!(sent_back(&rig, &mut client).is_empty(), "{model}");
     }
     assert_eq!(sent_back(&rig, &mut client), ["sig-2"]);
+}
+
+#[test]
+fn a_model_that_binds_unannounced_is_sent_no_more_of_what_it_refused() {
+    let rig = signing_rig(["house-model", "two"]);
+    let mut client = resume_with(&rig, 2);
+    client.ask("one");
+    client.ask("two");
+    compact(&mut client);
+    let records = client.ask("three");
+    assert_contains(
+        &records.one("extension_ui_request")["message"].to_string(),
+        "invalid signature",
+    );
+    assert!(records.of_type("auto_retry_start").is_empty());
+    let before = rig.model.requests().len();
+    assert_eq!(sent_back(&rig, &mut client), ["sig-2"]);
+    assert_eq!(rig.model.requests().len(), before + 1);
+}
+
+#[test]
+fn a_model_that_does_not_bind_keeps_thinking_through_a_compaction() {
+    let rig = foreground_rig();
+    rig.give_models(json!({"reasoning": true}));
+    name_models(&rig, ["claude-haiku-4-5", "two"]);
+    rig.put("big", format!("{}\n", filler(16)).repeat(500));
+    script(&rig, [], [thoughtful("sig", true)]);
+    let mut client = resume_with(&rig, 15);
+    assert_eq!(reasons(&client.ask("work")), ["threshold"]);
+    assert_eq!(rig.model.last().body["thinking"]["type"], "enabled");
+    assert_eq!(sent_back(&rig, &mut client), ["sig"]);
 }

@@ -81,9 +81,10 @@ fn a_conversation_moves_through_all_four_apis() {
         client.ask("again");
         let request = rig.model.last();
         assert_eq!(request.api, api);
-        ["signed-by-claude", "private", "odd id", "|fc_"]
-            .iter()
-            .for_each(|gone| assert_lacks(&request.text(), gone));
+        assert_lacks(&request.text(), "|fc_");
+        for its_own in ["signed-by-claude", "private", "odd id"] {
+            assert_eq!(request.text().contains(its_own), api == Api::Anthropic, "{its_own}");
+        }
     }
 }
 
@@ -129,9 +130,9 @@ fn google_gets_signatures_on_their_parts_and_a_stand_in_for_a_missing_one() {
     );
     assert_has(
         &contents[1]["parts"],
-        json!([{"thoughtSignature": "c2ln"}, {"thoughtSignature": null}]),
+        json!([{"text": "hm", "thought": true}, {"thoughtSignature": "c2ln"}, {"thoughtSignature": null}]),
     );
-    let second_id = &contents[1]["parts"][1]["functionCall"]["id"];
+    let second_id = &contents[1]["parts"][2]["functionCall"]["id"];
     assert_ne!(second_id, "same");
     assert_has(
         &contents[2]["parts"],

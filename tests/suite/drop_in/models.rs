@@ -28,7 +28,7 @@ fn one_key_in_the_environment_is_enough() {
 #[test]
 fn every_line_of_the_catalogue_is_a_model() {
     let rig = bare_rig();
-    let data = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/config/catalogue/data")).unwrap();
+    let data = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/models/catalogue/data")).unwrap();
     let (mut keys, mut count) = (json!({}), 0);
     for path in data.map(|entry| entry.unwrap().path()) {
         keys[path.file_stem().unwrap().to_str().unwrap()] = json!({"type": "api_key", "key": "k"});

@@ -41,6 +41,8 @@ pub struct Reply {
     pub too_long: bool,
     /// These events are sent instead of any others.
     pub events: Option<Vec<Value>>,
+    /// This content type and body are sent instead of any events.
+    pub raw: Option<(&'static str, Vec<u8>)>,
     pub gate: Option<Gate>,
 }
 
@@ -312,29 +314,33 @@ impl Model {
             gate.set(0);
             gate.wait(1);
         }
-        let (kind, body) = match reply.status {
-            Some(_) => (
-                "application/json",
-                json!({"error": {"message": reply.text}}).to_string(),
-            ),
-            None => ("text/event-stream", streams::write(&request, &reply, number)),
-        };
-        let headers: String = reply
-            .headers
-            .iter()
-            .map(|(name, value)| format!("{name}: {value}\r\n"))
-            .collect();
-        let (status, length) = (reply.status.unwrap_or(200), body.len() + usize::from(reply.broken));
-        let response =
-            format!("HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\ncontent-length: {length}\r\n{headers}\r\n{body}");
         connection
-            .write_all(response.as_bytes())
+            .write_all(&response(&request, &reply, number))
             .ok()
             .filter(|()| !reply.broken)
     }
 }
 
-fn receive(connection: &TcpStream) -> Option<Request> {
+/// The HTTP response that carries `reply`.
+pub fn response(request: &Request, reply: &Reply, number: usize) -> Vec<u8> {
+    let (kind, body) = match (&reply.raw, reply.status) {
+        (Some(raw), _) => raw.clone(),
+        (None, Some(_)) => (
+            "application/json",
+            json!({"error": {"message": reply.text}}).to_string().into(),
+        ),
+        (None, None) => ("text/event-stream", streams::write(request, reply, number).into()),
+    };
+    let status = reply.status.unwrap_or(200);
+    let length = body.len() + usize::from(reply.broken);
+    let mut head = format!("HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\ncontent-length: {length}\r\n");
+    for (name, value) in &reply.headers {
+        head += &format!("{name}: {value}\r\n");
+    }
+    [head.as_bytes(), b"\r\n", &body].concat()
+}
+
+pub fn receive(connection: impl Read) -> Option<Request> {
     let mut reader = BufReader::new(connection);
     let head: Vec<_> = (&mut reader)
         .lines()

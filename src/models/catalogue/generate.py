@@ -1,7 +1,7 @@
 """Writes data/ and generated.rs from the npm package @earendil-works/pi-ai.
 
 npm install --prefix /tmp/catalogue @earendil-works/pi-ai
-python3 src/config/catalogue/generate.py /tmp/catalogue/node_modules/@earendil-works/pi-ai
+python3 src/models/catalogue/generate.py /tmp/catalogue/node_modules/@earendil-works/pi-ai
 """
 
 import json

@@ -1,0 +1,286 @@
+//! API keys and headers: where each comes from.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::rc::Rc;
+use std::time::{Duration, SystemTime};
+
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+
+use super::template::{Part, parts};
+use super::{Secrets, catalogue};
+use crate::config::{Environment, Findings};
+use crate::protocol::Object;
+
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// What one request is sent with.
+#[derive(Default)]
+pub struct Credentials {
+    pub key: Option<SecretString>,
+    /// Whether the key goes in `Authorization`, whatever the API's own habit.
+    pub bearer: bool,
+    pub headers: Vec<(String, SecretString)>,
+}
+
+/// Where a provider's key comes from, in the order of precedence.
+enum Source {
+    Flag(SecretString),
+    /// A template from `auth.json`, whose commands run once.
+    Stored(String),
+    /// A template from `models.json`, whose commands run for each request.
+    Configured(String),
+    Variable(&'static str),
+}
+
+/// `--api-key`, and the one provider that it is for.
+struct Flag {
+    provider: String,
+    key: SecretString,
+}
+
+pub(super) struct Keys {
+    env: Environment,
+    flag: Option<Flag>,
+    auth_path: PathBuf,
+    /// The content of `auth.json`, and when that was last changed.
+    stored: RefCell<Object>,
+    stored_at: Cell<Option<SystemTime>>,
+    /// A provider whose entry in `auth.json` does not count.
+    ignored: Option<String>,
+    command_outputs: RefCell<HashMap<String, String>>,
+    secrets: Rc<Secrets>,
+}
+
+impl Keys {
+    pub fn load(env: &Environment, configured: &Object, flag: Option<&SecretString>, findings: &mut Findings) -> Self {
+        let keys = Self {
+            env: env.clone(),
+            flag: None,
+            auth_path: env.agent_dir.join("auth.json"),
+            stored: RefCell::default(),
+            stored_at: Cell::default(),
+            ignored: None,
+            command_outputs: RefCell::default(),
+            secrets: Rc::new(Secrets::collect(env, configured, flag)),
+        };
+        keys.stored_at.set(keys.auth_changed_at());
+        keys.take_stored(findings.read_object(&keys.auth_path));
+
+        let mut logins = Vec::new();
+        for (provider, entry) in keys.stored.borrow().iter() {
+            if entry["type"] == "oauth" && stored_key(provider, entry).is_none() {
+                logins.push(provider.clone());
+            }
+        }
+        if !logins.is_empty() {
+            let problem = format!(
+                "rang cannot use subscription logins ({}); use an API key",
+                logins.join(", ")
+            );
+            findings.warn(&keys.auth_path, problem);
+        }
+        keys
+    }
+
+    fn auth_changed_at(&self) -> Option<SystemTime> {
+        self.auth_path.metadata().ok()?.modified().ok()
+    }
+
+    fn take_stored(&self, stored: Object) {
+        self.secrets.add_stored(&self.env, &stored);
+        self.stored.replace(stored);
+    }
+
+    /// A key that is replaced while rang runs, by pi or by a script that rotates it, counts from the next request.
+    fn refresh_stored(&self) {
+        let changed_at = self.auth_changed_at();
+        if changed_at == self.stored_at.get() {
+            return;
+        }
+        let mut findings = Findings::default();
+        let stored = findings.read_object(&self.auth_path);
+        // A file that is being written is read again later.
+        if findings.warnings.is_empty() {
+            self.stored_at.set(changed_at);
+            self.take_stored(stored);
+        }
+    }
+
+    pub fn set_flag(&mut self, provider: &str, key: SecretString) {
+        self.flag = Some(Flag {
+            provider: provider.to_owned(),
+            key,
+        });
+    }
+
+    pub fn ignore_stored(&mut self, provider: &str) {
+        self.ignored = Some(provider.to_owned());
+    }
+
+    pub fn secrets(&self) -> &Rc<Secrets> {
+        &self.secrets
+    }
+
+    fn stored_entry(&self, provider: &str) -> Value {
+        let stored = self.stored.borrow();
+        let entry = stored
+            .get(provider)
+            .filter(|_| self.ignored.as_deref() != Some(provider));
+        entry.cloned().unwrap_or_default()
+    }
+
+    fn source(&self, provider: &str, configured: &Value) -> Option<Source> {
+        if let Some(flag) = &self.flag
+            && flag.provider == provider
+        {
+            return Some(Source::Flag(flag.key.clone()));
+        }
+        if let Some(template) = stored_key(provider, &self.stored_entry(provider)) {
+            return Some(Source::Stored(template.to_owned()));
+        }
+        if let Some(template) = configured["apiKey"].as_str() {
+            return Some(Source::Configured(template.to_owned()));
+        }
+        let mut variables = catalogue::provider(provider)?.key_variables();
+        variables
+            .find(|name| self.env.var(name).is_some())
+            .map(Source::Variable)
+    }
+
+    pub fn origin(&self, provider: &str, configured: &Value) -> &'static str {
+        match self.source(provider, configured) {
+            None => "no key needed",
+            Some(Source::Flag(_)) => "key from --api-key",
+            Some(Source::Stored(_)) => "key from auth.json",
+            Some(Source::Configured(_)) => "key from models.json",
+            Some(Source::Variable(_)) => "key from the environment",
+        }
+    }
+
+    /// Says what is missing, without running any command. A provider that only `models.json` knows may have no key.
+    pub fn check(&self, provider: &str, configured: &Value) -> Result<(), String> {
+        let advice = match self.source(provider, configured) {
+            Some(Source::Stored(template) | Source::Configured(template)) if !template.starts_with('!') => {
+                self.expand(provider, &template).err()
+            }
+            Some(_) => None,
+            None if has_auth_header(configured) => None,
+            None => catalogue::provider(provider).map(|known| format!("set {}, or pass --api-key", known.key_variable)),
+        };
+        match advice {
+            Some(advice) => Err(format!("No API key for {provider}: {advice}")),
+            None => Ok(()),
+        }
+    }
+
+    pub async fn credentials(
+        &self,
+        provider: &str,
+        configured: &Value,
+        headers: &Value,
+    ) -> Result<Credentials, String> {
+        self.refresh_stored();
+        self.check(provider, configured)?;
+        let mut credentials = Credentials::default();
+        let key = match self.source(provider, configured) {
+            None => String::new(),
+            Some(Source::Flag(key)) => key.expose_secret().to_owned(),
+            Some(Source::Stored(template)) => self.resolve_once(provider, template).await?,
+            Some(Source::Configured(template)) => self.resolve(provider, &template).await?,
+            Some(Source::Variable(name)) => self.env.var(name).unwrap_or_default().to_owned(),
+        };
+        let key = key.trim();
+        if !key.is_empty() {
+            credentials.key = Some(key.into());
+            let bearer_token = self.env.var(catalogue::ANTHROPIC_BEARER).map(str::trim);
+            credentials.bearer = provider == "anthropic" && bearer_token == Some(key);
+            if configured["authHeader"] == true {
+                credentials
+                    .headers
+                    .push(("authorization".into(), format!("Bearer {key}").into()));
+            }
+        }
+        for (name, template) in headers.as_object().into_iter().flatten() {
+            if let Some(template) = template.as_str() {
+                credentials
+                    .headers
+                    .push((name.clone(), self.resolve(provider, template).await?.into()));
+            }
+        }
+        Ok(credentials)
+    }
+
+    async fn resolve_once(&self, provider: &str, template: String) -> Result<String, String> {
+        if let Some(known) = self.command_outputs.borrow().get(&template) {
+            return Ok(known.clone());
+        }
+        let value = self.resolve(provider, &template).await?;
+        if template.starts_with('!') {
+            self.command_outputs.borrow_mut().insert(template, value.clone());
+        }
+        Ok(value)
+    }
+
+    async fn resolve(&self, provider: &str, template: &str) -> Result<String, String> {
+        let Some(command) = template.strip_prefix('!') else {
+            return self.expand(provider, template);
+        };
+        let printed = self.run(command).await;
+        let value = printed.map_err(|problem| format!("No API key for {provider}: its command {problem}"))?;
+        self.secrets.add_printed(&value);
+        Ok(value)
+    }
+
+    /// What a key command prints. The error completes the sentence "its command ...".
+    async fn run(&self, command: &str) -> Result<String, String> {
+        let mut shell = tokio::process::Command::new("/bin/sh");
+        shell.args(["-c", command]).env_clear().envs(&*self.env.vars);
+        shell.stdin(Stdio::null()).kill_on_drop(true);
+        let finished = tokio::time::timeout(COMMAND_TIMEOUT, shell.output()).await;
+        let started = finished.map_err(|_| format!("took over {} s", COMMAND_TIMEOUT.as_secs()))?;
+        let output = started.map_err(|error| format!("could not start: {error}"))?;
+        if !output.status.success() {
+            return Err(format!("ended with {}", output.status));
+        }
+        match String::from_utf8_lossy(&output.stdout).trim() {
+            "" => Err("printed nothing".into()),
+            printed => Ok(printed.to_owned()),
+        }
+    }
+
+    /// An entry of `auth.json` can bring variables of its own, which come before the environment's.
+    fn expand(&self, provider: &str, template: &str) -> Result<String, String> {
+        let entry = self.stored_entry(provider);
+        let mut expanded = String::new();
+        for part in parts(template) {
+            expanded += match part {
+                Part::Text(text) => text,
+                Part::Variable(name) => {
+                    let value = entry["env"][name].as_str().or(self.env.var(name));
+                    value.ok_or_else(|| format!("the variable {name} is not set"))?
+                }
+            };
+        }
+        Ok(expanded)
+    }
+}
+
+/// The key in an entry of `auth.json`. OpenRouter's sign-in yields an ordinary key, which never needs refreshing.
+fn stored_key<'a>(provider: &str, entry: &'a Value) -> Option<&'a str> {
+    let field = if provider == "openrouter" && entry["type"] == "oauth" {
+        "access"
+    } else {
+        "key"
+    };
+    entry[field].as_str()
+}
+
+/// Whether the provider's own headers carry its credentials, as a company's gateway may want.
+fn has_auth_header(configured: &Value) -> bool {
+    let mut names = configured["headers"].as_object().into_iter().flat_map(Object::keys);
+    names.any(|name| name.eq_ignore_ascii_case("authorization") || name.eq_ignore_ascii_case("x-api-key"))
+}

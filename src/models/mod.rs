@@ -1,0 +1,256 @@
+//! The models and their credentials: the built-in catalogue, changed and extended by `models.json` and `--base-url`.
+
+mod api;
+mod catalogue;
+mod definition;
+mod keys;
+mod search;
+mod secrets;
+mod template;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use api::Api;
+pub use definition::check_provider;
+use definition::{Definition, define, listed_models, with_provider_settings};
+pub use keys::Credentials;
+use keys::Keys;
+pub use search::Choice;
+pub use secrets::{REDACTED, Secrets};
+use serde_json::{Value, json};
+
+use crate::config::{Environment, Findings, Options, Settings, overlay};
+use crate::protocol::{ErrorCode, Failure, Model, Object, ThinkingLevel};
+
+/// The provider and API that play back a session file. The model's id is the file.
+pub const REPLAY: &str = "replay";
+/// The provider that `--base-url` makes unless `--provider` names one, so that no key goes to the URL unasked.
+const CUSTOM_PROVIDER: &str = "custom";
+
+pub struct Models {
+    path: PathBuf,
+    /// The `providers` of `models.json`.
+    configured: Object,
+    keys: Keys,
+    /// The provider that `--base-url` made.
+    from_flags: Option<String>,
+}
+
+impl Models {
+    pub fn load(env: &Environment, options: &Options, findings: &mut Findings) -> Self {
+        let path = env.agent_dir.join("models.json");
+        let mut file = findings.read_object(&path);
+        let mut configured = match file.remove("providers") {
+            Some(Value::Object(providers)) => providers,
+            None if file.keys().all(|key| key == "$schema") => Object::new(),
+            _ => {
+                findings.warn(
+                    &path,
+                    "expected an object named \"providers\" at the top; the file is ignored",
+                );
+                Object::new()
+            }
+        };
+        configured.extend(options.providers.clone());
+        let mut models = Self {
+            keys: Keys::load(env, &configured, options.api_key.as_ref(), findings),
+            path,
+            configured,
+            from_flags: None,
+        };
+        models.add_provider_from_flags(options);
+        models.report_mistakes(findings);
+        if env.var("PI_CACHE_RETENTION") == Some("long") {
+            let notice = "PI_CACHE_RETENTION has no effect: rang keeps each provider's default";
+            findings.warnings.push(notice.into());
+        }
+        if let Some(key) = &options.api_key
+            && let Ok(Some(choice)) = models.chosen_by(options)
+        {
+            models.keys.set_flag(&choice.model.provider, key.clone());
+        }
+        models
+    }
+
+    fn add_provider_from_flags(&mut self, options: &Options) {
+        let Some(provider) = provider_from_flags(options) else {
+            return;
+        };
+        let name = options.provider.as_deref().unwrap_or(CUSTOM_PROVIDER);
+        // A provider that happens to have the stand-in name must not lend its key and headers.
+        if options.provider.is_none() {
+            self.configured.shift_remove(name);
+            self.keys.ignore_stored(name);
+        }
+        overlay(self.configured.entry(name).or_insert(Value::Null), &provider);
+        self.from_flags = Some(name.to_owned());
+    }
+
+    fn report_mistakes(&self, findings: &mut Findings) {
+        for (provider, config) in &self.configured {
+            for model in listed_models(config) {
+                if let Err(problem) = define(provider, config, model) {
+                    findings.warn(&self.path, format_args!("provider {provider}: {problem}; skipped"));
+                }
+            }
+            // The file is shared with pi, which has providers of its own to override.
+            let is_built_in =
+                catalogue::provider(provider).is_some() || catalogue::PI_ONLY.contains(&provider.as_str());
+            if !config["models"].is_array() && !is_built_in {
+                findings.warn(
+                    &self.path,
+                    format_args!("provider {provider} needs a list named \"models\""),
+                );
+            }
+        }
+    }
+
+    pub fn secrets(&self) -> &Rc<Secrets> {
+        self.keys.secrets()
+    }
+
+    /// Every provider's id, those of `models.json` first.
+    pub fn providers(&self) -> impl Iterator<Item = &str> {
+        let configured = self.configured.keys().map(String::as_str);
+        let built_in = catalogue::PROVIDERS.iter().map(|provider| provider.id);
+        configured.chain(built_in.filter(|id| !self.is_configured(id)))
+    }
+
+    pub fn is_configured(&self, provider: &str) -> bool {
+        self.configured.contains_key(provider)
+    }
+
+    fn config(&self, provider: &str) -> &Value {
+        self.configured.get(provider).unwrap_or(&Value::Null)
+    }
+
+    /// Fails, saying what to set, if the provider needs a key and has none.
+    pub fn check_key(&self, provider: &str) -> Result<(), Failure> {
+        let checked = self.keys.check(provider, self.config(provider));
+        checked.map_err(|why| ErrorCode::NoModel.because(why))
+    }
+
+    /// Where a provider's key comes from, in words.
+    pub fn key_origin(&self, provider: &str) -> String {
+        self.keys.origin(provider, self.config(provider)).into()
+    }
+
+    pub async fn credentials(&self, model: &Model) -> Result<Credentials, String> {
+        let config = self.config(&model.provider);
+        let headers = match self.definition(&model.provider, &model.id) {
+            Some(definition) => definition.headers,
+            None => config["headers"].clone(),
+        };
+        self.keys.credentials(&model.provider, config, &headers).await
+    }
+
+    fn definition(&self, provider: &str, id: &str) -> Option<Definition> {
+        let config = self.config(provider);
+        if let Some(own) = listed_models(config).rfind(|model| model["id"] == id) {
+            return define(provider, config, own).ok();
+        }
+        let built_in = catalogue::provider(provider)?.model(id)?;
+        define(provider, config, &with_provider_settings(built_in, config)).ok()
+    }
+
+    pub fn find(&self, provider: &str, id: &str) -> Option<Arc<Model>> {
+        let model = if provider == REPLAY {
+            definition::replay(id)
+        } else {
+            self.definition(provider, id)?.model
+        };
+        Some(Arc::new(model))
+    }
+
+    pub fn of_provider(&self, provider: &str) -> Vec<Arc<Model>> {
+        let config = self.config(provider);
+        let mut entries: Vec<Value> = listed_models(config).cloned().collect();
+        for built_in in catalogue::provider(provider)
+            .into_iter()
+            .flat_map(|known| known.models())
+        {
+            if listed_models(config).all(|own| own["id"] != built_in["id"]) {
+                entries.push(with_provider_settings(built_in, config));
+            }
+        }
+        let definitions = entries.iter().filter_map(|entry| define(provider, config, entry).ok());
+        definitions.map(|definition| Arc::new(definition.model)).collect()
+    }
+
+    fn usable_providers(&self) -> impl Iterator<Item = &str> {
+        self.providers().filter(|provider| self.check_key(provider).is_ok())
+    }
+
+    /// The models that have a key or need none.
+    pub fn available(&self) -> Vec<Arc<Model>> {
+        self.usable_providers()
+            .flat_map(|provider| self.of_provider(provider))
+            .collect()
+    }
+
+    fn default_of(&self, provider: &str) -> Option<Arc<Model>> {
+        let own = listed_models(self.config(provider)).find_map(|model| self.find(provider, model["id"].as_str()?));
+        own.or_else(|| self.find(provider, catalogue::provider(provider)?.default_model))
+    }
+
+    /// The model that the settings name, if they name one. It is an error if that cannot be used.
+    pub fn preferred(&self, settings: &Settings) -> Option<Result<Arc<Model>, Failure>> {
+        let found = match (&settings.default_provider, &settings.default_model) {
+            (None, None) => return None,
+            (Some(provider), Some(id)) => self
+                .find(provider, id)
+                .ok_or_else(|| not_found(&format!("{provider}/{id}"))),
+            (Some(provider), None) => self.default_of(provider).ok_or_else(|| not_found(provider)),
+            (None, Some(id)) => self.usable(id).ok_or_else(|| not_found(id)),
+        };
+        Some(found.and_then(|model| self.check_key(&model.provider).map(|()| model)))
+    }
+
+    pub fn first_usable(&self) -> Option<Arc<Model>> {
+        self.usable_providers().find_map(|provider| self.default_of(provider))
+    }
+
+    /// What to set when no model can be used.
+    pub fn none_set_up(&self) -> Failure {
+        let mut missing_keys = String::new();
+        for provider in self.configured.keys() {
+            if let Err(failure) = self.check_key(provider) {
+                missing_keys += &format!(" {failure}.");
+            }
+        }
+        ErrorCode::NoModel.because(format!(
+            "A model is not configured.{missing_keys} Set an API key in ANTHROPIC_API_KEY, OPENAI_API_KEY, \
+             GEMINI_API_KEY, OPENROUTER_API_KEY or DEEPSEEK_API_KEY; or pass --base-url URL --model ID for a server of \
+             your own; or describe a provider in {}.",
+            self.path.display()
+        ))
+    }
+}
+
+fn not_found(name: &str) -> Failure {
+    ErrorCode::NotFound.because(format!("Model not found: {name}"))
+}
+
+/// The provider that `--base-url` and its companions describe, as `models.json` would have it.
+fn provider_from_flags(options: &Options) -> Option<Value> {
+    let api = options.api.as_deref().unwrap_or(Api::Completions.name());
+    let mut url = options.base_url.as_deref()?.trim_end_matches('/').to_owned();
+    let is_bare_host = reqwest::Url::parse(&url).is_ok_and(|url| url.path() == "/");
+    if is_bare_host {
+        url += match Api::named(api) {
+            Some(Api::Anthropic) => "",
+            Some(Api::Google) => "/v1beta",
+            _ => "/v1",
+        };
+    }
+    let window = options.context_window.unwrap_or(definition::DEFAULT_WINDOW);
+    let model = json!({
+        "id": options.model.as_ref()?,
+        "contextWindow": window,
+        "maxTokens": definition::DEFAULT_MAX_TOKENS.min(window / 4),
+        "reasoning": options.thinking.is_some_and(|level| level != ThinkingLevel::Off),
+    });
+    Some(json!({"baseUrl": url, "api": api, "models": [model]}))
+}

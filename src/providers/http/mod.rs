@@ -1,0 +1,150 @@
+//! Sends a request over HTTP, and hands back its reply as it arrives.
+
+mod proxy;
+mod reply;
+mod tls;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::time::Duration;
+
+use bytes::Bytes;
+use proxy::Proxy;
+use reply::Reply;
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use secrecy::ExposeSecret;
+use tls::TrustSources;
+
+use super::{Compat, Fault, ProviderError, Request, dialect};
+use crate::config::{Environment, Settings};
+use crate::models::Credentials;
+use crate::protocol::VERSION;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The HTTP clients of a process, each with its open connections.
+#[derive(Default)]
+pub struct Http {
+    clients: RefCell<HashMap<ClientOptions, reqwest::Client>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct ClientOptions {
+    proxy: Option<Proxy>,
+    trust: TrustSources,
+    stall_timeout: Option<Duration>,
+}
+
+impl Http {
+    pub(super) async fn send(
+        &self,
+        env: &Environment,
+        settings: &Settings,
+        request: &Request,
+        credentials: &Credentials,
+        body: Bytes,
+    ) -> Result<Reply, ProviderError> {
+        let model = &request.model;
+        let compat = Compat::of(model);
+        let url = endpoint(request)?;
+        let client = self.client(ClientOptions {
+            proxy: Proxy::for_url(&url, env, settings),
+            trust: TrustSources::of(env),
+            stall_timeout: settings.stall_timeout(),
+        })?;
+        let headers = headers(request, &compat, credentials)?;
+        tracing::debug!(model = %model, bytes = body.len(), "request");
+        let sent = client.post(url).headers(headers).body(body).send().await;
+        // A URL can hold a key in its query.
+        let response = sent.map_err(|mut error| {
+            if let Some(url) = error.url_mut() {
+                url.set_query(None);
+            }
+            ProviderError::from_network(&error)
+        })?;
+        Reply::open(response, dialect(model).decoder(), &compat).await
+    }
+
+    fn client(&self, options: ClientOptions) -> Result<reqwest::Client, ProviderError> {
+        if let Some(client) = self.clients.borrow().get(&options) {
+            return Ok(client.clone());
+        }
+        let mut builder = reqwest::Client::builder()
+            .user_agent(format!("rang/{VERSION}"))
+            .connect_timeout(CONNECT_TIMEOUT)
+            // A redirect could carry the key to another host.
+            .redirect(reqwest::redirect::Policy::none())
+            // The proxy comes from the session's environment, which need not be the process's.
+            .no_proxy()
+            .tls_backend_preconfigured(tls::client_config(options.trust.clone()));
+        if let Some(timeout) = options.stall_timeout {
+            builder = builder.read_timeout(timeout);
+        }
+        if let Some(proxy) = &options.proxy {
+            builder = builder.proxy(proxy.to_reqwest()?);
+        }
+        let client = builder.build().map_err(|error| ProviderError::from_network(&error))?;
+        self.clients.borrow_mut().insert(options, client.clone());
+        Ok(client)
+    }
+}
+
+/// The API's path goes before any query of the base URL, such as Azure's `api-version`.
+fn endpoint(request: &Request) -> Result<reqwest::Url, ProviderError> {
+    let model = &request.model;
+    let (base, query) = model.base_url.split_once('?').unwrap_or((&model.base_url, ""));
+    let mut url = format!("{}{}", base.trim_end_matches('/'), dialect(model).path(model));
+    if !query.is_empty() {
+        url.push(if url.contains('?') { '&' } else { '?' });
+        url.push_str(query);
+    }
+    reqwest::Url::parse(&url).map_err(|error| Fault::Permanent.because(format!("The URL of {model} is wrong: {error}")))
+}
+
+fn headers(request: &Request, compat: &Compat, credentials: &Credentials) -> Result<HeaderMap, ProviderError> {
+    let dialect = dialect(&request.model);
+    let mut headers = HeaderMap::new();
+    set_header(&mut headers, "content-type", "application/json")?;
+    // A gateway holds a stream back while it compresses it. One that compresses anyway is still understood.
+    set_header(&mut headers, "accept-encoding", "identity")?;
+    for (name, value) in dialect.headers(request, compat) {
+        set_header(&mut headers, name, &value)?;
+    }
+    if let Some(key) = &credentials.key {
+        match dialect.key_header() {
+            Some(name) if !credentials.bearer => set_header(&mut headers, name, key.expose_secret())?,
+            _ => set_header(
+                &mut headers,
+                "authorization",
+                &format!("Bearer {}", key.expose_secret()),
+            )?,
+        }
+    }
+    for (name, value) in &credentials.headers {
+        let mut value = value.expose_secret().to_owned();
+        // The user's betas are added to those that the body depends on.
+        if name.eq_ignore_ascii_case("anthropic-beta")
+            && let Some(needed) = headers.get("anthropic-beta").and_then(|needed| needed.to_str().ok())
+        {
+            let mut betas: Vec<_> = value
+                .split(',')
+                .map(str::trim)
+                .filter(|beta| !beta.is_empty())
+                .collect();
+            let missing: Vec<_> = needed.split(',').filter(|beta| !betas.contains(beta)).collect();
+            betas.extend(missing);
+            value = betas.join(",");
+        }
+        set_header(&mut headers, name, &value)?;
+    }
+    Ok(headers)
+}
+
+fn set_header(headers: &mut HeaderMap, name: &str, value: &str) -> Result<(), ProviderError> {
+    let (Ok(header), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::from_str(value)) else {
+        return Err(Fault::Permanent.because(format!("The header {name} holds characters that HTTP does not allow")));
+    };
+    value.set_sensitive(true);
+    headers.insert(header, value);
+    Ok(())
+}
