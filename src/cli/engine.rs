@@ -11,7 +11,6 @@ use super::{Flags, Status};
 use crate::agent::{Host, Sink};
 use crate::config::{Environment, Options};
 use crate::protocol::{ErrorCode, Failure, SessionHeader};
-use crate::runtime::Start;
 use crate::server::{self, EventFilter, Server, Writer, stdio};
 
 /// Once it is told to stop, the process does not wait longer than this for a reader that has stalled.
@@ -51,12 +50,6 @@ impl Engine {
         }
         let host = Host::new(env, options, sink);
         let first = server::open_first(&host, &flags.start()).await?;
-        if let Start::WithId(id) = flags.start()
-            && !host.options.no_session
-            && first.agent.session().context().items().is_empty()
-        {
-            host.warn(&format!("This folder has no session {id}, so a new one is started"));
-        }
         if let Some(name) = &flags.name {
             first.store_name(name)?;
         }

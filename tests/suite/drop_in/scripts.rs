@@ -262,14 +262,6 @@ fn a_prompt_may_start_with_front_matter() {
 }
 
 #[test]
-fn a_session_id_that_is_new_earns_a_notice() {
-    let rig = Rig::new([]);
-    let arguments = ["--session-id", "nightly", "-p", "Hi"];
-    assert_contains(&rig.run(&arguments, "").stderr, "no session nightly");
-    assert_eq!(rig.run(&arguments, "").stderr, "");
-}
-
-#[test]
 fn every_problem_is_named_unless_references_would_multiply_them() {
     let mut definitions = json!({"d0": {"type": "number"}});
     for level in 1..=40 {
