@@ -1,6 +1,7 @@
-//! The one road that every tool call takes.
+//! The one road that every tool call takes: normalizing, hooks, permission rules, the tool, and evidence.
 
-use std::borrow::Cow;
+use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,11 +9,12 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
 use super::evidence::Effect;
-use super::{Invocation, Prefix, Run};
+use super::{Invocation, Prefix, Run, Tool};
 use crate::models::REDACTED;
 use crate::protocol::{Event, Hook, Message, StopReason, ToolCall, ToolOutput, json};
 use crate::providers::UNPARSED_ARGUMENTS;
-use crate::tools::Builtin;
+use crate::tools::encoding::Encoding;
+use crate::tools::{self, Builtin, Workspace};
 
 /// Editors read a file's old text when they see `tool_execution_start`. This lets them get there first.
 const EDITOR_HEAD_START: Duration = Duration::from_millis(4);
@@ -21,57 +23,62 @@ impl Run<'_> {
     /// Runs a reply's calls at once, except that each waits for the edits and writes before it.
     /// So `edit` and then `bash` test the new code, and two edits of one file land in order.
     pub(super) async fn run_calls(&self, message: &Message) -> Vec<Arc<Message>> {
-        let (agent, prefix) = (self.agent, self.agent.prefix());
+        let agent = self.agent;
+        let prefix = &agent.prefix();
         let Some(reply) = message.as_assistant() else {
             return Vec::new();
         };
-        let calls: Vec<_> = reply.calls().collect();
-        for call in &calls {
+        // The stored reply keeps the arguments as the model sent them. Everything from here on sees these copies.
+        let mut calls: Vec<ToolCall> = reply.calls().cloned().collect();
+        for call in &mut calls {
+            normalize(prefix, call);
             agent.emit(Event::ToolExecutionStart {
                 tool_call_id: call.id.clone(),
                 tool_name: call.name.clone(),
                 args: call.arguments.clone(),
             });
         }
-        let changes_a_file = |call: &ToolCall| {
-            prefix
-                .tool(&call.name)
-                .and_then(|tool| tool.as_builtin())
-                .is_some_and(Builtin::changes_a_file)
-        };
-        if !agent.host.options.unattended && calls.iter().any(|call| changes_a_file(call)) {
+        if !agent.host.options.unattended && calls.iter().any(|call| changes_a_file(prefix, call)) {
             self.cancel.run_until_cancelled(agent.host.sink.drained()).await;
             tokio::time::sleep(EDITOR_HEAD_START).await;
         }
-        let (mut results, mut running) = (vec![None; calls.len()], FuturesUnordered::new());
-        for (place, call) in calls.iter().enumerate() {
-            let (prefix, was_cut) = (
-                &prefix,
-                reply.stop_reason == StopReason::Length && place + 1 == calls.len(),
-            );
-            running.push(async move { (place, self.run_call(prefix, call, was_cut).await) });
-            while (changes_a_file(call) && results[place].is_none()) || place + 1 == calls.len() {
-                let Some((finished, result)) = running.next().await else {
-                    break;
-                };
+
+        let mut results = vec![None; calls.len()];
+        let mut running = FuturesUnordered::new();
+        for (index, call) in calls.into_iter().enumerate() {
+            let is_last = index + 1 == results.len();
+            let was_cut = is_last && reply.stop_reason == StopReason::Length;
+            let holds_up_the_rest = changes_a_file(prefix, &call);
+            running.push(async move { (index, self.run_call(prefix, call, was_cut).await) });
+            while holds_up_the_rest
+                && results[index].is_none()
+                && let Some((finished, result)) = running.next().await
+            {
                 results[finished] = Some(result);
             }
         }
+        while let Some((finished, result)) = running.next().await {
+            results[finished] = Some(result);
+        }
+        let results: Vec<_> = results.into_iter().flatten().collect();
+        for result in &results {
+            agent.announce(result);
+        }
         results
-            .into_iter()
-            .flatten()
-            .inspect(|result| agent.announce(result))
-            .collect()
     }
 
     /// Each result is saved as soon as it exists, so that a kill loses none that had ended.
-    async fn run_call(&self, prefix: &Prefix, call: &ToolCall, was_cut: bool) -> Arc<Message> {
+    async fn run_call(&self, prefix: &Prefix, mut call: ToolCall, was_cut: bool) -> Arc<Message> {
         let started = Instant::now();
-        let result = self.execute(prefix, call, was_cut).await;
-        let message = self.agent.record(Message::tool_result(call, &result));
+        let workspace = self.agent.workspace(self.cancel);
+        let result = match self.admit(prefix, &mut call, was_cut, &workspace).await {
+            Ok(tool) => self.execute(tool, &call, &workspace).await,
+            Err(refusal) => self.refuse(&call, &Effect::None, refusal).await,
+        };
+        let message = self.agent.record(Message::tool_result(&call, &result));
         self.agent.emit(Event::ToolExecutionEnd {
-            tool_call_id: call.id.clone(),
-            tool_name: call.name.clone(),
+            tool_call_id: call.id,
+            tool_name: call.name,
             is_error: result.is_error,
             result,
             duration_ms: started.elapsed().as_millis() as u64,
@@ -79,86 +86,24 @@ impl Run<'_> {
         message
     }
 
-    async fn execute(&self, prefix: &Prefix, call: &ToolCall, was_cut: bool) -> ToolOutput {
-        let (agent, workspace) = (self.agent, self.agent.workspace(self.cancel));
-        let (mut admitted, mut call) = (self.admit(prefix, call, was_cut), Cow::Borrowed(call));
-        if let (Ok(tool), true) = (&admitted, agent.has_hook(Hook::ToolCall)) {
-            admitted = agent.hook_tool_call(call.to_mut(), self.cancel).await.map(|()| *tool);
-        }
-        let (call, mut has_run) = (&*call, false);
-        // A result that a hook may still change is not shown bit by bit.
-        let shows_progress = !agent.has_hook(Hook::ToolResult);
-        if let Ok(tool) = admitted {
-            admitted = agent
-                .authorize(tool.as_builtin(), call, &workspace)
-                .await
-                .map(|()| tool);
-        }
-        let effect = admitted
-            .as_ref()
-            .map_or(Effect::None, |tool| Effect::of(tool.as_ref(), call, &workspace));
-        let watch = agent.evidence.before(&effect, self.cancel).await;
-        let control = matches!(effect, Effect::Command { may_write: true, .. })
-            .then(|| agent.setup().policy.control_files())
-            .flatten();
-        let progress = |partial_result| {
-            // Each update replaces the last, so a client that is behind can do without this one.
-            if shows_progress && !agent.host.sink.is_full() {
-                let (tool_call_id, tool_name) = (call.id.clone(), call.name.clone());
-                agent.emit(Event::ToolExecutionUpdate {
-                    tool_call_id,
-                    tool_name,
-                    args: call.arguments.clone(),
-                    partial_result,
-                });
-            }
-        };
-        let outcome = match admitted.and_then(|tool| self.check_content(&effect, call).map(|()| tool)) {
-            Ok(_) if self.cancel.is_cancelled() => Err("The call was aborted before it ran".into()),
-            Ok(tool) => {
-                has_run = true;
-                tool.run(Invocation {
-                    agent,
-                    call,
-                    cancel: self.cancel,
-                    progress: &progress,
-                })
-                .await
-            }
-            Err(refusal) => Err(refusal),
-        };
-        let mut output = outcome.unwrap_or_else(ToolOutput::error);
-        let config = &agent.setup().config;
-        // The shell has redacted its own output on the way in.
-        if !config.settings.expose_provider_keys && !matches!(effect, Effect::Command { .. }) {
-            agent.setup().models.secrets().redact_all(&mut output);
-        }
-        agent.report_control_changes(control, &mut output);
-        // The exit code is the command's own, whatever a hook makes of it. The words are those that the hook left.
-        let mut original = (has_run && !shows_progress).then(|| output.clone());
-        if let Some(original) = &mut original {
-            agent.hook_tool_result(call, &mut output, self.cancel).await;
-            original.content.clone_from(&output.content);
-        }
-        agent
-            .evidence
-            .after(
-                watch,
-                &call.name,
-                &effect,
-                original.as_ref().unwrap_or(&output),
-                self.cancel,
-            )
-            .await;
-        output
-    }
-
-    fn admit<'p>(
+    /// The tool for a call that the hooks and the permission rules let pass. A hook may change the call.
+    async fn admit<'p>(
         &self,
         prefix: &'p Prefix,
-        call: &ToolCall,
+        call: &mut ToolCall,
         was_cut: bool,
-    ) -> Result<&'p std::rc::Rc<dyn super::Tool>, String> {
+        workspace: &Workspace,
+    ) -> Result<&'p dyn Tool, String> {
+        let tool = self.find_tool(prefix, call, was_cut)?;
+        if self.agent.has_hook(Hook::ToolCall) {
+            self.agent.hook_tool_call(call, self.cancel).await?;
+            normalize(prefix, call);
+        }
+        self.agent.authorize(tool.as_builtin(), call, workspace).await?;
+        Ok(tool.as_ref())
+    }
+
+    fn find_tool<'p>(&self, prefix: &'p Prefix, call: &ToolCall, was_cut: bool) -> Result<&'p Rc<dyn Tool>, String> {
         if was_cut {
             return Err("This call was cut off at the output limit and did not run. Do it in smaller steps.".into());
         }
@@ -184,20 +129,124 @@ impl Run<'_> {
         })
     }
 
-    /// A model that read a file with a key in it saw a placeholder, and writing that back would destroy the key.
-    fn check_content(&self, effect: &Effect, call: &ToolCall) -> Result<(), String> {
-        let secrets = self.agent.setup().models.secrets().clone();
-        match effect {
-            Effect::Changes(path)
-                if json::to_string(&call.arguments).contains(REDACTED)
-                    && path.is_file()
-                    && secrets.occur_in(&std::fs::read(path).unwrap_or_default()) =>
-            {
-                Err(format!(
-                    "{REDACTED} stands for a key in this file. Use edit, and leave that part alone."
-                ))
+    /// The result of a call that does not run. The evidence still records that it failed.
+    async fn refuse(&self, call: &ToolCall, effect: &Effect, refusal: String) -> ToolOutput {
+        let evidence = &self.agent.evidence;
+        let mut output = ToolOutput::error(refusal);
+        self.redact(&mut output);
+        let watch = evidence.before(effect, self.cancel).await;
+        evidence.after(watch, &call.name, effect, &output, self.cancel).await;
+        output
+    }
+
+    async fn execute(&self, tool: &dyn Tool, call: &ToolCall, workspace: &Workspace) -> ToolOutput {
+        let agent = self.agent;
+        let effect = Effect::of(tool, call, workspace);
+        if self.would_destroy_a_key(&effect, call).await {
+            let refusal = format!("{REDACTED} stands for a key in this file. Use edit, and leave that part alone.");
+            return self.refuse(call, &effect, refusal).await;
+        }
+        let watch = agent.evidence.before(&effect, self.cancel).await;
+        if self.cancel.is_cancelled() {
+            let output = ToolOutput::error("The call was aborted before it ran");
+            agent
+                .evidence
+                .after(watch, &call.name, &effect, &output, self.cancel)
+                .await;
+            return output;
+        }
+        let has_result_hook = agent.has_hook(Hook::ToolResult);
+        // A result that a hook may still change is not shown bit by bit.
+        let mut output = self.invoke(tool, call, &effect, !has_result_hook).await;
+
+        let mut for_evidence = None;
+        if has_result_hook {
+            // The evidence takes the exit code from the command itself, but the words from the hook.
+            let mut original = output.clone();
+            agent.hook_tool_result(call, &mut output, self.cancel).await;
+            original.content.clone_from(&output.content);
+            for_evidence = Some(original);
+        }
+        let recorded = for_evidence.as_ref().unwrap_or(&output);
+        agent
+            .evidence
+            .after(watch, &call.name, &effect, recorded, self.cancel)
+            .await;
+        output
+    }
+
+    async fn invoke(&self, tool: &dyn Tool, call: &ToolCall, effect: &Effect, shows_progress: bool) -> ToolOutput {
+        let agent = self.agent;
+        let control_files = match effect {
+            Effect::Command { may_write: true, .. } => agent.setup().policy.control_files(),
+            _ => None,
+        };
+        let progress = |partial_result| {
+            // Each update replaces the last, so a client that is behind can do without this one.
+            if shows_progress && !agent.host.sink.is_full() {
+                agent.emit(Event::ToolExecutionUpdate {
+                    tool_call_id: call.id.clone(),
+                    tool_name: call.name.clone(),
+                    args: call.arguments.clone(),
+                    partial_result,
+                });
             }
-            _ => Ok(()),
+        };
+        let invocation = Invocation {
+            agent,
+            call,
+            cancel: self.cancel,
+            progress: &progress,
+        };
+        let mut output = tool.run(invocation).await.unwrap_or_else(ToolOutput::error);
+        // The shell has redacted its own output on the way in.
+        if !matches!(effect, Effect::Command { .. }) {
+            self.redact(&mut output);
+        }
+        agent.report_control_changes(control_files, &mut output);
+        output
+    }
+
+    fn redact(&self, output: &mut ToolOutput) {
+        let config = &self.agent.setup().config;
+        if !config.settings.expose_provider_keys {
+            self.agent.setup().models.secrets().redact_all(output);
         }
     }
+
+    /// A model that read a file with a key in it saw a placeholder, and writing that back would destroy the key.
+    async fn would_destroy_a_key(&self, effect: &Effect, call: &ToolCall) -> bool {
+        let Effect::Changes(path) = effect else {
+            return false;
+        };
+        if !json::to_string(&call.arguments).contains(REDACTED) || !path.is_file() {
+            return false;
+        }
+        let text = read_decoded(path.clone()).await;
+        self.agent.setup().models.secrets().occur_in(&text)
+    }
+}
+
+fn normalize(prefix: &Prefix, call: &mut ToolCall) {
+    if let Some(spec) = prefix.specs.iter().find(|spec| spec.name == call.name) {
+        let builtin = builtin_for(prefix, call);
+        tools::normalize_arguments(&mut call.arguments, &spec.parameters, builtin);
+    }
+}
+
+fn builtin_for(prefix: &Prefix, call: &ToolCall) -> Option<Builtin> {
+    prefix.tool(&call.name)?.as_builtin()
+}
+
+fn changes_a_file(prefix: &Prefix, call: &ToolCall) -> bool {
+    builtin_for(prefix, call).is_some_and(Builtin::changes_a_file)
+}
+
+/// The text of a file, whatever its byte order mark. Empty if it cannot be read.
+async fn read_decoded(path: PathBuf) -> Vec<u8> {
+    let read = move || {
+        let bytes = std::fs::read(path).unwrap_or_default();
+        Encoding::of(&bytes).decode(&bytes).unwrap_or_default().into_owned()
+    };
+    tokio::task::spawn_blocking(read).await.unwrap_or_default()
 }

@@ -25,17 +25,18 @@ pub(super) struct Consent {
 impl Agent {
     /// The error tells the model why the call does not run.
     pub async fn authorize(&self, tool: Option<Builtin>, call: &ToolCall, workspace: &Workspace) -> Result<(), String> {
-        let (setup, path) = (self.setup(), || workspace.locate(call.argument("path").unwrap_or(".")));
+        let setup = self.setup();
+        let name = call.argument("path").unwrap_or(".");
         let subject = match tool {
             None => Call::Other { tool: &call.name },
             Some(Builtin::Bash) => Call::Runs {
                 line: call.argument("command").unwrap_or_default(),
                 unconfined: Builtin::asks_to_be_unconfined(call),
             },
-            Some(Builtin::Edit | Builtin::Write) => Call::Changes(path()),
+            Some(tool) if tool.changes_a_file() => Call::Changes(workspace.locate(tool, name)),
             Some(other) => Call::Looks {
                 tool: other.name(),
-                path: path(),
+                path: workspace.locate(other, name),
             },
         };
         let (denials, mut turn) = (self.consent.denials.get(), None);

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use regex::{Regex, RegexBuilder};
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{Agent, Invocation, Tool};
 use crate::protocol::{ToolOutput, ToolSpec};
@@ -18,27 +18,25 @@ const PAGE_BYTES: usize = 8000;
 
 pub(super) struct Recall;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Args {
+    /// Words that must all occur
     query: Option<String>,
+    /// Read this entry instead of searching
     entry_id: Option<String>,
+    /// Where in the entry to start
     offset: Option<usize>,
 }
 
 impl Tool for Recall {
     fn spec(&self, _: &Agent) -> ToolSpec {
-        let properties = json!({
-            "query": {"type": "string", "description": "Words that must all occur"},
-            "entryId": {"type": "string", "description": "Read this entry instead of searching"},
-            "offset": {"type": "integer", "description": "Where in the entry to start"},
-        });
         let description =
             "Search this session's turns that a handoff or summary replaced. Returns excerpts, newest first.";
         ToolSpec {
             name: "recall".into(),
             description: description.into(),
-            parameters: tools::parameters(0, properties),
+            parameters: tools::schema_of::<Args>(),
         }
     }
 
@@ -48,7 +46,7 @@ impl Tool for Recall {
 
     fn run<'a>(&'a self, invocation: Invocation<'a>) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
         async move {
-            match tools::arguments(&invocation.call.arguments)? {
+            match tools::parse_arguments(&invocation.call.arguments)? {
                 Args {
                     entry_id: Some(id),
                     offset,

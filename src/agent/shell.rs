@@ -1,5 +1,8 @@
 //! The two shells of a session: the user's, and the confined one for the model and the repository.
 
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -9,24 +12,48 @@ use tokio_util::sync::CancellationToken;
 use super::Agent;
 use super::evidence::Effect;
 use crate::permissions::git::ControlFiles;
-use crate::process::Shell;
-use crate::protocol::{Block, NoticeLevel, ToolCall, ToolOutput};
+use crate::process::{Censor, Shell};
+use crate::protocol::{Block, NoticeLevel, Object, ToolCall, ToolOutput};
 use crate::tools::{self, Builtin};
 
 impl Agent {
     /// Unless the user opts in, it neither holds nor shows a provider's key.
     pub fn shell(&self) -> Shell {
-        let (env, config) = (&self.host.env, &self.setup().config);
-        let (secrets, exposed) = (
-            self.setup().models.secrets().clone(),
-            config.settings.expose_provider_keys,
-        );
-        let mut vars = if exposed {
+        let env = &self.host.env;
+        let config = &self.setup().config;
+        let program = match &config.settings.shell_path {
+            Some(path) if path.contains('/') => env.resolve(&config.cwd, path),
+            Some(name) => name.into(),
+            None => Shell::find_program(env.var("PATH")),
+        };
+        let secrets = self.setup().models.secrets().clone();
+        let censor: Censor = if config.settings.expose_provider_keys {
+            Rc::new(|bytes| bytes.len())
+        } else {
+            Rc::new(move |bytes| secrets.redact_stream(bytes))
+        };
+        Shell {
+            program,
+            prefix: config.settings.shell_command_prefix.clone(),
+            cwd: config.cwd.clone(),
+            vars: self.shell_variables(),
+            censor,
+            spill_dir: env.temp_dir(),
+            before_exec: None,
+        }
+    }
+
+    /// The user's variables, and those that tell a command which session runs it.
+    fn shell_variables(&self) -> BTreeMap<OsString, OsString> {
+        let env = &self.host.env;
+        let config = &self.setup().config;
+        let mut vars = if config.settings.expose_provider_keys {
             (*env.vars).clone()
         } else {
-            secrets.without_keys(env)
+            self.setup().models.secrets().without_keys(env)
         };
-        let (session, selection) = (self.session(), self.selection());
+        let session = self.session();
+        let selection = self.selection();
         for (name, value) in [
             ("AI_AGENT", Some("rang")),
             ("PI_SESSION_ID", Some(&*session.header().id)),
@@ -38,40 +65,19 @@ impl Agent {
         ] {
             match value {
                 Some(value) => vars.insert(name.into(), value.into()),
-                None => vars.remove(std::ffi::OsStr::new(name)),
+                None => vars.remove(OsStr::new(name)),
             };
         }
-        let chosen = config.settings.shell_path.as_ref().map(|path| {
-            if path.contains('/') {
-                env.resolve(&config.cwd, path)
-            } else {
-                path.into()
-            }
-        });
-        Shell {
-            program: chosen.unwrap_or_else(|| Shell::find_program(env.var("PATH"))),
-            prefix: config.settings.shell_command_prefix.clone(),
-            cwd: config.cwd.clone(),
-            vars,
-            censor: Rc::new(move |bytes| {
-                if exposed {
-                    bytes.len()
-                } else {
-                    secrets.redact_stream(bytes)
-                }
-            }),
-            spill_dir: env.temp_dir(),
-            before_exec: None,
-        }
+        vars
     }
 
     /// If the sandbox cannot be set up, nothing runs.
-    pub fn confined_shell(&self) -> std::io::Result<Shell> {
+    pub fn confined_shell(&self) -> io::Result<Shell> {
         let mut shell = self.shell();
         if let Some(confinement) = self.setup().policy.confinement()? {
-            shell
-                .vars
-                .extend(confinement.temp_dir.map(|folder| ("TMPDIR".into(), folder.into())));
+            if let Some(folder) = confinement.temp_dir {
+                shell.vars.insert("TMPDIR".into(), folder.into());
+            }
             shell.before_exec = Some(confinement.enter);
         }
         Ok(shell)
@@ -87,59 +93,65 @@ impl Agent {
     ) -> ToolOutput {
         let call = ToolCall {
             name: purpose.into(),
-            arguments: [("command".into(), command.into())].into_iter().collect(),
+            arguments: Object::from_iter([("command".into(), command.into())]),
             ..ToolCall::default()
         };
-        let (effect, allowed) = (
-            Effect::of_command(command, true),
-            self.authorize(Some(Builtin::Bash), &call, &self.workspace(cancel))
-                .await,
-        );
-        let (watch, control, started) = (
-            self.evidence.before(&effect, cancel).await,
-            self.setup().policy.control_files(),
-            Instant::now(),
-        );
-        let run = async {
-            allowed?;
-            let (exit, tail) = async { self.confined_shell()?.run(command, Some(timeout), cancel).await }
-                .await
-                .map_err(|error| error.to_string())?;
-            Ok::<_, String>(tools::report_command(
-                exit,
-                &tail,
-                started.elapsed(),
-                timeout.as_secs_f64(),
-            ))
+        let workspace = self.workspace(cancel);
+        let permission = self.authorize(Some(Builtin::Bash), &call, &workspace).await;
+        let effect = Effect::of_command(command, true);
+        let watch = self.evidence.before(&effect, cancel).await;
+        let control_files = self.setup().policy.control_files();
+        let mut output = match permission {
+            Ok(()) => {
+                let ran = self.run_confined(command, timeout, cancel).await;
+                ran.unwrap_or_else(|error| ToolOutput::error(error.to_string()))
+            }
+            Err(refusal) => ToolOutput::error(refusal),
         };
-        let mut output = run.await.unwrap_or_else(ToolOutput::error);
-        self.report_control_changes(control, &mut output);
+        self.report_control_changes(control_files, &mut output);
         self.evidence.after(watch, purpose, &effect, &output, cancel).await;
         output
     }
 
+    async fn run_confined(
+        &self,
+        command: &str,
+        timeout: Duration,
+        cancel: &CancellationToken,
+    ) -> io::Result<ToolOutput> {
+        let started = Instant::now();
+        let (exit, tail) = self.confined_shell()?.run(command, Some(timeout), cancel).await?;
+        Ok(tools::report_command(
+            exit,
+            &tail,
+            started.elapsed(),
+            timeout.as_secs_f64(),
+        ))
+    }
+
     /// The sandbox cannot keep a command from files inside the workspace, so the user is told instead.
     pub(super) fn report_control_changes(&self, before: Option<ControlFiles>, output: &mut ToolOutput) {
-        let Some((before, now)) = before.and_then(|before| Some((before, self.setup().policy.control_files()?))) else {
+        let Some(before) = before else {
             return;
         };
-        let changed: Vec<_> = now
-            .changed_since(&before)
-            .iter()
-            .map(|path| path.display().to_string())
-            .collect();
-        if !changed.is_empty() {
-            let notice = format!(
-                "A command changed {}, which git or rang will obey outside the sandbox",
-                changed.join(", ")
-            );
-            self.notify(NoticeLevel::Warning, &notice);
-            if self.host.options.unattended {
-                self.host.warn(&notice);
-            }
-            output
-                .content
-                .push(Block::text(format!("[{notice}. The user has been told.]")));
+        let Some(now) = self.setup().policy.control_files() else {
+            return;
+        };
+        let changed = now.changed_since(&before);
+        if changed.is_empty() {
+            return;
         }
+        let names: Vec<_> = changed.iter().map(|path| path.display().to_string()).collect();
+        let notice = format!(
+            "A command changed {}, which git or rang will obey outside the sandbox",
+            names.join(", ")
+        );
+        self.notify(NoticeLevel::Warning, &notice);
+        if self.host.options.unattended {
+            self.host.warn(&notice);
+        }
+        output
+            .content
+            .push(Block::text(format!("[{notice}. The user has been told.]")));
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -50,22 +51,23 @@ impl Status {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Args {
     op: Op,
     list: Option<Vec<NewPhase>>,
     items: Option<Vec<String>>,
+    /// The task's text
     task: Option<String>,
     phase: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct NewPhase {
     phase: String,
     items: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Op {
     Init,
@@ -79,20 +81,12 @@ enum Op {
 
 impl Tool for Todo {
     fn spec(&self, _: &Agent) -> ToolSpec {
-        let texts = json!({"type": "array", "items": {"type": "string"}});
-        let properties = json!({
-            "op": {"type": "string", "enum": ["init", "start", "done", "drop", "rm", "append", "view"]},
-            "list": {"type": "array", "items": tools::parameters(2, json!({"phase": {"type": "string"}, "items": texts}))},
-            "items": texts,
-            "task": {"type": "string", "description": "The task's text"},
-            "phase": {"type": "string"},
-        });
         let description = "Keep a task list. init replaces it from items, or from list for phases. start makes a task \
                            active. done, drop and rm complete, abandon or remove a task or a phase. append adds items.";
         ToolSpec {
             name: "todo".into(),
             description: description.into(),
-            parameters: tools::parameters(1, properties),
+            parameters: tools::schema_of::<Args>(),
         }
     }
 
@@ -105,7 +99,7 @@ impl Tool for Todo {
         Invocation { agent, call, .. }: Invocation<'a>,
     ) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
         async move {
-            let (args, mut list): (Args, _) = (tools::arguments(&call.arguments)?, List::of(&agent.session()));
+            let (args, mut list): (Args, _) = (tools::parse_arguments(&call.arguments)?, List::of(&agent.session()));
             if args.op != Op::View {
                 list.apply(args)?;
                 let entry = agent.session_mut().append_custom(ENTRY_TYPE, &list);

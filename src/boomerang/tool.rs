@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::mark::{self, MarkedWork};
 use super::plan::Plan;
@@ -38,8 +38,9 @@ pub(super) struct AgentTool {
     wants_collapse: Cell<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Args {
+    /// Text, /template args, or /a -> /b; --rethrow N repeats it
     task: Option<String>,
 }
 
@@ -164,12 +165,10 @@ impl Tool for AgentTool {
         let description = "Keep long work out of the context. With a task: it runs by itself after this turn, and only a \
                            short handoff comes back. Without: the first call marks this point, and the second replaces \
                            everything since with a handoff.";
-        let task =
-            json!({"type": "string", "description": "Text, /template args, or /a -> /b; --rethrow N repeats it"});
         ToolSpec {
             name: "boomerang".into(),
             description: description.into(),
-            parameters: tools::parameters(0, json!({"task": task})),
+            parameters: tools::schema_of::<Args>(),
         }
     }
 
@@ -190,7 +189,7 @@ impl Tool for AgentTool {
         Invocation { agent, call, .. }: Invocation<'a>,
     ) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
         async move {
-            self.call(agent, tools::arguments::<Args>(&call.arguments)?.task)
+            self.call(agent, tools::parse_arguments::<Args>(&call.arguments)?.task)
                 .await
                 .map(ToolOutput::text)
         }

@@ -45,7 +45,7 @@ impl Carried {
                 Message::Assistant(reply) => paths.extend(
                     reply
                         .calls()
-                        .filter_map(|call| Some((&call.id, call.argument("path")?))),
+                        .filter_map(|call| Some((&call.id, crate::tools::path_argument(call)?))),
                 ),
                 Message::ToolResult(result) if !result.is_error => {
                     let Some(path) = paths.get(&result.tool_call_id) else {

@@ -13,7 +13,6 @@ use std::time::{Duration, UNIX_EPOCH};
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, join_all};
 use process::Process;
-use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Agent, Invocation, Peer, Tool};
@@ -119,7 +118,7 @@ impl Tool for Reload {
         ToolSpec {
             name: "reload".into(),
             description: description.into(),
-            parameters: tools::parameters(0, json!({})),
+            parameters: tools::schema_of::<tools::NoArguments>(),
         }
     }
 

@@ -2,22 +2,31 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use super::escapes::Parser;
+use super::plain_text::decode;
+use super::screen::{Screen, is_continuation};
+use super::{Censor, Shell};
 
 /// The most that a tool returns at once.
 pub const MAX_BYTES: usize = 50 << 10;
 pub const MAX_LINES: usize = 2000;
 /// The file takes this much of the beginning, and then the end.
 const MAX_SPILL_BYTES: u64 = 16 << 20;
-/// One more than is shown, to tell whether the first line shown is whole.
-const KEPT_BYTES: usize = MAX_BYTES + 1;
+/// More than is shown, since a redraw may still erase some of it.
+const KEPT_BYTES: usize = MAX_BYTES + (14 << 10);
+/// When the screen holds this much, all but [`KEPT_BYTES`] scrolls off.
+const SCROLL_AT_BYTES: usize = 4 * KEPT_BYTES;
 
 pub struct Capture {
-    recent: Vec<u8>,
-    bytes: u64,
-    line_breaks: u64,
-    folder: PathBuf,
-    spill: Option<io::Result<(File, PathBuf)>>,
+    parser: Parser,
+    screen: Screen,
+    /// Dropping a colour code can join the halves of a secret, so the text is censored again before it leaves.
+    censor: Censor,
+    scrolled_bytes: u64,
+    scrolled_lines: u64,
+    spill: Spill,
 }
 
 /// The end of an output, in whole lines if any fit.
@@ -34,92 +43,147 @@ pub struct Tail {
 }
 
 impl Capture {
-    pub fn new(spill_dir: &Path) -> Self {
+    pub fn new(shell: &Shell) -> Self {
         Self {
-            recent: Vec::new(),
-            bytes: 0,
-            line_breaks: 0,
-            folder: spill_dir.to_owned(),
-            spill: None,
+            parser: Parser::default(),
+            screen: Screen::default(),
+            censor: shell.censor.clone(),
+            scrolled_bytes: 0,
+            scrolled_lines: 0,
+            spill: Spill::NotStarted(shell.spill_dir.clone()),
         }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
-        if self.recent.len() + chunk.len() > MAX_BYTES {
-            self.open_spill();
-        }
-        let room = MAX_SPILL_BYTES.saturating_sub(self.bytes) as usize;
-        self.write_spill(&chunk[..chunk.len().min(room)]);
-        self.bytes += chunk.len() as u64;
-        self.line_breaks += memchr::memchr_iter(b'\n', chunk).count() as u64;
-        let chunk = &chunk[chunk.len().saturating_sub(KEPT_BYTES)..];
-        if self.recent.len() + chunk.len() > 2 * KEPT_BYTES {
-            self.recent.drain(..self.recent.len() + chunk.len() - KEPT_BYTES);
-        }
-        self.recent.extend_from_slice(chunk);
-    }
-
-    fn open_spill(&mut self) {
-        if self.spill.is_none() {
-            let file = tempfile::Builder::new()
-                .prefix("rang-bash-")
-                .suffix(".log")
-                .tempfile_in(&self.folder);
-            self.spill = Some(file.and_then(|file| Ok(file.keep()?)));
-            self.write_spill(&self.recent.clone());
+        self.parser.feed(chunk, |action| self.screen.perform(action));
+        if self.screen.text.len() > SCROLL_AT_BYTES {
+            self.scroll();
         }
     }
 
-    fn write_spill(&mut self, bytes: &[u8]) {
-        if let Some(Ok((file, path))) = &mut self.spill
+    fn scroll(&mut self) {
+        let text = &mut self.screen.text;
+        let room = MAX_SPILL_BYTES.saturating_sub(self.scrolled_bytes) as usize;
+        if room > 0 {
+            (self.censor)(text);
+        }
+        let count = text.len().saturating_sub(KEPT_BYTES);
+        self.spill.write(&text[..count.min(room)]);
+        self.scrolled_bytes += count as u64;
+        self.scrolled_lines += count_line_breaks(&text[..count]);
+        text.drain(..count);
+    }
+
+    /// The output so far, without a last character that is not complete yet.
+    pub fn so_far(&self) -> Tail {
+        self.tail_of(&self.recent(), false)
+    }
+
+    pub fn finish(mut self) -> Tail {
+        let recent = self.recent();
+        let mut tail = self.tail_of(&recent, true);
+        if tail.truncated {
+            let missing = self.scrolled_bytes.saturating_sub(MAX_SPILL_BYTES);
+            if missing > 0 {
+                self.spill
+                    .write(format!("\n[{missing} bytes were not saved]\n").as_bytes());
+            }
+            self.spill.write(&recent);
+            tail.spill = self.spill.into_path();
+        }
+        tail
+    }
+
+    /// All that has not scrolled off.
+    fn recent(&self) -> Vec<u8> {
+        let mut recent = self.screen.contents();
+        (self.censor)(&mut recent);
+        recent
+    }
+
+    fn tail_of(&self, recent: &[u8], is_last: bool) -> Tail {
+        let line_start = start_of_whole_lines(recent);
+        let start = line_start.unwrap_or_else(|| start_of_whole_characters(recent));
+        let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
+        let has_open_line = recent.last().is_some_and(|byte| *byte != b'\n');
+        Tail {
+            text: decode(&mut decoder, &recent[start..], is_last),
+            total_bytes: self.scrolled_bytes + recent.len() as u64,
+            total_lines: self.scrolled_lines + count_line_breaks(recent) + u64::from(has_open_line),
+            truncated: start > 0 || self.scrolled_bytes > 0,
+            partial_line: line_start.is_none(),
+            spill: None,
+        }
+    }
+}
+
+fn count_line_breaks(bytes: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', bytes).count() as u64
+}
+
+/// Where the last lines start that fit both limits. `None` if it is better to start inside a line.
+fn start_of_whole_lines(output: &[u8]) -> Option<usize> {
+    let earliest = output.len().saturating_sub(MAX_BYTES);
+    let lines = output.strip_suffix(b"\n").unwrap_or(output);
+    let line_starts = memchr::memrchr_iter(b'\n', lines).map(|at| at + 1).chain([0]);
+    let start = line_starts
+        .take(MAX_LINES)
+        .take_while(|start| *start >= earliest)
+        .last()?;
+    // A few short lines after one very long line are not worth losing that line for.
+    let is_enough = start == 0 || output.len() - start >= MAX_LINES;
+    is_enough.then_some(start)
+}
+
+/// Where the last characters start that fit the limit of bytes.
+fn start_of_whole_characters(output: &[u8]) -> usize {
+    let earliest = output.len().saturating_sub(MAX_BYTES);
+    let rest_of_character = output[earliest..]
+        .iter()
+        .take(3)
+        .take_while(|byte| is_continuation(**byte));
+    earliest + rest_of_character.count()
+}
+
+/// The file for output that is too long to return. It is created by the first write.
+enum Spill {
+    /// Holds the folder for the file.
+    NotStarted(PathBuf),
+    Open {
+        file: File,
+        path: PathBuf,
+    },
+    Failed(io::Error),
+}
+
+impl Spill {
+    fn create(folder: &std::path::Path) -> io::Result<Self> {
+        let file = tempfile::Builder::new()
+            .prefix("rang-bash-")
+            .suffix(".log")
+            .tempfile_in(folder)?;
+        let (file, path) = file.keep()?;
+        Ok(Self::Open { file, path })
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        if let Self::NotStarted(folder) = self {
+            *self = Self::create(folder).unwrap_or_else(Self::Failed);
+        }
+        if let Self::Open { file, path } = self
             && let Err(error) = file.write_all(bytes)
         {
             // Half a file would pass for the whole output.
             let _ = std::fs::remove_file(path);
-            self.spill = Some(Err(error));
+            *self = Self::Failed(error);
         }
     }
 
-    /// The output so far. While `more_to_come`, a character that is not complete yet is left out.
-    pub fn tail(&self, more_to_come: bool) -> Tail {
-        let all = &self.recent;
-        let earliest = all.len().saturating_sub(MAX_BYTES);
-        let lines = &all[..all.strip_suffix(b"\n").unwrap_or(all).len()];
-        let starts = memchr::memrchr_iter(b'\n', lines).map(|at| at + 1).chain([0]);
-        let whole_lines = starts.take(MAX_LINES).take_while(|start| *start >= earliest).last();
-        let is_continuation = |byte: &&u8| **byte & 0xC0 == 0x80;
-        // A few short lines after one very long line are not worth losing that line for.
-        let whole_lines = whole_lines.filter(|start| *start == 0 || all.len() - start >= MAX_LINES);
-        let start =
-            whole_lines.unwrap_or(earliest + all[earliest..].iter().take(3).take_while(is_continuation).count());
-        let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
-        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(all.len() - start).unwrap_or_default());
-        let _ = decoder.decode_to_string(&all[start..], &mut text, !more_to_come);
-        Tail {
-            text,
-            total_bytes: self.bytes,
-            total_lines: self.line_breaks + u64::from(all.last().is_some_and(|byte| *byte != b'\n')),
-            truncated: start > 0,
-            partial_line: whole_lines.is_none(),
-            spill: None,
+    fn into_path(self) -> Option<Result<PathBuf, String>> {
+        match self {
+            Self::NotStarted(_) => None,
+            Self::Open { path, .. } => Some(Ok(path)),
+            Self::Failed(error) => Some(Err(error.to_string())),
         }
-    }
-
-    pub fn finish(mut self) -> Tail {
-        let tail = self.tail(false);
-        if !tail.truncated {
-            return tail;
-        }
-        self.open_spill();
-        let unwritten = self.bytes.saturating_sub(MAX_SPILL_BYTES);
-        let recent = std::mem::take(&mut self.recent);
-        if let missing @ 1.. = unwritten.saturating_sub(recent.len() as u64) {
-            self.write_spill(format!("\n[{missing} bytes were not saved]\n").as_bytes());
-        }
-        self.write_spill(&recent[recent.len().saturating_sub(unwritten as usize)..]);
-        let spill = self
-            .spill
-            .map(|spill| spill.map(|(_, path)| path).map_err(|error| error.to_string()));
-        Tail { spill, ..tail }
     }
 }

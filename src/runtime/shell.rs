@@ -5,58 +5,64 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Responder, Runtime};
 use crate::agent::Agent;
-use crate::process::{Capture, Exit, Progress};
+use crate::process::{Capture, Exit, PlainText, Progress};
 use crate::protocol::command::Bash;
-use crate::protocol::{BashMessage, BashResult, ErrorCode, Event, Message, now_ms};
+use crate::protocol::{BashMessage, BashResult, ErrorCode, Event, Failure, Message, now_ms};
+
+/// A command that has ended, and has not been answered yet.
+pub(super) struct Finished {
+    request: Bash,
+    reply: Responder,
+    result: Result<BashResult, Failure>,
+    timestamp: i64,
+}
 
 impl Runtime {
-    pub(super) fn run_command(
-        &mut self,
-        Bash {
-            command,
-            exclude_from_context,
-        }: Bash,
-        reply: Responder,
-    ) {
-        let (agent, cancel) = (self.conversation().agent.clone(), self.stop_commands.clone());
+    pub(super) fn run_command(&mut self, request: Bash, reply: Responder) {
+        let agent = self.conversation().agent.clone();
+        let cancel = self.stop_commands.clone();
         let job = async move {
-            let result = stream(&agent, &command, &reply, &cancel)
-                .await
-                .map_err(|error| ErrorCode::IoError.because(error.to_string()));
-            let record = result.clone().ok().map(|result| {
-                Message::BashExecution(BashMessage {
-                    command,
-                    result,
-                    exclude_from_context,
-                    timestamp: now_ms(),
-                })
-            });
-            (record, reply, result)
+            let result = stream(&agent, &request.command, &reply, &cancel).await;
+            Finished {
+                request,
+                reply,
+                result: result.map_err(|error| ErrorCode::IoError.because(error.to_string())),
+                timestamp: now_ms(),
+            }
         };
         self.commands.push(job.boxed_local());
     }
 
     pub(super) fn abort_commands(&mut self) {
-        std::mem::replace(&mut self.stop_commands, self.stop.child_token()).cancel();
+        self.stop_commands.cancel();
+        self.stop_commands = self.stop.child_token();
     }
 
-    /// The record goes in the log before the client hears of it, unless a run is under way: then it waits for the end of that.
-    pub(super) fn command_ended(&mut self, (record, reply, result): Finished) {
-        self.unrecorded.extend(record);
+    /// The record goes in the log before the client hears of it. If a run is under way, the record waits for its end.
+    pub(super) fn command_ended(&mut self, finished: Finished) {
+        if let Ok(result) = &finished.result {
+            self.unrecorded.push(Message::BashExecution(BashMessage {
+                command: finished.request.command,
+                result: result.clone(),
+                exclude_from_context: finished.request.exclude_from_context,
+                timestamp: finished.timestamp,
+            }));
+        }
         self.record_commands();
-        reply.reply::<Bash>(result);
+        finished.reply.reply::<Bash>(finished.result);
     }
 
     pub(super) fn record_commands(&mut self) {
         if self.work().is_none() {
             let agent = self.conversation().agent.clone();
-            self.unrecorded.drain(..).for_each(|record| drop(agent.record(record)));
+            for record in self.unrecorded.drain(..) {
+                agent.record(record);
+            }
         }
     }
 }
 
-pub(super) type Finished = (Option<Message>, Responder, Result<BashResult, crate::protocol::Failure>);
-
+/// Runs a command, and sends its output to the client as it comes.
 async fn stream(
     agent: &Agent,
     command: &str,
@@ -64,16 +70,13 @@ async fn stream(
     cancel: &CancellationToken,
 ) -> std::io::Result<BashResult> {
     let shell = agent.shell();
-    let (mut running, mut capture) = (shell.start(command, None, cancel)?, Capture::new(&shell.spill_dir));
-    let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
-    let mut report = |bytes: &[u8], is_last| {
-        let mut delta = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
-        let _ = decoder.decode_to_string(bytes, &mut delta, is_last);
+    let mut running = shell.start(command, None, cancel)?;
+    let mut capture = Capture::new(&shell);
+    let mut plain_text = PlainText::new(&shell);
+    let send_update = |delta: String| {
         if !delta.is_empty() {
-            agent.emit(Event::BashExecutionUpdate {
-                id: reply.id.clone(),
-                delta,
-            });
+            let id = reply.id.clone();
+            agent.emit(Event::BashExecutionUpdate { id, delta });
         }
     };
     let exit = loop {
@@ -81,22 +84,20 @@ async fn stream(
             Progress::Ended(exit) => break exit,
             Progress::Output(bytes) => {
                 capture.push(bytes);
-                report(bytes, false);
+                send_update(plain_text.push(bytes));
             }
         }
         cancel.run_until_cancelled(agent.host.pace()).await;
     };
-    report(&[], true);
+    send_update(plain_text.finish());
+
     let tail = capture.finish();
+    let spill_path = tail.spill.clone().and_then(Result::ok);
     Ok(BashResult {
         exit_code: exit.code(),
         cancelled: exit == Exit::Aborted,
         truncated: tail.truncated,
-        full_output_path: tail
-            .spill
-            .clone()
-            .and_then(Result::ok)
-            .map(|path| path.to_string_lossy().into()),
+        full_output_path: spill_path.map(|path| path.to_string_lossy().into()),
         full_output_error: tail.spill.and_then(Result::err),
         output: tail.text,
     })

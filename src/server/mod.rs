@@ -46,6 +46,9 @@ pub struct Server {
 /// Opens the session that commands without a `sessionId` go to.
 pub async fn open_first(host: &Rc<Host>, start: &Start) -> Result<Conversation, Failure> {
     check_named_extensions(&host.env, &host.options)?;
+    for warning in crate::tools::recover_interrupted_saves(&host.env) {
+        host.warn(&warning);
+    }
     let began = Instant::now();
     loop {
         let choose = |setup: &Setup| setup.models.chosen_by(&host.options);

@@ -1,15 +1,17 @@
 //! `bash`: runs the model's command, and returns the end of its output.
 
+use std::io;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
 use super::truncation::Truncation;
-use super::{Outcome, Workspace, arguments, parameters};
+use super::{Definition, Outcome, Workspace, parse_arguments, schema_of};
 use crate::config::Environment;
-use crate::process::{Capture, Exit, MAX_BYTES, MAX_LINES, Progress, Shell, Tail};
+use crate::process::{Capture, Exit, MAX_BYTES, MAX_LINES, Progress, Running, Shell, Tail};
 use crate::protocol::{Block, Object, ToolOutput};
 
 /// A week. Anything longer is a mistake.
@@ -20,26 +22,28 @@ const UPDATE_INTERVAL: Duration = Duration::from_millis(100);
 /// Once the output is cut, an update no longer extends the one before, and some clients then print all of it again.
 const TRUNCATED_UPDATE_INTERVAL: Duration = Duration::from_secs(1);
 
+const SIGNS_OF_REFUSAL: [&str; 3] = ["Permission denied", "permission denied", "EACCES"];
 const SANDBOX_HINT: &str = "[The sandbox may be the cause. If the work needs that access, ask for it with unconfined.]";
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Args {
     command: String,
     timeout: Option<f64>,
 }
 
+/// In seconds.
 #[derive(Clone, Copy)]
 pub struct BashTimeouts {
     default: f64,
+    /// The most that the model is told to ask for.
     advised: f64,
 }
 
 impl BashTimeouts {
     pub fn of(env: &Environment) -> Self {
         let seconds = |name| {
-            env.var(name)
-                .and_then(|value| value.parse().ok())
-                .filter(|seconds| is_valid(*seconds))
+            let seconds: f64 = env.var(name)?.parse().ok()?;
+            is_valid_timeout(seconds).then_some(seconds)
         };
         let default = seconds("PI_BASH_DEFAULT_TIMEOUT_SECONDS").unwrap_or(120.0);
         Self {
@@ -49,71 +53,87 @@ impl BashTimeouts {
     }
 }
 
-fn is_valid(seconds: f64) -> bool {
+fn is_valid_timeout(seconds: f64) -> bool {
     seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS
 }
 
-pub(super) fn describe(BashTimeouts { default, advised }: BashTimeouts, is_confined: bool) -> (String, Value) {
-    let description = format!(
-        "Run a bash command in the working folder, without stdin. Returns the last {MAX_LINES} lines or {} KB of output.",
-        MAX_BYTES >> 10
-    );
-    let timeout = format!(
+pub(super) fn definition(timeouts: BashTimeouts, is_confined: bool) -> Definition {
+    let BashTimeouts { default, advised } = timeouts;
+    let mut parameters = schema_of::<Args>();
+    let properties = &mut parameters["properties"];
+    properties["timeout"]["description"] = json!(format!(
         "Seconds, default {default}. Stay under {advised}; run longer work in the background, logging to a file."
-    );
-    let mut properties = json!({"command": {"type": "string"}, "timeout": {"type": "number", "description": timeout}});
+    ));
     if is_confined {
         let description = "Ask the user to run it outside the sandbox, which limits where it can write";
         properties["unconfined"] = json!({"type": "boolean", "description": description});
     }
-    (description, parameters(1, properties))
+    let kilobytes = MAX_BYTES >> 10;
+    let description = format!(
+        "Run a bash command in the working folder, without stdin. \
+         Returns the last {MAX_LINES} lines or {kilobytes} KB of output."
+    );
+    Definition {
+        description,
+        parameters,
+    }
 }
 
 pub(super) async fn run(
     workspace: &Workspace,
-    shell: std::io::Result<Shell>,
+    shell: io::Result<Shell>,
     args: &Object,
     progress: &dyn Fn(ToolOutput),
 ) -> Outcome {
-    let Args { command, timeout } = arguments(args)?;
-    let seconds = timeout.unwrap_or(BashTimeouts::of(&workspace.env).default);
-    if !is_valid(seconds) {
+    let args: Args = parse_arguments(args)?;
+    let seconds = args.timeout.unwrap_or(BashTimeouts::of(&workspace.env).default);
+    if !is_valid_timeout(seconds) {
         return Err(format!(
             "Invalid timeout: it must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds"
         ));
     }
-    let (shell, started) = (shell.map_err(|error| error.to_string())?, Instant::now());
-    let mut running = shell
-        .start(&command, Some(Duration::from_secs_f64(seconds)), &workspace.cancel)
-        .map_err(|error| error.to_string())?;
+    let failed = |error: io::Error| error.to_string();
+    let shell = shell.map_err(failed)?;
+    let started = Instant::now();
+    let timeout = Duration::from_secs_f64(seconds);
+    let running = shell
+        .start(&args.command, Some(timeout), &workspace.cancel)
+        .map_err(failed)?;
     progress(ToolOutput::default());
-    let (mut capture, mut next_update, mut has_news) = (Capture::new(&shell.spill_dir), started + FIRST_UPDATE, false);
-    let exit = loop {
+    let mut capture = Capture::new(&shell);
+    let exit = follow(running, &mut capture, progress).await.map_err(failed)?;
+
+    let tail = capture.finish();
+    let mut output = report(exit, &tail, started.elapsed(), seconds);
+    let was_refused = output.is_error && SIGNS_OF_REFUSAL.iter().any(|sign| tail.text.contains(sign));
+    if was_refused && shell.before_exec.is_some() {
+        output.content.push(Block::text(SANDBOX_HINT));
+    }
+    Ok(output)
+}
+
+/// Captures a command's output until it ends, and reports the output so far at intervals.
+async fn follow(mut running: Running, capture: &mut Capture, progress: &dyn Fn(ToolOutput)) -> io::Result<Exit> {
+    let mut next_update = Instant::now() + FIRST_UPDATE;
+    let mut has_news = false;
+    loop {
         tokio::select! {
-            next = running.next() => match next.map_err(|error| error.to_string())? {
-                Progress::Ended(exit) => break exit,
+            next = running.next() => match next? {
+                Progress::Ended(exit) => return Ok(exit),
                 Progress::Output(bytes) => {
                     capture.push(bytes);
                     has_news = true;
                 }
             },
             () = sleep_until(next_update), if has_news => {
-                let tail = capture.tail(true);
-                next_update = Instant::now() + if tail.truncated { TRUNCATED_UPDATE_INTERVAL } else { UPDATE_INTERVAL };
+                let tail = capture.so_far();
+                let interval = if tail.truncated { TRUNCATED_UPDATE_INTERVAL } else { UPDATE_INTERVAL };
+                next_update = Instant::now() + interval;
                 has_news = false;
                 progress(ToolOutput { details: Some(json!({})), ..ToolOutput::text(tail.text) });
             }
         }
-    };
-    let tail = capture.finish();
-    let mut output = report(exit, &tail, started.elapsed(), seconds);
-    let was_refused = ["Permission denied", "permission denied", "EACCES"]
-        .iter()
-        .any(|sign| tail.text.contains(sign));
-    if output.is_error && was_refused && shell.before_exec.is_some() {
-        output.content.push(Block::text(SANDBOX_HINT));
     }
-    Ok(output)
 }
 
 /// What the model is told of a command that has ended.
@@ -124,8 +144,12 @@ pub fn report(exit: Exit, tail: &Tail, elapsed: Duration, timeout_seconds: f64) 
         tail.text.clone()
     };
     let mut details = Object::new();
-    let wall_time = (elapsed.as_secs_f64() * 10.0).round() / 10.0;
-    let mut data = json!({"output": tail.text, "truncated": tail.truncated, "exit_code": exit.code(), "wall_time_seconds": wall_time});
+    let mut data = json!({
+        "output": tail.text,
+        "truncated": tail.truncated,
+        "exit_code": exit.code(),
+        "wall_time_seconds": (elapsed.as_secs_f64() * 10.0).round() / 10.0,
+    });
     if let Some(spill) = &tail.spill {
         let truncation = Truncation {
             shown: &tail.text,
@@ -160,9 +184,8 @@ pub fn report(exit: Exit, tail: &Tail, elapsed: Duration, timeout_seconds: f64) 
         Exit::TimedOut => text += &format!("\n\nCommand timed out after {timeout_seconds} seconds"),
         Exit::Aborted => text += "\n\nCommand aborted",
     }
-    let details = (!details.is_empty()).then(|| details.into());
     ToolOutput {
-        details,
+        details: (!details.is_empty()).then(|| details.into()),
         structured_content: Some(data),
         is_error: exit != Exit::Code(0),
         ..ToolOutput::text(text)

@@ -1,12 +1,14 @@
 //! The built-in tools, with pi's arguments and result shapes. Knows nothing of sessions or models.
 
+mod arguments;
+mod backup;
 mod bash;
-mod diff;
 mod edit;
+pub mod encoding;
 pub mod image;
-mod matching;
 mod paths;
 mod read;
+mod save;
 mod search;
 mod truncation;
 pub mod walk;
@@ -15,9 +17,10 @@ mod write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use arguments::{NoArguments, normalize_arguments, parse_arguments, path_argument, schema_of};
+pub use backup::recover_interrupted_saves;
 pub use bash::{BashTimeouts, report as report_command};
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{Environment, ImageSettings};
@@ -46,8 +49,14 @@ pub struct Workspace {
     pub images: ImageSettings,
     pub model_sees_images: bool,
     pub cancel: CancellationToken,
-    /// Whether grep may open a file, given its real path.
+    /// Whether a tool other than `read` may show a file's text, given its real path.
     pub may_search: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
+}
+
+/// What the model is told of a tool, apart from its name.
+struct Definition {
+    description: String,
+    parameters: Value,
 }
 
 impl Builtin {
@@ -62,7 +71,15 @@ impl Builtin {
     ];
 
     pub fn name(self) -> &'static str {
-        ["read", "bash", "edit", "write", "grep", "find", "ls"][self as usize]
+        match self {
+            Self::Read => "read",
+            Self::Bash => "bash",
+            Self::Edit => "edit",
+            Self::Write => "write",
+            Self::Grep => "grep",
+            Self::Find => "find",
+            Self::Ls => "ls",
+        }
     }
 
     pub fn named(name: &str) -> Option<Self> {
@@ -79,23 +96,23 @@ impl Builtin {
     }
 
     pub fn spec(self, env: &Environment, is_confined: bool) -> ToolSpec {
-        let (description, parameters) = match self {
-            Self::Read => read::describe(),
-            Self::Bash => bash::describe(BashTimeouts::of(env), is_confined),
-            Self::Edit => edit::describe(),
-            Self::Write => write::describe(),
-            Self::Grep => search::describe_grep(),
-            Self::Find => search::describe_find(),
-            Self::Ls => search::describe_ls(),
+        let definition = match self {
+            Self::Read => read::definition(),
+            Self::Bash => bash::definition(BashTimeouts::of(env), is_confined),
+            Self::Edit => edit::definition(),
+            Self::Write => write::definition(),
+            Self::Grep => search::grep::definition(),
+            Self::Find => search::find::definition(),
+            Self::Ls => search::ls::definition(),
         };
         ToolSpec {
             name: self.name().into(),
-            description,
-            parameters,
+            description: definition.description,
+            parameters: definition.parameters,
         }
     }
 
-    /// `shell` is only called for bash, and `progress` gets its output so far.
+    /// Runs a call whose arguments have been normalized. `shell` and `progress` are only called for bash.
     pub async fn run(
         self,
         workspace: Workspace,
@@ -103,48 +120,23 @@ impl Builtin {
         args: &Object,
         progress: &dyn Fn(ToolOutput),
     ) -> ToolOutput {
-        let file_tool: fn(&Workspace, &Object) -> Outcome = match self {
-            Self::Bash => {
-                return bash::run(&workspace, shell(), args, progress)
-                    .await
-                    .unwrap_or_else(ToolOutput::error);
-            }
-            Self::Read => read::run,
-            Self::Edit => edit::run,
-            Self::Write => write::run,
-            Self::Grep => search::grep,
-            Self::Find => search::find,
-            Self::Ls => search::ls,
+        let outcome = match self {
+            Self::Bash => bash::run(&workspace, shell(), args, progress).await,
+            Self::Read => run_blocking(read::run, workspace, args).await,
+            Self::Edit => run_blocking(edit::run, workspace, args).await,
+            Self::Write => run_blocking(write::run, workspace, args).await,
+            Self::Grep => run_blocking(search::grep::run, workspace, args).await,
+            Self::Find => run_blocking(search::find::run, workspace, args).await,
+            Self::Ls => run_blocking(search::ls::run, workspace, args).await,
         };
-        let args = args.clone();
-        let outcome = tokio::task::spawn_blocking(move || file_tool(&workspace, &args)).await;
-        outcome
-            .unwrap_or_else(|crash| Err(format!("The tool crashed: {crash}")))
-            .unwrap_or_else(ToolOutput::error)
+        outcome.unwrap_or_else(ToolOutput::error)
     }
 }
 
-/// Reads a call's arguments, or tells the model which one is wrong.
-pub fn arguments<T: DeserializeOwned>(args: &Object) -> Result<T, String> {
-    crate::protocol::json::convert(args).map_err(|problem| format!("Invalid arguments: {problem}"))
-}
-
-/// The schema of an object whose first `required` properties must be given.
-pub fn parameters(required: usize, properties: Value) -> Value {
-    let names: Vec<_> = properties
-        .as_object()
-        .into_iter()
-        .flat_map(Object::keys)
-        .take(required)
-        .collect();
-    json!({"type": "object", "properties": properties, "required": names})
-}
-
-/// A count from the model, which may write `10.0`.
-fn count(value: Option<f64>, name: &str, default: usize) -> Result<usize, String> {
-    match value {
-        Some(value) if value < 0.0 => Err(format!("Invalid arguments: {name} cannot be negative")),
-        Some(value) if value >= 1.0 => Ok(value as usize),
-        _ => Ok(default),
+async fn run_blocking(tool: fn(&Workspace, &Object) -> Outcome, workspace: Workspace, args: &Object) -> Outcome {
+    let args = args.clone();
+    match tokio::task::spawn_blocking(move || tool(&workspace, &args)).await {
+        Ok(outcome) => outcome,
+        Err(crash) => Err(format!("The tool crashed: {crash}")),
     }
 }

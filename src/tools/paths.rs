@@ -1,35 +1,48 @@
 //! From the name that a model wrote to the file that it means.
 
+use std::fs::Metadata;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::Workspace;
+use super::{Builtin, Workspace};
 
 impl Workspace {
-    /// The name as given wins. Only if it is absent are the spellings tried that a model tends to confuse it with.
-    pub fn locate(&self, name: &str) -> PathBuf {
-        let resolve = |name: &str| self.env.resolve(&self.cwd, name);
-        let exists = |path: &PathBuf| path.symlink_metadata().is_ok();
-        let given = resolve(name);
-        if exists(&given) {
-            return given;
+    /// The path that `tool` opens for `name`. The permission rules ask here too, so they judge that same path.
+    ///
+    /// A tool that changes a file takes the name as written. The others take a look-alike if it names nothing.
+    pub fn locate(&self, tool: Builtin, name: &str) -> PathBuf {
+        if tool.changes_a_file() {
+            return self.resolve(name);
         }
-        // `@src/a.rs` is an editor's mention, unless there really is a folder `@src`.
-        let is_mention = !exists(&resolve(name.split('/').next().unwrap_or(name)));
-        let name = name.strip_prefix('@').filter(|_| is_mention).unwrap_or(name);
-        let spaced = name.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
-        let screenshot = spaced.replace(" AM.", "\u{202f}AM.").replace(" PM.", "\u{202f}PM.");
-        let spellings = [name.to_owned(), spaced, screenshot, name.replace('\'', "’")];
-        let forms = spellings
-            .into_iter()
-            .flat_map(|name| [name.clone(), name.nfc().collect(), name.nfd().collect()]);
-        let is_in_known_folder = |path: &PathBuf| name.contains('/') && path.parent().is_some_and(Path::is_dir);
-        forms
-            .map(|name| resolve(&name))
-            .find(exists)
-            .or(Some(resolve(name)).filter(is_in_known_folder))
-            .unwrap_or(given)
+        self.look_alike(name).unwrap_or_else(|| self.resolve(name))
+    }
+
+    /// The path that `name` spells, which may be a `file://` URL or start with `~`.
+    pub(super) fn resolve(&self, name: &str) -> PathBuf {
+        if name.starts_with("file://")
+            && let Ok(url) = reqwest::Url::parse(name)
+            && let Ok(path) = url.to_file_path()
+        {
+            return path;
+        }
+        self.env.resolve(&self.cwd, name)
+    }
+
+    /// If `name` names nothing, an existing path that a model could have typed that way.
+    pub(super) fn look_alike(&self, name: &str) -> Option<PathBuf> {
+        if !is_absent(&self.resolve(name)) {
+            return None;
+        }
+        // `@src/a.rs` is an editor's mention of `src/a.rs`, unless there really is a folder `@src`.
+        let first_part = name.split('/').next().unwrap_or(name);
+        let name = match name.strip_prefix('@') {
+            Some(mentioned) if is_absent(&self.resolve(first_part)) => mentioned,
+            _ => name,
+        };
+        let mut candidates = spellings(name).into_iter().map(|spelling| self.resolve(&spelling));
+        candidates.find(|path| path.exists())
     }
 
     /// A path as handoffs and search results give it: relative if it is inside the working folder.
@@ -38,11 +51,39 @@ impl Workspace {
     }
 }
 
-/// Refuses at once what would block or never end, such as a FIFO or a device.
-pub(super) fn require_file(path: &Path, name: &str) -> Result<std::fs::Metadata, String> {
-    match path.metadata().map_err(|error| format!("{name}: {error}"))? {
-        metadata if metadata.is_file() => Ok(metadata),
-        metadata if metadata.is_dir() => Err(format!("{name} is a folder")),
-        _ => Err(format!("{name} is not a regular file")),
+/// A dangling link is not absent, and neither is a path that cannot be looked at.
+fn is_absent(path: &Path) -> bool {
+    path.symlink_metadata()
+        .is_err_and(|error| error.kind() == ErrorKind::NotFound)
+}
+
+/// Ways to write `name` that look the same: other spaces, a curly apostrophe, and composed or decomposed accents.
+fn spellings(name: &str) -> Vec<String> {
+    let plain_spaces = name.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
+    // macOS names its screenshots with a narrow space before AM and PM.
+    let mut screenshot = plain_spaces.clone();
+    for half in ["AM", "PM", "am", "pm"] {
+        screenshot = screenshot.replace(&format!(" {half}."), &format!("\u{202f}{half}."));
     }
+    let mut spellings = Vec::new();
+    for spaced in [name, &plain_spaces, &screenshot] {
+        for spelling in [spaced.to_owned(), spaced.replace('\'', "’")] {
+            let composed = spelling.nfc().collect();
+            let decomposed = spelling.nfd().collect();
+            spellings.extend([spelling, composed, decomposed]);
+        }
+    }
+    spellings
+}
+
+/// Refuses at once what would block or never end, such as a FIFO or a device.
+pub(super) fn require_file(path: &Path, name: &str) -> Result<Metadata, String> {
+    let metadata = path.metadata().map_err(|error| format!("{name}: {error}"))?;
+    if metadata.is_dir() {
+        return Err(format!("{name} is a folder"));
+    }
+    if !metadata.is_file() {
+        return Err(format!("{name} is not a regular file"));
+    }
+    Ok(metadata)
 }

@@ -1,193 +1,199 @@
 //! `read`: a window of a text file, in bounded memory, or an image.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, Read};
+use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
+use super::arguments::count;
 use super::truncation::Truncation;
-use super::{Outcome, Workspace, arguments, count, image, parameters, paths};
+use super::{Builtin, Definition, Outcome, Workspace, encoding, image, parse_arguments, paths, schema_of};
 use crate::process::{MAX_BYTES, MAX_LINES};
 use crate::protocol::{Block, Object, ToolOutput};
 
 /// In a larger file, the lines after the window are not counted.
 const MAX_COUNTED_BYTES: u64 = 32 << 20;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Args {
     path: String,
+    /// First line, from 1
     offset: Option<f64>,
+    /// Number of lines
     limit: Option<f64>,
 }
 
-pub(super) fn describe() -> (String, Value) {
-    let properties = json!({
-        "path": {"type": "string"},
-        "offset": {"type": "number", "description": "First line, from 1"},
-        "limit": {"type": "number", "description": "Number of lines"},
-    });
-    (
-        format!(
-            "Read a text file or an image. Returns at most {MAX_LINES} lines or {} KB.",
-            MAX_BYTES >> 10
-        ),
-        parameters(1, properties),
-    )
+pub(super) fn definition() -> Definition {
+    let kilobytes = MAX_BYTES >> 10;
+    Definition {
+        description: format!("Read a text file or an image. Returns at most {MAX_LINES} lines or {kilobytes} KB."),
+        parameters: schema_of::<Args>(),
+    }
 }
 
 pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
-    let Args {
-        path: name,
-        offset,
-        limit,
-    } = arguments(args)?;
-    let (first, limit) = (count(offset, "offset", 1)?, count(limit, "limit", usize::MAX)?);
-    let path = workspace.locate(&name);
-    let size = paths::require_file(&path, &name)?.len();
-    let failed = |error: io::Error| format!("{name}: {error}");
+    let args: Args = parse_arguments(args)?;
+    let name = &args.path;
+    let first = count(args.offset, "offset", 1)?;
+    let limit = count(args.limit, "limit", usize::MAX)?;
+    let path = workspace.locate(Builtin::Read, name);
+    let size = paths::require_file(&path, name)?.len();
     let image_problem = match image::from_file(&path, workspace.images) {
-        Ok(Some(picture)) => return Ok(show(workspace, picture)),
-        other => other.err(),
+        Ok(Some(picture)) => return Ok(show_image(workspace, &path, picture)),
+        Ok(None) => None,
+        Err(problem) => Some(problem),
     };
-    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    let mut file = BufReader::with_capacity(
-        64 << 10,
-        decoder
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(File::open(&path).map_err(failed)?),
-    );
-    let window = Window::read(&mut file, first, limit.min(MAX_LINES), workspace).map_err(failed)?;
-    if window.bytes.contains(&0) {
-        return Err(format!(
-            "{name} is {}",
-            image_problem.unwrap_or(format!("a binary file of {size} bytes"))
-        ));
+
+    let window = Window::read(&path, size, first, limit, &workspace.cancel);
+    let window = window.map_err(|error| format!("{name}: {error}"))?;
+    if encoding::is_binary(&window.bytes) {
+        let kind = image_problem.unwrap_or(format!("a binary file of {size} bytes, or text that is not UTF-8"));
+        return Err(format!("{name} is {kind}"));
     }
     if window.bytes.is_empty() && first > 1 {
+        let lines = window.skipped_lines;
         return Err(format!(
-            "Offset {first} is past the end of {name}, which has {} line(s)",
-            window.skipped
+            "Offset {first} is past the end of {name}, which has {lines} line(s)"
         ));
     }
 
     let shown = String::from_utf8_lossy(&window.bytes);
-    let last = window.skipped + window.lines;
-    let rest = (size <= MAX_COUNTED_BYTES)
-        .then(|| skip_lines(&mut file, usize::MAX, workspace))
-        .transpose()
-        .map_err(failed)?;
-    let total = rest.map(|rest| last + usize::from(window.line_put_back) + rest);
-    let of_total = total.map(|total| format!(" of {total}")).unwrap_or_default();
-    let notice = match window.end {
-        End::File => String::new(),
-        End::MidLine => format!(
-            "\n\n[Line {first} is longer than {} KB, and this is its start. For more of it, run sed -n {first}p on the file \
-             and pipe that through tail -c +{} | head -c {MAX_BYTES}. For the next line, use offset={}.]",
-            MAX_BYTES >> 10,
-            window.bytes.len() + 1,
-            first + 1
-        ),
-        End::Limit => format!(
-            "\n[Lines {first}-{last}{of_total}. Use offset={} to continue.]",
-            last + 1
-        ),
-    };
+    let mut text = format!("{shown}{}", window.continuation_notice());
+    if str::from_utf8(&window.bytes).is_err() {
+        text += "\n[This file is not UTF-8, and its encoding is unknown. U+FFFD stands for the bytes that could not be \
+                 read. If you know the encoding, iconv can show them.]";
+    }
+    if path != workspace.resolve(name) {
+        text += &format!("\n[{name} does not exist. This is {:?}.]", workspace.display(&path));
+    }
     let truncation = Truncation {
         shown: &shown,
-        total_lines: total.map(|total| total as u64),
+        total_lines: window.total_lines.map(|total| total as u64),
         total_bytes: size,
         last_line_partial: window.end == End::MidLine,
         first_line_exceeds_limit: window.end == End::MidLine,
     };
-    let details =
-        (window.end != End::File && window.lines < limit).then(|| json!({"truncation": truncation.to_json()}));
-    let text = format!("{shown}{notice}");
+    // Stopping at the limit that the model asked for is no truncation.
+    let is_truncated = window.end != End::File && window.whole_lines < limit;
     Ok(ToolOutput {
-        details,
+        details: is_truncated.then(|| json!({"truncation": truncation.to_json()})),
         structured_content: Some(text.as_str().into()),
         ..ToolOutput::text(text)
     })
 }
 
-fn show(workspace: &Workspace, picture: image::Picture) -> ToolOutput {
-    let image::Picture { image, mut note } = picture;
-    if !workspace.model_sees_images {
-        note += " This model is not sent images.";
-    }
+/// The text says nothing of the current model, since it stays in the session when the model changes.
+fn show_image(workspace: &Workspace, path: &Path, picture: image::Picture) -> ToolOutput {
+    let image::Picture { image, note } = picture;
+    let note = format!("{}: {note}", workspace.display(path));
+    let data = json!({"type": "image", "data": image.data, "mimeType": image.mime_type, "note": note});
     ToolOutput {
         details: (!workspace.model_sees_images).then(|| json!({"imageUnsupportedByModel": true})),
-        structured_content: Some(
-            json!({"type": "image", "data": image.data, "mimeType": image.mime_type, "note": note}),
-        ),
+        structured_content: Some(data),
         content: vec![Block::text(note), Block::Image(image)],
         is_error: false,
     }
 }
 
+/// Where a window ends.
 #[derive(PartialEq)]
 enum End {
     File,
+    /// After a whole line, at the limit of lines or bytes.
     Limit,
+    /// Inside its first line, which is over the limit of bytes.
     MidLine,
 }
 
+/// The part of a file that one call returns.
 struct Window {
-    skipped: usize,
-    /// Whole lines in `bytes`.
-    lines: usize,
     bytes: Vec<u8>,
+    skipped_lines: usize,
+    whole_lines: usize,
+    /// `None` for a file that is too large to count.
+    total_lines: Option<usize>,
     end: End,
-    /// Whether a line that did not fit has been read to its end.
-    line_put_back: bool,
 }
 
 impl Window {
-    fn read(file: &mut impl BufRead, first: usize, max_lines: usize, workspace: &Workspace) -> io::Result<Self> {
-        let skipped = skip_lines(file, first - 1, workspace)?;
+    fn read(path: &Path, size: u64, first: usize, limit: usize, cancel: &CancellationToken) -> io::Result<Self> {
+        let mut file = encoding::open_text(path)?;
         let mut window = Self {
-            skipped,
-            lines: 0,
             bytes: Vec::new(),
+            skipped_lines: skip_lines(&mut file, first - 1, cancel)?,
+            whole_lines: 0,
+            total_lines: None,
             end: End::File,
-            line_put_back: false,
         };
-        while !file.fill_buf()?.is_empty() {
-            let before = window.bytes.len();
-            if window.lines == max_lines {
-                return Ok(Self {
-                    end: End::Limit,
-                    ..window
-                });
-            }
-            file.take((MAX_BYTES + 1 - before) as u64)
-                .read_until(b'\n', &mut window.bytes)?;
-            if window.bytes.len() > MAX_BYTES {
-                window.line_put_back = window.bytes.ends_with(b"\n") || file.fill_buf()?.is_empty();
-                let whole_characters = (MAX_BYTES - 3..=MAX_BYTES).rfind(|at| window.bytes[*at] & 0xC0 != 0x80);
-                window.bytes.truncate(if before > 0 {
-                    before
-                } else {
-                    whole_characters.unwrap_or(MAX_BYTES)
-                });
-                return Ok(Self {
-                    end: if before > 0 { End::Limit } else { End::MidLine },
-                    ..window
-                });
-            }
-            window.lines += 1;
+        let overflow = window.fill(&mut file, limit.min(MAX_LINES))?;
+        if size <= MAX_COUNTED_BYTES {
+            let later_lines = skip_lines(&mut overflow.as_slice().chain(file), usize::MAX, cancel)?;
+            window.total_lines = Some(window.skipped_lines + window.whole_lines + later_lines);
         }
         Ok(window)
+    }
+
+    /// Takes lines until a limit is reached. Returns the bytes that were read but did not fit.
+    fn fill(&mut self, file: &mut impl BufRead, max_lines: usize) -> io::Result<Vec<u8>> {
+        while !file.fill_buf()?.is_empty() {
+            if self.whole_lines == max_lines {
+                self.end = End::Limit;
+                break;
+            }
+            let line_start = self.bytes.len();
+            let room = MAX_BYTES - line_start;
+            file.take(room as u64 + 1).read_until(b'\n', &mut self.bytes)?;
+            if self.bytes.len() <= MAX_BYTES {
+                self.whole_lines += 1;
+            } else if line_start > 0 {
+                self.end = End::Limit;
+                return Ok(self.bytes.split_off(line_start));
+            } else {
+                self.end = End::MidLine;
+                let starts_a_character = |at: &usize| self.bytes[*at] & 0xC0 != 0x80;
+                let cut = (MAX_BYTES - 3..=MAX_BYTES).rfind(starts_a_character);
+                return Ok(self.bytes.split_off(cut.unwrap_or(MAX_BYTES)));
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// Tells the model how to read on. Empty at the end of the file.
+    fn continuation_notice(&self) -> String {
+        let first = self.skipped_lines + 1;
+        let last = self.skipped_lines + self.whole_lines;
+        match self.end {
+            End::File => String::new(),
+            End::Limit => {
+                let of_total = self.total_lines.map(|total| format!(" of {total}")).unwrap_or_default();
+                format!(
+                    "\n[Lines {first}-{last}{of_total}. Use offset={} to continue.]",
+                    last + 1
+                )
+            }
+            End::MidLine => {
+                let kilobytes = MAX_BYTES >> 10;
+                let next_byte = self.bytes.len() + 1;
+                let next_line = first + 1;
+                format!(
+                    "\n\n[Line {first} is longer than {kilobytes} KB, and this is its start. For more of it, run \
+                     sed -n {first}p on the file and pipe that through tail -c +{next_byte} | head -c {MAX_BYTES}. \
+                     For the next line, use offset={next_line}.]"
+                )
+            }
+        }
     }
 }
 
 /// Skips up to `wanted` lines, and says how many there were.
-fn skip_lines(file: &mut impl BufRead, wanted: usize, workspace: &Workspace) -> io::Result<usize> {
+fn skip_lines(file: &mut impl BufRead, wanted: usize, cancel: &CancellationToken) -> io::Result<usize> {
     let mut skipped = 0;
     while skipped < wanted && file.skip_until(b'\n')? > 0 {
         skipped += 1;
-        if skipped % 4096 == 0 && workspace.cancel.is_cancelled() {
+        if skipped % 4096 == 0 && cancel.is_cancelled() {
             return Err(io::Error::other("aborted"));
         }
     }

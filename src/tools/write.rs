@@ -1,66 +1,115 @@
-//! `write`, and the saving that `edit` shares.
+//! `write`: creates a file, or replaces its content in the encoding that its byte order mark names.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Outcome, Workspace, arguments, parameters};
+use super::encoding::{self, Encoding};
+use super::save::LockedFile;
+use super::{Builtin, Definition, Outcome, Workspace, parse_arguments, paths, schema_of};
 use crate::config::files;
 use crate::protocol::{Object, ToolOutput};
 
 /// The text of a larger file is left out of events.
 const MAX_SHOWN_BYTES: usize = 1 << 20;
+/// So much of the old content is read to tell whether it is UTF-8.
+const MAX_CHECKED_BYTES: u64 = 64 << 20;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Args {
     path: String,
     content: String,
+    // Other agents can append by one of these two. To ignore them would wipe the file.
+    #[schemars(skip)]
+    append: Option<Value>,
+    #[schemars(skip)]
+    mode: Option<Value>,
 }
 
-pub(super) fn describe() -> (String, Value) {
-    let properties = json!({"path": {"type": "string"}, "content": {"type": "string"}});
-    (
-        "Create a file and its folders, or replace all of its content.".into(),
-        parameters(2, properties),
-    )
+impl Args {
+    fn asks_to_append(&self) -> bool {
+        let by_flag = self.append.as_ref().is_some_and(|flag| flag == true || flag == "true");
+        let by_mode = self.mode.as_ref().is_some_and(|mode| mode == "append" || mode == "a");
+        by_flag || by_mode
+    }
+}
+
+pub(super) fn definition() -> Definition {
+    Definition {
+        description: "Create a file and its folders, or replace all of its content.".into(),
+        parameters: schema_of::<Args>(),
+    }
 }
 
 pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
-    let Args { path: name, content } = arguments(args)?;
-    let path = workspace.locate(&name);
-    let _turn = take_turn();
-    let old_size = path.metadata().ok().filter(|old| old.is_file()).map(|old| old.len());
-    let before = old_size
-        .filter(|size| *size <= MAX_SHOWN_BYTES as u64)
-        .and_then(|_| std::fs::read(&path).ok());
-    if content.contains('\u{fffd}') && before.as_deref().is_some_and(|before| str::from_utf8(before).is_err()) {
+    let args: Args = parse_arguments(args)?;
+    if args.asks_to_append() {
+        return Err("write cannot append, so nothing was written. Use edit.".into());
+    }
+    if args.path.ends_with('/') {
+        return Err(format!("{} names a folder", args.path));
+    }
+    let path = workspace.locate(Builtin::Write, &args.path);
+    if files::real_path(&path).exists() {
+        replace(workspace, &path, &args)
+    } else {
+        create(workspace, &path, &args)
+    }
+}
+
+fn create(workspace: &Workspace, path: &Path, args: &Args) -> Outcome {
+    let name = &args.path;
+    if !workspace.cwd.is_dir() && path.starts_with(&workspace.cwd) {
+        return Err(format!("The working folder {} does not exist", workspace.cwd.display()));
+    }
+    let mut message = format!("Successfully wrote to {name}");
+    if let Some(other) = workspace.look_alike(name) {
+        let other = workspace.display(&other);
+        message += &format!("\nThis is a new file. The existing {other:?} is spelt differently, and was left alone.");
+    }
+    let target = files::real_path(path);
+    let failed = |error| format!("{name} was not written: {error}");
+    std::fs::create_dir_all(target.parent().unwrap_or(&target)).map_err(failed)?;
+    files::replace(&target, args.content.as_bytes(), files::ORDINARY).map_err(failed)?;
+    let mut change = describe_change(path, None, args.content.as_bytes());
+    change["created"] = true.into();
+    Ok(ToolOutput {
+        structured_content: Some(change),
+        ..ToolOutput::text(message)
+    })
+}
+
+fn replace(workspace: &Workspace, path: &Path, args: &Args) -> Outcome {
+    let name = &args.path;
+    let target = files::real_path(path);
+    paths::require_file(&target, name)?;
+    let failed = |error| format!("{name} was not changed: {error}");
+    let mut file = LockedFile::open(&target).map_err(failed)?;
+    let old_bytes = file.read(MAX_CHECKED_BYTES).map_err(failed)?;
+    let encoding = Encoding::of(&old_bytes);
+    let before = encoding.decode(&old_bytes);
+    let was_readable = before.as_deref().is_some_and(encoding::starts_as_utf8);
+    if !was_readable && args.content.contains('\u{fffd}') {
         return Err(format!(
             "{name} is not UTF-8, and this content would turn its other bytes into U+FFFD. Use edit."
         ));
     }
-    if !workspace.cwd.is_dir() && path.starts_with(&workspace.cwd) {
-        return Err(format!("The working folder {} does not exist", workspace.cwd.display()));
+    let content = match encoding {
+        Encoding::Unmarked => &args.content,
+        // The file keeps its own mark, and must not get a second one.
+        _ => args.content.trim_start_matches('\u{feff}'),
+    };
+    file.save(&encoding.encode(content.as_bytes()), name, &workspace.env)?;
+    let mut message = format!("Successfully wrote to {name}");
+    if !was_readable && encoding == Encoding::Unmarked {
+        message += "\nThe old content was not UTF-8, and the new content is.";
     }
-    std::fs::create_dir_all(path.parent().unwrap_or(&path)).map_err(|error| format!("{name}: {error}"))?;
-    save(&path, &name, content.as_bytes())?;
-    let mut change = describe_change(&path, before.as_deref(), content.as_bytes());
-    change["created"] = old_size.is_none().into();
     Ok(ToolOutput {
-        structured_content: Some(change),
-        ..ToolOutput::text(format!("Successfully wrote to {name}"))
+        structured_content: Some(describe_change(path, before.as_deref(), content.as_bytes())),
+        ..ToolOutput::text(message)
     })
-}
-
-/// Keeps two sessions from each changing the old content of one file.
-pub(super) fn take_turn() -> MutexGuard<'static, ()> {
-    static CHANGING: Mutex<()> = Mutex::new(());
-    CHANGING.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub(super) fn save(path: &Path, name: &str, content: &[u8]) -> Result<(), String> {
-    files::replace(path, content, files::ORDINARY).map_err(|error| format!("{name} was not changed: {error}"))
 }
 
 /// The text before and after, for an editor's diff view.

@@ -206,7 +206,7 @@ fn a_call_that_is_cut_off_unknown_or_malformed_does_not_run() {
             ..write("cut", "hal")
         },
         call("teleport", json!({})),
-        call("write", json!({"path": "bad", "content": 3})),
+        call("write", json!({"path": "bad", "content": {"a": 1}})),
     ]);
     let results = rig.start(&[]).ask("Go.").said("toolResult");
     results

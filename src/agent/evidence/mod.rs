@@ -52,13 +52,16 @@ impl Effect {
     }
 
     fn of_builtin(tool: Option<Builtin>, call: &ToolCall, workspace: &Workspace) -> Self {
+        let Some(tool) = tool else {
+            return Self::None;
+        };
         let path = call
             .argument("path")
-            .map(|name| files::real_path(&workspace.locate(name)));
+            .map(|name| files::real_path(&workspace.locate(tool, name)));
         match (tool, path, call.argument("command")) {
-            (Some(Builtin::Read), Some(path), _) => Self::Reads(path),
-            (Some(Builtin::Edit | Builtin::Write), Some(path), _) => Self::Changes(path),
-            (Some(Builtin::Bash), _, Some(line)) => Self::of_command(line, false),
+            (Builtin::Read, Some(path), _) => Self::Reads(path),
+            (Builtin::Edit | Builtin::Write, Some(path), _) => Self::Changes(path),
+            (Builtin::Bash, _, Some(line)) => Self::of_command(line, false),
             _ => Self::None,
         }
     }

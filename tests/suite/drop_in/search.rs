@@ -21,7 +21,7 @@ fn they_search_what_git_does_not_ignore() {
         (".gitignore", "build/\n"),
         (".hidden", "needle\n"),
         ("build/out.rs", "needle\n"),
-        ("blob.bin", "needle\0"),
+        ("blob.bin", "needle\0\0\x01"),
         ("src/a.rs", "one\r\nneedle\r\nthree\r\n"),
         ("src/deep/b.rs", "Needle (x)"),
     ] {
@@ -59,6 +59,12 @@ fn they_search_what_git_does_not_ignore() {
         ("grep", json!({"pattern": "refs/heads"}), "No matches found"),
         ("find", json!({"pattern": "*.rs"}), "src/a.rs\nsrc/deep/b.rs"),
         ("find", json!({"pattern": rig.work.join("src/*.rs")}), "src/a.rs"),
+        ("find", json!({"pattern": "/src/*.rs"}), "src/a.rs"),
+        (
+            "find",
+            json!({"pattern": "deep/*.rs"}),
+            "No files found matching pattern",
+        ),
         ("find", json!({"pattern": "deep/"}), "src/deep/"),
         ("ls", json!({"path": "src"}), "a.rs\ndeep/"),
     ] {
@@ -75,6 +81,7 @@ fn they_search_what_git_does_not_ignore() {
     for (tool, arguments) in [
         ("grep", json!({"pattern": "("})),
         ("find", json!({})),
+        ("find", json!({"pattern": rig.root.join("home/*")})),
         ("ls", json!({"path": "absent"})),
     ] {
         assert_eq!(run(tool, arguments)["isError"], true);
