@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Policy;
+use super::bash_syntax::{Script, Simple};
 use super::rules::{Action, CONTROL, EXTERNAL, UNCONFINED, permission_of};
-use super::script::{Script, Simple};
 use crate::config::files;
 use crate::protocol::{Need, SandboxState};
 

@@ -3,12 +3,11 @@
 //! It decides and never asks anybody. Knows nothing of tools or sessions.
 
 mod approvals;
-mod arguments;
+pub mod bash_syntax;
 pub mod git;
 mod judge;
 mod rules;
 mod sandbox;
-pub mod script;
 mod zones;
 
 use std::cell::OnceCell;
@@ -16,7 +15,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use approvals::Approvals;
-pub use arguments::hide_argument;
 pub use judge::{Call, Verdict};
 use rules::{Action, Rules};
 pub use sandbox::Confinement;

@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Tool;
 use crate::config::{Environment, files};
-use crate::permissions::script::Script;
+use crate::permissions::bash_syntax::Script;
 use crate::protocol::{Message, ToolCall, ToolOutput, Validation, text, text_of};
 use crate::tools::{Builtin, Workspace};
 

@@ -1,6 +1,6 @@
 //! Which commands test, lint, type-check or build. It goes by the program that runs, so `echo pytest` is none.
 
-use crate::permissions::script::Script;
+use crate::permissions::bash_syntax::Script;
 
 /// Programs that are a check whatever follows.
 const CHECKERS: &str = "pytest py.test unittest tox nox mypy pyright basedpyright pylint flake8 pyflakes py_compile compileall \
