@@ -21,6 +21,7 @@ mod session;
 mod tools;
 
 pub mod config;
+pub mod host;
 mod models;
 mod permissions;
 mod process;

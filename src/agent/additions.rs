@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Agent, Peer, Silence, Tool};
+use super::{Agent, Tool};
+use crate::host::{AskError, Peer};
 use crate::protocol::command::{RegisterCommand, RegisterHook};
 use crate::protocol::{Command, Event};
 
@@ -65,18 +66,18 @@ impl Agent {
         question: impl FnOnce(String) -> Event,
         timeout_ms: u64,
         cancel: &CancellationToken,
-    ) -> Result<Command, Silence> {
+    ) -> Result<Command, AskError> {
         let answer = peer
             .ask(&self.handle, question, Some(Duration::from_millis(timeout_ms)), cancel)
             .await;
-        answer.inspect_err(|silence| {
-            if *silence != Silence::Aborted {
-                self.blame(&peer.name, subject, silence.to_string());
+        answer.inspect_err(|error| {
+            if *error != AskError::Aborted {
+                self.report_extension_error(&peer.name, subject, error.to_string());
             }
         })
     }
 
-    pub fn blame(&self, extension: &str, during: &str, error: String) {
+    pub fn report_extension_error(&self, extension: &str, during: &str, error: String) {
         if self.host.options.unattended {
             self.host.warn(&format!("{extension} ({during}): {error}"));
         }

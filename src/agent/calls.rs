@@ -117,7 +117,7 @@ impl Run<'_> {
             .session_mut()
             .flush()
             .map_err(|failure| format!("The call did not run. {failure}"))?;
-        if self.agent.setup().policy.hides(&call.name) {
+        if self.agent.project().policy.hides(&call.name) {
             return Err(format!(
                 "Permission denied: a permission rule denies every use of {}.",
                 call.name
@@ -178,7 +178,7 @@ impl Run<'_> {
     async fn invoke(&self, tool: &dyn Tool, call: &ToolCall, effect: &Effect, shows_progress: bool) -> ToolOutput {
         let agent = self.agent;
         let control_files = match effect {
-            Effect::Command { may_write: true, .. } => agent.setup().policy.control_files(),
+            Effect::Command { may_write: true, .. } => agent.project().policy.control_files(),
             _ => None,
         };
         let progress = |partial_result| {
@@ -208,9 +208,9 @@ impl Run<'_> {
     }
 
     fn redact(&self, output: &mut ToolOutput) {
-        let config = &self.agent.setup().config;
+        let config = &self.agent.project().config;
         if !config.settings.expose_provider_keys {
-            self.agent.setup().models.secrets().redact_all(output);
+            self.agent.project().models.secrets().redact_all(output);
         }
     }
 
@@ -223,7 +223,7 @@ impl Run<'_> {
             return false;
         }
         let text = read_decoded(path.clone()).await;
-        self.agent.setup().models.secrets().occur_in(&text)
+        self.agent.project().models.secrets().occur_in(&text)
     }
 }
 

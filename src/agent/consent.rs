@@ -6,7 +6,8 @@ use std::time::Duration;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::{Agent, Silence};
+use super::Agent;
+use crate::host::AskError;
 use crate::permissions::{Call, Verdict};
 use crate::protocol::command::ExtensionUiResponse;
 use crate::protocol::{
@@ -25,7 +26,7 @@ pub(super) struct Consent {
 impl Agent {
     /// The error tells the model why the call does not run.
     pub async fn authorize(&self, tool: Option<Builtin>, call: &ToolCall, workspace: &Workspace) -> Result<(), String> {
-        let setup = self.setup();
+        let project = self.project();
         let name = call.argument("path").unwrap_or(".");
         let subject = match tool {
             None => Call::Other { tool: &call.name },
@@ -41,7 +42,7 @@ impl Agent {
         };
         let (denials, mut turn) = (self.consent.denials.get(), None);
         loop {
-            match setup.policy.judge(&subject) {
+            match project.policy.judge(&subject) {
                 Verdict::Allow => return Ok(()),
                 Verdict::Deny(why) => return Err(format!("Permission denied: {why}.")),
                 Verdict::Ask(_) if turn.is_none() => turn = Some(self.consent.turn.lock().await),
@@ -60,8 +61,8 @@ impl Agent {
     }
 
     async fn put_to_user(&self, call: &ToolCall, needs: Vec<Need>, cancel: &CancellationToken) -> Result<(), String> {
-        let (setup, wanted) = (self.setup(), describe(&needs));
-        let timeout = Some(setup.config.settings.permission_timeout().as_millis() as u64);
+        let (project, wanted) = (self.project(), describe(&needs));
+        let timeout = Some(project.config.settings.permission_timeout().as_millis() as u64);
         let permission = PermissionQuestion {
             tool_call_id: Some(call.id.clone()).filter(|id| !id.is_empty()),
             tool_name: call.name.clone(),
@@ -92,9 +93,9 @@ impl Agent {
             .await
         {
             Ok(answer) => answer.value.filter(|_| answer.cancelled != Some(true)),
-            Err(Silence::Aborted) => return Err("The call was aborted before it ran".into()),
-            Err(silence) => {
-                let why = if silence == Silence::Gone {
+            Err(AskError::Aborted) => return Err("The call was aborted before it ran".into()),
+            Err(error) => {
+                let why = if error == AskError::Gone {
                     "nobody can be asked"
                 } else {
                     "the user did not answer"
@@ -113,7 +114,7 @@ impl Agent {
         match answer.as_deref() {
             Some(ALLOW_ONCE) => Ok(()),
             Some(ALLOW_ALWAYS) => {
-                setup
+                project
                     .policy
                     .approvals
                     .save(&needs)
@@ -146,7 +147,7 @@ impl Agent {
         &self,
         request: UiRequest,
         cancel: &CancellationToken,
-    ) -> Result<ExtensionUiResponse, Silence> {
+    ) -> Result<ExtensionUiResponse, AskError> {
         let timeout = request.timeout_ms().map(Duration::from_millis);
         // The client knows a ticket's session by the one that it was started from.
         let handle = self.handle.split('/').next().unwrap_or_default().into();
@@ -157,7 +158,7 @@ impl Agent {
             .await?
         {
             Command::ExtensionUiResponse(answer) => Ok(answer),
-            other => Err(Silence::Malformed(format!("it is a {}", other.name()))),
+            other => Err(AskError::Malformed(format!("it is a {}", other.name()))),
         }
     }
 }

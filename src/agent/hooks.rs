@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Agent, Peer, Silence, Standing};
+use super::Agent;
+use crate::host::{AskError, Peer, PeerKind};
 use crate::protocol::command::HookResponse;
 use crate::protocol::{
     Block, Command, CompactionReason, ContextItem, Event, Hook, HookCall, Message, ToolCall, ToolOutput,
@@ -26,7 +27,7 @@ impl Agent {
         let hooks = self.additions.hooks.borrow();
         hooks
             .iter()
-            .any(|(peer, registered)| registered.hook == hook && peer.standing == Standing::ProjectExtension)
+            .any(|(peer, registered)| registered.hook == hook && peer.kind == PeerKind::ProjectExtension)
     }
 
     /// `apply` says whether to go on to the next hook. The error is why the thing is blocked.
@@ -49,7 +50,7 @@ impl Agent {
             .cloned()
             .collect();
         // The user's hooks have the last word on a call, and the first look at anything else.
-        hooks.sort_by_key(|(peer, _)| (peer.standing == Standing::ProjectExtension) != (hook == Hook::ToolCall));
+        hooks.sort_by_key(|(peer, _)| (peer.kind == PeerKind::ProjectExtension) != (hook == Hook::ToolCall));
         for (peer, registered) in hooks {
             let is_for_others = tool
                 .zip(registered.tools.as_ref())
@@ -79,14 +80,14 @@ impl Agent {
                         Ok(true) => continue,
                         Ok(false) => break,
                         Err(error) => {
-                            self.blame(&peer.name, name, error.clone());
+                            self.report_extension_error(&peer.name, name, error.clone());
                             error
                         }
                     }
                 }
                 Ok(other) => format!("it answered with {}", other.name()),
-                Err(Silence::Aborted) => return Err("Aborted".into()),
-                Err(silence) => silence.to_string(),
+                Err(AskError::Aborted) => return Err("Aborted".into()),
+                Err(error) => error.to_string(),
             };
             if registered
                 .blocking
@@ -292,7 +293,7 @@ impl Agent {
     pub fn sendable(&self, content: Vec<Block>) -> Result<Vec<Block>, String> {
         let check = |block| match block {
             Block::Text { .. } => Ok(block),
-            Block::Image(image) => crate::tools::image::from_client(&image, self.setup().config.settings.images)
+            Block::Image(image) => crate::tools::image::from_client(&image, self.project().config.settings.images)
                 .map(Block::Image)
                 .map_err(|problem| format!("an image is {problem}")),
             _ => Err("content takes only text and image blocks".to_owned()),

@@ -9,9 +9,7 @@ mod consent;
 pub mod evidence;
 mod finish;
 mod hooks;
-mod host;
 mod output_schema;
-mod peer;
 mod prompt;
 mod queues;
 mod recall;
@@ -31,9 +29,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use evidence::Evidence;
-pub use host::{FIRST_SESSION, Host, Input, Sink};
 pub use output_schema::OutputSchema;
-pub use peer::{Peer, Silence, Standing};
 pub use prompt::Prefix;
 use queues::Queues;
 pub use request::Answer;
@@ -46,6 +42,7 @@ pub use toolbox::{Invocation, Tool};
 
 use crate::config::switches::Switches;
 use crate::config::{Config, Findings};
+use crate::host::Host;
 use crate::models::Models;
 use crate::permissions::Policy;
 use crate::protocol::{Event, Failure, Message, NoticeLevel, Record, UiRequest, json};
@@ -55,7 +52,7 @@ use crate::session::{EntryRef, Session};
 use crate::tools::Workspace;
 
 /// What was read from files for one working folder. A reload replaces it whole.
-pub struct Setup {
+pub struct ProjectConfig {
     pub config: Config,
     pub models: Models,
     pub resources: Resources,
@@ -63,7 +60,7 @@ pub struct Setup {
     pub findings: Findings,
 }
 
-impl Setup {
+impl ProjectConfig {
     pub fn load(host: &Host, cwd: &Path) -> Result<Rc<Self>, Failure> {
         let mut findings = Findings::default();
         let options = host.current_options();
@@ -71,9 +68,9 @@ impl Setup {
         let models = Models::load(&host.env, &options, &mut findings);
         models.check_patterns(config.model_patterns(&options), &mut findings);
         let resources = Resources::load(&host.env, &host.options, &config, &mut findings);
-        findings.warnings.iter().for_each(|warning| host.warn(warning));
+        host.warn_of(&findings);
         let policy = Policy::load(&host.env, &host.options, &config)?;
-        host.shared.restricting_files.borrow_mut().update(&config)?;
+        host.check_restrictions_remain(&config)?;
         Ok(Rc::new(Self {
             config,
             models,
@@ -93,7 +90,7 @@ pub struct Agent {
     pub additions: additions::Additions,
     /// Entries that a task will return to. The provider is asked to keep them cached.
     pub pins: Cell<[Option<EntryRef>; 2]>,
-    setup: RefCell<Rc<Setup>>,
+    project: RefCell<Rc<ProjectConfig>>,
     session: RefCell<Session>,
     chosen: RefCell<Selection>,
     /// A task's own model and thinking level. They are never logged as the session's, so a kill cannot keep them.
@@ -109,23 +106,29 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn new(host: Rc<Host>, handle: Arc<str>, setup: Rc<Setup>, session: Session, chosen: Selection) -> Self {
+    pub fn new(
+        host: Rc<Host>,
+        handle: Arc<str>,
+        project: Rc<ProjectConfig>,
+        session: Session,
+        chosen: Selection,
+    ) -> Self {
         // A ticket asks git what changed.
-        let evidence = Evidence::new(&setup.config.cwd, &host.env, host.options.borrowed.is_none());
+        let evidence = Evidence::new(&project.config.cwd, &host.env, host.options.worktree.is_none());
         session
             .path()
             .into_iter()
             .chain(host.options.event_log.as_deref())
             .for_each(|own| evidence.overlook(own));
         Self {
-            switches: Cell::new(host.shared.saved_switches.over(&setup.config)),
+            switches: Cell::new(host.switches_for(&project.config)),
             evidence,
-            resumed_tools: toolbox::ResumedTools::of(&session, &setup.config, &host.options),
+            resumed_tools: toolbox::ResumedTools::of(&session, &project.config, &host.options),
             host,
             handle,
             additions: Default::default(),
             pins: Cell::default(),
-            setup: RefCell::new(setup),
+            project: RefCell::new(project),
             session: RefCell::new(session),
             chosen: RefCell::new(chosen),
             borrowed: RefCell::default(),
@@ -138,17 +141,17 @@ impl Agent {
         }
     }
 
-    pub fn setup(&self) -> Rc<Setup> {
-        self.setup.borrow().clone()
+    pub fn project(&self) -> Rc<ProjectConfig> {
+        self.project.borrow().clone()
     }
 
     /// After a failure, everything stays as it was.
     pub fn reload(&self) -> Result<(), Failure> {
-        let before = self.setup();
-        let after = Setup::load(&self.host, &before.config.cwd)?;
+        let before = self.project();
+        let after = ProjectConfig::load(&self.host, &before.config.cwd)?;
         let switches = self.switches.get().after_reload(&before.config, &after.config);
         self.switches.set(switches);
-        self.setup.replace(after);
+        self.project.replace(after);
         self.refresh_model();
         self.prefix_changed();
         Ok(())
@@ -198,8 +201,8 @@ impl Agent {
     /// Reads resources, and warns of whatever was wrong with them.
     pub fn with_resources<T>(&self, read: impl FnOnce(&Resources, &mut Findings) -> T) -> T {
         let mut findings = Findings::default();
-        let result = read(&self.setup().resources, &mut findings);
-        findings.warnings.iter().for_each(|warning| self.host.warn(warning));
+        let result = read(&self.project().resources, &mut findings);
+        self.host.warn_of(&findings);
         result
     }
 
@@ -260,7 +263,7 @@ impl Agent {
     }
 
     pub fn workspace(&self, cancel: &CancellationToken) -> Workspace {
-        let config = &self.setup().config;
+        let config = &self.project().config;
         let images = config.settings.images;
         Workspace {
             env: self.host.env.clone(),
@@ -268,7 +271,7 @@ impl Agent {
             images,
             model_sees_images: !images.block_images && self.selection().model.is_some_and(|model| model.sees_images()),
             cancel: cancel.clone(),
-            may_search: self.setup().policy.read_filter(),
+            may_search: self.project().policy.read_filter(),
         }
     }
 }

@@ -40,7 +40,7 @@ impl Agent {
     pub fn prepare_with(&self, items: usize, question: Option<Message>) -> Result<Request, Failure> {
         let model = self.model()?;
         let prefix = self.prefix();
-        let settings = &self.setup().config.settings;
+        let settings = &self.project().config.settings;
         let session = self.session();
         let context = session.context();
         let (shown, left_out) = context.items().split_at(items.min(context.items().len()));
@@ -107,17 +107,16 @@ impl Agent {
     ) -> Answer {
         let host = &self.host;
         let mut draft = Draft::new(request, on_delta);
-        if let Some(limit) = host.limit_reached() {
+        if let Some(limit) = host.spending().limit_reached() {
             return Answer::failed(draft.message, Fault::Limit.because(limit));
         }
-        let setup = self.setup();
+        let project = self.project();
         // A provider may quote the key that it refuses.
-        let redact = |message: &str| setup.models.secrets().redact(message).into_owned();
+        let redact = |message: &str| project.models.secrets().redact(message).into_owned();
         let transport = Transport {
-            http: &host.shared.http,
             env: &host.env,
-            settings: &setup.config.settings,
-            models: &setup.models,
+            settings: &project.config.settings,
+            models: &project.models,
             backpressure: &|| host.sink.is_full().then(|| host.sink.drained()),
             notify: &|notice| {
                 let notice = redact(&notice);
@@ -128,18 +127,16 @@ impl Agent {
             },
         };
 
-        // The turn counts while it is under way, so that parallel sessions cannot pass the limit together.
-        host.shared.turns.update(|turns| turns + 1);
+        host.spending().begin_turn();
         let sent = self.model_client.send(request, &transport, &mut draft);
         let outcome = cancel.run_until_cancelled(sent).await;
         let reply = draft.message;
-        *host.shared.spent.borrow_mut() += reply.usage;
+        host.spending().end_turn(reply.usage, matches!(outcome, Some(Ok(()))));
         let mut error = match outcome {
             Some(Ok(())) => return Answer { reply, error: None },
             Some(Err(error)) => error,
             None => Fault::Aborted.because("The request was aborted"),
         };
-        host.shared.turns.update(|turns| turns - 1);
         error.message = redact(&error.message);
         Answer::failed(reply, error)
     }

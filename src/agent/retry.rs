@@ -27,7 +27,7 @@ impl Backoff {
 
     /// The next retry, if there is to be one. A provider that asks for a longer wait than the settings allow gets none.
     pub fn next(&mut self, agent: &Agent, error: &mut ProviderError) -> Option<Retry> {
-        let settings = agent.setup().config.settings.retry;
+        let settings = agent.project().config.settings.retry;
         let configured = if agent.switches.get().auto_retry {
             settings.max_retries
         } else {

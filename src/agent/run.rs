@@ -254,7 +254,7 @@ impl<'a> Run<'a> {
                 Verdict::Warn(warning) => input.push(Message::custom("rang.repeat-warning", warning, true)),
                 Verdict::Fine => {}
             }
-            if let Some(limit) = agent.host.limit_reached() {
+            if let Some(limit) = agent.host.spending().limit_reached() {
                 return Ok(Fault::Limit.because(limit).into());
             }
             let steering = agent.dequeue(Queue::Steer);
@@ -311,7 +311,7 @@ impl<'a> Run<'a> {
                 assistant_message_event,
             });
         };
-        let idle_timeout = self.agent.setup().config.settings.stall_timeout();
+        let idle_timeout = self.agent.project().config.settings.stall_timeout();
         let patience = idle_timeout.map_or(MAX_QUEUE_WAIT, |timeout| MAX_QUEUE_WAIT.min(timeout / 4));
         let mut answer = pin!(self.agent.send(request, self.cancel, &on_delta));
         if let Ok(answer) = tokio::time::timeout(patience, &mut answer).await {

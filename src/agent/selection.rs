@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Agent, Host, Setup};
+use super::{Agent, ProjectConfig};
+use crate::host::Host;
 use crate::models::{Choice, REPLAY};
 use crate::protocol::{Event, Failure, Model, ThinkingLevel};
 use crate::session::Session;
@@ -25,7 +26,7 @@ impl Selection {
     /// `named` beats the session's own model, which beats `fallback`, the settings and any model with a key.
     pub fn for_session(
         host: &Host,
-        setup: &Setup,
+        project: &ProjectConfig,
         session: &Session,
         named: Option<Choice>,
         fallback: Option<Self>,
@@ -33,7 +34,7 @@ impl Selection {
         let mut problems = Vec::new();
         let choice = named.or_else(|| {
             let fallback = fallback.as_ref().and_then(|fallback| fallback.model.clone());
-            unnamed_choice(host, setup, session, fallback, &mut problems)
+            unnamed_choice(host, project, session, fallback, &mut problems)
         });
         if let Some(choice) = &choice {
             for problem in problems {
@@ -45,7 +46,7 @@ impl Selection {
             .or(choice.and_then(|choice| choice.thinking))
             .or(stored_level(session))
             .or(fallback.map(|fallback| fallback.wanted))
-            .unwrap_or_else(|| default_level(setup, model.as_deref()));
+            .unwrap_or_else(|| default_level(project, model.as_deref()));
         Self { model, wanted }
     }
 }
@@ -53,12 +54,12 @@ impl Selection {
 /// The model of a session for which none is named. `problems` gets the reason for each one that is passed over.
 fn unnamed_choice(
     host: &Host,
-    setup: &Setup,
+    project: &ProjectConfig,
     session: &Session,
     fallback: Option<Arc<Model>>,
     problems: &mut Vec<String>,
 ) -> Option<Choice> {
-    let models = &setup.models;
+    let models = &project.models;
     if let Some((provider, id)) = stored_model(session) {
         if let Some(model) = models.find(&provider, &id)
             && models.check_key(&provider).is_ok()
@@ -70,7 +71,7 @@ fn unnamed_choice(
     if let Some(model) = fallback {
         return Some(Choice::plain(model));
     }
-    let preferred = match models.preferred(&setup.config.settings) {
+    let preferred = match models.preferred(&project.config.settings) {
         Some(Ok(model)) => Some(model),
         Some(Err(failure)) => {
             problems.push(failure.message);
@@ -78,7 +79,7 @@ fn unnamed_choice(
         }
         None => None,
     };
-    let scope = scope(host, setup);
+    let scope = scope(host, project);
     let preferred_in_scope = scope.iter().find(|choice| Some(&choice.model) == preferred.as_ref());
     if let Some(choice) = preferred_in_scope.or(scope.first()) {
         return Some(choice.clone());
@@ -86,16 +87,16 @@ fn unnamed_choice(
     preferred.or_else(|| models.first_usable()).map(Choice::plain)
 }
 
-fn default_level(setup: &Setup, model: Option<&Model>) -> ThinkingLevel {
-    let settings = &setup.config.settings;
+fn default_level(project: &ProjectConfig, model: Option<&Model>) -> ThinkingLevel {
+    let settings = &project.config.settings;
     let by_model = model.and_then(|model| settings.model_thinking_levels.get(&model.to_string()).copied());
     by_model
         .or(settings.default_thinking_level)
         .unwrap_or(ThinkingLevel::Medium)
 }
 
-fn scope(host: &Host, setup: &Setup) -> Vec<Choice> {
-    setup.models.scope(setup.config.model_patterns(&host.options))
+fn scope(host: &Host, project: &ProjectConfig) -> Vec<Choice> {
+    project.models.scope(project.config.model_patterns(&host.options))
 }
 
 fn logged_model(session: &Session) -> Option<(String, String)> {
@@ -139,7 +140,7 @@ impl Agent {
 
     /// The model, or what to set in order to have one.
     pub fn model(&self) -> Result<Arc<Model>, Failure> {
-        let models = &self.setup().models;
+        let models = &self.project().models;
         let missing = || {
             models
                 .chosen_by(&self.host.options)
@@ -178,10 +179,10 @@ impl Agent {
 
     /// The model and level stay as they are when the leaf moves. This logs them if a restart would now find others.
     pub fn log_selection_after_move(&self) {
-        let setup = &self.setup();
+        let project = &self.project();
         let session = self.session();
-        let model = unnamed_choice(&self.host, setup, &session, None, &mut Vec::new()).map(|choice| choice.model);
-        let wanted = stored_level(&session).unwrap_or_else(|| default_level(setup, model.as_deref()));
+        let model = unnamed_choice(&self.host, project, &session, None, &mut Vec::new()).map(|choice| choice.model);
+        let wanted = stored_level(&session).unwrap_or_else(|| default_level(project, model.as_deref()));
         drop(session);
         let restored = Selection { model, wanted };
         let chosen = self.chosen_selection();
@@ -212,10 +213,10 @@ impl Agent {
 
     /// The models that `cycle_model` goes through, and whether the user has narrowed them.
     pub fn model_cycle(&self) -> (Vec<Choice>, bool) {
-        let setup = &self.setup();
-        match scope(&self.host, setup) {
+        let project = &self.project();
+        match scope(&self.host, project) {
             scope if scope.is_empty() => (
-                setup
+                project
                     .models
                     .available()
                     .into_iter()
@@ -229,9 +230,9 @@ impl Agent {
 
     /// A provider has been registered. If the flags, the session or the settings name a model of it, that now counts.
     pub fn choose_again(&self, provider: &str) {
-        let setup = &self.setup();
-        let named = setup.models.chosen_by(&self.host.options).ok().flatten();
-        let again = Selection::for_session(&self.host, setup, &self.session(), named, None);
+        let project = &self.project();
+        let named = project.models.chosen_by(&self.host.options).ok().flatten();
+        let again = Selection::for_session(&self.host, project, &self.session(), named, None);
         if again.model.as_ref().is_some_and(|model| model.provider == provider) {
             self.chosen.replace(again);
         }
@@ -239,13 +240,13 @@ impl Agent {
 
     /// Takes up a changed definition of the model, or the first model if there was none.
     pub(super) fn refresh_model(&self) {
-        let (setup, current) = (&self.setup(), self.chosen.borrow().clone());
+        let (project, current) = (&self.project(), self.chosen.borrow().clone());
         let fresh = match current.model {
             Some(model) if model.provider == REPLAY => Some(model),
-            Some(model) => setup.models.find(&model.provider, &model.id).or(Some(model)),
+            Some(model) => project.models.find(&model.provider, &model.id).or(Some(model)),
             // The flags name a model that is still to be registered, and no other may stand in for it.
             None if self.host.options.model.is_some() => None,
-            None => Selection::for_session(&self.host, setup, &self.session(), None, None).model,
+            None => Selection::for_session(&self.host, project, &self.session(), None, None).model,
         };
         self.chosen.borrow_mut().model = fresh;
     }

@@ -20,13 +20,13 @@ impl Agent {
     /// Unless the user opts in, it neither holds nor shows a provider's key.
     pub fn shell(&self) -> Shell {
         let env = &self.host.env;
-        let config = &self.setup().config;
+        let config = &self.project().config;
         let program = match &config.settings.shell_path {
             Some(path) if path.contains('/') => env.resolve(&config.cwd, path),
             Some(name) => name.into(),
             None => Shell::find_program(env.var("PATH")),
         };
-        let secrets = self.setup().models.secrets().clone();
+        let secrets = self.project().models.secrets().clone();
         let censor: Censor = if config.settings.expose_provider_keys {
             Rc::new(|bytes| bytes.len())
         } else {
@@ -46,11 +46,11 @@ impl Agent {
     /// The user's variables, and those that tell a command which session runs it.
     fn shell_variables(&self) -> BTreeMap<OsString, OsString> {
         let env = &self.host.env;
-        let config = &self.setup().config;
+        let config = &self.project().config;
         let mut vars = if config.settings.expose_provider_keys {
             (*env.vars).clone()
         } else {
-            self.setup().models.secrets().without_keys(env)
+            self.project().models.secrets().without_keys(env)
         };
         let session = self.session();
         let selection = self.selection();
@@ -74,7 +74,7 @@ impl Agent {
     /// If the sandbox cannot be set up, nothing runs.
     pub fn confined_shell(&self) -> io::Result<Shell> {
         let mut shell = self.shell();
-        if let Some(confinement) = self.setup().policy.confinement()? {
+        if let Some(confinement) = self.project().policy.confinement()? {
             if let Some(folder) = confinement.temp_dir {
                 shell.vars.insert("TMPDIR".into(), folder.into());
             }
@@ -100,7 +100,7 @@ impl Agent {
         let permission = self.authorize(Some(Builtin::Bash), &call, &workspace).await;
         let effect = Effect::of_command(command, true);
         let watch = self.evidence.before(&effect, cancel).await;
-        let control_files = self.setup().policy.control_files();
+        let control_files = self.project().policy.control_files();
         let mut output = match permission {
             Ok(()) => {
                 let ran = self.run_confined(command, timeout, cancel).await;
@@ -134,7 +134,7 @@ impl Agent {
         let Some(before) = before else {
             return;
         };
-        let Some(now) = self.setup().policy.control_files() else {
+        let Some(now) = self.project().policy.control_files() else {
             return;
         };
         let changed = now.changed_since(&before);

@@ -51,7 +51,7 @@ pub struct Invocation<'a> {
 
 impl Tool for Builtin {
     fn spec(&self, agent: &Agent) -> ToolSpec {
-        Builtin::spec(*self, &agent.host.env, agent.setup().policy.is_confined())
+        Builtin::spec(*self, &agent.host.env, agent.project().policy.is_confined())
     }
 
     fn is_default(&self, _: &Agent) -> bool {
@@ -97,8 +97,8 @@ impl Agent {
 
     /// The tools that the model gets, in an order that does not depend on how they were chosen.
     pub(super) fn select_tools(&self) -> Vec<(ToolSpec, Rc<dyn Tool>)> {
-        let setup = self.setup();
-        let configured = ToolChoice::configured(&setup.config, &self.host.options);
+        let project = self.project();
+        let configured = ToolChoice::configured(&project.config, &self.host.options);
         let choice = self.tool_choice();
         let mut tools = self.known_tools();
         for change in configured.settings.iter().chain(&configured.flags) {
@@ -113,7 +113,7 @@ impl Agent {
             // A resumed session loses a tool that the settings have dropped since, and gains none that they have added.
             let is_default = tool.is_default(self);
             let by_settings = apply(&choice.settings, is_default) && apply(&configured.settings, is_default);
-            apply(&choice.flags, by_settings) && !setup.policy.hides(&spec.name)
+            apply(&choice.flags, by_settings) && !project.policy.hides(&spec.name)
         });
         tools
     }
@@ -140,7 +140,7 @@ impl Agent {
 
     /// The choice that is in force, and that the session file should hold.
     pub(super) fn tool_choice(&self) -> ToolChoice {
-        let configured = ToolChoice::configured(&self.setup().config, &self.host.options);
+        let configured = ToolChoice::configured(&self.project().config, &self.host.options);
         let Some(resumed) = &self.resumed_tools else {
             return configured;
         };

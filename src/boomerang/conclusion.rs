@@ -2,11 +2,10 @@
 
 use super::collapse::append_handoff;
 use super::handoff::{Facts, PassNumber, Turns, only_read};
-use super::history;
 use super::pass::PassEnd;
 use super::progress::Progress;
 use super::state::State;
-use super::turns;
+use super::{history, turns};
 use crate::agent::evidence::Report;
 use crate::agent::{Agent, Ending};
 use crate::protocol::{Event, Handoff, NoticeLevel, Outcome, TaskStatus};

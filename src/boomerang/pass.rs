@@ -139,7 +139,7 @@ async fn check(run: &Run<'_>, task: &mut Task) -> PassEnd {
     let progress = &mut task.progress;
     let mut ending = Ending::COMPLETED;
     if let Some(command) = &progress.plan.verify {
-        let seconds = agent.setup().config.settings.boomerang.verify_timeout_seconds;
+        let seconds = agent.project().config.settings.boomerang.verify_timeout_seconds;
         let timeout = Duration::from_secs(seconds.into());
         let output = agent.run_check("verify", command, timeout, run.cancel).await;
         if run.cancel.is_cancelled() {

@@ -53,7 +53,7 @@ impl Loaded {
 
     /// The first usable model of the template's list, if it has a list.
     pub fn model(&self, agent: &Agent) -> Result<Option<std::sync::Arc<Model>>, Failure> {
-        let found = self.models.iter().find_map(|name| agent.setup().models.usable(name));
+        let found = self.models.iter().find_map(|name| agent.project().models.usable(name));
         if found.is_none() && !self.models.is_empty() {
             return Err(ErrorCode::NoModel.because(format!("No available model from: {}", self.models.join(", "))));
         }
@@ -64,7 +64,7 @@ impl Loaded {
     pub fn switch(&self, agent: &Agent, progress: &mut Progress) -> Result<(), Failure> {
         let model = self
             .model(agent)?
-            .or_else(|| agent.setup().models.usable(progress.model.as_ref()?));
+            .or_else(|| agent.project().models.usable(progress.model.as_ref()?));
         progress.used.thinking = self.thinking.or(progress.used.thinking);
         progress.model = model.as_ref().map(ToString::to_string);
         if let Some(model) = &model

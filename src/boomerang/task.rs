@@ -32,7 +32,8 @@ impl Task {
         if own_model.is_none() {
             agent.model()?;
         }
-        plan.fresh.get_or_insert(agent.setup().config.settings.boomerang.fresh);
+        plan.fresh
+            .get_or_insert(agent.project().config.settings.boomerang.fresh);
         let anchored = plan.rethrow.is_none() && Anchor::of(&agent.session()).is_some();
         Self::with_progress(Progress {
             anchored,

@@ -374,7 +374,7 @@ impl Flags {
             no_templates: self.no_prompt_templates,
             extensions: self.extension.clone(),
             no_extensions: self.no_extensions,
-            borrowed: None,
+            worktree: None,
             skipped_extensions: Vec::new(),
             providers: Default::default(),
             no_mcp: self.no_mcp,

@@ -1,12 +1,10 @@
 //! `rang doctor` and `--list-models`: what is set up, and what is wrong with it. Nothing is sent anywhere.
 
-use std::rc::Rc;
-
 use tokio_util::sync::CancellationToken;
 
 use super::{Flags, print, surroundings};
-use crate::agent::Host;
 use crate::config::{Environment, Findings, Options};
+use crate::host::Host;
 use crate::models::Models;
 use crate::protocol::{Failure, SandboxState, VERSION, json, text};
 use crate::server::{self, EventFilter, Writer};
@@ -14,7 +12,7 @@ use crate::server::{self, EventFilter, Writer};
 pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
     let (env, options) = surroundings(flags)?;
     let silent = Writer::spawn(std::io::sink(), EventFilter::default(), CancellationToken::new());
-    let host: Rc<Host> = Host::new(
+    let (host, _) = Host::new(
         env,
         Options {
             no_session: true,
@@ -25,7 +23,7 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
     host.hold_warnings();
     let conversation = server::open_first(&host, &flags.start()).await?;
     let (agent, loaded) = (&conversation.agent, conversation.loaded());
-    let (setup, prefix, shell) = (agent.setup(), agent.prefix(), agent.shell());
+    let (setup, prefix, shell) = (agent.project(), agent.prefix(), agent.shell());
     let (models, mut problems) = (&setup.models, host.take_warnings());
     problems.extend(
         loaded

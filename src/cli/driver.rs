@@ -8,8 +8,8 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 use super::{Engine, Flags, Status, tell};
-use crate::agent::Sink;
 use crate::config::{Environment, Options};
+use crate::host::Sink;
 use crate::protocol::command::Params;
 use crate::protocol::reply::{Accepted, Disposition};
 use crate::protocol::ticket::{Column, TicketCard, TicketState};

@@ -8,8 +8,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::event_log::EventLog;
 use super::{Flags, Status};
-use crate::agent::{Host, Sink};
 use crate::config::{Environment, Options};
+use crate::host::{Host, Sink};
 use crate::protocol::{ErrorCode, Failure, SessionHeader};
 use crate::server::{self, EventFilter, Server, Writer, stdio};
 
@@ -48,7 +48,7 @@ impl Engine {
         if let Some(path) = &options.event_log {
             sink = Rc::new(EventLog::open(path, sink)?);
         }
-        let host = Host::new(env, options, sink);
+        let (host, from_extensions) = Host::new(env, options, sink);
         let first = server::open_first(&host, &flags.start()).await?;
         if let Some(name) = &flags.name {
             first.store_name(name)?;
@@ -68,7 +68,7 @@ impl Engine {
                 header,
                 signal,
             },
-            Server::new(first, stop),
+            Server::new(first, from_extensions, stop),
         ))
     }
 

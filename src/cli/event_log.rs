@@ -10,8 +10,8 @@ use std::rc::Rc;
 use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
 
-use crate::agent::Sink;
 use crate::config::files;
+use crate::host::Sink;
 use crate::protocol::{Event, Failure, Record, Request, iso_time, json, now_ms};
 
 const MAX_WAITING_BYTES: usize = 64 << 10;

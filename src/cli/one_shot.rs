@@ -9,11 +9,10 @@ use rustix::event::PollFlags;
 
 use super::args::{Cli, Mode};
 use super::{Driver, Status, bad_usage, inputs, progress, tell};
-use crate::agent::Sink;
 use crate::config::{Environment, Findings, ImageSettings, Options, files};
-use crate::protocol::MAX_LINE_BYTES;
+use crate::host::Sink;
 use crate::protocol::command::Prompt;
-use crate::protocol::{Event, Failure, Image, Record, Request, UiRequest, json, text};
+use crate::protocol::{Event, Failure, Image, MAX_LINE_BYTES, Record, Request, UiRequest, json, text};
 use crate::server::stdio;
 use crate::tools::image;
 

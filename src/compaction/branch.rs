@@ -16,7 +16,7 @@ impl Compactor {
     pub async fn leave_branch(&self, target: Option<EntryRef>, cancel: &CancellationToken) -> Result<(), Failure> {
         let agent = &self.agent;
         let mut budget = self.budget()?;
-        let reserve = agent.setup().config.settings.branch_summary.reserve_tokens;
+        let reserve = agent.project().config.settings.branch_summary.reserve_tokens;
         budget.output = reserve.unwrap_or(budget.output).min(budget.window / 2);
         let left = entries_left_behind(&agent.session(), target);
         let items = agent.session().edited_items(&left);

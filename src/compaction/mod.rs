@@ -148,7 +148,7 @@ impl Compactor {
         let model = self.agent.model()?;
         Ok(Budget::new(
             &model,
-            &self.agent.setup().config.settings.compaction,
+            &self.agent.project().config.settings.compaction,
             Carried::latest(&self.agent.session()).r#yield,
         ))
     }
@@ -194,7 +194,7 @@ impl Compactor {
         let reason = trigger.reason;
         let is_idle = reason == CompactionReason::Threshold && !self.has_news();
         let cut = budget.cut(self.agent.session().context().items(), self.agent.prefix().tokens, true);
-        let Some(cut) = cut.filter(|_| !is_idle && self.agent.host.limit_reached().is_none()) else {
+        let Some(cut) = cut.filter(|_| !is_idle && self.agent.host.spending().limit_reached().is_none()) else {
             return false;
         };
         if let Some(why) = self.brake(reason) {

@@ -71,7 +71,7 @@ impl Speculations {
             .as_ref()
             .is_some_and(|known| known.is_current(agent));
         let is_serial = *self.serial_model.borrow() == agent.selection().model;
-        if !fits || has_current || is_serial || agent.host.limit_reached().is_some() {
+        if !fits || has_current || is_serial || agent.host.spending().limit_reached().is_some() {
             return;
         }
         let Ok(request) = agent.prepare_with(usize::MAX, Some(question)) else {

@@ -19,7 +19,7 @@ pub use environment::Environment;
 pub use files::Findings;
 pub use glob::PathGlob;
 pub use layer::Layer;
-pub use options::{Borrowed, Limits, Options};
+pub use options::{Limits, Options, WorktreeScope};
 use serde_json::json;
 pub use settings::{CompactionSettings, ImageSettings, Profile, RetrySettings, Settings, ThinkingBudgets, overlay};
 
@@ -64,7 +64,7 @@ impl Config {
         }
 
         // Nobody watches a ticket, so it sits out a longer outage.
-        let defaults = if options.borrowed.is_some() {
+        let defaults = if options.worktree.is_some() {
             json!({"retry": {"maxRetries": 10}})
         } else {
             json!({})

@@ -58,7 +58,7 @@ pub struct Options {
     /// `+name` and `-name` changes to the profile's blocks.
     pub prompt_blocks: Vec<String>,
 
-    pub borrowed: Option<Borrowed>,
+    pub worktree: Option<WorktreeScope>,
     pub limits: Limits,
     /// Where every command and record is also written.
     pub event_log: Option<PathBuf>,
@@ -70,7 +70,7 @@ pub struct Options {
 
 /// For a session that works in a ticket's copy of a project.
 #[derive(Debug, Clone)]
-pub struct Borrowed {
+pub struct WorktreeScope {
     /// Its trust, settings and approvals apply, since those in the copy are a model's to change.
     pub project: PathBuf,
     /// Folders that stay as they are.
@@ -79,7 +79,7 @@ pub struct Borrowed {
 
 impl Options {
     pub fn project<'a>(&'a self, cwd: &'a Path) -> &'a Path {
-        self.borrowed.as_ref().map_or(cwd, |borrowed| &borrowed.project)
+        self.worktree.as_ref().map_or(cwd, |worktree| &worktree.project)
     }
 }
 

@@ -15,7 +15,8 @@ use futures_util::future::{LocalBoxFuture, join_all};
 use process::Process;
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::{Agent, Invocation, Peer, Tool};
+use crate::agent::{Agent, Invocation, Tool};
+use crate::host::Peer;
 use crate::protocol::{Failure, ToolOutput, ToolSpec};
 use crate::resources::Extension;
 use crate::tools;
@@ -38,20 +39,20 @@ impl Extensions {
     }
 
     pub fn are_needed(&self, agent: &Agent) -> bool {
-        !self.running.borrow().is_empty() || !agent.setup().resources.extensions.is_empty()
+        !self.running.borrow().is_empty() || !agent.project().resources.extensions.is_empty()
     }
 
     /// Stops those that run, starts those that the session has now, and returns what went wrong once all are ready.
     pub async fn restart(&self, agent: &Agent, cancel: &CancellationToken) -> Vec<String> {
         let _restarting = agent.additions.restarting.lock().await;
         let stopped = self.stop(agent).await;
-        let (setup, mut problems) = (agent.setup(), Vec::new());
+        let (project, mut problems) = (agent.project(), Vec::new());
         let mut blame = |name: &str, error: String| {
             problems.push(format!("{name}: {error}"));
-            agent.blame(name, "start", error);
+            agent.report_extension_error(name, "start", error);
         };
         // One at a time, so that their hooks and tools come in the same order on every start.
-        for extension in &setup.resources.extensions {
+        for extension in &project.resources.extensions {
             let is_tampered = is_tampered(agent, extension);
             if is_tampered {
                 let why = "it changed in a place that the model can write to, so it runs as a project's extension \
@@ -94,7 +95,7 @@ impl Extensions {
 
 /// Whether code from the sandbox may have got into an extension that would run outside it.
 fn is_tampered(agent: &Agent, extension: &Extension) -> bool {
-    let (policy, since) = (&agent.setup().policy, agent.host.extensions_vouched_for());
+    let (policy, since) = (&agent.project().policy, agent.host.extensions_approved_at());
     // Unlike the time of modification, this one cannot be set back.
     let is_newer = |file: std::fs::Metadata| {
         UNIX_EPOCH + Duration::new(file.ctime().unsigned_abs(), file.ctime_nsec() as u32) > since
@@ -136,7 +137,7 @@ impl Tool for Reload {
                 .reload(agent, cancel)
                 .await
                 .map_err(|failure| failure.message)?;
-            problems.extend(agent.setup().findings.warnings.iter().cloned());
+            problems.extend(agent.project().findings.warnings.iter().cloned());
             let names: Vec<_> = agent.prefix().specs.iter().map(|spec| spec.name.clone()).collect();
             let report = [format!("Reloaded. The tools are now: {}", names.join(", "))]
                 .into_iter()

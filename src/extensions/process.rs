@@ -13,7 +13,8 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::{Agent, Host, Peer, Sink, Standing};
+use crate::agent::Agent;
+use crate::host::{Host, Peer, PeerKind, Sink};
 use crate::process::{Censor, kill_group};
 use crate::protocol::{ErrorCode, Event, MAX_LINE_BYTES, Record, Request, SandboxState, json};
 use crate::resources::Extension;
@@ -62,7 +63,7 @@ impl Sink for Pipe {
 
 impl Process {
     pub fn start(agent: &Agent, extension: &Extension, is_confined: bool) -> Result<Self, String> {
-        if is_confined && agent.setup().policy.state().sandbox == SandboxState::Unavailable {
+        if is_confined && agent.project().policy.state().sandbox == SandboxState::Unavailable {
             return Err("a project's extension runs only in the sandbox, and there is none. To run it unconfined, name it with -e.".into());
         }
         let shell = if is_confined {
@@ -88,14 +89,14 @@ impl Process {
             unread: Rc::default(),
             overflowed: CancellationToken::new(),
         });
-        let standing = if is_confined {
-            Standing::ProjectExtension
+        let kind = if is_confined {
+            PeerKind::ProjectExtension
         } else {
-            Standing::Extension
+            PeerKind::Extension
         };
         let peer = Rc::new(Peer::new(
             extension.path.to_string_lossy().into(),
-            standing,
+            kind,
             agent.handle.clone(),
             pipe.clone(),
         ));
@@ -223,7 +224,7 @@ impl Life {
                             "It printed a line that is not a command. Use stderr for those.".into(),
                         );
                     }
-                    self.host.hear(&self.peer, input).await
+                    self.host.submit(&self.peer, input).await
                 }
             }
         }

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
-use crate::agent::{Agent, Invocation, Peer, Silence, Tool};
+use crate::agent::{Agent, Invocation, Tool};
+use crate::host::{AskError, Peer};
 use crate::protocol::command::{
     RegisterCommand, RegisterHook, RegisterProvider, RegisterTool, Subscribe, ToolResponse,
 };
@@ -95,7 +96,7 @@ pub fn add_provider(
     agent.reload()?;
     agent.choose_again(&name);
     Ok(reply::Models {
-        models: agent.setup().models.of_provider(&name),
+        models: agent.project().models.of_provider(&name),
     })
 }
 
@@ -157,8 +158,8 @@ impl Tool for PeerTool {
                     })
                 }
                 Ok(other) => Err(format!("The tool answered with {}", other.name())),
-                Err(Silence::Aborted) => Err("The call was aborted".into()),
-                Err(silence) => Err(format!("The tool failed: {silence}")),
+                Err(AskError::Aborted) => Err("The call was aborted".into()),
+                Err(error) => Err(format!("The tool failed: {error}")),
             }
         }
         .boxed_local()

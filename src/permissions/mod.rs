@@ -61,9 +61,9 @@ impl Policy {
                 .collect(),
             sandbox,
             protected: options
-                .borrowed
+                .worktree
                 .iter()
-                .flat_map(|borrowed| borrowed.protected.clone())
+                .flat_map(|worktree| worktree.protected.clone())
                 .collect(),
             zones: OnceCell::new(),
             ruleset: Sandbox::default(),

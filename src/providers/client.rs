@@ -9,7 +9,7 @@ use super::adjustments::{Adjustments, Remedy};
 use super::encoder::Encoder;
 use super::replay::Playback;
 use super::request::usual_output_limit;
-use super::{Draft, Fault, Http, ProviderError, Request};
+use super::{Draft, Fault, ProviderError, Request, http};
 use crate::config::{Environment, Settings};
 use crate::models::{Api, Models, REPLAY};
 use crate::protocol::{AssistantMessage, StopReason};
@@ -21,7 +21,6 @@ const SMALLEST_WINDOW: u64 = 2048;
 
 /// What a request needs from the session and the process.
 pub struct Transport<'a> {
-    pub http: &'a Http,
     pub env: &'a Environment,
     pub settings: &'a Settings,
     pub models: &'a Models,
@@ -105,10 +104,7 @@ impl ModelClient {
         let credentials = transport.models.credentials(&request.model).await;
         let credentials = credentials.map_err(|why| Fault::Permanent.because(why))?;
         let settings = transport.settings;
-        let mut reply = transport
-            .http
-            .send(transport.env, settings, request, &credentials, body)
-            .await?;
+        let mut reply = http::send(transport.env, settings, request, &credentials, body).await?;
         while reply.advance(draft).await? {
             transport.wait_for_reader().await;
         }

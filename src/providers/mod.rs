@@ -25,7 +25,6 @@ pub use draft::{Draft, pending_reply};
 use encoder::{Layout, Piece, Source};
 pub use failure::{Fault, ProviderError};
 pub use generation::binds_thinking_to_prefix;
-pub use http::Http;
 pub use request::{Request, Turn, can_read_thinking, output_limit};
 use serde::de::DeserializeOwned;
 use serde_json::Value;

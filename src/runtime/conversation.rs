@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::agent::{Agent, Host, Selection, Setup, copy_tool_choice};
+use crate::agent::{Agent, ProjectConfig, Selection, copy_tool_choice};
 use crate::boomerang::{self, Boomerang};
 use crate::compaction::Compactor;
+use crate::host::Host;
 use crate::models::Choice;
 use crate::protocol::reply::State;
 use crate::protocol::{ErrorCode, Failure, ThinkingLevel};
@@ -47,12 +48,12 @@ impl Conversation {
     pub(super) fn new(
         host: &Rc<Host>,
         handle: Arc<str>,
-        setup: Rc<Setup>,
+        project: Rc<ProjectConfig>,
         mut session: Session,
         selection: Selection,
     ) -> Result<Self, Failure> {
         session.lock(&host.env.state_dir())?;
-        let agent = Rc::new(Agent::new(host.clone(), handle, setup, session, selection));
+        let agent = Rc::new(Agent::new(host.clone(), handle, project, session, selection));
         let compactor = Compactor::new(agent.clone());
         let boomerang = Boomerang::new(agent.clone());
         Ok(Self {
@@ -70,17 +71,17 @@ impl Conversation {
         handle: Arc<str>,
         start: &Start,
         cwd: Option<&Path>,
-        choose: impl FnOnce(&Setup) -> Result<Option<Choice>, Failure>,
+        choose: impl FnOnce(&ProjectConfig) -> Result<Option<Choice>, Failure>,
         fallback: Option<Selection>,
     ) -> Result<Self, Failure> {
         let here = cwd.unwrap_or(&host.env.cwd);
-        let setup_here = Setup::load(host, here)?;
-        let store = || Store::of(&host.env, &host.options, &setup_here.config, here);
+        let project_here = ProjectConfig::load(host, here)?;
+        let store = || Store::of(&host.env, &host.options, &project_here.config, here);
         let locate = |name: &str| match host.env.resolve(&host.env.cwd, name) {
             path if name.contains('/') || name.ends_with(".jsonl") || path.is_file() => Ok(path),
             _ => store().find(&host.env, name),
         };
-        let blank = |id: Option<&String>, parent| blank_session(host, &setup_here, id.cloned(), parent);
+        let blank = |id: Option<&String>, parent| blank_session(host, &project_here, id.cloned(), parent);
         let stored = match start {
             Start::New | Start::Fork { .. } => None,
             Start::Named(name) => Some(locate(name)?),
@@ -120,32 +121,35 @@ impl Conversation {
             (None, _) => blank(None, None),
         };
         let own = Path::new(&session.header().cwd);
-        let setup = match cwd {
-            None if own != here && own.is_dir() => Setup::load(host, own)?,
+        let project = match cwd {
+            None if own != here && own.is_dir() => ProjectConfig::load(host, own)?,
             None if own != here && own.is_absolute() => {
                 host.warn(&format!(
                     "The session's folder {} is gone; working in {} instead",
                     own.display(),
                     here.display()
                 ));
-                Rc::clone(&setup_here)
+                Rc::clone(&project_here)
             }
-            _ => Rc::clone(&setup_here),
+            _ => Rc::clone(&project_here),
         };
-        let selection = match choose(&setup) {
+        let selection = match choose(&project) {
             // An extension may yet register the model that the flags name.
             Err(failure)
-                if !setup.resources.extensions.is_empty()
-                    && setup.models.chosen_by(&host.options).is_err_and(|same| same == failure) =>
+                if !project.resources.extensions.is_empty()
+                    && project
+                        .models
+                        .chosen_by(&host.options)
+                        .is_err_and(|same| same == failure) =>
             {
                 Selection {
                     model: None,
                     wanted: ThinkingLevel::Off,
                 }
             }
-            named => Selection::for_session(host, &setup, &session, named?, fallback),
+            named => Selection::for_session(host, &project, &session, named?, fallback),
         };
-        let conversation = Self::new(host, handle, setup, session, selection)?;
+        let conversation = Self::new(host, handle, project, session, selection)?;
         if matches!(start, Start::Fork { .. }) {
             // Only now does the copy get its name, so none of the failures above leaves a file.
             conversation.agent.session_mut().flush()?;
@@ -155,7 +159,7 @@ impl Conversation {
 
     pub fn state(&self) -> State {
         let (agent, session, selection) = (&self.agent, self.agent.session(), self.agent.selection());
-        let (switches, setup) = (agent.switches.get(), agent.setup());
+        let (switches, project) = (agent.switches.get(), agent.project());
         State {
             thinking_level: selection.thinking(),
             model: selection.model,
@@ -169,11 +173,11 @@ impl Conversation {
             auto_compaction_enabled: switches.auto_compaction,
             message_count: session.context().items().len(),
             pending_message_count: agent.queued_count(),
-            cwd: setup.config.cwd.to_string_lossy().into(),
+            cwd: project.config.cwd.to_string_lossy().into(),
             boomerang: self.boomerang.state(),
-            permissions: setup.policy.state(),
-            awaits_trust: !setup.config.is_trust_decided
-                && first_needing_trust(&agent.host.env, &setup.config).is_some(),
+            permissions: project.policy.state(),
+            awaits_trust: !project.config.is_trust_decided
+                && first_needing_trust(&agent.host.env, &project.config).is_some(),
         }
     }
 
@@ -195,8 +199,13 @@ pub(super) fn copy_session(original: &Session, leaf: Option<EntryRef>, blank: Se
     Ok(copy)
 }
 
-pub(super) fn blank_session(host: &Host, setup: &Setup, id: Option<String>, parent: Option<String>) -> Session {
-    let (options, config) = (&host.options, &setup.config);
+pub(super) fn blank_session(
+    host: &Host,
+    project: &ProjectConfig,
+    id: Option<String>,
+    parent: Option<String>,
+) -> Session {
+    let (options, config) = (&host.options, &project.config);
     let store = (!options.no_session).then(|| Store::of(&host.env, options, config, &config.cwd));
     Session::new(&config.cwd, id, parent, |header| {
         store.map(|store| store.path_for(header))

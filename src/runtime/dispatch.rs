@@ -1,9 +1,9 @@
 //! When each command may be taken up, and who handles it.
 
 use super::{Activity, Responder, Runtime, WorkKind};
-use crate::agent::Standing;
 use crate::config::switches::Switch;
 use crate::extensions::registry;
+use crate::host::PeerKind;
 use crate::protocol::command::{self as c, Queue};
 use crate::protocol::{Command, ErrorCode};
 
@@ -43,13 +43,13 @@ fn urgency(command: &Command) -> Urgency {
 }
 
 impl Runtime {
-    pub(super) fn may_overtake(&mut self, command: &Command, sender: Standing) -> bool {
+    pub(super) fn may_overtake(&mut self, command: &Command, sender: PeerKind) -> bool {
         if let Some(gate) = &self.gate {
             return match urgency(command) {
                 // Nothing that the client has sent has begun yet, so its abort waits its turn too.
-                _ if sender == Standing::Client && !gate.lets_queries_by => false,
+                _ if sender == PeerKind::Client && !gate.lets_queries_by => false,
                 Urgency::Interrupt | Urgency::Service | Urgency::Query => true,
-                Urgency::Ordinary => sender != Standing::Client && matches!(command, Command::SendMessage(_)),
+                Urgency::Ordinary => sender != PeerKind::Client && matches!(command, Command::SendMessage(_)),
                 Urgency::Exclusive => false,
             };
         }

@@ -19,7 +19,7 @@ const SWITCHED: Switched = Switched { cancelled: false };
 impl Runtime {
     pub(super) async fn new_session(&mut self, params: NewSession) -> Result<Switched, Failure> {
         let agent = self.conversation().agent.clone();
-        let blank = blank_session(&agent.host, &agent.setup(), None, params.parent_session);
+        let blank = blank_session(&agent.host, &agent.project(), None, params.parent_session);
         self.go_on_with(blank).await?;
         Ok(SWITCHED)
     }
@@ -90,7 +90,7 @@ impl Runtime {
     async fn go_on_with_copy(&mut self, leaf: Option<EntryRef>) -> Result<(), Failure> {
         let agent = self.conversation().agent.clone();
         let parent = agent.session().path().map(|path| path.to_string_lossy().into());
-        let blank = blank_session(&agent.host, &agent.setup(), None, parent);
+        let blank = blank_session(&agent.host, &agent.project(), None, parent);
         let copy = copy_session(&agent.session(), leaf, blank)?;
         self.go_on_with(copy).await
     }
@@ -98,14 +98,15 @@ impl Runtime {
     /// Another file, with the same folder and model.
     async fn go_on_with(&mut self, session: Session) -> Result<(), Failure> {
         let agent = self.conversation().agent.clone();
-        let setup = crate::agent::Setup::load(&agent.host, &agent.setup().config.cwd).unwrap_or_else(|failure| {
-            agent.host.warn(&format!("{failure}; the earlier settings stay"));
-            agent.setup()
-        });
+        let project =
+            crate::agent::ProjectConfig::load(&agent.host, &agent.project().config.cwd).unwrap_or_else(|failure| {
+                agent.host.warn(&format!("{failure}; the earlier settings stay"));
+                agent.project()
+            });
         let new = Conversation::new(
             &agent.host,
             agent.handle.clone(),
-            setup,
+            project,
             session,
             agent.chosen_selection(),
         )?;
@@ -125,7 +126,7 @@ impl Runtime {
             old.agent.clear_queues();
         }
         new.agent.additions.take_over(&old.agent.additions);
-        let has_moved = new.agent.setup().config.cwd != old.agent.setup().config.cwd;
+        let has_moved = new.agent.project().config.cwd != old.agent.project().config.cwd;
         self.current.replace(Rc::new(new));
         if has_moved {
             self.start_extensions();
@@ -136,7 +137,7 @@ impl Runtime {
 
 impl Conversation {
     fn resolve(&self, path: &str) -> PathBuf {
-        self.agent.host.env.resolve(&self.agent.setup().config.cwd, path)
+        self.agent.host.env.resolve(&self.agent.project().config.cwd, path)
     }
 
     pub(super) fn set_name(&self, name: &str) -> Result<(), Failure> {
@@ -174,7 +175,7 @@ impl Conversation {
     }
 
     pub(super) async fn saved_sessions(&self, cwd: Option<&str>) -> Result<SavedSessions, Failure> {
-        let (host, config) = (&self.agent.host, &self.agent.setup().config);
+        let (host, config) = (&self.agent.host, &self.agent.project().config);
         let cwd = cwd.map_or(config.cwd.clone(), |cwd| files::real_path(&self.resolve(cwd)));
         let store = Store::of(&host.env, &host.options, config, &cwd);
         off_thread(move || Ok(SavedSessions { sessions: store.list() })).await
@@ -194,7 +195,7 @@ impl Conversation {
         let path = export::write_html(
             &mut self.agent.session_mut(),
             path.map(|path| self.resolve(path)),
-            &self.agent.setup().config.cwd,
+            &self.agent.project().config.cwd,
         )?;
         Ok(Exported {
             path: path.to_string_lossy().into(),

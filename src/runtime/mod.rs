@@ -250,7 +250,7 @@ impl Runtime {
     }
 
     async fn receive(&mut self, (command, responder): Letter) {
-        if self.may_overtake(&command, responder.peer.standing) {
+        if self.may_overtake(&command, responder.peer.kind) {
             self.dispatch(command, responder).await;
         } else {
             self.waiting.push_back((command, responder));

@@ -6,8 +6,8 @@ use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
 use super::{Conversation, Gate, Responder, Runtime, Sequel};
-use crate::agent::{Peer, Silence, Standing};
 use crate::boomerang::grammar::{self, Control};
+use crate::host::{AskError, Peer, PeerKind};
 use crate::protocol::command::{self as c, Params};
 use crate::protocol::reply::{Accepted, Appended, Disposition, Loaded, UiAnswer};
 use crate::protocol::{Command, ErrorCode, Event, Failure, Hook, Message};
@@ -57,8 +57,8 @@ impl Runtime {
 
     pub(super) fn reload<P: Params<Reply = Loaded>>(&mut self, before: Result<(), Failure>, reply: Responder) {
         let (conversation, extensions, cancel) = (self.conversation(), self.extensions.clone(), self.stop.clone());
-        if reply.peer.standing == Standing::Client {
-            conversation.agent.host.vouch_for_extensions();
+        if reply.peer.kind == PeerKind::Client {
+            conversation.agent.host.approve_extensions();
         }
         let reload = async move {
             let problems = async { before.and(Ok(extensions.reload(&conversation.agent, &cancel)))?.await }.await;
@@ -92,7 +92,7 @@ impl Runtime {
         });
         let cancel = self.stop_errands.clone();
         let acts_outside = match &registered {
-            Some((owner, ..)) => owner.standing != Standing::ProjectExtension,
+            Some((owner, ..)) => owner.kind != PeerKind::ProjectExtension,
             None => saves_a_setting(&text),
         };
         match registered {
@@ -152,7 +152,7 @@ impl Runtime {
             {
                 Ok(Command::CommandResponse(c::CommandResponse { error })) => error.map_or(Ok(()), Err),
                 Ok(other) => Err(format!("it answered with {}", other.name())),
-                Err(silence) => Err(silence.to_string()),
+                Err(error) => Err(error.to_string()),
             };
             sequel(move |runtime| {
                 let disposition = if was_idle && runtime.conversation().is_running.get() {
@@ -196,7 +196,7 @@ impl Runtime {
                 .gone
                 .run_until_cancelled(agent.ask_user(request, &cancel))
                 .await
-                .unwrap_or(Err(Silence::Gone));
+                .unwrap_or(Err(AskError::Gone));
             reply.reply::<c::UiRequest>(Ok(match asked {
                 Ok(answer) => UiAnswer {
                     value: answer.value,

@@ -163,7 +163,7 @@ impl Conversation {
         let Some(images) = images.filter(|images| !images.is_empty()) else {
             return Ok(Vec::new());
         };
-        let settings = self.agent.setup().config.settings.images;
+        let settings = self.agent.project().config.settings.images;
         let check = move |(place, given)| {
             image::from_client(&given, settings)
                 .map(Block::Image)

@@ -143,7 +143,7 @@ impl Conversation {
             let skills = resources
                 .skills
                 .iter()
-                .filter(|_| self.agent.setup().config.settings.enable_skill_commands != Some(false));
+                .filter(|_| self.agent.project().config.settings.enable_skill_commands != Some(false));
             commands.extend(skills.map(|skill| {
                 command(
                     format!("skill:{}", skill.name),

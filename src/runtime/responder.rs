@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::agent::{Peer, Standing};
+use crate::host::{Peer, PeerKind};
 use crate::protocol::command::Params;
 use crate::protocol::{ErrorCode, Failure, Record, Response, json};
 
@@ -25,7 +25,7 @@ pub struct Responder {
 
 impl Responder {
     pub fn new(id: Option<Value>, command: &'static str, peer: Rc<Peer>) -> Self {
-        let is_from_project = peer.standing == Standing::ProjectExtension;
+        let is_from_project = peer.kind == PeerKind::ProjectExtension;
         Self {
             id,
             session_id: None,

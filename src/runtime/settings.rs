@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::Conversation;
-use crate::agent::FIRST_SESSION;
 use crate::config::switches::Switch;
 use crate::config::trust;
+use crate::host::FIRST_SESSION;
 use crate::protocol::reply::{self, CycledLevel, CycledModel};
 use crate::protocol::{ErrorCode, Failure, Model, ThinkingLevel};
 
@@ -18,20 +18,20 @@ impl Conversation {
         agent.switches.set(switches);
         if &*agent.handle == FIRST_SESSION && !host.options.unattended {
             change
-                .save(&host.env, &agent.setup().config)
+                .save(&host.env, &agent.project().config)
                 .unwrap_or_else(|failure| host.warn(&format!("{failure}; the change is not saved")));
         }
         Ok(())
     }
 
     pub(super) fn models(&self) -> reply::Models {
-        let mut models = self.agent.setup().models.available();
+        let mut models = self.agent.project().models.available();
         models.extend(self.agent.model().ok().filter(|current| !models.contains(current)));
         reply::Models { models }
     }
 
     pub(super) fn set_model(&self, provider: &str, id: &str) -> Result<Arc<Model>, Failure> {
-        let models = &self.agent.setup().models;
+        let models = &self.agent.project().models;
         let current = self
             .agent
             .selection()
@@ -49,7 +49,7 @@ impl Conversation {
     fn use_model(&self, model: Arc<Model>, level: Option<ThinkingLevel>) {
         let level = level.or(self
             .agent
-            .setup()
+            .project()
             .config
             .settings
             .model_thinking_levels
@@ -103,19 +103,24 @@ impl Conversation {
     }
 
     pub fn loaded(&self) -> reply::Loaded {
-        let setup = self.agent.setup();
-        let mut findings = setup.findings.clone();
-        let templates = setup.resources.templates(&mut findings);
+        let project = self.agent.project();
+        let mut findings = project.findings.clone();
+        let templates = project.resources.templates(&mut findings);
         reply::Loaded {
-            trusted: setup.config.trusted,
+            trusted: project.config.trusted,
             files: findings
                 .files
                 .iter()
                 .map(|path| path.to_string_lossy().into())
                 .collect(),
-            skills: setup.resources.skills.iter().map(|skill| skill.name.clone()).collect(),
+            skills: project
+                .resources
+                .skills
+                .iter()
+                .map(|skill| skill.name.clone())
+                .collect(),
             templates: templates.into_iter().map(|template| template.name).collect(),
-            extensions: setup
+            extensions: project
                 .resources
                 .extensions
                 .iter()
@@ -131,6 +136,6 @@ impl Conversation {
             let flag = if forced { "--approve" } else { "--no-approve" };
             return Err(ErrorCode::InvalidParams.because(format!("{flag} decides trust for this process")));
         }
-        trust::save(&host.env, &self.agent.setup().config.cwd, trusted)
+        trust::save(&host.env, &self.agent.project().config.cwd, trusted)
     }
 }

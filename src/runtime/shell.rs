@@ -87,7 +87,7 @@ async fn stream(
                 send_update(plain_text.push(bytes));
             }
         }
-        cancel.run_until_cancelled(agent.host.pace()).await;
+        cancel.run_until_cancelled(agent.host.wait_for_reader()).await;
     };
     send_update(plain_text.finish());
 

@@ -9,8 +9,8 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Input, Server, open_first};
-use crate::agent::{FIRST_SESSION, Host, Sink};
 use crate::config::{Environment, Options};
+use crate::host::{FIRST_SESSION, Host, Sink};
 use crate::protocol::command::Params;
 use crate::protocol::{ErrorCode, Event, Failure, Record, Request, Settled};
 use crate::runtime::Start;
@@ -92,7 +92,7 @@ impl Engine {
         let guard = stop.clone().drop_guard();
         std::thread::spawn(move || {
             tokio::task::LocalSet::new().block_on(&runtime, async move {
-                let host = Host::new(
+                let (host, from_extensions) = Host::new(
                     env,
                     options,
                     Rc::new(Channel {
@@ -103,7 +103,7 @@ impl Engine {
                 );
                 let first = open_first(&host, &start).await;
                 if let (Ok(()), Ok(first)) = (opened.send(first.as_ref().map(drop).map_err(Failure::clone)), first) {
-                    Server::new(first, stop).serve(commands).await;
+                    Server::new(first, from_extensions, stop).serve(commands).await;
                 }
             });
         });

@@ -1,8 +1,8 @@
 //! The server: routes each command to its session, and answers those that concern the process itself.
 
+mod authorization;
 mod embed;
 pub mod framing;
-mod standing;
 pub mod stdio;
 mod writer;
 
@@ -19,9 +19,10 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 pub use writer::{EventFilter, Writer};
 
-pub use crate::agent::Input;
-use crate::agent::{FIRST_SESSION, Host, Peer, Setup, Standing};
+use crate::agent::ProjectConfig;
 use crate::config::files;
+pub use crate::host::Input;
+use crate::host::{FIRST_SESSION, Host, Peer, PeerInput, PeerKind};
 use crate::protocol::command::{CloseSession, OpenSession};
 use crate::protocol::reply::{OpenSessions, Opened, ProtocolInfo};
 use crate::protocol::{Command, ErrorCode, Failure, PROTOCOL_VERSION, Request, VERSION};
@@ -38,6 +39,7 @@ pub struct Server {
     /// By the number in the handle, which is 0 for the first, each with who opened it.
     sessions: BTreeMap<u64, (Rc<Peer>, Handle)>,
     opened: u64,
+    from_extensions: mpsc::Receiver<PeerInput>,
     tickets: Rc<Desk>,
     /// Aborts all work and ends the server.
     stop: CancellationToken,
@@ -51,7 +53,7 @@ pub async fn open_first(host: &Rc<Host>, start: &Start) -> Result<Conversation, 
     }
     let began = Instant::now();
     loop {
-        let choose = |setup: &Setup| setup.models.chosen_by(&host.options);
+        let choose = |project: &ProjectConfig| project.models.chosen_by(&host.options);
         match Conversation::open(host, FIRST_SESSION.into(), start, None, choose, None).await {
             Err(failure) if failure.code == ErrorCode::SessionLocked && began.elapsed() < LOCK_WAIT => {
                 tokio::time::sleep(LOCK_WAIT / 50).await
@@ -70,13 +72,14 @@ fn handle_of(number: u64) -> Arc<str> {
 }
 
 impl Server {
-    pub fn new(first: Conversation, stop: CancellationToken) -> Self {
+    pub fn new(first: Conversation, from_extensions: mpsc::Receiver<PeerInput>, stop: CancellationToken) -> Self {
         let host = first.agent.host.clone();
         let first = (host.client.clone(), Handle::spawn(first, stop.child_token()));
         Self {
             host,
             sessions: BTreeMap::from([(0, first)]),
             opened: 0,
+            from_extensions,
             tickets: Desk::new(stop.child_token()),
             stop,
         }
@@ -85,7 +88,6 @@ impl Server {
     /// Serves until the input ends and all accepted work is done, or until it is stopped. Every session is saved by then.
     pub async fn serve(mut self, mut inputs: mpsc::Receiver<Input>) {
         let (host, stop) = (self.host.clone(), self.stop.clone());
-        let mut from_extensions = host.take_extension_commands().expect("a host has one server");
         // Extensions are still served while the client's last work finishes.
         let mut finishing = Fuse::terminated();
         let mut has_input = true;
@@ -94,12 +96,12 @@ impl Server {
                 biased;
                 () = stop.cancelled() => break,
                 () = &mut finishing, if !has_input => break,
-                input = async { host.pace().await; inputs.recv().await }, if has_input => match input.map(|input| host.screen(&host.client, input)) {
+                input = async { host.wait_for_reader().await; inputs.recv().await }, if has_input => match input.map(|input| host.client.take_answer(input)) {
                     Some(Some(request)) => self.route(&host.client, request).await,
                     Some(None) => {}
                     None => (has_input, finishing) = (false, self.finish_work().boxed_local().fuse()),
                 },
-                Some((peer, request)) = from_extensions.recv() => self.route(&peer, request).await,
+                Some(PeerInput { peer, request }) = self.from_extensions.recv() => self.route(&peer, request).await,
             }
             self.sessions.retain(|_, (_, session)| !session.has_ended());
             // The session gets its turn, so that answers keep the order of the commands and cannot pile up unseen.
@@ -114,7 +116,7 @@ impl Server {
         let own = self
             .sessions
             .values()
-            .filter(|(opener, _)| opener.standing == Standing::Client);
+            .filter(|(opener, _)| opener.kind == PeerKind::Client);
         join(
             join_all(own.map(|(_, session)| session.finish()).collect::<Vec<_>>()),
             self.tickets.idle(),
@@ -133,13 +135,13 @@ impl Server {
     ) {
         let mut reply = Responder::new(id, command.name(), peer.clone());
         match command {
-            _ if peer.standing == Standing::ProjectExtension && !standing::project_extension_may(&command) => {
+            _ if peer.kind == PeerKind::ProjectExtension && !authorization::project_extension_may(&command) => {
                 reply.fail(
                     ErrorCode::Forbidden.because(format!("A project's extension may not send this {}", command.name())),
                 );
             }
             // It was on its way when its extension ended.
-            _ if peer.standing != Standing::Client && peer.gone.is_cancelled() => {}
+            _ if peer.kind != PeerKind::Client && peer.gone.is_cancelled() => {}
             Command::GetProtocolInfo(params) => reply.answer(params, |_| {
                 let capabilities = Command::NAMES.iter().map(|name| (*name).to_owned()).collect();
                 Ok(ProtocolInfo {
@@ -162,7 +164,7 @@ impl Server {
                     (None, _) => {
                         reply.fail(ErrorCode::UnknownSession.because(format!("No open session has the id {handle}")))
                     }
-                    (Some(_), Command::CloseSession(_)) if peer.standing != Standing::Client && handle == peer.home => {
+                    (Some(_), Command::CloseSession(_)) if peer.kind != PeerKind::Client && handle == peer.home => {
                         reply.fail(
                             ErrorCode::Forbidden.because("An extension cannot close the session that it runs in"),
                         );
@@ -221,10 +223,7 @@ impl Server {
             permission_preset,
         }: OpenSession,
     ) -> Result<Opened, Failure> {
-        let (host, stop, base) = match self
-            .find(peer, &peer.home)
-            .filter(|_| peer.standing != Standing::Client)
-        {
+        let (host, stop, base) = match self.find(peer, &peer.home).filter(|_| peer.kind != PeerKind::Client) {
             None => (self.host.clone(), self.stop.child_token(), None),
             Some((_, home)) => {
                 let mut options = home.agent().host.options.clone();
@@ -232,7 +231,7 @@ impl Server {
                 (
                     self.host.derive(self.host.env.clone(), options, peer.sink.clone()),
                     peer.gone.child_token(),
-                    Some(home.agent().setup().config.cwd.clone()),
+                    Some(home.agent().project().config.cwd.clone()),
                 )
             }
         };
@@ -246,13 +245,13 @@ impl Server {
         let start = session_path.map_or(Start::New, |path| {
             Start::File(env.resolve(cwd.as_deref().unwrap_or(&from), Path::new(&path)))
         });
-        let choose = |setup: &Setup| {
+        let choose = |project: &ProjectConfig| {
             match (&provider, &model_id) {
-            _ if permission_preset.is_some_and(|wanted| wanted != setup.policy.state().preset) => {
+            _ if permission_preset.is_some_and(|wanted| wanted != project.policy.state().preset) => {
                 Err(ErrorCode::InvalidParams.because("The session would have another permissionPreset. Set it with --permission-preset or in the settings"))
             }
-            (None, None) => setup.models.chosen_by(&host.options),
-            _ => setup.models.named(provider.as_deref(), model_id.as_deref()),
+            (None, None) => project.models.chosen_by(&host.options),
+            _ => project.models.named(provider.as_deref(), model_id.as_deref()),
         }
         };
         let session_id = handle_of(self.opened + 1);

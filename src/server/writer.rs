@@ -9,7 +9,7 @@ use futures_util::future::LocalBoxFuture;
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::Sink;
+use crate::host::Sink;
 use crate::protocol::{Event, Record, json};
 
 /// Past this much unwritten output, producers wait.

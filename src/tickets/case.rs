@@ -15,7 +15,7 @@ use super::git::Git;
 use super::journal::{Charter, Fact, Journal, Line};
 use super::worktree::Worktree;
 use super::{Caller, Desk};
-use crate::agent::{Host, Peer};
+use crate::host::{Host, Peer};
 use crate::protocol::ticket::{Gate, LogLine, Receipt, Stage, TicketCard, TicketState};
 use crate::protocol::{ErrorCode, Event, Failure, Record, iso_time, now_ms};
 use crate::runtime::off_thread;

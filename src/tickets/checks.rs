@@ -80,7 +80,7 @@ impl<'a> Checker<'a> {
         seconds: u64,
         adjust: impl FnOnce(&mut Shell),
     ) -> Result<(Check, String), Failure> {
-        if let Verdict::Deny(why) = self.agent.setup().policy.judge(&Call::Runs {
+        if let Verdict::Deny(why) = self.agent.project().policy.judge(&Call::Runs {
             line: command,
             unconfined: false,
         }) {

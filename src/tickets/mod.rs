@@ -29,7 +29,8 @@ use git::Git;
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::{Host, Peer, Selection, Setup};
+use crate::agent::{ProjectConfig, Selection};
+use crate::host::{Host, Peer};
 use crate::protocol::{Command, ErrorCode};
 use crate::runtime::{Handle, Responder};
 
@@ -52,7 +53,7 @@ struct Caller {
     peer: Rc<Peer>,
     handle: Arc<str>,
     host: Rc<Host>,
-    setup: Rc<Setup>,
+    setup: Rc<ProjectConfig>,
     selection: Selection,
 }
 
@@ -90,7 +91,7 @@ impl Desk {
             peer: reply.peer.clone(),
             handle: agent.handle.clone(),
             host: agent.host.clone(),
-            setup: agent.setup(),
+            setup: agent.project(),
             selection: agent.chosen_selection(),
         };
         // The work stops at once, even if an earlier command is still being answered.

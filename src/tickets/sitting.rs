@@ -13,8 +13,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::case::{Case, MARKER};
 use super::journal::{Fact, Member};
-use crate::agent::{Host, Peer, Setup, Sink, Standing};
-use crate::config::{Borrowed, Options};
+use crate::agent::ProjectConfig;
+use crate::config::{Options, WorktreeScope};
+use crate::host::{Host, Peer, PeerKind, Sink};
 use crate::models::Choice;
 use crate::os::git::without_repository_variables;
 use crate::protocol::{Command, ErrorCode, Event, Failure, Handoff, Outcome, Record, Settled, StopReason, Usage, text};
@@ -137,7 +138,7 @@ impl Case {
             .chain(&ticket.work.git_dir)
             .cloned();
         let mut options = Options {
-            borrowed: Some(Borrowed {
+            worktree: Some(WorktreeScope {
                 project: charter.project.clone(),
                 protected: protected.collect(),
             }),
@@ -173,7 +174,7 @@ impl Sitting {
             endings: sender,
             stop: stop.clone(),
         });
-        let choose = |setup: &Setup| {
+        let choose = |setup: &ProjectConfig| {
             let found = setup.models.named(Some(&member.provider), Some(&member.id))?;
             let model = found.map(|choice| choice.model).filter(|model| model.id == member.id);
             let model = model.ok_or_else(|| ErrorCode::NotFound.because(format!("Model not found: {member}")))?;
@@ -190,7 +191,7 @@ impl Sitting {
             .sessions
             .borrow_mut()
             .insert(handle.clone(), Handle::spawn(conversation, stop));
-        let peer = Rc::new(Peer::new(case.id(), Standing::Client, handle.clone(), tap.clone()));
+        let peer = Rc::new(Peer::new(case.id(), PeerKind::Client, handle.clone(), tap.clone()));
         let deadline = Instant::now() + Duration::from_secs(case.ticket().charter.attempt_seconds);
         Ok(Self {
             case: case.clone(),

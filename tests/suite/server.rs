@@ -241,7 +241,7 @@ fn closing_a_busy_session_settles_it_first() {
 #[test]
 fn a_panic_ends_one_session_and_leaves_the_others() {
     struct Trap(RefCell<Vec<Value>>);
-    impl rang::agent::Sink for Trap {
+    impl rang::host::Sink for Trap {
         fn send(&self, record: Record) {
             let record = json!(record);
             assert!(
@@ -277,14 +277,16 @@ fn a_panic_ends_one_session_and_leaves_the_others() {
         .build()
         .unwrap();
     tokio::task::LocalSet::new().block_on(&runtime, async {
-        let host = rang::agent::Host::new(env, Default::default(), trap.clone());
+        let (host, from_extensions) = rang::host::Host::new(env, Default::default(), trap.clone());
         let first = rang::server::open_first(&host, &Default::default()).await.unwrap();
         let (sender, inputs) = tokio::sync::mpsc::channel(8);
         commands
             .iter()
             .for_each(|command| assert!(sender.try_send(Request::parse(command.to_string().as_bytes())).is_ok()));
         drop(sender);
-        rang::server::Server::new(first, Default::default()).serve(inputs).await;
+        rang::server::Server::new(first, from_extensions, Default::default())
+            .serve(inputs)
+            .await;
     });
     let settled = trap.0.borrow().of_type("agent_settled");
     assert_has(

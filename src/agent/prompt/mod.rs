@@ -49,12 +49,12 @@ impl Agent {
         self.host
             .options
             .profile
-            .unwrap_or(self.setup().config.settings.profile)
+            .unwrap_or(self.project().config.settings.profile)
     }
 
     /// Whether a named block is in the system prompt. A flag beats the settings, which beat the profile.
     pub(super) fn has_block(&self, name: &str) -> bool {
-        let setup = self.setup();
+        let project = self.project();
         let by_flag = self
             .host
             .options
@@ -64,14 +64,14 @@ impl Agent {
         let switched =
             by_flag
                 .map(|change| !change.starts_with('-'))
-                .or(setup.config.settings.prompt_blocks.get(name).copied());
+                .or(project.config.settings.prompt_blocks.get(name).copied());
         switched.unwrap_or_else(|| {
             match blocks::ALL
                 .iter()
                 .find(|block| block.name == name)
                 .map(|block| block.profile)
             {
-                Some(Profile::Minimal) => setup.resources.instructions.system.is_none(),
+                Some(Profile::Minimal) => project.resources.instructions.system.is_none(),
                 Some(Profile::Disciplined) => self.profile() == Profile::Disciplined,
                 None => false,
             }
@@ -79,7 +79,7 @@ impl Agent {
     }
 
     fn build_prefix(&self) -> Prefix {
-        let setup = self.setup();
+        let project = self.project();
         let (specs, tools): (Vec<_>, Vec<_>) = self.select_tools().into_iter().unzip();
         let has_tool = |name: &str| specs.iter().any(|spec| spec.name == name);
         let switched = self
@@ -88,7 +88,7 @@ impl Agent {
             .prompt_blocks
             .iter()
             .map(|change| change.trim_start_matches(['+', '-']));
-        for name in switched.chain(setup.config.settings.prompt_blocks.keys().map(String::as_str)) {
+        for name in switched.chain(project.config.settings.prompt_blocks.keys().map(String::as_str)) {
             if blocks::ALL.iter().all(|block| block.name != name) {
                 self.host.warn(&format!(
                     "There is no prompt block named {name}; they are {}",
@@ -99,7 +99,7 @@ impl Agent {
 
         let Resources {
             instructions, skills, ..
-        } = &setup.resources;
+        } = &project.resources;
         let mut sections: Vec<(String, String)> = Vec::new();
         sections.extend(
             instructions
@@ -140,7 +140,10 @@ impl Agent {
                 .filter(|_| has_tool("read") || has_tool("bash"))
                 .map(|list| ("skills".into(), list)),
         );
-        sections.push(("cwd".into(), format!("Working folder: {}", setup.config.cwd.display())));
+        sections.push((
+            "cwd".into(),
+            format!("Working folder: {}", project.config.cwd.display()),
+        ));
 
         let system = sections
             .iter()

@@ -22,10 +22,9 @@ use crate::protocol::VERSION;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The HTTP clients of a process, each with its open connections.
-#[derive(Default)]
-pub struct Http {
-    clients: RefCell<HashMap<ClientOptions, reqwest::Client>>,
+thread_local! {
+    /// The clients that the sessions of this thread share, each with its open connections.
+    static CLIENTS: RefCell<HashMap<ClientOptions, reqwest::Client>> = RefCell::default();
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -35,58 +34,55 @@ struct ClientOptions {
     stall_timeout: Option<Duration>,
 }
 
-impl Http {
-    pub(super) async fn send(
-        &self,
-        env: &Environment,
-        settings: &Settings,
-        request: &Request,
-        credentials: &Credentials,
-        body: Bytes,
-    ) -> Result<Reply, ProviderError> {
-        let model = &request.model;
-        let compat = Compat::of(model);
-        let url = endpoint(request)?;
-        let client = self.client(ClientOptions {
-            proxy: Proxy::for_url(&url, env, settings),
-            trust: TrustSources::of(env),
-            stall_timeout: settings.stall_timeout(),
-        })?;
-        let headers = headers(request, &compat, credentials)?;
-        tracing::debug!(model = %model, bytes = body.len(), "request");
-        let sent = client.post(url).headers(headers).body(body).send().await;
-        // A URL can hold a key in its query.
-        let response = sent.map_err(|mut error| {
-            if let Some(url) = error.url_mut() {
-                url.set_query(None);
-            }
-            ProviderError::from_network(&error)
-        })?;
-        Reply::open(response, dialect(model).decoder(), &compat).await
-    }
+pub(super) async fn send(
+    env: &Environment,
+    settings: &Settings,
+    request: &Request,
+    credentials: &Credentials,
+    body: Bytes,
+) -> Result<Reply, ProviderError> {
+    let model = &request.model;
+    let compat = Compat::of(model);
+    let url = endpoint(request)?;
+    let client = client(ClientOptions {
+        proxy: Proxy::for_url(&url, env, settings),
+        trust: TrustSources::of(env),
+        stall_timeout: settings.stall_timeout(),
+    })?;
+    let headers = headers(request, &compat, credentials)?;
+    tracing::debug!(model = %model, bytes = body.len(), "request");
+    let sent = client.post(url).headers(headers).body(body).send().await;
+    // A URL can hold a key in its query.
+    let response = sent.map_err(|mut error| {
+        if let Some(url) = error.url_mut() {
+            url.set_query(None);
+        }
+        ProviderError::from_network(&error)
+    })?;
+    Reply::open(response, dialect(model).decoder(), &compat).await
+}
 
-    fn client(&self, options: ClientOptions) -> Result<reqwest::Client, ProviderError> {
-        if let Some(client) = self.clients.borrow().get(&options) {
-            return Ok(client.clone());
-        }
-        let mut builder = reqwest::Client::builder()
-            .user_agent(format!("rang/{VERSION}"))
-            .connect_timeout(CONNECT_TIMEOUT)
-            // A redirect could carry the key to another host.
-            .redirect(reqwest::redirect::Policy::none())
-            // The proxy comes from the session's environment, which need not be the process's.
-            .no_proxy()
-            .tls_backend_preconfigured(tls::client_config(options.trust.clone()));
-        if let Some(timeout) = options.stall_timeout {
-            builder = builder.read_timeout(timeout);
-        }
-        if let Some(proxy) = &options.proxy {
-            builder = builder.proxy(proxy.to_reqwest()?);
-        }
-        let client = builder.build().map_err(|error| ProviderError::from_network(&error))?;
-        self.clients.borrow_mut().insert(options, client.clone());
-        Ok(client)
+fn client(options: ClientOptions) -> Result<reqwest::Client, ProviderError> {
+    if let Some(client) = CLIENTS.with_borrow(|clients| clients.get(&options).cloned()) {
+        return Ok(client);
     }
+    let mut builder = reqwest::Client::builder()
+        .user_agent(format!("rang/{VERSION}"))
+        .connect_timeout(CONNECT_TIMEOUT)
+        // A redirect could carry the key to another host.
+        .redirect(reqwest::redirect::Policy::none())
+        // The proxy comes from the session's environment, which need not be the process's.
+        .no_proxy()
+        .tls_backend_preconfigured(tls::client_config(options.trust.clone()));
+    if let Some(timeout) = options.stall_timeout {
+        builder = builder.read_timeout(timeout);
+    }
+    if let Some(proxy) = &options.proxy {
+        builder = builder.proxy(proxy.to_reqwest()?);
+    }
+    let client = builder.build().map_err(|error| ProviderError::from_network(&error))?;
+    CLIENTS.with_borrow_mut(|clients| clients.insert(options, client.clone()));
+    Ok(client)
 }
 
 /// The API's path goes before any query of the base URL, such as Azure's `api-version`.

@@ -9,13 +9,13 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::Sink;
-use crate::protocol::{Command, Event, Record};
+use super::{Input, Sink};
+use crate::protocol::{Command, Event, Record, Request};
 
 pub struct Peer {
     /// For messages: an extension's path.
     pub name: String,
-    pub standing: Standing,
+    pub kind: PeerKind,
     /// The session of its commands that name none.
     pub home: Arc<str>,
     /// Cancelled once an extension has registered all that it brings.
@@ -24,11 +24,11 @@ pub struct Peer {
     /// Cancelled once no answer can come from it any more.
     pub gone: CancellationToken,
     /// Each peer has its own, so none can answer what another was asked.
-    open: RefCell<HashMap<String, oneshot::Sender<Result<Command, Silence>>>>,
+    open: RefCell<HashMap<String, oneshot::Sender<Result<Command, AskError>>>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
+pub enum PeerKind {
     Client,
     Extension,
     /// It runs in the sandbox, and may send only commands that stay within that.
@@ -37,7 +37,7 @@ pub enum Standing {
 
 /// Why no answer came.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub enum Silence {
+pub enum AskError {
     #[error("it is gone")]
     Gone,
     #[error("it did not answer within {} s", .0.as_secs_f64())]
@@ -49,10 +49,10 @@ pub enum Silence {
 }
 
 impl Peer {
-    pub fn new(name: String, standing: Standing, home: Arc<str>, sink: Rc<dyn Sink>) -> Self {
+    pub fn new(name: String, kind: PeerKind, home: Arc<str>, sink: Rc<dyn Sink>) -> Self {
         Self {
             name,
-            standing,
+            kind,
             home,
             ready: CancellationToken::new(),
             sink,
@@ -68,9 +68,9 @@ impl Peer {
         question: impl FnOnce(String) -> Event,
         timeout: Option<Duration>,
         cancel: &CancellationToken,
-    ) -> Result<Command, Silence> {
+    ) -> Result<Command, AskError> {
         if self.gone.is_cancelled() {
-            return Err(Silence::Gone);
+            return Err(AskError::Gone);
         }
         let (id, (sender, answer)) = (uuid::Uuid::new_v4().to_string(), oneshot::channel());
         let send = |event| {
@@ -84,9 +84,9 @@ impl Peer {
         let outcome = tokio::select! {
             biased;
             Ok(answer) = answer => answer,
-            () = cancel.cancelled() => Err(Silence::Aborted),
-            () = self.gone.cancelled() => Err(Silence::Gone),
-            () = tokio::time::sleep(timeout.unwrap_or_default()), if timeout.is_some() => Err(Silence::TimedOut(timeout.unwrap_or_default())),
+            () = cancel.cancelled() => Err(AskError::Aborted),
+            () = self.gone.cancelled() => Err(AskError::Gone),
+            () = tokio::time::sleep(timeout.unwrap_or_default()), if timeout.is_some() => Err(AskError::TimedOut(timeout.unwrap_or_default())),
         };
         if self.open.borrow_mut().remove(&id).is_some() {
             send(Event::RequestCancelled { id });
@@ -94,8 +94,27 @@ impl Peer {
         outcome
     }
 
+    /// Deals with a bad line of this peer's, or with its answer to a question. Anything else is a command to route.
+    pub fn take_answer(&self, input: Input) -> Option<Request> {
+        let request = match input {
+            Ok(request) => request,
+            Err(refusal) => {
+                let problem = refusal.error.clone().unwrap_or_default();
+                self.deliver(refusal.id.as_ref(), Err(AskError::Malformed(problem)));
+                self.sink.send(Record::Response(*refusal));
+                return None;
+            }
+        };
+        self.sink.received(&request);
+        if !request.command.is_answer() {
+            return Some(request);
+        }
+        self.deliver(request.id.as_ref(), Ok(request.command));
+        None
+    }
+
     /// An answer that nobody waits for is dropped: some clients answer notices too.
-    pub fn deliver(&self, id: Option<&serde_json::Value>, answer: Result<Command, Silence>) {
+    fn deliver(&self, id: Option<&serde_json::Value>, answer: Result<Command, AskError>) {
         if let Some(waiting) = id.and_then(|id| self.open.borrow_mut().remove(id.as_str()?)) {
             let _ = waiting.send(answer);
         }
