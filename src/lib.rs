@@ -20,6 +20,8 @@ pub mod resources;
 mod session;
 mod tools;
 
+mod changes;
+
 pub mod config;
 pub mod host;
 mod models;

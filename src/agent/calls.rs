@@ -1,4 +1,4 @@
-//! The one road that every tool call takes: normalizing, hooks, permission rules, the tool, and evidence.
+//! The one road that every tool call takes: normalizing, hooks, permission rules, the tool, and change tracking.
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -8,16 +8,23 @@ use std::time::{Duration, Instant};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
-use super::evidence::Effect;
+use super::effects::{effect_of, outcome_of, subject_of};
 use super::{Invocation, Prefix, Run, Tool};
+use crate::changes::Effect;
 use crate::models::REDACTED;
-use crate::protocol::{Event, Hook, Message, StopReason, ToolCall, ToolOutput, json};
+use crate::protocol::{Event, Hook, Message, StopReason, ToolCall, ToolOutput, json, text_of};
 use crate::providers::UNPARSED_ARGUMENTS;
 use crate::tools::encoding::Encoding;
 use crate::tools::{self, Builtin, Workspace};
 
 /// Editors read a file's old text when they see `tool_execution_start`. This lets them get there first.
 const EDITOR_HEAD_START: Duration = Duration::from_millis(4);
+
+/// A call that may run.
+struct Admitted<'p> {
+    tool: &'p dyn Tool,
+    effect: Effect,
+}
 
 impl Run<'_> {
     /// Runs a reply's calls at once, except that each waits for the edits and writes before it.
@@ -72,7 +79,7 @@ impl Run<'_> {
         let started = Instant::now();
         let workspace = self.agent.workspace(self.cancel);
         let result = match self.admit(prefix, &mut call, was_cut, &workspace).await {
-            Ok(tool) => self.execute(tool, &call, &workspace).await,
+            Ok(admitted) => self.execute(admitted, &call).await,
             Err(refusal) => self.refuse(&call, &Effect::None, refusal).await,
         };
         let message = self.agent.record(Message::tool_result(&call, &result));
@@ -86,21 +93,30 @@ impl Run<'_> {
         message
     }
 
-    /// The tool for a call that the hooks and the permission rules let pass. A hook may change the call.
+    /// Puts a call to the hooks and the permission rules. A hook may change the call.
     async fn admit<'p>(
         &self,
         prefix: &'p Prefix,
         call: &mut ToolCall,
         was_cut: bool,
         workspace: &Workspace,
-    ) -> Result<&'p dyn Tool, String> {
+    ) -> Result<Admitted<'p>, String> {
         let tool = self.find_tool(prefix, call, was_cut)?;
         if self.agent.has_hook(Hook::ToolCall) {
             self.agent.hook_tool_call(call, self.cancel).await?;
             normalize(prefix, call);
         }
-        self.agent.authorize(tool.as_builtin(), call, workspace).await?;
-        Ok(tool.as_ref())
+        let subject = subject_of(tool.as_builtin(), call, workspace).await;
+        self.agent.authorize(call, &subject, self.cancel).await?;
+        let effect = if tool.may_change_files() {
+            Effect::Unknown
+        } else {
+            effect_of(&subject)
+        };
+        Ok(Admitted {
+            tool: tool.as_ref(),
+            effect,
+        })
     }
 
     fn find_tool<'p>(&self, prefix: &'p Prefix, call: &ToolCall, was_cut: bool) -> Result<&'p Rc<dyn Tool>, String> {
@@ -129,29 +145,31 @@ impl Run<'_> {
         })
     }
 
-    /// The result of a call that does not run. The evidence still records that it failed.
+    /// The result of a call that does not run. The tracker still records that it failed.
     async fn refuse(&self, call: &ToolCall, effect: &Effect, refusal: String) -> ToolOutput {
-        let evidence = &self.agent.evidence;
+        let changes = &self.agent.changes;
         let mut output = ToolOutput::error(refusal);
         self.redact(&mut output);
-        let watch = evidence.before(effect, self.cancel).await;
-        evidence.after(watch, &call.name, effect, &output, self.cancel).await;
+        let start = changes.before_call(effect, self.cancel).await;
+        changes
+            .after_call(start, &call.name, effect, &outcome_of(&output), self.cancel)
+            .await;
         output
     }
 
-    async fn execute(&self, tool: &dyn Tool, call: &ToolCall, workspace: &Workspace) -> ToolOutput {
+    async fn execute(&self, admitted: Admitted<'_>, call: &ToolCall) -> ToolOutput {
         let agent = self.agent;
-        let effect = Effect::of(tool, call, workspace);
+        let Admitted { tool, effect } = admitted;
         if self.would_destroy_a_key(&effect, call).await {
             let refusal = format!("{REDACTED} stands for a key in this file. Use edit, and leave that part alone.");
             return self.refuse(call, &effect, refusal).await;
         }
-        let watch = agent.evidence.before(&effect, self.cancel).await;
+        let start = agent.changes.before_call(&effect, self.cancel).await;
         if self.cancel.is_cancelled() {
             let output = ToolOutput::error("The call was aborted before it ran");
             agent
-                .evidence
-                .after(watch, &call.name, &effect, &output, self.cancel)
+                .changes
+                .after_call(start, &call.name, &effect, &outcome_of(&output), self.cancel)
                 .await;
             return output;
         }
@@ -159,18 +177,17 @@ impl Run<'_> {
         // A result that a hook may still change is not shown bit by bit.
         let mut output = self.invoke(tool, call, &effect, !has_result_hook).await;
 
-        let mut for_evidence = None;
+        let mut outcome = outcome_of(&output);
         if has_result_hook {
-            // The evidence takes the exit code from the command itself, but the words from the hook.
-            let mut original = output.clone();
             agent.hook_tool_result(call, &mut output, self.cancel).await;
-            original.content.clone_from(&output.content);
-            for_evidence = Some(original);
+            // The tracker takes the exit code from the command itself, but the words from the hook.
+            if let Some(error) = &mut outcome.error {
+                *error = text_of(&output.content).to_string();
+            }
         }
-        let recorded = for_evidence.as_ref().unwrap_or(&output);
         agent
-            .evidence
-            .after(watch, &call.name, &effect, recorded, self.cancel)
+            .changes
+            .after_call(start, &call.name, &effect, &outcome, self.cancel)
             .await;
         output
     }

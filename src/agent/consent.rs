@@ -14,7 +14,6 @@ use crate::protocol::{
     ALLOW_ALWAYS, ALLOW_ONCE, Command, DENY, DENY_WITH_FEEDBACK, Event, Need, NoticeLevel, PermissionQuestion,
     ToolCall, UiRequest, text,
 };
-use crate::tools::{Builtin, Workspace};
 
 /// One question is open at a time. The calls behind it are judged again afterwards, so an answer can settle them too.
 #[derive(Default)]
@@ -25,24 +24,16 @@ pub(super) struct Consent {
 
 impl Agent {
     /// The error tells the model why the call does not run.
-    pub async fn authorize(&self, tool: Option<Builtin>, call: &ToolCall, workspace: &Workspace) -> Result<(), String> {
+    pub(super) async fn authorize(
+        &self,
+        call: &ToolCall,
+        subject: &Call<'_>,
+        cancel: &CancellationToken,
+    ) -> Result<(), String> {
         let project = self.project();
-        let name = call.argument("path").unwrap_or(".");
-        let subject = match tool {
-            None => Call::Other { tool: &call.name },
-            Some(Builtin::Bash) => Call::Runs {
-                line: call.argument("command").unwrap_or_default(),
-                unconfined: Builtin::asks_to_be_unconfined(call),
-            },
-            Some(tool) if tool.changes_a_file() => Call::Changes(workspace.locate(tool, name)),
-            Some(other) => Call::Looks {
-                tool: other.name(),
-                path: workspace.locate(other, name),
-            },
-        };
         let (denials, mut turn) = (self.consent.denials.get(), None);
         loop {
-            match project.policy.judge(&subject) {
+            match project.policy.judge(subject) {
                 Verdict::Allow => return Ok(()),
                 Verdict::Deny(why) => return Err(format!("Permission denied: {why}.")),
                 Verdict::Ask(_) if turn.is_none() => turn = Some(self.consent.turn.lock().await),
@@ -50,7 +41,7 @@ impl Agent {
                     return Err("Permission denied: another call of this turn was not allowed.".into());
                 }
                 Verdict::Ask(needs) => {
-                    return self.put_to_user(call, needs, &workspace.cancel).await.inspect_err(|_| {
+                    return self.put_to_user(call, needs, cancel).await.inspect_err(|_| {
                         self.consent
                             .denials
                             .update(|denials| denials + u64::from(!self.host.client.gone.is_cancelled()))

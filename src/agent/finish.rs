@@ -15,8 +15,8 @@ impl Run<'_> {
         if self.agent.profile() != Profile::Disciplined || self.reminded.get() {
             return Ending::COMPLETED;
         }
-        self.agent.evidence.tally().await;
-        if self.account.borrow().verification() != Some(Verification::Unverified) {
+        self.agent.changes.update_reports().await;
+        if self.report.borrow().verification() != Some(Verification::Unverified) {
             return Ending::COMPLETED;
         }
         self.reminded.set(true);

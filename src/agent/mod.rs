@@ -6,7 +6,7 @@
 mod additions;
 mod calls;
 mod consent;
-pub mod evidence;
+pub mod effects;
 mod finish;
 mod hooks;
 mod output_schema;
@@ -28,7 +28,6 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use evidence::Evidence;
 pub use output_schema::OutputSchema;
 pub use prompt::Prefix;
 use queues::Queues;
@@ -40,6 +39,7 @@ use tokio_util::sync::CancellationToken;
 pub use tool_choice::copy_tool_choice;
 pub use toolbox::{Invocation, Tool};
 
+use crate::changes::ChangeTracker;
 use crate::config::switches::Switches;
 use crate::config::{Config, Findings};
 use crate::host::Host;
@@ -86,7 +86,7 @@ pub struct Agent {
     /// Names this session in commands and records.
     pub handle: Arc<str>,
     pub switches: Cell<Switches>,
-    pub evidence: Evidence,
+    pub changes: ChangeTracker,
     pub additions: additions::Additions,
     /// Entries that a task will return to. The provider is asked to keep them cached.
     pub pins: Cell<[Option<EntryRef>; 2]>,
@@ -113,16 +113,10 @@ impl Agent {
         session: Session,
         chosen: Selection,
     ) -> Self {
-        // A ticket asks git what changed.
-        let evidence = Evidence::new(&project.config.cwd, &host.env, host.options.worktree.is_none());
-        session
-            .path()
-            .into_iter()
-            .chain(host.options.event_log.as_deref())
-            .for_each(|own| evidence.overlook(own));
+        let changes = effects::new_tracker(&host, &project.config.cwd, session.path());
         Self {
             switches: Cell::new(host.switches_for(&project.config)),
-            evidence,
+            changes,
             resumed_tools: toolbox::ResumedTools::of(&session, &project.config, &host.options),
             host,
             handle,

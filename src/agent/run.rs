@@ -9,9 +9,9 @@ use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::evidence::Account;
 use super::repeats::{Repeats, Verdict};
 use super::{Agent, Answer, Backoff};
+use crate::changes::LiveReport;
 use crate::config::Profile;
 use crate::protocol::command::Queue;
 use crate::protocol::{AssistantMessage, Block, Event, Message, Outcome, StopReason, Usage};
@@ -94,7 +94,7 @@ pub struct Run<'a> {
     /// Says whether it did anything about the pressure.
     pub make_room: &'a dyn Fn(Pressure) -> LocalBoxFuture<'a, bool>,
     /// What the run has done to files.
-    pub account: Account,
+    pub report: LiveReport,
     pub(super) reminded: Cell<bool>,
 }
 
@@ -117,7 +117,7 @@ impl<'a> Run<'a> {
             agent,
             cancel,
             make_room,
-            account: agent.evidence.open_account(),
+            report: agent.changes.start_report(),
             reminded: Cell::new(false),
         }
     }

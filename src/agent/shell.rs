@@ -10,11 +10,14 @@ use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
 use super::Agent;
-use super::evidence::Effect;
+use super::effects::outcome_of;
+use crate::changes::Effect;
+use crate::permissions::Call;
+use crate::permissions::bash_syntax::Script;
 use crate::permissions::git::ControlFiles;
 use crate::process::{Censor, Shell};
 use crate::protocol::{Block, NoticeLevel, Object, ToolCall, ToolOutput};
-use crate::tools::{self, Builtin};
+use crate::tools::{self};
 
 impl Agent {
     /// Unless the user opts in, it neither holds nor shows a provider's key.
@@ -96,10 +99,14 @@ impl Agent {
             arguments: Object::from_iter([("command".into(), command.into())]),
             ..ToolCall::default()
         };
-        let workspace = self.workspace(cancel);
-        let permission = self.authorize(Some(Builtin::Bash), &call, &workspace).await;
-        let effect = Effect::of_command(command, true);
-        let watch = self.evidence.before(&effect, cancel).await;
+        let script = Script::parse(command).await;
+        let effect = Effect::of_user_check(&script);
+        let subject = Call::Runs {
+            script,
+            unconfined: false,
+        };
+        let permission = self.authorize(&call, &subject, cancel).await;
+        let start = self.changes.before_call(&effect, cancel).await;
         let control_files = self.project().policy.control_files();
         let mut output = match permission {
             Ok(()) => {
@@ -109,7 +116,8 @@ impl Agent {
             Err(refusal) => ToolOutput::error(refusal),
         };
         self.report_control_changes(control_files, &mut output);
-        self.evidence.after(watch, purpose, &effect, &output, cancel).await;
+        let outcome = outcome_of(&output);
+        self.changes.after_call(start, purpose, &effect, &outcome, cancel).await;
         output
     }
 

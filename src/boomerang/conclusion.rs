@@ -6,8 +6,8 @@ use super::pass::PassEnd;
 use super::progress::Progress;
 use super::state::State;
 use super::{history, turns};
-use crate::agent::evidence::Report;
 use crate::agent::{Agent, Ending};
+use crate::changes::Report;
 use crate::protocol::{Event, Handoff, NoticeLevel, Outcome, TaskStatus};
 
 /// Replaces a pass's turns with its handoff. Returns how the task ended, or `None` if another pass follows.
@@ -86,10 +86,10 @@ fn close_report(progress: &mut Progress, ending: &Ending) -> Report {
     let mut report = std::mem::take(&mut progress.this_pass);
     if !ending.is_completed() {
         let reason = ending.error.as_deref().unwrap_or("it was aborted");
-        report.failed(format!("task stopped: {reason}"));
+        report.add_failure(format!("task stopped: {reason}"));
     }
-    report.outdates = !report.changed.is_empty();
-    progress.earlier_passes.absorb(&report);
+    report.outdates_validations = !report.changed.is_empty();
+    progress.earlier_passes.append(&report);
     report
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::evidence::Report;
+use crate::changes::Report;
 use crate::protocol::{TaskStatus, ThinkingLevel, Usage, Validation};
 
 const MAX_CHANGED_SHOWN: usize = 60;

@@ -1,6 +1,6 @@
 //! The point that the model marks with its tool, in order to replace its later work with a handoff.
 
-use crate::agent::evidence::Account;
+use crate::changes::LiveReport;
 use crate::session::entry::Kind;
 use crate::session::{EntryRef, Session};
 
@@ -11,7 +11,7 @@ const ENTRY_TYPE: &str = "rang.mark";
 pub(super) struct MarkedWork {
     pub mark: EntryRef,
     /// What happened to files meanwhile. `None` if an earlier process set the mark.
-    pub account: Option<Account>,
+    pub report: Option<LiveReport>,
 }
 
 pub(super) struct ReturnPoint {

@@ -6,8 +6,8 @@ use super::progress::Progress;
 use super::state::show_status;
 use super::step::{Loaded, Opening};
 use super::task::Task;
-use crate::agent::evidence::Account;
 use crate::agent::{Agent, Ending, FollowUps, Run};
+use crate::changes::LiveReport;
 use crate::protocol::{Event, Failure, text, text_of};
 
 /// How much of a failed check's output the next pass is shown.
@@ -50,26 +50,26 @@ impl PassEnd {
 
 pub(super) async fn run_pass(run: &Run<'_>, task: &mut Task) -> PassEnd {
     let agent = run.agent;
-    let account = agent.evidence.open_account();
-    account.replace(std::mem::take(&mut task.progress.this_pass));
+    let report = agent.changes.start_report();
+    report.replace(std::mem::take(&mut task.progress.this_pass));
 
-    let ending = run_steps(run, task, &account).await;
+    let ending = run_steps(run, task, &report).await;
     task.resumed = false;
     let end = if ending.is_completed() {
         check(run, task).await
     } else {
         PassEnd::stopped(ending)
     };
-    update_report(agent, &mut task.progress, &account).await;
+    update_report(agent, &mut task.progress, &report).await;
     end
 }
 
-async fn update_report(agent: &Agent, progress: &mut Progress, account: &Account) {
-    agent.evidence.tally().await;
-    progress.this_pass = account.borrow().clone();
+async fn update_report(agent: &Agent, progress: &mut Progress, report: &LiveReport) {
+    agent.changes.update_reports().await;
+    progress.this_pass = report.borrow().clone();
 }
 
-async fn run_steps(run: &Run<'_>, task: &mut Task, account: &Account) -> Ending {
+async fn run_steps(run: &Run<'_>, task: &mut Task, report: &LiveReport) -> Ending {
     let agent = run.agent;
     while task.progress.steps_done < task.progress.plan.steps.len() {
         match run_step(run, task).await {
@@ -78,7 +78,7 @@ async fn run_steps(run: &Run<'_>, task: &mut Task, account: &Account) -> Ending 
             Err(failure) => return Ending::failed(failure.message),
         }
         task.progress.steps_done += 1;
-        update_report(agent, &mut task.progress, account).await;
+        update_report(agent, &mut task.progress, report).await;
         task.progress.save(&mut agent.session_mut());
         agent.save();
     }

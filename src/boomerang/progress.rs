@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::handoff::{PassNumber, Used};
 use super::ledger::Ledger;
 use super::plan::Plan;
-use crate::agent::evidence::Report;
+use crate::changes::Report;
 use crate::protocol::{Usage, Validation};
 use crate::session::entry::{BranchSummary, Kind};
 use crate::session::{EntryRef, Session};

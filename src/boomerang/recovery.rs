@@ -5,8 +5,9 @@ use super::history::{self, LatestTask, Unfinished};
 use super::pass::PassEnd;
 use super::progress::Progress;
 use super::state::State;
-use crate::agent::evidence::Report;
+use crate::agent::effects::past_calls;
 use crate::agent::{Ending, Run};
+use crate::changes::Report;
 use crate::session::EntryRef;
 use crate::session::entry::Stamped;
 
@@ -35,7 +36,7 @@ async fn close_killed(run: &Run<'_>, state: &State, mut task: Unfinished) {
 pub(super) async fn recover(run: &Run<'_>, progress: &mut Progress, entry: EntryRef) {
     run.agent.session_mut().answer_open_calls();
     let report = report_after(run, entry).await;
-    progress.this_pass.absorb(&report);
+    progress.this_pass.append(&report);
 }
 
 /// What an earlier process did after `entry`, as far as the log and the file times tell.
@@ -51,9 +52,10 @@ pub(super) async fn report_after(run: &Run<'_>, entry: EntryRef) -> Report {
             .read::<Stamped<()>>(entry)
             .map_or(0, |stamped| stamped.unix_ms())
     };
-    let account = agent.evidence.open_account();
+    let report = agent.changes.start_report();
     let workspace = agent.workspace(run.cancel);
-    agent.evidence.reconstruct(&messages, since, &workspace).await;
-    agent.evidence.tally().await;
-    account.take()
+    let calls = past_calls(&messages, &workspace).await;
+    agent.changes.reconstruct(&calls, since).await;
+    agent.changes.update_reports().await;
+    report.take()
 }

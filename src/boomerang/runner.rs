@@ -34,13 +34,13 @@ pub(super) async fn run_task(run: &Run<'_>, state: &State, mut task: Task) -> En
 /// Replaces what the model has done since its mark with a handoff, as if it had been a task.
 pub(super) async fn collapse_marked(run: &Run<'_>, state: &State, work: MarkedWork) -> Ending {
     let agent = run.agent;
-    agent.evidence.tally().await;
+    agent.changes.update_reports().await;
     let mut progress = Progress::new(Plan {
         request: "Agent-initiated task".into(),
         ..Plan::default()
     });
-    progress.this_pass = match work.account {
-        Some(account) => account.take(),
+    progress.this_pass = match work.report {
+        Some(report) => report.take(),
         None => recovery::report_after(run, work.mark).await,
     };
     let return_point = mark::prepare_return(&mut agent.session_mut(), work.mark);
@@ -61,7 +61,7 @@ async fn begin_branch(run: &Run<'_>, state: &State, progress: &mut Progress) {
     if progress.plan.fresh != Some(true) {
         (run.make_room)(Pressure::BeforeTask).await;
     }
-    agent.evidence.tally().await;
+    agent.changes.update_reports().await;
     progress.start_id = agent.session().leaf_id();
     progress.pass_start_id = progress.start_id.clone();
     progress.save(&mut agent.session_mut());

@@ -13,8 +13,8 @@ use super::mark::{self, MarkedWork};
 use super::plan::Plan;
 use super::state::State;
 use super::step::Loaded;
-use crate::agent::evidence::Account;
 use crate::agent::{Agent, Invocation, Tool};
+use crate::changes::LiveReport;
 use crate::config::{Findings, files};
 use crate::protocol::{ToolOutput, ToolSpec};
 use crate::tools;
@@ -34,7 +34,7 @@ pub(super) struct AgentTool {
     /// The task that starts when this turn has ended.
     queued: RefCell<Option<Plan>>,
     /// What has happened since the mark, if this process set it.
-    since_mark: RefCell<Option<Account>>,
+    since_mark: RefCell<Option<LiveReport>>,
     wants_collapse: Cell<bool>,
 }
 
@@ -97,8 +97,8 @@ impl AgentTool {
             return None;
         }
         let mark = mark::current(&agent.session())?;
-        let account = self.since_mark.take();
-        Some(MarkedWork { mark, account })
+        let report = self.since_mark.take();
+        Some(MarkedWork { mark, report })
     }
 
     /// Drops what the model has asked to happen after this turn. Its mark stays.
@@ -152,8 +152,8 @@ impl AgentTool {
             self.wants_collapse.set(true);
             return "When this turn ends, everything since the mark is replaced by a handoff. End with a short report.";
         }
-        agent.evidence.tally().await;
-        self.since_mark.replace(Some(agent.evidence.open_account()));
+        agent.changes.update_reports().await;
+        self.since_mark.replace(Some(agent.changes.start_report()));
         let entry = mark::set(&mut agent.session_mut());
         agent.pins.set([Some(entry), None]);
         "The point is marked. Do the work, then call boomerang again without a task."

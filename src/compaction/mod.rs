@@ -22,8 +22,8 @@ use speculation::Speculations;
 use summarizer::Summarizer;
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::evidence::Account;
 use crate::agent::{Agent, Pressure};
+use crate::changes::LiveReport;
 use crate::protocol::{Compacted, CompactionReason, ErrorCode, Event, Failure, Hook, NoticeLevel, Usage, text};
 use crate::providers::{Fault, ProviderError};
 use crate::session::EntryRef;
@@ -34,7 +34,7 @@ pub struct Compactor {
     brakes: Rc<RefCell<Brakes>>,
     speculations: Speculations,
     /// The files that changed while this process had the session open, by commands too.
-    changes: Account,
+    changes: LiveReport,
     is_waited_for: Cell<bool>,
 }
 
@@ -78,7 +78,7 @@ impl Compactor {
     pub fn new(agent: Rc<Agent>) -> Self {
         let (brakes, speculations, is_waited_for) = Default::default();
         Self {
-            changes: agent.evidence.open_account(),
+            changes: agent.changes.start_report(),
             agent,
             brakes,
             speculations,
@@ -314,7 +314,7 @@ impl Compactor {
         self.agent.emit(Event::CompactionStart { reason });
         self.is_waited_for.set(true);
         let prepared = prepare.await;
-        self.agent.evidence.tally().await;
+        self.agent.changes.update_reports().await;
         self.is_waited_for.set(false);
         let result = prepared
             .map(|prepared| self.apply(prepared, budget))

@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+use crate::os::off_thread;
+
 /// A nest repeats its text at each level, so the bytes of all levels count. What is beyond a limit is not looked into.
 const MAX_BYTES: usize = 512 << 10;
 const MAX_NESTING: usize = 8;
-/// The grammar needs far more than linear time for some lines, and all sessions wait for it.
+/// The grammar needs far more than linear time for some lines, and the call waits for it.
 const MAX_PARSE_TIME: Duration = Duration::from_millis(250);
 /// Programs that run their arguments as a command, with the options of each that take a value.
 const WRAPPERS: [(&str, &[&str]); 14] = [
@@ -31,6 +33,8 @@ const WRAPPERS: [(&str, &[&str]); 14] = [
 
 #[derive(Debug, Default)]
 pub struct Script {
+    /// The text that was parsed.
+    pub line: String,
     /// Those in pipes, substitutions, subshells and wrappers too.
     pub commands: Vec<Simple>,
     /// The files that its redirections write to.
@@ -63,10 +67,16 @@ impl Simple {
 }
 
 impl Script {
-    pub fn parse(line: &str) -> Self {
-        let mut script = Self::default();
-        script.add_line(line, true, 0);
-        script
+    /// Parses on another thread, since some lines take the grammar a long time.
+    pub async fn parse(line: &str) -> Self {
+        let line = line.to_owned();
+        off_thread(move || {
+            let mut script = Self::default();
+            script.add_line(&line, true, 0);
+            script.line = line;
+            script
+        })
+        .await
     }
 
     /// Counts text against the limit, and says whether it may still be read.

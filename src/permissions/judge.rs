@@ -18,7 +18,7 @@ pub enum Call<'a> {
     },
     Changes(PathBuf),
     Runs {
-        line: &'a str,
+        script: Script,
         unconfined: bool,
     },
     Other {
@@ -58,8 +58,8 @@ impl Policy {
                 self.for_change(path, &mut findings);
                 Some(path)
             }
-            Call::Runs { line, unconfined } => {
-                self.for_command(line, *unconfined, &mut findings);
+            Call::Runs { script, unconfined } => {
+                self.for_command(script, *unconfined, &mut findings);
                 None
             }
             Call::Other { tool } => {
@@ -143,7 +143,8 @@ impl Policy {
         }
     }
 
-    fn for_command(&self, line: &str, unconfined: bool, findings: &mut Vec<Finding>) {
+    fn for_command(&self, script: &Script, unconfined: bool, findings: &mut Vec<Finding>) {
+        let line = &script.line;
         let rules = &self.rules;
         if unconfined && self.is_confined() {
             findings.push((
@@ -151,7 +152,7 @@ impl Policy {
                 need(UNCONFINED, line, None),
             ));
         }
-        // As under the default, where the sandbox does all the work and the line need not be parsed.
+        // As under the default, where the sandbox does all the work.
         if self.is_confined()
             && ["bash", "read", "edit"]
                 .iter()
@@ -159,7 +160,6 @@ impl Policy {
         {
             return;
         }
-        let script = Script::parse(line);
         // What cannot be read through may be anything: no narrow allow covers it, and it may hide what a narrow rule forbids.
         if script.opaque || script.sets_risky_variable || script.commands.is_empty() {
             let hiding = if script.opaque && rules.restricts("bash", |_| true) {

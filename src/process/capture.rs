@@ -12,6 +12,8 @@ use super::{Censor, Shell};
 /// The most that a tool returns at once.
 pub const MAX_BYTES: usize = 50 << 10;
 pub const MAX_LINES: usize = 2000;
+/// The names of the files that hold long outputs begin with this.
+pub const SPILL_PREFIX: &str = "rang-bash-";
 /// The file takes this much of the beginning, and then the end.
 const MAX_SPILL_BYTES: u64 = 16 << 20;
 /// More than is shown, since a redraw may still erase some of it.
@@ -159,7 +161,7 @@ enum Spill {
 impl Spill {
     fn create(folder: &std::path::Path) -> io::Result<Self> {
         let file = tempfile::Builder::new()
-            .prefix("rang-bash-")
+            .prefix(SPILL_PREFIX)
             .suffix(".log")
             .tempfile_in(folder)?;
         let (file, path) = file.keep()?;

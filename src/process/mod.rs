@@ -19,7 +19,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use capture::{Capture, MAX_BYTES, MAX_LINES, Tail};
+pub use capture::{Capture, MAX_BYTES, MAX_LINES, SPILL_PREFIX, Tail};
 pub use kill::{kill_group, kill_marked};
 pub use plain_text::PlainText;
 pub use running::{Exit, Progress, Running};

@@ -101,7 +101,7 @@ impl Conversation {
                 schema = wanted;
                 Box::pin(self.boomerang.close_interrupted(&run)).await;
                 // What an earlier process changed is not this run's.
-                run.account.take();
+                run.report.take();
                 run.converse(
                     schema.iter().map(OutputSchema::instruction).chain([*message]).collect(),
                     FollowUps::Take,
@@ -111,7 +111,7 @@ impl Conversation {
         };
         loop {
             ending = Box::pin(self.carry_on(&run, ending, schema.as_ref())).await;
-            agent.evidence.tally().await;
+            agent.changes.update_reports().await;
             if ending.is_completed() {
                 Box::pin(self.compactor.after_run(cancel, self.expects_more.get())).await;
             }
@@ -128,7 +128,7 @@ impl Conversation {
             self.compactor.drop_speculation();
         }
         Settled {
-            verification: run.account.borrow().verification(),
+            verification: run.report.borrow().verification(),
             output: ending.output,
             ..Settled::new(ending.outcome, ending.error)
         }

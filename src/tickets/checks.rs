@@ -14,6 +14,7 @@ use super::sitting::Tools;
 use super::worktree::Worktree;
 use crate::agent::Agent;
 use crate::config::files;
+use crate::permissions::bash_syntax::Script;
 use crate::permissions::{Call, Verdict};
 use crate::process::{Exit, Shell};
 use crate::protocol::ticket::{Check, Evidence, Gate, Plan, Unit};
@@ -80,10 +81,11 @@ impl<'a> Checker<'a> {
         seconds: u64,
         adjust: impl FnOnce(&mut Shell),
     ) -> Result<(Check, String), Failure> {
-        if let Verdict::Deny(why) = self.agent.project().policy.judge(&Call::Runs {
-            line: command,
+        let call = Call::Runs {
+            script: Script::parse(command).await,
             unconfined: false,
-        }) {
+        };
+        if let Verdict::Deny(why) = self.agent.project().policy.judge(&call) {
             return Err(ErrorCode::Forbidden.because(format!("`{command}` may not run: {why}")));
         }
         let (logs, started) = (self.case.ticket().folder.join("logs"), Instant::now());

@@ -11,7 +11,6 @@ mod read;
 mod save;
 mod search;
 mod truncation;
-pub mod walk;
 mod write;
 
 use std::path::{Path, PathBuf};

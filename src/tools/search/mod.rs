@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 use serde_json::json;
 
-use super::{Builtin, Workspace, walk};
+use super::{Builtin, Workspace};
+use crate::os::walk;
 use crate::process::MAX_BYTES;
 use crate::protocol::ToolOutput;
 

@@ -8,16 +8,16 @@ use std::ops::ControlFlow;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{Environment, files};
 use crate::os::git::Git;
+use crate::os::walk;
 use crate::protocol::now_ms;
-use crate::tools::walk;
 
 /// Past this many files that are not ignored, only edits and writes are tracked.
 pub(super) const MAX_FILES: usize = 200_000;
@@ -32,7 +32,15 @@ const GIT_TIMEOUT: Duration = Duration::from_secs(10);
 pub(super) struct Project {
     root: PathBuf,
     env: Environment,
-    overlooked: Mutex<Vec<PathBuf>>,
+    exclusions: Exclusions,
+}
+
+/// Files that are never reported as changed.
+pub struct Exclusions {
+    /// Files and folders. One that holds the whole workspace does not count.
+    pub paths: Vec<PathBuf>,
+    /// Beginnings of file names.
+    pub name_prefixes: Vec<&'static str>,
 }
 
 /// Every file, by its absolute path.
@@ -84,19 +92,15 @@ fn hash(path: &OsStr) -> Option<u64> {
 }
 
 impl Project {
-    pub fn new(cwd: &Path, env: &Environment) -> Self {
+    pub fn new(cwd: &Path, env: &Environment, mut exclusions: Exclusions) -> Self {
+        for path in &mut exclusions.paths {
+            *path = files::real_path(path);
+        }
         Self {
             root: files::real_path(cwd),
             env: env.clone(),
-            overlooked: Mutex::new(vec![env.agent_dir.join("sessions"), env.state_dir()]),
+            exclusions,
         }
-    }
-
-    pub fn overlook(&self, path: &Path) {
-        self.overlooked
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(files::real_path(path));
     }
 
     /// Relative if it is inside the working folder.
@@ -105,10 +109,14 @@ impl Project {
     }
 
     fn names<'a>(&self, paths: impl Iterator<Item = &'a OsString>) -> BTreeSet<String> {
-        let overlooked = self.overlooked.lock().unwrap_or_else(PoisonError::into_inner);
+        let overlooked = &self.exclusions.paths;
         let is_spill = |path: &Path| {
-            path.file_name()
-                .is_some_and(|name| name.as_bytes().starts_with(b"rang-bash-"))
+            path.file_name().is_some_and(|name| {
+                self.exclusions
+                    .name_prefixes
+                    .iter()
+                    .any(|prefix| name.as_bytes().starts_with(prefix.as_bytes()))
+            })
         };
         let counts = |path: &&Path| {
             !is_spill(path)

@@ -1,0 +1,113 @@
+//! Describes tool calls to the change tracker, which knows nothing of tools.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::changes::{ChangeTracker, CommandExit, Effect, Exclusions, Outcome, PastCall, Scope};
+use crate::config::files;
+use crate::host::Host;
+use crate::permissions::Call;
+use crate::permissions::bash_syntax::Script;
+use crate::process::SPILL_PREFIX;
+use crate::protocol::{Message, ToolCall, ToolOutput, text_of};
+use crate::tools::{Builtin, Workspace};
+
+/// A tracker for `cwd` that does not report the files that rang itself writes.
+pub(super) fn new_tracker(host: &Host, cwd: &Path, session_file: Option<&Path>) -> ChangeTracker {
+    let mut paths = vec![host.env.agent_dir.join("sessions"), host.env.state_dir()];
+    paths.extend(session_file.map(Path::to_owned));
+    paths.extend(host.options.event_log.clone());
+    let exclusions = Exclusions {
+        paths,
+        name_prefixes: vec![SPILL_PREFIX],
+    };
+    // A ticket asks git what changed.
+    let scope = match host.options.worktree {
+        Some(_) => Scope::NamedFiles,
+        None => Scope::Workspace,
+    };
+    ChangeTracker::new(cwd, &host.env, scope, exclusions)
+}
+
+/// What a call acts on. The permission rules and the tracker both go by this, so a command line is parsed once.
+pub(super) async fn subject_of<'a>(tool: Option<Builtin>, call: &'a ToolCall, workspace: &Workspace) -> Call<'a> {
+    let path = |tool| workspace.locate(tool, call.argument("path").unwrap_or("."));
+    match tool {
+        None => Call::Other { tool: &call.name },
+        Some(Builtin::Bash) => Call::Runs {
+            script: Script::parse(call.argument("command").unwrap_or_default()).await,
+            unconfined: Builtin::asks_to_be_unconfined(call),
+        },
+        Some(tool @ (Builtin::Edit | Builtin::Write)) => Call::Changes(path(tool)),
+        Some(other) => Call::Looks {
+            tool: other.name(),
+            path: path(other),
+        },
+    }
+}
+
+/// The effect of a built-in tool's call. Any other call has none that can be told from its subject.
+pub(super) fn effect_of(subject: &Call) -> Effect {
+    match subject {
+        Call::Looks { tool, path } if *tool == Builtin::Read.name() => Effect::Reads(files::real_path(path)),
+        Call::Changes(path) => Effect::Changes(files::real_path(path)),
+        Call::Runs { script, .. } => Effect::of_command(script),
+        Call::Looks { .. } | Call::Other { .. } => Effect::None,
+    }
+}
+
+/// The exit code is read from the result's details, since those are what a session stores.
+pub(super) fn outcome_of(output: &ToolOutput) -> Outcome {
+    if !output.is_error {
+        return Outcome {
+            error: None,
+            exit: CommandExit::Code(0),
+        };
+    }
+    let code = output.details.as_ref().and_then(|details| details["exitCode"].as_i64());
+    let exit = match code {
+        Some(code) => CommandExit::Code(code as i32),
+        None if output.structured_content.is_some() => CommandExit::Stopped,
+        None => CommandExit::NotRun,
+    };
+    Outcome {
+        error: Some(text_of(&output.content).to_string()),
+        exit,
+    }
+}
+
+/// The calls in `messages`, in the order of their results. Those that have no result come last.
+pub async fn past_calls(messages: &[Arc<Message>], workspace: &Workspace) -> Vec<PastCall> {
+    let mut open_calls = HashMap::new();
+    let mut past = Vec::new();
+    for message in messages {
+        if let Some(reply) = message.as_assistant() {
+            open_calls.extend(reply.calls().map(|call| (&call.id, call)));
+        }
+        if let Some(result) = message.as_tool_result()
+            && let Some(call) = open_calls.remove(&result.tool_call_id)
+        {
+            let output = ToolOutput {
+                content: result.content.clone(),
+                details: result.details.clone(),
+                structured_content: None,
+                is_error: result.is_error,
+            };
+            past.push(past_call(call, Some(outcome_of(&output)), workspace).await);
+        }
+    }
+    for call in open_calls.into_values() {
+        past.push(past_call(call, None, workspace).await);
+    }
+    past
+}
+
+async fn past_call(call: &ToolCall, outcome: Option<Outcome>, workspace: &Workspace) -> PastCall {
+    let subject = subject_of(Builtin::named(&call.name), call, workspace).await;
+    PastCall {
+        tool: call.name.clone(),
+        effect: effect_of(&subject),
+        outcome,
+    }
+}

@@ -1,0 +1,136 @@
+//! The findings for a stretch of work. No I/O.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::scan::MAX_FILES;
+use crate::protocol::{Validation, Verification, text};
+
+/// Older failures are only counted.
+const MAX_FAILURES: usize = 6;
+const MAX_VALIDATIONS: usize = 50;
+/// Marks the failure of a command that has passed since.
+const PASSED_LATER: &str = "(passed later) ";
+/// How much of such a failure's output is kept.
+const PASSED_LATER_BYTES: usize = 160;
+
+/// Sessions store this, so the JSON names must stay as they are.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Report {
+    pub changed: BTreeSet<String>,
+    pub read: BTreeSet<String>,
+    pub commands: u64,
+    /// The last run of each command, oldest first.
+    pub validations: Vec<Validation>,
+    pub failures: Vec<String>,
+    /// How many failures have been dropped from `failures`.
+    pub earlier_failures: u64,
+    /// Whether the folder was too large to scan, so that only edits and writes are in `changed`.
+    #[serde(rename = "blind")]
+    pub incomplete: bool,
+    /// Whether part of `changed` comes from file times, because the process that saw the work has gone.
+    #[serde(rename = "byTime")]
+    pub from_file_times: bool,
+    /// Whether it holds a change that came after every validation of earlier reports.
+    #[serde(skip)]
+    pub outdates_validations: bool,
+}
+
+impl Report {
+    /// Adds what happened afterwards.
+    pub fn append(&mut self, later: &Self) {
+        if later.outdates_validations {
+            self.mark_validations_stale();
+        }
+        self.changed.extend(later.changed.iter().cloned());
+        self.read.extend(later.read.iter().cloned());
+        self.commands += later.commands;
+        for validation in &later.validations {
+            self.add_validation(validation.clone());
+        }
+        for failure in &later.failures {
+            self.add_failure(failure.clone());
+        }
+        self.earlier_failures += later.earlier_failures;
+        self.outdates_validations |= later.outdates_validations;
+        self.incomplete |= later.incomplete;
+        self.from_file_times |= later.from_file_times;
+    }
+
+    pub(super) fn mark_validations_stale(&mut self) {
+        for validation in &mut self.validations {
+            validation.stale = true;
+        }
+    }
+
+    pub(super) fn add_validation(&mut self, validation: Validation) {
+        if validation.exit_code == Some(0) && !validation.masked {
+            for failure in &mut self.failures {
+                mark_passed_later(failure, &validation.command);
+            }
+        }
+        self.validations.retain(|known| known.command != validation.command);
+        self.validations.push(validation);
+        if self.validations.len() > MAX_VALIDATIONS {
+            self.validations.remove(0);
+        }
+    }
+
+    pub fn add_failure(&mut self, failure: String) {
+        self.failures.push(failure);
+        if self.failures.len() > MAX_FAILURES {
+            self.failures.remove(0);
+            self.earlier_failures += 1;
+        }
+    }
+
+    /// What the validations since the last change say. A masked exit code proves nothing, unless it is a failure.
+    pub fn verification(&self) -> Option<Verification> {
+        if self.changed.is_empty() {
+            return None;
+        }
+        let mut verification = Verification::Unverified;
+        for validation in &self.validations {
+            if validation.stale {
+                continue;
+            }
+            if validation.exit_code != Some(0) {
+                return Some(Verification::Failed);
+            }
+            if !validation.masked {
+                verification = Verification::Passed;
+            }
+        }
+        Some(verification)
+    }
+
+    /// Why `changed` may be wrong, if it may.
+    pub fn caveat(&self) -> Option<String> {
+        if self.incomplete {
+            Some(format!(
+                "the folder holds over {MAX_FILES} files, so only changes by edit and write are listed"
+            ))
+        } else if self.from_file_times {
+            Some("the task was interrupted; changes of that step were found by file times and may be inexact".into())
+        } else {
+            None
+        }
+    }
+}
+
+/// If `failure` is one of `command`, which has now passed, keeps only the end of its output.
+fn mark_passed_later(failure: &mut String, command: &str) {
+    let subject = format!(" `{command}`: ");
+    let Some((tool, output)) = failure.split_once(&subject) else {
+        return;
+    };
+    // A tool's name has no space, so with one the command was only mentioned in another failure's output.
+    if tool.contains(' ') || output.starts_with(PASSED_LATER) {
+        return;
+    }
+    let end = text::last_bytes(output, PASSED_LATER_BYTES);
+    let ellipsis = if end.len() < output.len() { "..." } else { "" };
+    *failure = format!("{tool}{subject}{PASSED_LATER}{ellipsis}{end}");
+}
