@@ -84,11 +84,3 @@ pub fn is_binary(sample: &[u8]) -> bool {
     let odd_bytes = controls + invalid;
     is_padded || (odd_bytes > 1 && odd_bytes * 10 > sample.len())
 }
-
-/// Whether a sample is UTF-8. It may end in the middle of a character.
-pub fn starts_as_utf8(sample: &[u8]) -> bool {
-    match str::from_utf8(sample) {
-        Ok(_) => true,
-        Err(error) => error.error_len().is_none(),
-    }
-}

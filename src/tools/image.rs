@@ -9,7 +9,6 @@ use image::metadata::Orientation;
 use image::{DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageFormat, ImageReader, Pixel};
 use memchr::memmem;
 
-use super::encoding;
 use crate::config::ImageSettings;
 use crate::protocol::Image;
 
@@ -46,6 +45,12 @@ fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
     matches!(format, Png | Jpeg | Gif | WebP | Bmp).then_some(format)
 }
 
+/// Whether a sample is UTF-8 without NUL. It may end in the middle of a character.
+fn is_text(sample: &[u8]) -> bool {
+    let is_invalid = str::from_utf8(sample).is_err_and(|error| error.error_len().is_some());
+    !is_invalid && !sample.contains(&0)
+}
+
 /// `None` if the file does not start like an image. The error completes the words "the file is".
 pub fn from_file(path: &Path, settings: ImageSettings) -> Result<Option<Picture>, String> {
     let unreadable = |error| format!("unreadable: {error}");
@@ -56,8 +61,7 @@ pub fn from_file(path: &Path, settings: ImageSettings) -> Result<Option<Picture>
         .read_to_end(&mut bytes)
         .map_err(unreadable)?;
     // Text can start with the same letters as an image does, such as "BM".
-    let is_text = !bytes.contains(&0) && encoding::starts_as_utf8(&bytes);
-    if is_text || format_of(&bytes).is_none() {
+    if is_text(&bytes) || format_of(&bytes).is_none() {
         return Ok(None);
     }
     if file.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES {

@@ -90,7 +90,7 @@ fn replace(workspace: &Workspace, path: &Path, args: &Args) -> Outcome {
     let old_bytes = file.read(MAX_CHECKED_BYTES).map_err(failed)?;
     let encoding = Encoding::of(&old_bytes);
     let before = encoding.decode(&old_bytes);
-    let was_readable = before.as_deref().is_some_and(encoding::starts_as_utf8);
+    let was_readable = before.as_deref().is_some_and(is_utf8_text);
     if !was_readable && args.content.contains('\u{fffd}') {
         return Err(format!(
             "{name} is not UTF-8, and this content would turn its other bytes into U+FFFD. Use edit."
@@ -110,6 +110,10 @@ fn replace(workspace: &Workspace, path: &Path, args: &Args) -> Outcome {
         structured_content: Some(describe_change(path, before.as_deref(), content.as_bytes())),
         ..ToolOutput::text(message)
     })
+}
+
+fn is_utf8_text(bytes: &[u8]) -> bool {
+    str::from_utf8(bytes).is_ok() && !encoding::is_binary(bytes)
 }
 
 /// The text before and after, for an editor's diff view.

@@ -107,7 +107,8 @@ impl<'a> Document<'a> {
         let new_text = edit.new_text.replace("\r\n", "\n");
         let mut search = Search::new(self, &self.exact, &old_text);
         let mut matches = search.matches(edit.replace_all);
-        if matches.is_empty() {
+        // Loosely, an `oldText` of nothing but whitespace would match any line break.
+        if matches.is_empty() && !old_text.trim().is_empty() {
             search = Search::new(self, self.loose(), &old_text);
             matches = search.matches(edit.replace_all);
         }

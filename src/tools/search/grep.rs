@@ -115,7 +115,7 @@ struct Found {
 
 impl Found {
     fn note_encoding(&mut self, file: &Entry, bytes: &[u8]) {
-        if !encoding::starts_as_utf8(bytes) && self.not_utf8.last() != Some(&file.name) {
+        if str::from_utf8(bytes).is_err() && self.not_utf8.last() != Some(&file.name) {
             self.not_utf8.push(file.name.clone());
         }
     }

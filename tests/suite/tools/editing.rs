@@ -51,6 +51,7 @@ fn an_edit_that_is_unclear_changes_nothing_and_says_why() {
         (b"abc", both("a", "q"), "edits[1]: oldText was not found"),
         (b"abc", both("ab", "bc"), "overlap"),
         (b"abc", edit("file", "", "z"), "empty"),
+        (b"abc\n", edit("file", "  \n", "z"), "not found"),
         (b"abc", edit("file", "b", "b"), "the same"),
         (b"Gr\xfc\xdfe", edit("file", "Gr", "Grü"), "not UTF-8"),
         (b"Gr\xfc\xdfe", write("file", "Gr\u{fffd}\u{fffd}e!"), "not UTF-8"),

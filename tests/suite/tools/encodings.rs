@@ -38,7 +38,7 @@ fn a_file_with_a_byte_order_mark_is_read_searched_and_saved_in_its_encoding() {
 #[test]
 fn every_tool_says_that_a_file_is_not_utf8() {
     let (rig, mut agent) = with_grep();
-    rig.put("file", b"caf\xe9 noir\n");
+    rig.put("file", b"noir caf\xe9");
     for call in [read("file"), grep("noir"), grep("café"), write("file", "thé")] {
         says(&run(&rig, &mut agent, call), false, "not UTF-8");
     }

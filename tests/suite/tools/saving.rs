@@ -103,3 +103,21 @@ fn the_next_start_restores_a_half_saved_file_and_no_other() {
         assert_eq!(backup.exists(), keeps_backup);
     }
 }
+
+#[test]
+fn sessions_that_edit_one_file_at_once_lose_no_change() {
+    let (rig, mut agent) = started();
+    let lines = |word: &str| (0..40).map(|number| format!("{word} {number};\n")).collect::<String>();
+    rig.put("file", lines("old"));
+    let edits = |numbers: std::ops::Range<usize>| {
+        let calls = numbers.map(|number| edit("file", &format!("old {number};"), &format!("new {number};")));
+        calls.reduce(Reply::and).unwrap()
+    };
+    rig.model.script([edits(0..20), edits(20..40)]);
+    let second = agent.get("open_session")["sessionId"].take();
+    agent.send(json!({"type": "prompt", "message": "Edit."}));
+    agent.send(json!({"type": "prompt", "message": "Edit.", "sessionId": second}));
+    agent.event("agent_settled");
+    agent.event("agent_settled");
+    assert_eq!(rig.get("file"), lines("new"));
+}
