@@ -69,7 +69,7 @@ impl ProjectConfig {
         models.check_patterns(config.model_patterns(&options), &mut findings);
         let resources = Resources::load(&host.env, &host.options, &config, &mut findings);
         host.warn_of(&findings);
-        let policy = Policy::load(&host.env, &host.options, &config)?;
+        let policy = Policy::load(&host.env, &host.options, &config, host.options.protected_folders())?;
         host.check_restrictions_remain(&config)?;
         Ok(Rc::new(Self {
             config,

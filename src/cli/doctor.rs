@@ -56,13 +56,9 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
         SandboxState::Unavailable => "no sandbox, so commands ask first",
         SandboxState::Off => "no sandbox",
     };
-    let (writable, closed) = if enforced.sandbox == SandboxState::Off {
-        Default::default()
-    } else {
-        setup.policy.places()
-    };
+    let places = setup.policy.places();
     let [writable, closed] =
-        [writable, closed].map(|paths| paths.iter().map(|path| path.display().to_string()).collect());
+        [places.writable, places.secret].map(|paths| paths.iter().map(|path| path.display().to_string()).collect());
     let trust = if loaded.trusted { "trusted" } else { "not trusted" };
     let tools: Vec<_> = prefix.specs.iter().map(|spec| spec.name.as_str()).collect();
     let mut report = format!("rang {VERSION}\n\n");

@@ -164,7 +164,7 @@ async fn run(mut cli: Cli) -> Result<i32, Failure> {
 async fn run_mode(cli: Cli) -> Result<i32, Failure> {
     let (env, options) = surroundings(&cli.flags)?;
     if let Some(key) = &options.api_key {
-        crate::os::cmdline::hide_argument(secrecy::ExposeSecret::expose_secret(key));
+        let _ = crate::os::cmdline::hide_argument(secrecy::ExposeSecret::expose_secret(key));
     }
     if let Some(search) = &cli.list_models {
         return doctor::list_models(&env, &options, search);

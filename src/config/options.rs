@@ -81,6 +81,14 @@ impl Options {
     pub fn project<'a>(&'a self, cwd: &'a Path) -> &'a Path {
         self.worktree.as_ref().map_or(cwd, |worktree| &worktree.project)
     }
+
+    /// The folders that the model may not change, whatever the permission rules say.
+    pub fn protected_folders(&self) -> &[PathBuf] {
+        match &self.worktree {
+            Some(worktree) => &worktree.protected,
+            None => &[],
+        }
+    }
 }
 
 /// Caps on what the whole process spends, tasks and summaries included.

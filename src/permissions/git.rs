@@ -1,138 +1,135 @@
-//! A repository's own folders, and the files in them that make git run something.
+//! Finds a repository's own folders, and the files in them that make git run something. It never runs git.
 
-use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::config::files;
 
+/// The entries of a git folder that hold commands, or say where git looks for them.
 const CONTROL_NAMES: [&str; 4] = ["hooks", "config", "config.worktree", "commondir"];
 
-pub(super) struct Folders {
-    /// The working tree's top.
+pub(super) struct Repository {
+    /// The top folder of the working tree.
     top: PathBuf,
-    own: PathBuf,
-    /// What a linked worktree shares with the main one.
-    common: PathBuf,
+    /// `.git`, or the folder that a `.git` file points to.
+    git_dir: PathBuf,
+    /// The git folder that a linked worktree shares with the main one. Otherwise the same as `git_dir`.
+    common_dir: PathBuf,
 }
 
-impl Folders {
-    /// The model can write a `.git` file, so one is believed only if the folder that it names vouches for it.
-    pub fn of(cwd: &Path) -> Option<Self> {
-        let top = cwd
-            .ancestors()
-            .find(|folder| folder.join(".git").symlink_metadata().is_ok())?;
-        let link = top.join(".git");
-        if link.symlink_metadata().ok()?.is_dir() {
-            return Some(Self::default_in(top));
+impl Repository {
+    /// The repository that `cwd` is in, if there is one.
+    pub fn find(cwd: &Path) -> Option<Self> {
+        for folder in cwd.ancestors() {
+            let Ok(dot_git) = folder.join(".git").symlink_metadata() else {
+                continue;
+            };
+            if dot_git.is_dir() {
+                return Some(Self::ordinary(folder));
+            }
+            return Self::linked(folder);
         }
-        let follow = |file: &Path, base: &Path| {
-            Some(files::real_path(&base.join(
-                fs::read_to_string(file).ok()?.trim_start_matches("gitdir:").trim(),
-            )))
-        };
-        let own = follow(&link, top).filter(|own| own.join("HEAD").is_file() && !own.starts_with(top))?;
-        let is_submodule = top
-            .ancestors()
-            .skip(1)
-            .any(|parent| own.starts_with(parent.join(".git/modules")));
-        let is_worktree = follow(&own.join("gitdir"), &own) == Some(link) && own.parent()?.ends_with("worktrees");
-        let common = if is_worktree {
-            own.parent()?.parent()?.to_owned()
-        } else {
-            own.clone()
-        };
-        (is_worktree || is_submodule).then(|| Self {
+        None
+    }
+
+    /// A repository as `git init` makes it in `top`.
+    pub fn ordinary(top: &Path) -> Self {
+        Self {
             top: top.to_owned(),
-            own,
-            common,
+            git_dir: top.join(".git"),
+            common_dir: top.join(".git"),
+        }
+    }
+
+    /// A worktree or a submodule, whose `.git` is a file that points to the git folder.
+    ///
+    /// The git folder becomes writable, and the model can write such a file. So the file is believed only if the
+    /// folder is a worktree's that points back to it, or lies among the submodules of an enclosing repository.
+    fn linked(top: &Path) -> Option<Self> {
+        let dot_git = top.join(".git");
+        let git_dir = read_pointer(&dot_git, top)?;
+        if !git_dir.join("HEAD").is_file() || git_dir.starts_with(top) {
+            return None;
+        }
+        let parent = git_dir.parent()?;
+        let points_back = read_pointer(&git_dir.join("gitdir"), &git_dir) == Some(dot_git);
+        let common_dir = if points_back && parent.ends_with("worktrees") {
+            parent.parent()?.to_owned()
+        } else if is_submodule(top, &git_dir) {
+            git_dir.clone()
+        } else {
+            return None;
+        };
+        Some(Self {
+            top: top.to_owned(),
+            git_dir,
+            common_dir,
         })
     }
 
-    pub fn default_in(top: &Path) -> Self {
-        Self {
-            top: top.to_owned(),
-            own: top.join(".git"),
-            common: top.join(".git"),
-        }
+    /// The folders that git writes to when it commits.
+    pub fn git_folders(&self) -> [PathBuf; 2] {
+        [self.git_dir.clone(), self.common_dir.clone()]
     }
 
-    pub fn both(&self) -> [PathBuf; 2] {
-        [self.own.clone(), self.common.clone()]
-    }
-
-    pub fn control_files(&self, cwd: &Path) -> Vec<PathBuf> {
-        let config = fs::read_to_string(self.common.join("config")).unwrap_or_default();
-        let settings = config.lines().filter_map(|line| line.split_once('='));
-        let hooks = settings
-            .filter(|(key, _)| key.trim().eq_ignore_ascii_case("hooksPath"))
-            .map(|(_, path)| self.top.join(path.trim().trim_matches('"')));
-        let link = (self.own != self.top.join(".git")).then(|| self.top.join(".git"));
-        let own = self
-            .both()
-            .into_iter()
-            .flat_map(|folder| CONTROL_NAMES.map(|name| folder.join(name)));
-        let mut all: Vec<_> = own
-            .chain(hooks)
-            .chain(link)
-            .map(|path| files::real_path(&path))
-            .filter(|path| !cwd.starts_with(path))
-            .collect();
-        all.sort();
-        all.dedup();
-        all
-    }
-}
-
-/// Whether a path is a hook or a configuration file of any repository, or the link to one.
-pub(super) fn is_control_path(path: &Path) -> bool {
-    let mut inside = path
-        .iter()
-        .skip_while(|part| !part.eq_ignore_ascii_case(".git"))
-        .peekable();
-    let is_link = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git"));
-    is_link
-        || (inside.peek().is_some()
-            && inside.any(|part| CONTROL_NAMES.iter().any(|name| part.eq_ignore_ascii_case(name))))
-}
-
-/// How the control files were at one moment.
-#[derive(PartialEq)]
-pub struct ControlFiles(BTreeMap<PathBuf, (u64, u64, i64, i64)>);
-
-impl ControlFiles {
-    pub(super) fn look(places: &[PathBuf]) -> Self {
-        let mut found = BTreeMap::new();
-        let mut note = |path: PathBuf, file: fs::Metadata| {
-            found.insert(path, (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
-        };
-        for place in places {
-            match place.metadata() {
-                Ok(folder) if folder.is_dir() => {
-                    let hooks = fs::read_dir(place)
-                        .into_iter()
-                        .flatten()
-                        .flatten()
-                        .map(|entry| entry.path());
-                    for hook in hooks.filter(|hook| hook.extension().is_none_or(|ending| ending != "sample")) {
-                        hook.metadata().ok().and_then(|file| note(hook, file));
-                    }
-                }
-                Ok(file) => drop(note(place.clone(), file)),
-                Err(_) => {}
+    /// The real paths of the hooks and configuration files, whether or not they exist.
+    pub fn control_files(&self, workspace: &Path) -> Vec<PathBuf> {
+        let mut paths = self.configured_hook_folders();
+        for folder in self.git_folders() {
+            for name in CONTROL_NAMES {
+                paths.push(folder.join(name));
             }
         }
-        Self(found)
+        // A `.git` file decides which git folder is used, with its hooks.
+        let dot_git = self.top.join(".git");
+        if dot_git != self.git_dir {
+            paths.push(dot_git);
+        }
+
+        let mut real_paths: Vec<_> = paths.iter().map(|path| files::real_path(path)).collect();
+        // With a `hooksPath` of `.`, every file of the workspace would count.
+        real_paths.retain(|path| !workspace.starts_with(path));
+        real_paths.sort();
+        real_paths.dedup();
+        real_paths
     }
 
-    pub fn changed_since(&self, before: &Self) -> Vec<PathBuf> {
-        let differs = |path: &&PathBuf| self.0.get(*path) != before.0.get(*path);
-        self.0
-            .keys()
-            .chain(before.0.keys().filter(|path| !self.0.contains_key(*path)))
-            .filter(differs)
-            .cloned()
-            .collect()
+    /// The folders that `hooksPath` names in the repository's configuration.
+    fn configured_hook_folders(&self) -> Vec<PathBuf> {
+        let config = fs::read_to_string(self.common_dir.join("config")).unwrap_or_default();
+        let mut folders = Vec::new();
+        for line in config.lines() {
+            if let Some((key, value)) = line.split_once('=')
+                && key.trim().eq_ignore_ascii_case("hooksPath")
+            {
+                folders.push(self.top.join(value.trim().trim_matches('"')));
+            }
+        }
+        folders
     }
+}
+
+/// The real path that a file such as `.git` holds. A relative one starts from `base`.
+fn read_pointer(file: &Path, base: &Path) -> Option<PathBuf> {
+    let text = fs::read_to_string(file).ok()?;
+    let target = text.trim_start_matches("gitdir:").trim();
+    Some(files::real_path(&base.join(target)))
+}
+
+fn is_submodule(top: &Path, git_dir: &Path) -> bool {
+    let mut enclosing_folders = top.ancestors().skip(1);
+    enclosing_folders.any(|folder| git_dir.starts_with(folder.join(".git/modules")))
+}
+
+/// Whether a path, going by its name alone, is a hook, a configuration file or the `.git` of any repository.
+pub(super) fn is_control_path(path: &Path) -> bool {
+    // Case is ignored, since some file systems ignore it.
+    let is_dot_git = |part: &OsStr| part.eq_ignore_ascii_case(".git");
+    let is_control_name = |part: &OsStr| CONTROL_NAMES.iter().any(|name| part.eq_ignore_ascii_case(name));
+    if path.file_name().is_some_and(is_dot_git) {
+        return true;
+    }
+    let mut parts_from_dot_git = path.iter().skip_while(|part| !is_dot_git(part));
+    parts_from_dot_git.any(is_control_name)
 }

@@ -1,96 +1,98 @@
-//! From a call to a verdict.
+//! Decides whether a call may run. Each part of the call is checked against the rules, and the strictest result wins.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::Policy;
-use super::bash_syntax::{Script, Simple};
-use super::rules::{Action, CONTROL, EXTERNAL, UNCONFINED, permission_of};
+use super::bash_syntax::{Script, SimpleCommand};
+use super::command_patterns;
+use super::policy::Policy;
+use super::rules::{Action, CONTROL_FILE, EXTERNAL_DIRECTORY, UNCONFINED, permission_of};
 use crate::config::files;
-use crate::protocol::{Need, SandboxState};
+use crate::protocol::Need;
 
-/// A call, as far as permissions care.
+/// A tool call, as far as permissions care. Paths are absolute.
 pub enum Call<'a> {
-    /// `read`, `grep`, `find` or `ls`, with the absolute path that it was given.
-    Looks {
-        tool: &'a str,
-        path: PathBuf,
-    },
+    /// `read`, `grep`, `find` or `ls`.
+    Looks { tool: &'a str, path: PathBuf },
+    /// `edit` or `write`.
     Changes(PathBuf),
-    Runs {
-        script: Script,
-        unconfined: bool,
-    },
-    Other {
-        tool: &'a str,
-    },
+    /// `bash`. With `unconfined`, the model asks to run the line outside the sandbox.
+    Runs { script: Script, unconfined: bool },
+    /// Any other tool, of which only the name is judged.
+    Other { tool: &'a str },
+}
+
+impl Call<'_> {
+    /// The path whose content the call reads or writes. Listing a folder touches no content.
+    fn opened_path(&self) -> Option<&Path> {
+        match self {
+            Call::Looks {
+                tool: "read" | "grep",
+                path,
+            } => Some(path),
+            Call::Changes(path) => Some(path),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
     Allow,
+    /// The user has to allow each of these.
     Ask(Vec<Need>),
+    /// Holds the reason, for the model.
     Deny(String),
 }
 
-/// What one part of a call needs, and what the rules say to that.
-type Finding = (Action, Need);
+/// One thing that a call needs, and what the rules say to it.
+struct Check {
+    need: Need,
+    action: Action,
+}
 
-fn need(permission: &str, pattern: &str, always: Option<String>) -> Need {
-    Need {
-        permission: permission.into(),
-        pattern: pattern.into(),
-        always,
+impl Check {
+    /// A check whose question, if there is one, can only be answered for this one call.
+    fn new(permission: &str, subject: &str, action: Action) -> Self {
+        let need = Need {
+            permission: permission.into(),
+            pattern: subject.into(),
+            always: None,
+        };
+        Self { need, action }
+    }
+
+    /// Lets the user answer "Allow always", which saves `pattern`.
+    fn offering_always(mut self, pattern: impl Into<String>) -> Self {
+        self.need.always = Some(pattern.into());
+        self
     }
 }
 
 impl Policy {
-    /// Deny beats ask, which beats allow. A saved approval only ever answers a question.
+    /// Deny beats ask, which beats allow. A saved approval answers a question, but never lifts a denial.
     pub fn judge(&self, call: &Call) -> Verdict {
-        let mut findings = Vec::new();
-        let named = match call {
-            Call::Looks { tool, path } => {
-                findings.push(self.for_path(permission_of(tool), path));
-                findings.extend((*tool == "grep").then(|| self.read_exception(path)).flatten());
-                Some(path).filter(|_| matches!(*tool, "read" | "grep"))
-            }
-            Call::Changes(path) => {
-                self.for_change(path, &mut findings);
-                Some(path)
-            }
-            Call::Runs { script, unconfined } => {
-                self.for_command(script, *unconfined, &mut findings);
-                None
-            }
-            Call::Other { tool } => {
-                findings.push((self.rules.general_action(tool), need(tool, "*", Some("*".into()))));
-                None
-            }
-        };
-        if let Some(path) =
-            named.filter(|path| self.sandbox != SandboxState::Off && self.zones().is_secret(&files::real_path(path)))
+        if let Some(path) = call.opened_path()
+            && !self.has_full_access()
+            && self.zones().secrets.contains(&files::real_path(path))
         {
-            return Verdict::Deny(format!(
-                "{} may hold credentials, and is closed to the model",
-                path.display()
-            ));
+            let reason = format!("{} may hold credentials, and is closed to the model", path.display());
+            return Verdict::Deny(reason);
         }
-        if let Some((_, denied)) = findings.iter().find(|(action, _)| *action == Action::Deny) {
-            return Verdict::Deny(format!(
-                "a permission rule denies {} for {}",
-                denied.permission, denied.pattern
-            ));
+
+        let mut needs = Vec::new();
+        for Check { need, action } in self.check_call(call) {
+            match action {
+                Action::Allow => {}
+                Action::AllowIfConfined if self.is_confined() => {}
+                Action::AllowIfConfined | Action::Ask => needs.push(need),
+                Action::Deny => {
+                    let reason = format!("a permission rule denies {} for {}", need.permission, need.pattern);
+                    return Verdict::Deny(reason);
+                }
+            }
         }
-        let asks = |action: Action| action == Action::Ask || (action == Action::AllowIfConfined && !self.is_confined());
-        let mut seen = HashSet::new();
-        let asked = findings
-            .iter()
-            .filter(|(action, _)| asks(*action))
-            .map(|(_, need)| need);
-        let mut needs = asked
-            .filter(|need| seen.insert((&need.permission, &need.pattern, &need.always)))
-            .cloned()
-            .collect();
+        remove_duplicates(&mut needs);
         self.approvals.remove_approved(&mut needs);
         if needs.is_empty() {
             Verdict::Allow
@@ -99,164 +101,187 @@ impl Policy {
         }
     }
 
-    /// A link is judged both by its own name and by where it leads.
-    fn for_path(&self, permission: &str, path: &Path) -> Finding {
+    fn check_call(&self, call: &Call) -> Vec<Check> {
+        match call {
+            Call::Looks { tool, path } => self.check_look(tool, path),
+            Call::Changes(path) => self.check_change(path),
+            Call::Runs { script, unconfined } => self.check_run(script, *unconfined),
+            Call::Other { tool } => {
+                let action = self.rules.general_action(tool);
+                vec![Check::new(tool, "*", action).offering_always("*")]
+            }
+        }
+    }
+
+    fn check_look(&self, tool: &str, path: &Path) -> Vec<Check> {
+        let mut checks = vec![self.check_path(permission_of(tool), path)];
+        if tool == "grep" {
+            checks.extend(self.check_indirect_read(path));
+        }
+        checks
+    }
+
+    /// A link is judged both by where it leads and by its own name.
+    fn check_path(&self, permission: &str, path: &Path) -> Check {
         let real = files::real_path(path);
-        let own = path
-            .parent()
-            .zip(path.file_name())
-            .map(|(folder, name)| files::real_path(folder).join(name));
-        let as_link = own
-            .filter(|own| *own != real)
-            .and_then(|own| self.rules.narrow_action(permission, &own));
-        let name = self.rules.name_of(&real);
-        let always = if permission == "grep" { "*".into() } else { name.clone() };
-        (
-            self.rules
-                .path_action(permission, &real)
-                .max(as_link.unwrap_or(Action::Allow)),
-            need(permission, &name, Some(always)),
-        )
-    }
-
-    /// A rule that singles a file out from reading holds for a search of it, and for a command that names it.
-    fn read_exception(&self, path: &Path) -> Option<Finding> {
-        let finding = self
-            .rules
-            .restricts("read", |_| true)
-            .then(|| self.for_path("read", path))?;
-        (finding.0 > self.rules.general_action("read")).then_some(finding)
-    }
-
-    fn for_change(&self, path: &Path, findings: &mut Vec<Finding>) {
-        findings.push(self.for_path("edit", path));
-        let (zones, real) = (self.zones(), files::real_path(path));
-        if zones.is_control(path) || zones.is_control(&real) {
-            findings.push(self.for_path(CONTROL, path));
-        } else if !zones.is_writable(&real) {
-            let folder = real.parent().filter(|folder| folder.parent().is_some());
-            let always = folder.map_or(real.display().to_string(), |folder| format!("{}/*", folder.display()));
-            findings.push((
-                self.rules.path_action(EXTERNAL, &real),
-                need(EXTERNAL, &real.to_string_lossy(), Some(always)),
-            ));
-        }
-    }
-
-    fn for_command(&self, script: &Script, unconfined: bool, findings: &mut Vec<Finding>) {
-        let line = &script.line;
-        let rules = &self.rules;
-        if unconfined && self.is_confined() {
-            findings.push((
-                rules.general_action(UNCONFINED).max(Action::Ask),
-                need(UNCONFINED, line, None),
-            ));
-        }
-        // As under the default, where the sandbox does all the work.
-        if self.is_confined()
-            && ["bash", "read", "edit"]
-                .iter()
-                .all(|permission| rules.never_objects(permission))
-        {
-            return;
-        }
-        // What cannot be read through may be anything: no narrow allow covers it, and it may hide what a narrow rule forbids.
-        if script.opaque || script.sets_risky_variable || script.commands.is_empty() {
-            let hiding = if script.opaque && rules.restricts("bash", |_| true) {
-                Action::Ask
-            } else {
-                Action::Allow
-            };
-            findings.push((rules.general_action("bash").max(hiding), need("bash", line, None)));
-        }
-        for command in &script.commands {
-            let (typed, plain) = (command.words.join(" "), plain_words(command));
-            let action = rules
-                .action("bash", &[&typed])
-                .max(rules.narrow_command_action(&plain.join(" ")));
-            let may_hide = !command.is_literal && rules.restricts("bash", |pattern| could_expand_to(&plain, pattern));
-            // An approval must not cover what may turn out to be denied.
-            let always = (!typed.contains('\n') && !may_hide)
-                .then(|| format!("{} *", command.words[..arity(&command.words)].join(" ")));
-            findings.push((
-                action.max(if may_hide { Action::Ask } else { Action::Allow }),
-                need("bash", &typed, always),
-            ));
-            let paths = command.words[1..].iter().map(|word| self.env.resolve(&self.cwd, word));
-            findings.extend(
-                paths
-                    .filter(|path| rules.restricts("read", |_| true) && path.is_file())
-                    .filter_map(|path| self.read_exception(&path)),
-            );
-        }
-        for target in &script.redirects {
-            let path = self.env.resolve(&self.cwd, target);
-            if target.contains(['$', '`', '*']) {
-                findings.extend(
-                    (!self.is_confined()).then(|| (rules.general_action(EXTERNAL), need(EXTERNAL, target, None))),
-                );
-            } else if !self.is_confined()
-                && !self.zones().is_scratch(&files::real_path(&path))
-                && !target.starts_with("/dev/")
+        let mut action = self.rules.path_action(permission, &real);
+        if let (Some(folder), Some(file_name)) = (path.parent(), path.file_name()) {
+            let link = files::real_path(folder).join(file_name);
+            if link != real
+                && let Some(link_action) = self.rules.specific_path_action(permission, &link)
             {
-                self.for_change(&path, findings);
-            } else if files::real_path(&path).starts_with(&self.zones().root) {
-                findings.push(self.for_path("edit", &path));
+                action = action.max(link_action);
             }
         }
+        let name = self.rules.name_of(&real);
+        let always = if permission == "grep" { "*" } else { &name };
+        Check::new(permission, &name, action).offering_always(always)
     }
-}
 
-/// A command as a rule would name it: the program without its folder, and git without the options before its subcommand.
-fn plain_words(command: &Simple) -> Vec<&str> {
-    let mut rest = &command.words[1..];
-    while let ("git", [option, after @ ..]) = (command.program(), rest) {
-        rest = match option.as_str() {
-            "-C" | "-c" | "--git-dir" | "--work-tree" | "--namespace" => after.get(1..).unwrap_or_default(),
-            other if other.starts_with('-') => after,
-            _ => break,
+    /// A `read` rule that restricts certain files also holds for a search of them, and for a command that names them.
+    fn check_indirect_read(&self, path: &Path) -> Option<Check> {
+        if !self.rules.has_restricted_patterns("read") {
+            return None;
+        }
+        let check = self.check_path("read", path);
+        if check.action <= self.rules.general_action("read") {
+            return None;
+        }
+        Some(check)
+    }
+
+    fn check_change(&self, path: &Path) -> Vec<Check> {
+        let zones = self.zones();
+        let real = files::real_path(path);
+        let mut checks = vec![self.check_path("edit", path)];
+        if zones.is_control_file(path) || zones.is_control_file(&real) {
+            checks.push(self.check_path(CONTROL_FILE, path));
+        } else if !zones.is_writable(&real) {
+            checks.push(self.check_external_write(&real));
+        }
+        checks
+    }
+
+    fn check_external_write(&self, real: &Path) -> Check {
+        // "Allow always" covers the file's folder, unless that is the root, which would cover everything.
+        let always = match real.parent() {
+            Some(folder) if folder != Path::new("/") => format!("{}/*", folder.display()),
+            _ => real.display().to_string(),
         };
+        let action = self.rules.path_action(EXTERNAL_DIRECTORY, real);
+        Check::new(EXTERNAL_DIRECTORY, &real.to_string_lossy(), action).offering_always(always)
     }
-    [command.program()]
-        .into_iter()
-        .chain(rest.iter().map(String::as_str))
-        .collect()
-}
 
-/// Whether a pattern for this program agrees with the command up to the first word that the shell expands.
-fn could_expand_to(words: &[&str], pattern: &str) -> bool {
-    let arguments = words[1..]
-        .iter()
-        .take_while(|word| !word.contains(['$', '`', '*', '?', '[', '{']));
-    let known: String = words[..1]
-        .iter()
-        .chain(arguments)
-        .flat_map(|word| [word, " "])
-        .collect();
-    let fixed = pattern.split(['*', '?']).next().unwrap_or_default();
-    fixed.contains(' ') && (known.starts_with(fixed) || fixed.starts_with(&known))
-}
+    fn check_run(&self, script: &Script, unconfined: bool) -> Vec<Check> {
+        let mut checks = Vec::new();
+        if unconfined && self.is_confined() {
+            // No rule can allow leaving the sandbox without a question.
+            let action = self.rules.general_action(UNCONFINED).max(Action::Ask);
+            checks.push(Check::new(UNCONFINED, &script.line, action));
+        }
+        if self.leaves_commands_to_sandbox() {
+            return checks;
+        }
+        checks.extend(self.check_whole_line(script));
+        for command in &script.commands {
+            checks.push(self.check_command(command));
+            checks.extend(self.check_named_files(command));
+        }
+        for target in &script.redirect_targets {
+            checks.extend(self.check_redirect(target));
+        }
+        checks
+    }
 
-/// How many words say what a command does, and so how many "Allow always" keeps.
-fn arity(words: &[String]) -> usize {
-    const TWO: &str = "git npm pnpm yarn bun deno cargo go make docker podman kubectl helm pip pip3 uv poetry python python3 node npx \
-                       terraform dotnet mvn gradle brew apt apt-get systemctl bash sh";
-    let wanted = match (words[0].as_str(), words.get(1).map_or("", String::as_str)) {
-        ("aws" | "az" | "gcloud" | "gh", _)
-        | ("npm" | "pnpm" | "yarn" | "bun" | "uv" | "poetry", "run")
-        | ("git", "config" | "remote" | "stash")
-        | ("cargo", "add" | "run")
-        | ("docker" | "podman", "compose")
-        | ("python" | "python3", "-m") => 3,
-        // An option in second place says nothing of what follows it, as in `git -C d push`.
-        (program, second) if TWO.split_whitespace().any(|known| known == program) => {
-            if second.starts_with('-') {
-                words.len()
-            } else {
-                2
+    /// True with the default settings: there is a sandbox, and no rule could object to anything in a command line.
+    fn leaves_commands_to_sandbox(&self) -> bool {
+        self.is_confined()
+            && self.rules.never_asks_or_denies("bash")
+            && self.rules.never_asks_or_denies("read")
+            && self.rules.never_asks_or_denies("edit")
+    }
+
+    /// A line that may do more than its commands show is also judged whole, so no specific rule can allow it.
+    fn check_whole_line(&self, script: &Script) -> Option<Check> {
+        let commands_show_everything = !script.is_opaque && !script.sets_risky_variable && !script.commands.is_empty();
+        if commands_show_everything {
+            return None;
+        }
+        let mut action = self.rules.general_action("bash");
+        // The part that could not be read may hold a command that a rule restricts.
+        if script.is_opaque && self.rules.has_restricted_patterns("bash") {
+            action = action.max(Action::Ask);
+        }
+        Some(Check::new("bash", &script.line, action))
+    }
+
+    fn check_command(&self, command: &SimpleCommand) -> Check {
+        let typed = command.words.join(" ");
+        let normalized = command_patterns::normalized_words(command);
+        let mut action = self.rules.command_action(&typed);
+        if let Some(normalized_action) = self.rules.specific_command_action(&normalized.join(" ")) {
+            action = action.max(normalized_action);
+        }
+        if !command.is_literal && self.could_expand_to_restricted(&normalized) {
+            // "Allow always" is not offered, since the approval would cover what may turn out to be denied.
+            return Check::new("bash", &typed, action.max(Action::Ask));
+        }
+        let check = Check::new("bash", &typed, action);
+        // A command of several lines carries a script of its own, which its first words do not describe.
+        if typed.contains('\n') {
+            return check;
+        }
+        check.offering_always(command_patterns::approval_pattern(&command.words))
+    }
+
+    fn could_expand_to_restricted(&self, words: &[&str]) -> bool {
+        let patterns = self.rules.restricted_patterns("bash");
+        patterns
+            .iter()
+            .any(|pattern| command_patterns::could_expand_to(words, pattern))
+    }
+
+    /// Any argument that names a file is taken to be read.
+    fn check_named_files(&self, command: &SimpleCommand) -> Vec<Check> {
+        let mut checks = Vec::new();
+        if !self.rules.has_restricted_patterns("read") {
+            return checks;
+        }
+        for argument in command.arguments() {
+            let path = self.resolve(argument);
+            if path.is_file() {
+                checks.extend(self.check_indirect_read(&path));
             }
         }
-        _ => 1,
-    };
-    wanted.min(words.len())
+        checks
+    }
+
+    /// The sandbox keeps a redirection within the writable places. Where there is none, the rules have to.
+    fn check_redirect(&self, target: &str) -> Vec<Check> {
+        let is_expanded_by_shell = target.contains(['$', '`', '*']);
+        if is_expanded_by_shell {
+            if self.is_confined() {
+                return Vec::new();
+            }
+            let action = self.rules.general_action(EXTERNAL_DIRECTORY);
+            return vec![Check::new(EXTERNAL_DIRECTORY, target, action)];
+        }
+
+        let path = self.resolve(target);
+        let real = files::real_path(&path);
+        let is_throwaway = target.starts_with("/dev/") || self.zones().is_scratch(&real);
+        if !self.is_confined() && !is_throwaway {
+            self.check_change(&path)
+        } else if real.starts_with(&self.zones().workspace) {
+            vec![self.check_path("edit", &path)]
+        } else {
+            Vec::new()
+        }
+    }
+}
+
+/// Keeps the first of each, so that the user is asked in the order of the line.
+fn remove_duplicates(needs: &mut Vec<Need>) {
+    let mut seen = HashSet::new();
+    needs.retain(|need| seen.insert((need.permission.clone(), need.pattern.clone(), need.always.clone())));
 }

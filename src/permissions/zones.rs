@@ -1,10 +1,15 @@
-//! Which places may be written, and which may not even be read. The sandbox and the file tools both go by this.
+//! Divides the file system into zones: what may be written, what may only be read, and what may not even be read.
+//!
+//! The sandbox and the file tools both go by this, so that they agree.
 
 use std::path::{Path, PathBuf};
 
-use super::git;
+use super::caches::{self, Cache};
+use super::git::{self, Repository};
+use super::secrets::Secrets;
 use crate::config::{Environment, files};
 
+/// Temporary folders and devices, which are writable under every preset.
 const SCRATCH: [&str; 9] = [
     "/tmp",
     "/var/tmp",
@@ -16,219 +21,143 @@ const SCRATCH: [&str; 9] = [
     "/dev/ptmx",
     "/dev/pts",
 ];
-/// In the agent folder, and in the usual one if another is in use.
-const AGENT_SECRETS: [&str; 4] = ["auth.json", "models.json", "mcp.json", "mcp-auth.json"];
-/// In the home folder.
-const HOME_SECRETS: [&str; 9] = [
-    ".ssh",
-    ".aws",
-    ".azure",
-    ".config/gcloud",
-    ".kube/config",
-    ".oci",
-    ".gnupg/private-keys-v1.d",
-    ".codex/auth.json",
-    ".claude/.credentials.json",
-];
 
-/// A package manager, the variable that moves its folder, that folder, and the parts of it that only hold downloads.
-const CACHES: [(&str, &str, &str, &[&str]); 19] = [
-    (
-        "cargo",
-        "CARGO_HOME",
-        "~/.cargo",
-        &[
-            "registry/",
-            "git/",
-            ".package-cache",
-            ".package-cache-mutate",
-            ".global-cache",
-        ],
-    ),
-    ("cargo", "CARGO_TARGET_DIR", "", WHOLE),
-    ("npm", "npm_config_cache", "~/.npm", WHOLE),
-    ("npm", "", "CACHE/node-gyp", WHOLE),
-    ("pnpm", "PNPM_HOME", "~/.local/share/pnpm", &["store/"]),
-    ("pnpm", "", "CACHE/pnpm", WHOLE),
-    ("yarn", "YARN_CACHE_FOLDER", "CACHE/yarn", WHOLE),
-    ("yarn", "", "~/.yarn/berry", WHOLE),
-    ("bun", "BUN_INSTALL", "~/.bun", &["install/cache/"]),
-    ("deno", "DENO_DIR", "CACHE/deno", WHOLE),
-    ("pip", "PIP_CACHE_DIR", "CACHE/pip", WHOLE),
-    ("uv", "UV_CACHE_DIR", "CACHE/uv", WHOLE),
-    ("poetry", "POETRY_CACHE_DIR", "CACHE/pypoetry", WHOLE),
-    ("go", "GOCACHE", "CACHE/go-build", WHOLE),
-    ("go", "GOPATH", "~/go", &["pkg/"]),
-    ("mvn", "", "~/.m2", &["repository/"]),
-    (
-        "gradle",
-        "GRADLE_USER_HOME",
-        "~/.gradle",
-        &["caches/", "wrapper/", "daemon/", "native/", ".tmp/"],
-    ),
-    ("dotnet", "NUGET_PACKAGES", "~/.nuget/packages", WHOLE),
-    ("composer", "COMPOSER_CACHE_DIR", "CACHE/composer", WHOLE),
-];
-const WHOLE: &[&str] = &["./"];
+/// What the zones are worked out from.
+pub(super) struct ZoneSettings {
+    pub cwd: PathBuf,
+    /// Whether only the scratch places may be written.
+    pub is_read_only: bool,
+    /// More places to write to, from the user's settings.
+    pub extra_writable: Vec<PathBuf>,
+    /// More places that may not be written.
+    pub protected: Vec<PathBuf>,
+}
 
-/// Every path is real: it has no link and no `..` in it.
+/// The methods expect real paths, which have no link and no `..` in them.
 pub(super) struct Zones {
-    pub root: PathBuf,
+    pub workspace: PathBuf,
     pub writable: Vec<PathBuf>,
-    /// Not writable although a writable folder holds them. A writable folder inside one of them is, again.
-    pub holes: Vec<PathBuf>,
-    pub secret: Vec<PathBuf>,
-    /// The files in `.ssh` that are no secret.
-    pub public: Vec<PathBuf>,
-    /// What git or rang will later obey. Those in the workspace cannot be kept from a command, only watched.
-    pub control: Vec<PathBuf>,
-    /// Caches, each with its program, which the sandbox can only grant if they exist. Folders end in a slash.
-    pub caches: Vec<(&'static str, PathBuf)>,
+    /// Places that may not be written although a writable folder may hold them.
+    pub protected: Vec<PathBuf>,
+    pub secrets: Secrets,
+    /// The files that git or rang will later obey. The file tools need a permission of its own for them.
+    pub control_files: Vec<PathBuf>,
+    pub caches: Vec<Cache>,
     scratch: Vec<PathBuf>,
     agent_dir: PathBuf,
 }
 
 impl Zones {
-    pub fn new(env: &Environment, cwd: &Path, extra: &[PathBuf], read_only: bool) -> Self {
-        let (root, home, agent_dir) = (
-            files::real_path(cwd),
-            files::real_path(&env.home),
-            files::real_path(&env.agent_dir),
-        );
-        let real = |paths: Vec<PathBuf>| paths.iter().map(|path| files::real_path(path)).collect::<Vec<_>>();
-        let scratch: Vec<_> = SCRATCH
-            .map(PathBuf::from)
-            .into_iter()
-            .chain([env.resolve(cwd, env.temp_dir())])
-            .collect();
-        let (folders, caches) = (
-            git::Folders::of(&root),
-            if read_only { Vec::new() } else { caches(env) },
-        );
-
-        let in_ssh = std::fs::read_dir(home.join(".ssh"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let is_public = |path: &PathBuf| {
-            path.file_name()
-                .and_then(|name| name.to_str())
-                .is_some_and(|name| name.ends_with(".pub") || name.starts_with("known_hosts") || name == "config")
-        };
-        let (public, keys): (Vec<_>, Vec<_>) = in_ssh.partition(is_public);
-        let agent_dirs = [agent_dir.clone(), home.join(".pi/agent")];
-        let secret = agent_dirs
-            .iter()
-            .flat_map(|folder| AGENT_SECRETS.map(|name| folder.join(name)));
-        let secret = secret.chain(HOME_SECRETS.map(|name| home.join(name)));
-        let secret = real(secret.chain(keys.into_iter().filter(|key| key.is_symlink())).collect());
-
-        let (mut writable, scratch) = (scratch.clone(), real(scratch));
-        let mut holes = [&secret[..], std::slice::from_ref(&agent_dir)].concat();
-        // A home or a workspace that happens to be in a temporary folder does not become writable by that.
-        holes.extend(
-            (home != root && scratch.iter().any(|folder| home.starts_with(folder)) && !extra.contains(&home))
-                .then(|| home.clone()),
-        );
-        if read_only {
-            holes.extend(
-                [root.clone()]
-                    .into_iter()
-                    .chain(folders.iter().flat_map(git::Folders::both)),
-            );
-        } else {
-            writable.extend(
-                [root.clone()]
-                    .into_iter()
-                    .chain(folders.iter().flat_map(git::Folders::both)),
-            );
-            writable.extend(caches.iter().map(|(_, path)| path.clone()).chain(extra.iter().cloned()));
+    pub fn new(env: &Environment, settings: &ZoneSettings) -> Self {
+        let workspace = files::real_path(&settings.cwd);
+        let home = files::real_path(&env.home);
+        let agent_dir = files::real_path(&env.agent_dir);
+        let repository = Repository::find(&workspace);
+        let mut project = vec![workspace.clone()];
+        if let Some(repository) = &repository {
+            project.extend(repository.git_folders());
         }
-        let mut control = folders
-            .unwrap_or_else(|| git::Folders::default_in(&root))
-            .control_files(&root);
-        control.extend([
-            home.join(".gitconfig"),
-            home.join(".config/git/config"),
-            root.join(".pi/settings.json"),
-        ]);
-        let public = real(public.into_iter().filter(|path| !path.is_symlink()).collect());
+
+        let mut writable = Vec::from(SCRATCH.map(PathBuf::from));
+        writable.push(env.resolve(&settings.cwd, env.temp_dir()));
+        let scratch = real_paths(&writable);
+
+        let secrets = Secrets::find(&home, &agent_dir);
+        let mut protected = secrets.paths.clone();
+        protected.push(agent_dir.clone());
+        // A home folder does not become writable just because it lies in a temporary folder.
+        if is_within(&home, &scratch) && home != workspace && !settings.extra_writable.contains(&home) {
+            protected.push(home.clone());
+        }
+
+        let mut caches = Vec::new();
+        if settings.is_read_only {
+            // The project may lie in a temporary folder too, so leaving it out of `writable` is not enough.
+            protected.extend(project);
+        } else {
+            caches = caches::find(env);
+            writable.extend(project);
+            writable.extend(caches.iter().map(|cache| cache.path.clone()));
+            writable.extend_from_slice(&settings.extra_writable);
+        }
+
         let mut zones = Self {
-            root,
-            writable: real(writable.clone()),
-            holes,
-            secret,
-            public,
-            control,
+            control_files: control_files(repository, &workspace, &home),
+            workspace,
+            writable: without_planted_links(&writable, &protected),
+            protected,
+            secrets,
             caches,
             scratch,
             agent_dir,
         };
-        writable.retain(|place| !zones.may_be_redirected(place));
-        zones.writable = real(writable);
-        zones.writable.sort();
-        zones.writable.dedup();
+        // These are added last, since another session may have been able to plant a link in them.
+        zones.protected.extend_from_slice(&settings.protected);
         zones
     }
 
-    /// Whether the way to a place has a link that a command of an earlier session could have made.
-    fn may_be_redirected(&self, place: &Path) -> bool {
-        // Without a trailing slash, which would follow the link.
-        let place = place.components().as_path();
-        let mut holders = place
-            .ancestors()
-            .filter(|part| part.is_symlink())
-            .filter_map(Path::parent);
-        holders.any(|folder| self.is_writable(&files::real_path(folder)))
-    }
-
-    /// The deepest place that holds `path` decides, and a hole wins a tie.
     pub fn is_writable(&self, path: &Path) -> bool {
-        let depth = |places: &[PathBuf]| {
-            places
-                .iter()
-                .filter(|place| path.starts_with(place))
-                .map(|place| place.as_os_str().len())
-                .max()
-        };
-        depth(&self.writable) > depth(&self.holes)
+        is_writable(path, &self.writable, &self.protected)
     }
 
+    /// Whether a path is a temporary file or a device, and no part of the workspace.
     pub fn is_scratch(&self, path: &Path) -> bool {
-        self.is_writable(path)
-            && !path.starts_with(&self.root)
-            && self.scratch.iter().any(|folder| path.starts_with(folder))
+        is_within(path, &self.scratch) && self.is_writable(path) && !path.starts_with(&self.workspace)
     }
 
-    pub fn is_secret(&self, path: &Path) -> bool {
-        let is_process_memory =
-            path.starts_with("/proc") && ["environ", "cmdline", "mem"].iter().any(|name| path.ends_with(name));
-        is_process_memory
-            || (self.secret.iter().any(|secret| path.starts_with(secret))
-                && !self.public.iter().any(|public| public == path))
-    }
-
-    pub fn is_control(&self, path: &Path) -> bool {
-        self.control.iter().any(|control| path.starts_with(control))
-            || git::is_control_path(path)
-            || (path.starts_with(&self.agent_dir) && !self.is_writable(path))
+    pub fn is_control_file(&self, path: &Path) -> bool {
+        let is_agent_file = path.starts_with(&self.agent_dir) && !self.is_writable(path);
+        is_agent_file || is_within(path, &self.control_files) || git::is_control_path(path)
     }
 }
 
-fn caches(env: &Environment) -> Vec<(&'static str, PathBuf)> {
-    let cache_home = env.var("XDG_CACHE_HOME").unwrap_or("~/.cache");
-    let places = CACHES.iter().filter_map(|(program, variable, usual, parts)| {
-        let folder = env
-            .var(variable)
-            .map_or(usual.replace("CACHE", cache_home), String::from);
-        // A relative one is inside the workspace.
-        let folder = folder.starts_with(['/', '~']).then(|| env.resolve(&env.cwd, folder))?;
-        Some(
-            parts
-                .iter()
-                .map(move |part| (*program, folder.join(part.trim_start_matches("./")))),
-        )
-    });
-    places.flatten().collect()
+fn control_files(repository: Option<Repository>, workspace: &Path, home: &Path) -> Vec<PathBuf> {
+    // Where there is no repository yet, a command may create one.
+    let repository = repository.unwrap_or_else(|| Repository::ordinary(workspace));
+    let mut paths = repository.control_files(workspace);
+    paths.push(home.join(".gitconfig"));
+    paths.push(home.join(".config/git/config"));
+    paths.push(workspace.join(".pi/settings.json"));
+    paths
+}
+
+/// The real paths of the `writable` places, without those that are reached through a link in a writable folder.
+///
+/// A command of an earlier session could have made such a link, in order to gain access to where it leads.
+fn without_planted_links(writable: &[PathBuf], protected: &[PathBuf]) -> Vec<PathBuf> {
+    let all = real_paths(writable);
+    let may_be_planted = |path: &Path| match path.parent() {
+        Some(folder) if path.is_symlink() => is_writable(&files::real_path(folder), &all, protected),
+        _ => false,
+    };
+    let mut kept = Vec::new();
+    for place in writable {
+        // With a slash at its end, a link would be followed and not be seen.
+        let without_final_slash = place.components().as_path();
+        if !without_final_slash.ancestors().any(may_be_planted) {
+            kept.push(files::real_path(place));
+        }
+    }
+    kept.sort();
+    kept.dedup();
+    kept
+}
+
+/// The innermost place that holds `path` decides. A place that is in both lists is protected.
+fn is_writable(path: &Path, writable: &[PathBuf], protected: &[PathBuf]) -> bool {
+    innermost_length(path, writable) > innermost_length(path, protected)
+}
+
+/// The length of the longest of `places` that holds `path`.
+fn innermost_length(path: &Path, places: &[PathBuf]) -> Option<usize> {
+    let holders = places.iter().filter(|place| path.starts_with(place));
+    holders.map(|place| place.as_os_str().len()).max()
+}
+
+fn is_within(path: &Path, places: &[PathBuf]) -> bool {
+    places.iter().any(|place| path.starts_with(place))
+}
+
+fn real_paths(paths: &[PathBuf]) -> Vec<PathBuf> {
+    paths.iter().map(|path| files::real_path(path)).collect()
 }

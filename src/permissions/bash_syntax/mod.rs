@@ -1,0 +1,13 @@
+//! Reads a bash command line, without running it, to find the commands that it would run and the files that it
+//! would write. Knows nothing of rules.
+
+mod exit_status;
+mod read_only;
+mod reader;
+mod script;
+#[cfg(test)]
+mod tests;
+mod words;
+mod wrappers;
+
+pub use script::{Script, SimpleCommand};

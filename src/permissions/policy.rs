@@ -1,0 +1,156 @@
+//! The rules, the zones and the sandbox of one working folder, put together.
+
+use std::cell::OnceCell;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::approvals::Approvals;
+use super::control_files::ControlFiles;
+use super::rules::{self, Action, Rules};
+use super::sandbox::{self, Confinement, Sandbox};
+use super::zones::{ZoneSettings, Zones};
+use crate::config::{Config, Environment, Options, files};
+use crate::protocol::{Failure, PermissionState, Preset, SandboxState};
+
+pub struct Policy {
+    pub approvals: Approvals,
+    pub(super) rules: Arc<Rules>,
+    env: Environment,
+    zone_settings: ZoneSettings,
+    /// Worked out at the first call, since that takes many look-ups on disk which start-up should not pay for.
+    zones: OnceCell<Arc<Zones>>,
+    sandbox_state: SandboxState,
+    sandbox: Sandbox,
+}
+
+/// The places that exist and that the policy treats specially, for showing to the user.
+#[derive(Default)]
+pub struct Places {
+    pub writable: Vec<PathBuf>,
+    pub secret: Vec<PathBuf>,
+}
+
+impl Policy {
+    /// The folders in `protected` are not writable, even where a writable folder holds them.
+    ///
+    /// A rule that cannot be understood is an error, since going on without it could allow what it forbids.
+    pub fn load(env: &Environment, options: &Options, config: &Config, protected: &[PathBuf]) -> Result<Self, Failure> {
+        config.check_restrictions()?;
+        let rules = Rules::load(env, options, config)?;
+        let settings = &config.settings.sandbox;
+        let sandbox_state = if rules.preset == Preset::FullAccess {
+            SandboxState::Off
+        } else if settings.enabled && sandbox::is_supported() {
+            SandboxState::Landlock
+        } else {
+            SandboxState::Unavailable
+        };
+        let mut extra_writable = Vec::new();
+        for path in &settings.writable {
+            extra_writable.push(env.resolve(&config.cwd, path));
+        }
+        let zone_settings = ZoneSettings {
+            cwd: config.cwd.clone(),
+            is_read_only: rules.preset == Preset::ReadOnly,
+            extra_writable,
+            protected: protected.to_vec(),
+        };
+        Ok(Self {
+            approvals: Approvals::of_project(env, options.project(&config.cwd)),
+            rules: Arc::new(rules),
+            env: env.clone(),
+            zone_settings,
+            zones: OnceCell::new(),
+            sandbox_state,
+            sandbox: Sandbox::default(),
+        })
+    }
+
+    pub fn state(&self) -> PermissionState {
+        PermissionState {
+            preset: self.rules.preset,
+            sandbox: self.sandbox_state,
+        }
+    }
+
+    /// Whether commands run in a sandbox.
+    pub fn is_confined(&self) -> bool {
+        self.sandbox_state == SandboxState::Landlock
+    }
+
+    /// Whether the user has chosen `full-access`, under which secrets and control files are not guarded.
+    pub(super) fn has_full_access(&self) -> bool {
+        self.sandbox_state == SandboxState::Off
+    }
+
+    pub(super) fn zones(&self) -> &Arc<Zones> {
+        self.zones
+            .get_or_init(|| Arc::new(Zones::new(&self.env, &self.zone_settings)))
+    }
+
+    /// The absolute path that a word of a command names.
+    pub(super) fn resolve(&self, word: &str) -> PathBuf {
+        self.env.resolve(&self.zone_settings.cwd, word)
+    }
+
+    /// Empty under `full-access`, where no place is special.
+    pub fn places(&self) -> Places {
+        if self.has_full_access() {
+            return Places::default();
+        }
+        let mut places = Places {
+            writable: self.zones().writable.clone(),
+            secret: self.zones().secrets.paths.clone(),
+        };
+        places.writable.retain(|path| path.exists());
+        places.secret.retain(|path| path.exists());
+        places
+    }
+
+    pub fn is_writable(&self, path: &Path) -> bool {
+        self.zones().is_writable(&files::real_path(path))
+    }
+
+    /// A snapshot of the files that make git, or rang, run something. `None` under `full-access`.
+    pub fn control_files(&self) -> Option<ControlFiles> {
+        if self.has_full_access() {
+            return None;
+        }
+        Some(ControlFiles::snapshot(&self.zones().control_files))
+    }
+
+    /// The sandbox that a child process has to enter before it runs. `None` where there is no sandbox.
+    pub fn confinement(&self) -> io::Result<Option<Confinement>> {
+        if !self.is_confined() {
+            return Ok(None);
+        }
+        let confinement = self.sandbox.confinement(self.zones(), &self.env)?;
+        Ok(Some(confinement))
+    }
+
+    /// Whether a tool is refused whatever its arguments, so that the model need not be told of it.
+    pub fn hides(&self, tool: &str) -> bool {
+        self.rules.always_denies(rules::permission_of(tool))
+    }
+
+    /// Tells whether a file may be read. A search needs this, as it comes upon files that its call did not name.
+    pub fn read_filter(&self) -> Arc<dyn Fn(&Path) -> bool + Send + Sync> {
+        let rules = self.rules.clone();
+        let has_restricted_patterns = rules.has_restricted_patterns("read");
+        let zones = if self.has_full_access() {
+            None
+        } else {
+            Some(self.zones().clone())
+        };
+        Arc::new(move |path| {
+            if zones.as_ref().is_some_and(|zones| zones.secrets.contains(path)) {
+                return false;
+            }
+            if !has_restricted_patterns {
+                return true;
+            }
+            matches!(rules.specific_path_action("read", path), None | Some(Action::Allow))
+        })
+    }
+}

@@ -1,0 +1,40 @@
+//! The rules that each preset stands for.
+
+use super::rule::{Action, CONTROL_FILE, EXTERNAL_DIRECTORY, Rule, UNCONFINED};
+use crate::protocol::Preset;
+
+/// The last rule that matches wins, so each list starts with the rule for every permission.
+pub(super) fn rules_of(preset: Preset) -> Vec<Rule> {
+    match preset {
+        Preset::FullAccess => vec![general("*", Action::Allow)],
+        Preset::Workspace => vec![
+            general("*", Action::Allow),
+            general("bash", Action::AllowIfConfined),
+            general(EXTERNAL_DIRECTORY, Action::Ask),
+            general(CONTROL_FILE, Action::Ask),
+        ],
+        Preset::Ask => vec![general("*", Action::Ask)],
+        Preset::ReadOnly => vec![
+            general("*", Action::Ask),
+            general("read", Action::Allow),
+            general("list", Action::Allow),
+            general("grep", Action::Allow),
+            general("todo", Action::Allow),
+            general("recall", Action::Allow),
+            general("boomerang", Action::Allow),
+            general("bash", Action::AllowIfConfined),
+            general("edit", Action::Deny),
+            general(EXTERNAL_DIRECTORY, Action::Deny),
+            general(CONTROL_FILE, Action::Deny),
+            general(UNCONFINED, Action::Deny),
+        ],
+    }
+}
+
+fn general(permission: &str, action: Action) -> Rule {
+    Rule {
+        permission: permission.into(),
+        pattern: "*".into(),
+        action,
+    }
+}

@@ -1,0 +1,60 @@
+//! One rule, and the names of the permissions that rules speak of.
+
+use super::wildcard;
+
+/// The permission to write outside the workspace and the other writable places.
+pub const EXTERNAL_DIRECTORY: &str = "external_directory";
+/// The permission to write a file that git or rang will later obey, such as a hook.
+pub const CONTROL_FILE: &str = "control_file";
+/// The permission to run a command outside the sandbox.
+pub const UNCONFINED: &str = "unconfined";
+
+/// The permission that a tool needs. Most tools have one of their own name.
+pub fn permission_of(tool: &str) -> &str {
+    match tool {
+        "write" => "edit",
+        "find" | "ls" => "list",
+        other => other,
+    }
+}
+
+/// Ordered by strictness, so `max` gives the stricter of two.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Action {
+    Allow,
+    /// What presets say of bash: allow in the sandbox, and ask where there is none.
+    AllowIfConfined,
+    Ask,
+    Deny,
+}
+
+#[derive(Debug)]
+pub(super) struct Rule {
+    /// A permission's name, which may have wildcards.
+    pub permission: String,
+    /// Matched against the subject of a call, which is a path or a command.
+    pub pattern: String,
+    pub action: Action,
+}
+
+impl Rule {
+    pub fn is_for(&self, permission: &str) -> bool {
+        wildcard::matches(&self.permission, permission)
+    }
+
+    /// Whether the rule holds for every subject. Any other rule is called specific.
+    pub fn is_general(&self) -> bool {
+        self.pattern == "*"
+    }
+
+    pub fn matches(&self, subject: &str) -> bool {
+        if wildcard::matches(&self.pattern, subject) {
+            return true;
+        }
+        // `git *` also matches a bare `git`.
+        match self.pattern.strip_suffix(" *") {
+            Some(without_arguments) => wildcard::matches(without_arguments, subject),
+            None => false,
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The back end for Linux, where Landlock lets a process give up its own access to files.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use landlock::{
+    ABI, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    RulesetError, RulesetStatus,
+};
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
+use rustix::thread::{CapabilitySet, CapabilitySets};
+
+use super::grants::Grants;
+
+/// With these, root gets around Landlock: it reads the memory and variables of other processes, or changes the kernel.
+const DANGEROUS_CAPABILITIES: CapabilitySet = CapabilitySet::SYS_ADMIN
+    .union(CapabilitySet::PERFMON)
+    .union(CapabilitySet::BPF)
+    .union(CapabilitySet::SYS_PTRACE)
+    .union(CapabilitySet::SYS_RAWIO)
+    .union(CapabilitySet::SYS_MODULE)
+    .union(CapabilitySet::SYS_BOOT);
+
+/// Version 2 (Linux 5.19) is required. Before it, Landlock refuses every rename between folders, which breaks builds.
+pub fn is_supported() -> bool {
+    static SUPPORTED: LazyLock<bool> = LazyLock::new(|| {
+        landlock::Ruleset::default()
+            .set_compatibility(CompatLevel::HardRequirement)
+            .handle_access(AccessFs::from_write(ABI::V2))
+            .is_ok()
+    });
+    *SUPPORTED
+}
+
+/// Grants that the kernel has taken, ready for any number of processes to enter.
+pub(super) struct Ruleset {
+    rules: RulesetCreated,
+    /// The capabilities that a confined process keeps. `None` if rang has no dangerous one to drop.
+    reduced_capabilities: Option<CapabilitySets>,
+}
+
+impl Ruleset {
+    pub fn new(grants: &Grants) -> io::Result<Self> {
+        let rules = create_rules(grants)
+            .map_err(|error| io::Error::other(format!("The sandbox could not be set up: {error}")))?;
+        Ok(Self {
+            rules,
+            reduced_capabilities: reduced_capabilities()?,
+        })
+    }
+
+    /// Confines the calling process. It runs between fork and exec, so it must not allocate or take a lock.
+    pub fn enter(&self) -> io::Result<()> {
+        // Entering Landlock sets no_new_privs, so exec does not give the capabilities back.
+        if let Some(capabilities) = self.reduced_capabilities {
+            rustix::thread::set_capabilities(None, capabilities)?;
+        }
+        match self.rules.try_clone()?.restrict_self() {
+            Ok(status) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
+            _ => Err(io::ErrorKind::PermissionDenied.into()),
+        }
+    }
+}
+
+fn create_rules(grants: &Grants) -> Result<RulesetCreated, RulesetError> {
+    let read = BitFlags::from(AccessFs::ReadFile);
+    let write = AccessFs::from_write(ABI::V3);
+    // A device file of its own making would give root the whole disk.
+    let make_devices = AccessFs::MakeBlock | AccessFs::MakeChar;
+
+    let mut rules = landlock::Ruleset::default().handle_access(read | write)?.create()?;
+    rules = grant(rules, &grants.read, read)?;
+    grant(rules, &grants.write, write & !make_devices)
+}
+
+/// A path that cannot be opened gets no grant.
+fn grant(
+    mut rules: RulesetCreated,
+    paths: &[PathBuf],
+    access: BitFlags<AccessFs>,
+) -> Result<RulesetCreated, RulesetError> {
+    let flags = OFlags::PATH | OFlags::CLOEXEC;
+    for path in paths {
+        // The paths are real, so a link in one was made just now by a command that is still running.
+        let opened = rustix::fs::openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS);
+        if let Ok(place) = opened {
+            rules = rules.add_rule(PathBeneath::new(place, access))?;
+        }
+    }
+    Ok(rules)
+}
+
+fn reduced_capabilities() -> io::Result<Option<CapabilitySets>> {
+    let mut capabilities = rustix::thread::capabilities(None)?;
+    if !capabilities.permitted.intersects(DANGEROUS_CAPABILITIES) {
+        return Ok(None);
+    }
+    capabilities.effective.remove(DANGEROUS_CAPABILITIES);
+    capabilities.permitted.remove(DANGEROUS_CAPABILITIES);
+    capabilities.inheritable.remove(DANGEROUS_CAPABILITIES);
+    Ok(Some(capabilities))
+}
