@@ -16,15 +16,16 @@ const USER_ONLY: [&str; 4] = ["defaultProjectTrust", "httpProxy", "exposeProvide
 /// pi's keys that would matter to a headless agent, and that rang does not honour.
 const UNSUPPORTED: [&str; 3] = ["cacheWarming", "codemode", "retry.provider"];
 
-/// Without any of these keys the model might be allowed more. Trust loads a project's rules, and an extension can
-/// be a guard.
-const RESTRICTING: [&str; 6] = [
+/// Without any of these keys the model might be allowed more. Trust loads a project's rules, and an extension,
+/// which a package may bring, can be a guard.
+const RESTRICTING: [&str; 7] = [
     "permission",
     "permissionPreset",
     "sandbox.enabled",
     "defaultTools",
     "defaultProjectTrust",
     "extensions",
+    "packages",
 ];
 
 /// No count of tokens or milliseconds needs to be larger, and sums of such numbers cannot overflow.

@@ -38,6 +38,10 @@ pub struct Config {
     pub packages: Vec<packages::Package>,
     /// Why it is not known whether the project is trusted, if that leaves restrictions of the project's unloaded.
     trust_problem: Option<String>,
+    /// Why the list of installed packages could not be read.
+    package_list_problem: Option<Failure>,
+    /// False under `--no-extensions`, where no package's guard would run anyway.
+    loads_extensions: bool,
 }
 
 impl Config {
@@ -69,7 +73,15 @@ impl Config {
         } else {
             json!({})
         };
-        let mut packages = packages::installed(env, findings);
+        let mut packages = Vec::new();
+        let mut package_list_problem = None;
+        match packages::installed(env, findings) {
+            Ok(installed) => packages = installed,
+            Err(failure) => {
+                findings.warnings.push(failure.message.clone());
+                package_list_problem = Some(failure);
+            }
+        }
         for layer in &layers {
             packages.extend(packages::of_pi(env, layer, findings));
         }
@@ -81,6 +93,8 @@ impl Config {
             layers,
             packages,
             trust_problem,
+            package_list_problem,
+            loads_extensions: !options.no_extensions,
         }
     }
 
@@ -107,7 +121,24 @@ impl Config {
                  or pass --approve or --no-approve."
             )));
         }
-        self.layers.iter().try_for_each(Layer::check_restrictions)
+        for layer in &self.layers {
+            layer.check_restrictions()?;
+        }
+        if self.loads_extensions {
+            self.check_packages()?;
+        }
+        Ok(())
+    }
+
+    /// Fails if an extension of a package may have been missed, since it could be a guard.
+    fn check_packages(&self) -> Result<(), Failure> {
+        if let Some(failure) = &self.package_list_problem {
+            return Err(failure.clone());
+        }
+        for package in &self.packages {
+            package.check_manifest()?;
+        }
+        Ok(())
     }
 }
 

@@ -58,6 +58,40 @@ fn an_unreadable_file_stops_a_start_a_reload_and_an_open() {
 }
 
 #[test]
+fn a_package_whose_guard_may_be_missed_stops_a_start_a_reload_and_an_open() {
+    let rig = Rig::new([]);
+    rig.settings(json!({"permissionPreset": "read-only"}));
+    let manifest = rig.put("../kit/package.json", "{}");
+    let listed = json!({"kit": manifest.parent()}).to_string();
+    let list = rig.put(rig.agent_dir.join("rang/packages.json"), &listed);
+    let mut client = rig.start(&[]);
+    client.get("get_state");
+
+    for text in ["", r#"{"kit": "#, r#"{"kit": 1}"#] {
+        rig.put(&list, text);
+        assert_does_not_start(&rig, &[], "packages.json cannot be read");
+        assert_does_not_start(&rig, &["list"], "packages.json cannot be read");
+        assert_stays_read_only(&mut client, "packages.json");
+        assert_eq!(rig.run(&["--no-extensions"], "").status, 0);
+    }
+    remove(&list);
+    fs::create_dir(&list).unwrap();
+    assert_does_not_start(&rig, &[], "packages.json cannot be read");
+    remove(&list);
+    rig.put(&list, &listed);
+
+    for text in [r#"{"pi": {"extensions": ["guard"#, r#"{"pi": {"extensions": "guard"}}"#] {
+        rig.put(&manifest, text);
+        assert_does_not_start(&rig, &[], "package.json cannot be read");
+    }
+    rig.put(&manifest, r#"{"pi": {"skills": ["#);
+    client.get("reload");
+
+    rig.put(rig.agent_dir.join("settings.json"), r#"{"packages": ["../kit"#);
+    assert_does_not_start(&rig, &[], "settings.json cannot be read");
+}
+
+#[test]
 fn a_half_saved_file_does_not_lift_its_restrictions() {
     let rig = Rig::new([]);
     let path = rig.put(rig.agent_dir.join("settings.json"), READ_ONLY);

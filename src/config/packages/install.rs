@@ -82,7 +82,7 @@ fn add_to_list(env: &Environment, name: &str, root: PathBuf) -> Result<Package, 
 
 /// Takes what was installed, what `rang list` shows, or the last part of either. Only a clone is deleted.
 pub fn remove(env: &Environment, source: &str) -> Result<Package, Failure> {
-    let mut matching = installed(env, &mut Findings::default());
+    let mut matching = installed(env, &mut Findings::default())?;
     matching.retain(|package| is_named(env, package, source));
     let Some(package) = matching.pop() else {
         let why =

@@ -12,8 +12,9 @@ use remote::Remote;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Environment, Findings, Layer};
+use super::{Environment, Findings, Layer, files};
 use crate::protocol::reply::Scope;
+use crate::protocol::{ErrorCode, Failure};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ResourceKind {
@@ -44,6 +45,8 @@ pub struct Package {
     manifest: Patterns,
     /// From pi's settings. It only narrows the manifest.
     filter: Patterns,
+    /// Why the manifest could not be read, if it may list extensions.
+    manifest_problem: Option<String>,
 }
 
 /// The part of a `package.json` that lists resources.
@@ -73,18 +76,33 @@ impl Package {
         if !root.exists() {
             findings.warn(&root, format_args!("the package {source} is not installed"));
         }
-        let mut manifest = Manifest::default();
-        if root.is_dir() {
-            let path = root.join("package.json");
-            let mut fields = Value::from(findings.read_object(&path));
-            manifest = findings.keep_valid(&path, &mut fields);
-        }
-        Self {
+        let mut package = Self {
             source: source.into(),
             root,
             scope,
-            manifest: manifest.pi,
+            manifest: Patterns::default(),
             filter: Patterns::default(),
+            manifest_problem: None,
+        };
+        match read_manifest(&package.manifest_path(), findings) {
+            Ok(manifest) => package.manifest = manifest.pi,
+            Err(problem) => {
+                findings.warn(&package.manifest_path(), &problem);
+                package.manifest_problem = Some(problem);
+            }
+        }
+        package
+    }
+
+    fn manifest_path(&self) -> PathBuf {
+        self.root.join("package.json")
+    }
+
+    /// Fails if it is not known which extensions the package has.
+    pub(super) fn check_manifest(&self) -> Result<(), Failure> {
+        match &self.manifest_problem {
+            Some(problem) => Err(may_hide_guard(&self.manifest_path(), problem)),
+            None => Ok(()),
         }
     }
 
@@ -116,6 +134,34 @@ impl Package {
     }
 }
 
+/// Fails if a list of extensions may have been lost. Any other fault is a warning.
+fn read_manifest(path: &Path, findings: &mut Findings) -> Result<Manifest, String> {
+    let Some(text) = findings.read_optional(path).map_err(|error| error.to_string())? else {
+        return Ok(Manifest::default());
+    };
+    let mut fields = match files::parse_object(&text) {
+        Ok(object) => Value::from(object),
+        Err(problem) if text.contains("extensions") || text.contains('\0') => return Err(problem),
+        Err(problem) => {
+            findings.warn(path, format_args!("{problem}; the file is ignored"));
+            return Ok(Manifest::default());
+        }
+    };
+    let lists_extensions = !fields["pi"]["extensions"].is_null();
+    let manifest: Manifest = findings.keep_valid(path, &mut fields);
+    if lists_extensions && manifest.pi.of(ResourceKind::Extensions).is_none() {
+        return Err("pi.extensions has a value of the wrong type".into());
+    }
+    Ok(manifest)
+}
+
+fn may_hide_guard(path: &Path, problem: &str) -> Failure {
+    ErrorCode::InvalidConfig.because(format!(
+        "{} cannot be read: {problem}. It may name an extension that guards the model's calls, so repair or remove it.",
+        path.display()
+    ))
+}
+
 fn before_first_wildcard(pattern: &str) -> PathBuf {
     let mut path = PathBuf::new();
     for part in pattern.trim_start_matches('+').split('/') {
@@ -134,15 +180,27 @@ fn list_path(env: &Environment) -> PathBuf {
     env.state_dir().join("packages.json")
 }
 
-/// The packages that `rang install` has added.
-pub(super) fn installed(env: &Environment, findings: &mut Findings) -> Vec<Package> {
-    let mut packages = Vec::new();
-    for (source, root) in findings.read_object(&list_path(env)) {
-        if let Some(root) = root.as_str() {
-            packages.push(Package::read(&source, root.into(), Scope::User, findings));
-        }
+/// The packages that `rang install` has added. Fails if their list is there and cannot be read.
+pub fn installed(env: &Environment, findings: &mut Findings) -> Result<Vec<Package>, Failure> {
+    let path = list_path(env);
+    let text = match findings.read_optional(&path) {
+        Ok(Some(text)) => text,
+        Ok(None) => return Ok(Vec::new()),
+        Err(error) => return Err(may_hide_guard(&path, &error.to_string())),
+    };
+    // rang never writes an empty file, so its content has been lost.
+    if text.trim().is_empty() {
+        return Err(may_hide_guard(&path, "it is empty"));
     }
-    packages
+    let list = files::parse_object(&text).map_err(|problem| may_hide_guard(&path, &problem))?;
+    let mut packages = Vec::new();
+    for (source, root) in list {
+        let Some(root) = root.as_str() else {
+            return Err(may_hide_guard(&path, &format!("the folder of {source} is not a path")));
+        };
+        packages.push(Package::read(&source, root.into(), Scope::User, findings));
+    }
+    Ok(packages)
 }
 
 /// The packages that a settings file names. An entry is a source, or an object with a source and filters.
