@@ -1,144 +1,165 @@
-//! `rang doctor` and `--list-models`: what is set up, and what is wrong with it. Nothing is sent anywhere.
+//! `rang doctor`: opens a session that is never saved, and reports what is set up and what is wrong with it.
+//!
+//! No request is sent to any provider.
+
+use std::fmt::Display;
+use std::io;
+use std::path::PathBuf;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Flags, print, surroundings};
-use crate::config::{Environment, Findings, Options};
+use super::console::print;
+use super::flags::Flags;
+use super::startup;
+use super::status::Status;
+use crate::agent::Agent;
 use crate::host::Host;
 use crate::models::Models;
-use crate::protocol::{Failure, SandboxState, VERSION, json, text};
+use crate::protocol::{Failure, PermissionState, SandboxState, VERSION, json, text};
 use crate::server::{self, EventFilter, Writer};
 
 pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
-    let (env, options) = surroundings(flags)?;
-    let silent = Writer::spawn(std::io::sink(), EventFilter::default(), CancellationToken::new());
-    let (host, _) = Host::new(
-        env,
-        Options {
-            no_session: true,
-            ..options
-        },
-        silent,
-    );
+    let env = startup::environment(flags)?;
+    let mut options = startup::options(flags)?;
+    options.no_session = true;
+    let discard_records = Writer::spawn(io::sink(), EventFilter::default(), CancellationToken::new());
+    let (host, _) = Host::new(env, options, discard_records);
+    // The warnings go in the report, not to stderr.
     host.hold_warnings();
     let conversation = server::open_first(&host, &flags.start()).await?;
-    let (agent, loaded) = (&conversation.agent, conversation.loaded());
-    let (setup, prefix, shell) = (agent.project(), agent.prefix(), agent.shell());
-    let (models, mut problems) = (&setup.models, host.take_warnings());
-    problems.extend(
-        loaded
-            .warnings
-            .iter()
-            .filter(|warning| !problems.contains(warning))
-            .cloned()
-            .collect::<Vec<_>>(),
-    );
+    let agent = &conversation.agent;
+    let loaded = conversation.loaded();
 
-    let model = agent.model().map_err(|failure| problems.push(failure.message)).ok();
-    let mut providers = Vec::new();
-    for provider in models.providers() {
-        match models.check_key(provider) {
-            Ok(()) => providers.push(format!(
-                "{provider}: {} model(s), {}",
-                models.of_provider(provider).len(),
-                models.key_origin(provider)
-            )),
-            Err(failure) if models.is_configured(provider) && model.is_some() => problems.push(failure.message),
-            Err(_) => {}
+    let mut report = Report::new();
+    report.field("Agent folder", host.env.agent_dir.display());
+    add_session_fields(&mut report, agent);
+    report.list("Files read", &loaded.files);
+    report.list("Providers ready", &ready_providers(&agent.project().models));
+    report.list("Skills", &loaded.skills);
+    report.list("Templates", &loaded.templates);
+    report.list("Extensions", &loaded.extensions);
+    let places = agent.project().policy.places();
+    report.paths("Writable without a question", &places.writable);
+    report.paths("Closed to the model", &places.secret);
+
+    let mut problems = host.take_warnings();
+    for warning in &loaded.warnings {
+        if !problems.contains(warning) {
+            problems.push(warning.clone());
         }
     }
-    if shell.run("true", None, &CancellationToken::new()).await.is_err() {
-        problems.push(format!("The shell {} cannot be started", shell.program.display()));
-    }
-    let enforced = setup.policy.state();
-    let sandbox = match enforced.sandbox {
+    problems.extend(model_problems(agent));
+    problems.extend(shell_problem(agent).await);
+    report.list("Problems", &problems);
+
+    print(&text::printable(&report.text))?;
+    let status = if problems.is_empty() {
+        Status::Done
+    } else {
+        Status::Failed
+    };
+    Ok(status.code())
+}
+
+fn add_session_fields(report: &mut Report, agent: &Agent) {
+    let project = agent.project();
+    let trust = if project.config.trusted {
+        "trusted"
+    } else {
+        "not trusted"
+    };
+    report.field("Working folder", format!("{} ({trust})", project.config.cwd.display()));
+
+    let model = match agent.model() {
+        Ok(model) => format!("{model}, thinking {}", agent.selection().thinking().name()),
+        Err(_) => "none".into(),
+    };
+    report.field("Model", model);
+
+    let prefix = agent.prefix();
+    let tools: Vec<_> = prefix.specs.iter().map(|spec| spec.name.as_str()).collect();
+    report.field("Tools", tools.join(", "));
+    report.field(
+        "System prompt",
+        format!("about {} tokens with the tools", prefix.tokens),
+    );
+    report.field("Permissions", describe_permissions(project.policy.state()));
+    report.field("Shell", agent.shell().program.display());
+}
+
+fn describe_permissions(state: PermissionState) -> String {
+    let quoted_preset = json::to_string(&state.preset);
+    let sandbox = match state.sandbox {
         SandboxState::Landlock => "commands in a Landlock sandbox",
         SandboxState::Unavailable => "no sandbox, so commands ask first",
         SandboxState::Off => "no sandbox",
     };
-    let places = setup.policy.places();
-    let [writable, closed] =
-        [places.writable, places.secret].map(|paths| paths.iter().map(|path| path.display().to_string()).collect());
-    let trust = if loaded.trusted { "trusted" } else { "not trusted" };
-    let tools: Vec<_> = prefix.specs.iter().map(|spec| spec.name.as_str()).collect();
-    let mut report = format!("rang {VERSION}\n\n");
-    for (name, value) in [
-        ("Agent folder", host.env.agent_dir.display().to_string()),
-        ("Working folder", format!("{} ({trust})", setup.config.cwd.display())),
-        (
-            "Model",
-            model.map_or("none".into(), |model| {
-                format!("{model}, thinking {}", agent.selection().thinking().name())
-            }),
-        ),
-        ("Tools", tools.join(", ")),
-        (
-            "System prompt",
-            format!("about {} tokens with the tools", prefix.tokens),
-        ),
-        (
-            "Permissions",
-            format!(
-                "{}, with {sandbox}",
-                json::to_string(&enforced.preset).trim_matches('"')
-            ),
-        ),
-        ("Shell", shell.program.display().to_string()),
-    ] {
-        report += &format!("{name:16}{value}\n");
-    }
-    for (title, lines) in [
-        ("Files read", &loaded.files),
-        ("Providers ready", &providers),
-        ("Skills", &loaded.skills),
-        ("Templates", &loaded.templates),
-        ("Extensions", &loaded.extensions),
-        ("Writable without a question", &writable),
-        ("Closed to the model", &closed),
-        ("Problems", &problems),
-    ] {
-        report += &format!(
-            "\n{title}\n  {}\n",
-            if lines.is_empty() {
-                "none".into()
-            } else {
-                lines.join("\n  ")
-            }
-        );
-    }
-    print(&text::printable(&report)).map(|_| i32::from(!problems.is_empty()))
+    format!("{}, with {sandbox}", quoted_preset.trim_matches('"'))
 }
 
-pub(super) fn list_models(env: &Environment, options: &Options, search: &str) -> Result<i32, Failure> {
-    let mut findings = Findings::default();
-    let models = Models::load(env, options, &mut findings);
-    findings.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    let mut available = models.available();
-    if available.is_empty() {
-        return Err(models.none_set_up());
+fn ready_providers(models: &Models) -> Vec<String> {
+    let mut lines = Vec::new();
+    for provider in models.providers() {
+        if models.check_key(provider).is_ok() {
+            let count = models.of_provider(provider).len();
+            lines.push(format!("{provider}: {count} model(s), {}", models.key_origin(provider)));
+        }
     }
-    available.retain(|model| {
-        format!("{model} {}", model.name)
-            .to_lowercase()
-            .contains(&search.to_lowercase())
-    });
-    let width = available
-        .iter()
-        .map(|model| model.to_string().len())
-        .max()
-        .unwrap_or_default();
-    let mut table = format!(
-        "{:width$}  {:>9}  {:>7}  {:>7}  {:>7}  thinking  images\n",
-        "model", "window", "output", "$/M in", "$/M out"
-    );
-    for model in available {
-        let yes_no = |flag| if flag { "yes" } else { "no" };
-        let (name, thinking, images) = (model.to_string(), yes_no(model.reasoning), yes_no(model.sees_images()));
-        let (window, output, prices) = (model.context_window, model.max_tokens, &model.cost);
-        table += &format!(
-            "{name:width$}  {window:>9}  {output:>7}  {:>7.2}  {:>7.2}  {thinking:8}  {images}\n",
-            prices.input, prices.output
-        );
+    lines
+}
+
+/// Why there is no model, or else which of the providers that the user has configured lack a key.
+fn model_problems(agent: &Agent) -> Vec<String> {
+    if let Err(failure) = agent.model() {
+        return vec![failure.message];
     }
-    print(&text::printable(&table))
+    let models = &agent.project().models;
+    let mut problems = Vec::new();
+    for provider in models.providers() {
+        if models.is_configured(provider)
+            && let Err(failure) = models.check_key(provider)
+        {
+            problems.push(failure.message);
+        }
+    }
+    problems
+}
+
+async fn shell_problem(agent: &Agent) -> Option<String> {
+    let shell = agent.shell();
+    match shell.run("true", None, &CancellationToken::new()).await {
+        Ok(_) => None,
+        Err(_) => Some(format!("The shell {} cannot be started", shell.program.display())),
+    }
+}
+
+struct Report {
+    text: String,
+}
+
+impl Report {
+    fn new() -> Self {
+        Self {
+            text: format!("rang {VERSION}\n\n"),
+        }
+    }
+
+    fn field(&mut self, name: &str, value: impl Display) {
+        self.text += &format!("{name:16}{value}\n");
+    }
+
+    fn list(&mut self, title: &str, items: &[String]) {
+        self.text += &format!("\n{title}\n");
+        if items.is_empty() {
+            self.text += "  none\n";
+        }
+        for item in items {
+            self.text += &format!("  {item}\n");
+        }
+    }
+
+    fn paths(&mut self, title: &str, paths: &[PathBuf]) {
+        let items: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        self.list(title, &items);
+    }
 }

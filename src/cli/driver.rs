@@ -7,7 +7,10 @@ use futures_util::future::LocalBoxFuture;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
-use super::{Engine, Flags, Status, tell};
+use super::console::tell;
+use super::engine::Engine;
+use super::flags::Flags;
+use super::status::Status;
 use crate::config::{Environment, Options};
 use crate::host::Sink;
 use crate::protocol::command::Params;

@@ -7,7 +7,8 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::event_log::EventLog;
-use super::{Flags, Status};
+use super::flags::Flags;
+use super::status::Status;
 use crate::config::{Environment, Options};
 use crate::host::{Host, Sink};
 use crate::protocol::{ErrorCode, Failure, SessionHeader};
@@ -23,6 +24,8 @@ pub(super) struct Engine {
     /// That of the first session.
     pub header: SessionHeader,
     signal: Rc<Cell<Option<i32>>>,
+    /// Leads to the writer, and to the event log if there is one.
+    sink: Rc<dyn Sink>,
 }
 
 impl Engine {
@@ -48,7 +51,7 @@ impl Engine {
         if let Some(path) = &options.event_log {
             sink = Rc::new(EventLog::open(path, sink)?);
         }
-        let (host, from_extensions) = Host::new(env, options, sink);
+        let (host, from_extensions) = Host::new(env, options, sink.clone());
         let first = server::open_first(&host, &flags.start()).await?;
         if let Some(name) = &flags.name {
             first.store_name(name)?;
@@ -67,6 +70,7 @@ impl Engine {
                 stop: stop.clone(),
                 header,
                 signal,
+                sink,
             },
             Server::new(first, from_extensions, stop),
         ))
@@ -80,7 +84,7 @@ impl Engine {
             tokio::time::sleep(LAST_OUTPUT_WAIT).await;
         };
         tokio::select! {
-            () = self.writer.drained() => {}
+            () = self.sink.drained() => {}
             () = give_up => {}
         }
         let output_was_lost = was_stopped || self.writer.has_failed();

@@ -1,27 +1,41 @@
-//! `--event-log`: every command and record, with the time, whatever stdout leaves out.
+//! `--event-log`: appends every command and record to a file, with the time, whatever stdout leaves out.
 
-use std::cell::RefCell;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use futures_util::future::LocalBoxFuture;
+use futures_util::FutureExt;
+use futures_util::future::{LocalBoxFuture, join};
 use serde::Serialize;
+use tokio_util::sync::CancellationToken;
 
 use crate::config::files;
 use crate::host::Sink;
-use crate::protocol::{Event, Failure, Record, Request, iso_time, json, now_ms};
+use crate::protocol::{Failure, Record, Request, iso_time, json, now_ms};
+use crate::server::{EventFilter, Writer};
 
-const MAX_WAITING_BYTES: usize = 64 << 10;
-
+/// A sink that logs each record and passes it on.
+///
+/// The file is written on another thread. A slow disk holds the producers back just as a slow reader of stdout does.
 pub(super) struct EventLog {
-    path: PathBuf,
-    /// `None` after a write has failed.
-    file: RefCell<Option<File>>,
-    waiting: RefCell<Vec<u8>>,
+    writer: Rc<Writer>,
     next: Rc<dyn Sink>,
+}
+
+#[derive(Serialize)]
+struct Line<'a, T> {
+    timestamp: String,
+    direction: Direction,
+    record: &'a T,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Direction {
+    In,
+    Out,
 }
 
 impl EventLog {
@@ -32,62 +46,67 @@ impl EventLog {
             .mode(files::PRIVATE)
             .open(path)
             .map_err(|error| Failure::io(path, error))?;
-        Ok(Self {
+        let log_file = LogFile {
             path: path.to_owned(),
-            file: Some(file).into(),
-            waiting: RefCell::default(),
-            next,
-        })
+            file: Some(file),
+        };
+        let writer = Writer::spawn(log_file, EventFilter::default(), CancellationToken::new());
+        Ok(Self { writer, next })
     }
 
-    /// Only deltas wait for company. Whole lines go in one write, so that processes can share a log.
-    fn append(&self, direction: &str, record: &impl Serialize, may_wait: bool) {
-        let (mut waiting, mut file) = (self.waiting.borrow_mut(), self.file.borrow_mut());
-        waiting.extend(
-            format!(
-                "{{\"timestamp\":\"{}\",\"direction\":\"{direction}\",\"record\":",
-                iso_time(now_ms())
-            )
-            .bytes(),
-        );
-        json::write(&mut waiting, record);
-        waiting.extend(b"}\n");
-        if may_wait && waiting.len() < MAX_WAITING_BYTES {
-            return;
-        }
-        if let Some(Err(error)) = file.as_mut().map(|file| file.write_all(&waiting)) {
-            tracing::warn!("{}: {error}; the event log ends here", self.path.display());
-            *file = None;
-        }
-        waiting.clear();
+    /// The writer sends whole lines in each write, so several processes can share a log.
+    fn append(&self, direction: Direction, record: &impl Serialize) {
+        let line = Line {
+            timestamp: iso_time(now_ms()),
+            direction,
+            record,
+        };
+        self.writer.write(|out| {
+            json::write(out, &line);
+            out.push(b'\n');
+        });
     }
 }
 
 impl Sink for EventLog {
     fn send(&self, record: Record) {
-        self.append(
-            "out",
-            &record,
-            matches!(
-                record,
-                Record::Event {
-                    event: Event::MessageUpdate { .. },
-                    ..
-                }
-            ),
-        );
+        self.append(Direction::Out, &record);
         self.next.send(record);
     }
 
     fn is_full(&self) -> bool {
-        self.next.is_full()
+        self.writer.is_full() || self.next.is_full()
     }
 
     fn drained(&self) -> LocalBoxFuture<'_, ()> {
-        self.next.drained()
+        let both = join(self.writer.drained(), self.next.drained());
+        both.map(drop).boxed_local()
     }
 
     fn received(&self, request: &Request) {
-        self.append("in", request, false);
+        self.append(Direction::In, request);
+    }
+}
+
+/// A file that warns of its first failed write and drops everything after it. A full disk ends the log, not the work.
+struct LogFile {
+    path: PathBuf,
+    /// `None` after a write has failed.
+    file: Option<File>,
+}
+
+impl Write for LogFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Some(file) = &mut self.file
+            && let Err(error) = file.write_all(bytes)
+        {
+            tracing::warn!("{}: {error}; the event log ends here", self.path.display());
+            self.file = None;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

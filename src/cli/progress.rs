@@ -1,17 +1,24 @@
-//! Events as short lines for a person who is watching.
+//! Shows events as short lines on stderr, for a person who is watching.
 
-use crate::protocol::{Event, UiRequest, text, text_of};
+use super::console::tell;
+use crate::protocol::{Event, NoticeLevel, UiRequest, text, text_of};
 
 const MAX_CHARS: usize = 100;
 
-pub(super) fn describe(event: &Event) -> Option<String> {
-    let short = |words: &str| text::squeeze(words).chars().take(MAX_CHARS).collect::<String>();
-    Some(match event {
+pub(super) fn show(event: &Event) {
+    if let Some(line) = describe(event) {
+        tell(&line);
+    }
+}
+
+/// `None` for an event that is not worth a line.
+fn describe(event: &Event) -> Option<String> {
+    let line = match event {
         Event::ToolExecutionStart { tool_name, args, .. } => {
             let subject = ["command", "pattern", "path", "task", "query", "op"]
                 .iter()
                 .find_map(|name| args.get(*name)?.as_str());
-            format!("  {tool_name} {}", short(subject.unwrap_or_default()))
+            format!("  {tool_name} {}", shorten(subject.unwrap_or_default()))
         }
         Event::ToolExecutionEnd {
             tool_name,
@@ -19,46 +26,45 @@ pub(super) fn describe(event: &Event) -> Option<String> {
             is_error: true,
             ..
         } => {
-            format!(
-                "    {tool_name} failed: {}",
-                short(text_of(&result.content).lines().last().unwrap_or_default())
-            )
+            let output = text_of(&result.content);
+            let last_line = output.lines().last().unwrap_or_default();
+            format!("    {tool_name} failed: {}", shorten(last_line))
         }
-        Event::AutoRetryStart(retry) | Event::SummarizationRetryScheduled(retry) => {
-            format!(
-                "Retry {} of {} in {} ms: {}",
-                retry.attempt,
-                retry.max_attempts,
-                retry.delay_ms,
-                short(&retry.error_message)
-            )
-        }
+        Event::AutoRetryStart(retry) | Event::SummarizationRetryScheduled(retry) => format!(
+            "Retry {} of {} in {} ms: {}",
+            retry.attempt,
+            retry.max_attempts,
+            retry.delay_ms,
+            shorten(&retry.error_message)
+        ),
         Event::CompactionEnd {
             result: Some(result), ..
-        } => {
-            format!(
-                "Compacted from {} to {} tokens",
-                result.tokens_before, result.estimated_tokens_after
-            )
-        }
-        Event::BoomerangStart { task, .. } => format!("Task: {}", short(task)),
+        } => format!(
+            "Compacted from {} to {} tokens",
+            result.tokens_before, result.estimated_tokens_after
+        ),
+        Event::BoomerangStart { task, .. } => format!("Task: {}", shorten(task)),
         Event::BoomerangProgress {
             pass,
             passes,
             step,
             steps,
             ..
-        } if passes * steps > 1 => {
-            format!("Pass {pass} of {passes}, step {step} of {steps}")
-        }
+        } if passes * steps > 1 => format!("Pass {pass} of {passes}, step {step} of {steps}"),
         Event::ExtensionUiRequest {
             request:
                 UiRequest::Notify {
                     message,
-                    notify_type: crate::protocol::NoticeLevel::Warning,
+                    notify_type: NoticeLevel::Warning,
                 },
             ..
         } => message.clone(),
         _ => return None,
-    })
+    };
+    Some(line)
+}
+
+/// Puts text on one line, and cuts it at [`MAX_CHARS`].
+fn shorten(text: &str) -> String {
+    text::squeeze(text).chars().take(MAX_CHARS).collect()
 }

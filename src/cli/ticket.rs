@@ -6,8 +6,11 @@ use clap::{Args, Subcommand};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::console::{print, tell};
 use super::driver::{Driver, Finished, waits_for_person};
-use super::{Flags, Status, bad_usage, inputs, surroundings, tell};
+use super::flags::Flags;
+use super::status::{Status, bad_usage};
+use super::{inputs, startup};
 use crate::config::files;
 use crate::export::ticket::{chapters, status};
 use crate::protocol::command::{self as c, Params};
@@ -175,7 +178,8 @@ pub(super) async fn run(
         json: as_json,
     }: TicketArgs,
 ) -> Result<i32, Failure> {
-    let (env, mut options) = surroundings(verb.flags())?;
+    let env = startup::environment(verb.flags())?;
+    let mut options = startup::options(verb.flags())?;
     // They cap the ticket, across processes.
     let caps = (options.limits.cost.take(), options.limits.tokens.take());
     if caps != (None, None) && !matches!(verb, Verb::Create(_) | Verb::Retry { .. }) {
@@ -369,7 +373,7 @@ impl Shell {
         } else {
             text::printable(&in_words(data))
         };
-        super::print(&output).map(|_| Status::Done)
+        print(&output).map(|_| Status::Done)
     }
 
     async fn show<P: Params>(

@@ -209,6 +209,35 @@ fn the_event_log_keeps_what_stdout_leaves_out() {
 }
 
 #[test]
+fn a_stalled_event_log_delays_no_answer_and_loses_nothing() {
+    use std::io::Read;
+    let rig = Rig::new([]);
+    let path = rig.root.join("log.pipe");
+    let made = std::process::Command::new("mkfifo").arg(&path).status();
+    assert!(made.unwrap().success());
+    let mut client = rig.start(&["--event-log", path.to_str().unwrap()]);
+    let mut pipe = std::fs::File::open(&path).unwrap();
+
+    // This is more than the pipe holds, and nothing reads the pipe yet.
+    let name = "n".repeat(80_000);
+    client.refused("switch_session", json!({"sessionPath": name}));
+    client.get("get_state");
+
+    let reader = std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        pipe.read_to_end(&mut bytes).unwrap();
+        bytes
+    });
+    client.end();
+    let log = jsonl(&reader.join().unwrap());
+    assert_eq!(log[0]["record"]["sessionPath"], name);
+    assert_has(
+        log.last().unwrap(),
+        json!({"direction": "out", "record": {"command": "get_state"}}),
+    );
+}
+
+#[test]
 fn print_mode_says_that_it_waits_for_an_idle_stdin() {
     use std::io::{BufRead, BufReader};
     use std::process::Stdio;

@@ -1,0 +1,84 @@
+//! What is set up before the first session opens: logging, limits, the environment and the options.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustix::process::{Resource, getrlimit, setrlimit};
+use serde_json::Value;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use super::flags::Flags;
+use super::inputs::{self, bad_file};
+use super::status::bad_usage;
+use crate::agent::OutputSchema;
+use crate::config::{Environment, Options, files};
+use crate::protocol::Failure;
+
+/// Each session holds a file open, and the usual limit is 1,024 or less.
+const WANTED_OPEN_FILES: u64 = 10_240;
+
+/// Sends rang's warnings, and whatever else `RUST_LOG` asks for, to stderr.
+pub(super) fn start_logging() {
+    let mut filter = match std::env::var("RUST_LOG") {
+        Ok(text) => text.parse().unwrap_or_default(),
+        Err(_) => Targets::new(),
+    };
+    if !filter.would_enable("rang", &tracing::Level::WARN) {
+        filter = filter.with_target("rang", LevelFilter::WARN);
+    }
+    let format = tracing_subscriber::fmt::layer()
+        .without_time()
+        .with_target(false)
+        .with_writer(std::io::stderr)
+        .log_internal_errors(false);
+    tracing_subscriber::registry().with(format).with(filter).init();
+}
+
+pub(super) fn raise_open_file_limit() {
+    // In a limit, `None` means that there is none.
+    let mut limit = getrlimit(Resource::Nofile);
+    if limit.current.is_none_or(|current| current >= WANTED_OPEN_FILES) {
+        return;
+    }
+    let maximum = limit.maximum.unwrap_or(u64::MAX);
+    limit.current = Some(WANTED_OPEN_FILES.min(maximum));
+    // If the old limit stays, the session that runs into it reports that.
+    let _ = setrlimit(Resource::Nofile, limit);
+}
+
+/// The process's environment, with `--agent-dir` applied.
+pub(super) fn environment(flags: &Flags) -> Result<Environment, Failure> {
+    let mut env = Environment::of_process().map_err(|error| Failure::io(Path::new("the working folder"), error))?;
+    if let Some(folder) = &flags.agent_dir {
+        env.agent_dir = env.resolve(&env.cwd, folder);
+        // Child processes learn of the folder through this variable.
+        Arc::make_mut(&mut env.vars).insert("PI_CODING_AGENT_DIR".into(), env.agent_dir.clone().into());
+    }
+    Ok(env)
+}
+
+/// The options that the flags give, including the one that has to be read from a file.
+pub(super) fn options(flags: &Flags) -> Result<Options, Failure> {
+    if flags.resume {
+        return Err(bad_usage(
+            "--resume opens pi's session picker. Use --continue, or --session with a path or id.",
+        ));
+    }
+    let mut options = flags.options();
+    if let Some(path) = &flags.output_schema {
+        options.output_schema = Some(read_output_schema(path)?);
+    }
+    Ok(options)
+}
+
+fn read_output_schema(path: &Path) -> Result<Value, Failure> {
+    let text = inputs::read_text(path)?;
+    if text.trim().is_empty() {
+        return Err(bad_file(path, "the file is empty"));
+    }
+    let schema = Value::from(files::parse_object(&text).map_err(|problem| bad_file(path, problem))?);
+    // The schema is compiled here only so that a mistake in it is reported before any work is done.
+    OutputSchema::compile(schema.clone()).map_err(|failure| bad_file(path, failure.message))?;
+    Ok(schema)
+}
