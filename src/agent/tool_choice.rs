@@ -65,9 +65,9 @@ impl ToolChoice {
         None
     }
 
-    /// Appends this choice, unless the session has it already. The default tools need no entry.
+    /// Appends this choice, unless the session has it already.
     pub fn store(&self, session: &mut Session) {
-        if Self::stored(session).unwrap_or_default() != *self {
+        if Self::stored(session).as_ref() != Some(self) {
             session.append_custom(ENTRY_TYPE, self);
         }
     }
@@ -106,7 +106,9 @@ impl ToolChoice {
 
 /// Has the copy of a session remember the tools of the original, which may be stored on another branch.
 pub fn copy_tool_choice(original: &Session, copy: &mut Session) {
-    ToolChoice::stored(original).unwrap_or_default().store(copy);
+    if let Some(choice) = ToolChoice::stored(original) {
+        choice.store(copy);
+    }
 }
 
 /// Reads names, `+name` and `-name`. A list that is empty or has a plain name begins with `reset`.

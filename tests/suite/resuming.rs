@@ -52,6 +52,15 @@ fn changed_settings_only_narrow_a_resumed_session_until_it_reloads_them() {
 }
 
 #[test]
+fn a_session_with_the_default_tools_gains_none_by_being_resumed() {
+    let rig = Rig::new([]);
+    tools_with(&rig, &[]);
+    rig.settings(json!({"defaultTools": ["+grep"]}));
+    assert_eq!(tools_with(&rig, &["--continue"]), "bash edit read write");
+    assert_eq!(tools_with(&rig, &[]), "bash edit grep read write");
+}
+
+#[test]
 fn a_narrow_list_survives_going_back_and_forking_and_admits_no_new_tool() {
     let rig = Rig::new([]);
     let file = rig.save_history(&["Hello.", "Hi."]);
