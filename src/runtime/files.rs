@@ -110,9 +110,7 @@ impl Runtime {
             session,
             agent.chosen_selection(),
         )?;
-        if new.agent.session().leaf().is_some() {
-            new.agent.log_selection_after_move();
-        }
+        new.agent.log_selection_after_move();
         new.agent.session_mut().flush()?;
         self.replace(new).await;
         Ok(())

@@ -114,6 +114,17 @@ fn the_model_and_level_after_going_back_survive_a_restart() {
 }
 
 #[test]
+fn a_new_session_that_has_only_run_a_command_keeps_its_model() {
+    let rig = Rig::new([]);
+    let mut client = rig.start(&[]);
+    client.data("set_model", json!({"provider": "scripted", "modelId": "two"}));
+    client.get("new_session");
+    client.data("bash", json!({"command": "true"}));
+    client.end();
+    assert_eq!(rig.start(&["--continue"]).get("get_state")["model"]["id"], "two");
+}
+
+#[test]
 fn a_fork_has_the_present_labels_of_its_entries() {
     let rig = Rig::new([]);
     let mut client = rig.resume(&rig.save_history(&["Hello.", "Hi.", "More.", "Yes."]));

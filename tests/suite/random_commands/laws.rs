@@ -122,7 +122,20 @@ impl Snapshot {
     }
 }
 
-pub fn file_reloads_to(rig: &Rig, before: Snapshot) {
+/// `switch_session` writes nothing. If the file names no model, the session keeps its own and logs it with the next run.
+pub fn has_logged_its_model(session: &str, records: &[Value]) -> bool {
+    for record in records.iter().rev().filter(|record| record["sessionId"] == session) {
+        if record["type"] == "agent_start" {
+            return true;
+        }
+        if record["command"] == "switch_session" && record["success"] == true {
+            return false;
+        }
+    }
+    true
+}
+
+pub fn file_reloads_to(rig: &Rig, before: Snapshot, has_logged_its_model: bool) {
     let file = Path::new(before.state["sessionFile"].as_str().unwrap());
     if !file.exists() {
         assert_eq!(before.messages, Vec::<Value>::new(), "{file:?} is missing");
@@ -153,7 +166,7 @@ pub fn file_reloads_to(rig: &Rig, before: Snapshot) {
         "/boomerang/anchoredTasks",
         "/boomerang/resumableTaskId",
     ];
-    if before.state["model"]["provider"] != CLIENT_PROVIDER {
+    if has_logged_its_model && before.state["model"]["provider"] != CLIENT_PROVIDER {
         fields.extend(["/model/id", "/thinkingLevel"]);
     }
     for field in fields {

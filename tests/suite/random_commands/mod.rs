@@ -119,9 +119,10 @@ fn play(seed: u64) {
     }
 
     let mut snapshots = Vec::new();
-    for session in player.open_sessions() {
-        player.wait_until_idle(&session);
-        snapshots.push(laws::Snapshot::take(|name| player.call(&session, name)));
+    let sessions = player.open_sessions();
+    for session in &sessions {
+        player.wait_until_idle(session);
+        snapshots.push(laws::Snapshot::take(|name| player.call(session, name)));
     }
     assert_eq!(player.client.end(), 0);
 
@@ -129,8 +130,8 @@ fn play(seed: u64) {
     laws::each_command_got_one_response(&player.sent, &player.client.seen);
     laws::each_run_settled_once(&player.sent, &player.client.seen);
     laws::requests_were_well_formed(&rig.model);
-    for snapshot in snapshots {
-        laws::file_reloads_to(&rig, snapshot);
+    for (session, snapshot) in sessions.iter().zip(snapshots) {
+        laws::file_reloads_to(&rig, snapshot, laws::has_logged_its_model(session, &player.client.seen));
     }
 }
 
