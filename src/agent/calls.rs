@@ -195,7 +195,7 @@ impl Run<'_> {
     async fn invoke(&self, tool: &dyn Tool, call: &ToolCall, effect: &Effect, shows_progress: bool) -> ToolOutput {
         let agent = self.agent;
         let control_files = match effect {
-            Effect::Command { may_write: true, .. } => agent.project().policy.control_files(),
+            Effect::Command(command) if command.may_write => agent.project().policy.control_files(),
             _ => None,
         };
         let progress = |partial_result| {
@@ -217,7 +217,7 @@ impl Run<'_> {
         };
         let mut output = tool.run(invocation).await.unwrap_or_else(ToolOutput::error);
         // The shell has redacted its own output on the way in.
-        if !matches!(effect, Effect::Command { .. }) {
+        if !matches!(effect, Effect::Command(_)) {
             self.redact(&mut output);
         }
         agent.report_control_changes(control_files, &mut output);

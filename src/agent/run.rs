@@ -134,6 +134,9 @@ impl<'a> Run<'a> {
                 Ending::failed(why)
             };
         }
+        if agent.prefix().can_write_anywhere() {
+            agent.changes.prepare();
+        }
         let ending = loop {
             agent.emit(Event::AgentStart);
             let mut messages = Vec::new();

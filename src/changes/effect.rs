@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::validation;
-use crate::permissions::bash_syntax::Script;
-use crate::protocol::{Validation, text};
+use super::index::Staleness;
+use super::validation::{self, CheckKind};
+use crate::permissions::bash_syntax::{Script, SimpleCommand};
+use crate::protocol::text;
 
 const MAX_COMMAND_CHARS: usize = 1000;
 
@@ -13,17 +14,19 @@ pub enum Effect {
     None,
     Reads(PathBuf),
     Changes(PathBuf),
-    Command {
-        /// Shortened for reports.
-        line: String,
-        may_write: bool,
-        /// Whether the user named this command as the test of the work.
-        is_user_check: bool,
-        /// Set if the command tests, lints, type-checks or builds.
-        validation: Option<Validation>,
-    },
+    Command(CommandEffect),
     /// A tool of a client, which can do anything.
     Unknown,
+}
+
+pub struct CommandEffect {
+    /// Shortened for reports.
+    pub(super) line: String,
+    pub may_write: bool,
+    makes_hard_links: bool,
+    /// Whether the user named this command as the test of the work.
+    pub(super) is_user_check: bool,
+    pub(super) check: CheckKind,
 }
 
 /// How a call ended.
@@ -62,55 +65,71 @@ pub struct PastCall {
 impl Effect {
     /// A command that the model runs.
     pub fn of_command(script: &Script) -> Self {
-        let line = shorten(&script.line);
-        let validation = validation::is_masked(script).map(|masked| pending_validation(&line, masked));
-        Self::Command {
-            line,
-            may_write: !script.only_reads(),
-            is_user_check: false,
-            validation,
-        }
+        Self::Command(CommandEffect::new(script))
     }
 
     /// A command that the user named as the test of the work. It is a validation whatever it runs.
     pub fn of_user_check(script: &Script) -> Self {
-        let line = shorten(&script.line);
-        let validation = Some(pending_validation(&line, false));
-        Self::Command {
-            line,
-            may_write: !script.only_reads(),
+        Self::Command(CommandEffect {
             is_user_check: true,
-            validation,
-        }
+            check: CheckKind::Decisive,
+            ..CommandEffect::new(script)
+        })
     }
 
     pub(super) fn is_validation(&self) -> bool {
-        match self {
-            Self::Command { validation, .. } => validation.is_some(),
-            _ => false,
-        }
+        matches!(self, Self::Command(command) if command.check != CheckKind::NoCheck)
     }
 
     /// Whether the call can change files that it does not name.
     pub(super) fn may_write_anywhere(&self) -> bool {
-        matches!(self, Self::Unknown | Self::Command { may_write: true, .. })
+        match self {
+            Self::Command(command) => command.may_write,
+            Self::Unknown => true,
+            Self::None | Self::Reads(_) | Self::Changes(_) => false,
+        }
     }
 
     /// Whether the whole workspace has to be followed while the call runs.
-    pub(super) fn needs_scan(&self) -> bool {
+    pub(super) fn needs_index(&self) -> bool {
         self.may_write_anywhere() || self.is_validation()
+    }
+
+    /// How far the index may be behind once the call has run.
+    pub(super) fn staleness(&self) -> Staleness {
+        match self {
+            // No event tells of a link to a file from a folder that is not watched, nor of a write through it.
+            Self::Command(command) if command.makes_hard_links => Staleness::NeedsScan,
+            Self::Changes(_) => Staleness::Stale,
+            _ if self.needs_index() => Staleness::Stale,
+            _ => Staleness::Fresh,
+        }
     }
 }
 
-fn shorten(line: &str) -> String {
-    text::clip(&text::squeeze(line), MAX_COMMAND_CHARS).into_owned()
+impl CommandEffect {
+    fn new(script: &Script) -> Self {
+        Self {
+            line: text::clip(&text::squeeze(&script.line), MAX_COMMAND_CHARS).into_owned(),
+            may_write: !script.only_reads(),
+            makes_hard_links: script.commands.iter().any(makes_hard_links),
+            is_user_check: false,
+            check: validation::classify(script),
+        }
+    }
 }
 
-fn pending_validation(line: &str, masked: bool) -> Validation {
-    Validation {
-        command: line.to_owned(),
-        exit_code: None,
-        stale: false,
-        masked,
+fn makes_hard_links(command: &SimpleCommand) -> bool {
+    let has_option = |letter: char, name: &str| {
+        command.words.iter().any(|word| match word.strip_prefix("--") {
+            Some(long) => long == name,
+            None => word.starts_with('-') && word.contains(letter),
+        })
+    };
+    match command.program() {
+        "link" => true,
+        "ln" => !has_option('s', "symbolic"),
+        "cp" => has_option('l', "link"),
+        _ => false,
     }
 }

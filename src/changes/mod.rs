@@ -1,13 +1,25 @@
 //! What calls really did: changed files from the disk, and validations from exit codes.
 //! Knows nothing of the agent or its tools. A caller describes each call by an [`Effect`] and an [`Outcome`].
+//!
+//! Each session has a [`ChangeTracker`]. The sessions in one folder share an index of its files, which is scanned
+//! once and then kept up to date by a watcher. Nothing here writes to the disk.
 
 mod effect;
+mod file_state;
+mod index;
+mod interval;
 mod report;
-mod scan;
 mod tracker;
 mod validation;
+mod workspace;
 
 pub use effect::{CommandExit, Effect, Outcome, PastCall};
 pub use report::Report;
-pub use scan::Exclusions;
-pub use tracker::{ChangeTracker, LiveReport, Scope};
+pub use tracker::{ChangeTracker, LiveReport};
+pub use workspace::{Exclusions, Scope};
+
+/// The mutexes of this folder are only taken off the shared thread. A panic in one session's work must not end the
+/// other sessions, so a poisoned one is still used.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

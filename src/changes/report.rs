@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::scan::MAX_FILES;
+use super::index::MAX_FILES;
 use crate::protocol::{Validation, Verification, text};
 
 /// Older failures are only counted.

@@ -11,8 +11,11 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::scan::{Baseline, Project, Scan};
-use super::{CommandExit, Effect, Exclusions, Outcome, PastCall, Report};
+use super::index::{Index, SharedIndex, Staleness};
+use super::interval::Interval;
+use super::validation::CheckKind;
+use super::workspace::Workspace;
+use super::{CommandExit, Effect, Exclusions, Outcome, PastCall, Report, Scope};
 use crate::config::Environment;
 use crate::os::off_thread;
 use crate::protocol::{Validation, text};
@@ -22,32 +25,17 @@ const MAX_ERROR_CHARS: usize = 2000;
 /// A report that the tracker keeps adding to for as long as somebody holds it.
 pub type LiveReport = Rc<RefCell<Report>>;
 
-/// Which files a tracker follows.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
-    Workspace,
-    /// Only those named by an [`Effect::Changes`].
-    NamedFiles,
-}
-
 pub struct ChangeTracker {
-    project: Arc<Project>,
+    workspace: Arc<Workspace>,
+    /// `None` if only named files are followed.
+    shared_index: Option<Rc<SharedIndex>>,
+    /// Locked during work on another thread, so that parallel calls wait for one look at the disk.
+    interval: Arc<Mutex<Interval>>,
     /// The findings that the live reports do not have yet.
     pending: RefCell<Report>,
-    /// Locked while it is scanned, so that parallel calls wait for one scan.
-    disk: Mutex<Disk>,
     /// How many edits and writes have succeeded.
     edits: Cell<u64>,
     reports: RefCell<Vec<Weak<RefCell<Report>>>>,
-}
-
-#[derive(Default)]
-struct Disk {
-    at_start: Baseline,
-    when_checked: Option<Baseline>,
-    current: Option<Arc<Scan>>,
-    too_large: bool,
-    was_blind: bool,
 }
 
 /// What [`ChangeTracker::before_call`] hands to [`ChangeTracker::after_call`].
@@ -57,14 +45,16 @@ pub struct CallStart {
 
 impl ChangeTracker {
     pub fn new(cwd: &Path, env: &Environment, scope: Scope, exclusions: Exclusions) -> Self {
-        let disk = Disk {
-            too_large: scope == Scope::NamedFiles,
-            ..Disk::default()
+        let workspace = Workspace::new(cwd, exclusions);
+        let shared_index = match scope {
+            Scope::Workspace => Some(SharedIndex::open(&workspace.root, env)),
+            Scope::NamedFiles => None,
         };
         Self {
-            project: Arc::new(Project::new(cwd, env, exclusions)),
+            workspace: Arc::new(workspace),
+            shared_index,
+            interval: Arc::default(),
             pending: RefCell::default(),
-            disk: Mutex::new(disk),
             edits: Cell::new(0),
             reports: RefCell::default(),
         }
@@ -76,25 +66,50 @@ impl ChangeTracker {
         report
     }
 
-    async fn on_disk(&self, work: impl FnOnce(&mut Disk, &Project) -> Report + Send + 'static) {
-        let mut guard = self.disk.lock().await;
-        let project = self.project.clone();
-        let mut disk = std::mem::take(&mut *guard);
-        let (found, disk) = off_thread(move || (work(&mut disk, &project), disk)).await;
-        *guard = disk;
-        self.pending.borrow_mut().append(&found);
+    /// Has the workspace scanned in the background, so that a command that follows need not wait for that.
+    pub fn prepare(&self) {
+        if let Some(shared) = &self.shared_index {
+            shared.prepare_in_background();
+        }
     }
 
+    fn index(&self) -> Option<Arc<Index>> {
+        self.shared_index.as_ref().map(|shared| shared.index())
+    }
+
+    /// Runs `work` off the shared thread.
+    async fn with_interval<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Interval, Option<&Index>, &Workspace) -> T + Send + 'static,
+    ) -> T {
+        let mut interval = self.interval.clone().lock_owned().await;
+        let index = self.index();
+        let workspace = self.workspace.clone();
+        off_thread(move || work(&mut interval, index.as_deref(), &workspace)).await
+    }
+
+    /// If `cancel` fires meanwhile, the call must not run.
     pub async fn before_call(&self, effect: &Effect, cancel: &CancellationToken) -> CallStart {
         if let Effect::Changes(path) = effect {
             let path = path.clone();
-            self.on_disk(move |disk, _| disk.note(&path)).await;
-        } else if effect.needs_scan() && !self.disk.lock().await.forget_current() {
-            let cancel = cancel.clone();
-            self.on_disk(move |disk, project| disk.begin(project, &cancel)).await;
+            self.with_interval(move |interval, index, _| interval.note_named_file(&path, index))
+                .await;
+        } else if effect.needs_index() {
+            cancel.run_until_cancelled(self.start_interval()).await;
         }
         CallStart {
             edits: self.edits.get(),
+        }
+    }
+
+    /// If this is dropped, the scan goes on for the next call or another session, and the interval has not started.
+    async fn start_interval(&self) {
+        let mut interval = self.interval.lock().await;
+        interval.mark_stale(Staleness::Stale);
+        if !interval.has_started() {
+            let index = self.index();
+            let baseline = off_thread(move || index?.look(Staleness::Stale, |view| view.take_baseline())).await;
+            interval.start(baseline);
         }
     }
 
@@ -107,11 +122,13 @@ impl ChangeTracker {
         outcome: &Outcome,
         cancel: &CancellationToken,
     ) {
-        if effect.needs_scan() {
-            self.disk.lock().await.forget_current();
+        let staleness = effect.staleness();
+        if staleness != Staleness::Fresh {
+            self.interval.lock().await.mark_stale(staleness);
         }
         if effect.is_validation() && !cancel.is_cancelled() {
-            self.on_disk(Disk::check).await;
+            let found = self.with_interval(Interval::note_validation).await;
+            self.pending.borrow_mut().append(&found);
         }
         let overlapped_an_edit = self.edits.get() > start.edits;
         self.record(tool, effect, outcome, overlapped_an_edit);
@@ -123,29 +140,23 @@ impl ChangeTracker {
         let mut subject = tool.to_owned();
         match effect {
             Effect::Reads(path) if succeeded => {
-                report.read.insert(self.project.name(path));
+                report.read.insert(self.workspace.name(path));
             }
             Effect::Changes(_) if succeeded => {
                 self.edits.set(self.edits.get() + 1);
                 report.mark_validations_stale();
             }
-            Effect::Command {
-                line,
-                is_user_check,
-                validation,
-                ..
-            } => {
-                subject = format!("{tool} `{line}`");
-                if !is_user_check {
+            Effect::Command(command) => {
+                subject = format!("{tool} `{}`", command.line);
+                if !command.is_user_check {
                     report.commands += 1;
                 }
-                if let Some(validation) = validation
-                    && outcome.exit != CommandExit::NotRun
-                {
+                if effect.is_validation() && outcome.exit != CommandExit::NotRun {
                     report.add_validation(Validation {
+                        command: command.line.clone(),
                         exit_code: outcome.exit.code(),
                         stale: overlapped_an_edit,
-                        ..validation.clone()
+                        masked: command.check == CheckKind::Masked,
                     });
                 }
             }
@@ -159,8 +170,10 @@ impl ChangeTracker {
 
     /// Looks at the disk if anything may have written, and adds the findings to every live report.
     pub async fn update_reports(&self) {
-        if !self.disk.lock().await.is_untouched() {
-            self.on_disk(Disk::finish).await;
+        let is_empty = self.interval.lock().await.is_empty();
+        if !is_empty {
+            let found = self.with_interval(Interval::finish).await;
+            self.pending.borrow_mut().append(&found);
         }
         let mut findings = self.pending.take();
         findings.outdates_validations = !findings.changed.is_empty();
@@ -179,7 +192,7 @@ impl ChangeTracker {
             if let Effect::Changes(path) = &call.effect
                 && outcome.error.is_none()
             {
-                self.pending.borrow_mut().changed.insert(self.project.name(path));
+                self.pending.borrow_mut().changed.insert(self.workspace.name(path));
             }
             // Nobody saw what this wrote, so no earlier validation can be vouched for.
             if call.effect.may_write_anywhere() && !call.effect.is_validation() {
@@ -187,96 +200,18 @@ impl ChangeTracker {
             }
             self.record(&call.tool, &call.effect, outcome, false);
         }
-        if calls.iter().any(|call| call.effect.needs_scan()) {
-            self.on_disk(move |_, project| {
-                let changed = project.changed_since(since_ms);
-                Report {
-                    incomplete: changed.is_none(),
-                    from_file_times: true,
-                    changed: changed.unwrap_or_default(),
-                    ..Report::default()
-                }
-            })
-            .await;
+        if calls.iter().any(|call| call.effect.needs_index()) {
+            let find_changes = move |_: &mut Interval, index: Option<&Index>, workspace: &Workspace| {
+                let paths = index?.look(Staleness::Stale, |view| view.changes_by_time(since_ms))?;
+                Some(workspace.names(&paths))
+            };
+            let changed = self.with_interval(find_changes).await;
+            self.pending.borrow_mut().append(&Report {
+                incomplete: changed.is_none(),
+                from_file_times: true,
+                changed: changed.unwrap_or_default(),
+                ..Report::default()
+            });
         }
-    }
-}
-
-impl Disk {
-    fn is_untouched(&self) -> bool {
-        self.at_start.is_empty() && !self.was_blind
-    }
-
-    /// Says whether the first scan is behind us.
-    fn forget_current(&mut self) -> bool {
-        self.current = None;
-        self.was_blind |= self.too_large;
-        self.at_start.is_scanned() || self.too_large
-    }
-
-    fn note(&mut self, path: &Path) -> Report {
-        self.current = None;
-        self.at_start.note(path);
-        Report::default()
-    }
-
-    fn scan(&mut self, project: &Project, cancel: &CancellationToken) -> Option<Arc<Scan>> {
-        if self.current.is_none() && !self.too_large {
-            self.current = project.scan(cancel).map(Arc::new);
-            self.too_large = self.current.is_none() && !cancel.is_cancelled();
-            self.was_blind |= self.too_large;
-        }
-        self.current.clone()
-    }
-
-    fn begin(&mut self, project: &Project, cancel: &CancellationToken) -> Report {
-        if let Some(scan) = (!self.at_start.is_scanned())
-            .then(|| self.scan(project, cancel))
-            .flatten()
-        {
-            self.at_start.set_scan(scan, i64::MIN);
-        }
-        self.current = None;
-        Report::default()
-    }
-
-    /// Whether anything changed since the last validation ended.
-    fn changed_since_check(&self, scan: Option<&Scan>, project: &Project) -> bool {
-        self.when_checked
-            .as_ref()
-            .is_some_and(|checked| !checked.changes(scan, project).is_empty())
-    }
-
-    fn check(&mut self, project: &Project) -> Report {
-        let scan = self.scan(project, &CancellationToken::new());
-        let outdates_validations = self.changed_since_check(scan.as_deref(), project);
-        self.when_checked = scan.map(|scan| Baseline::of(scan, self.at_start.taken_at()));
-        Report {
-            outdates_validations,
-            ..Report::default()
-        }
-    }
-
-    fn finish(&mut self, project: &Project) -> Report {
-        let scan = self
-            .at_start
-            .is_scanned()
-            .then(|| self.scan(project, &CancellationToken::new()))
-            .flatten();
-        let (changed, outdates_validations) = (
-            self.at_start.changes(scan.as_deref(), project),
-            self.changed_since_check(scan.as_deref(), project),
-        );
-        let report = Report {
-            changed,
-            outdates_validations,
-            incomplete: self.was_blind,
-            ..Report::default()
-        };
-        *self = Self {
-            too_large: self.too_large,
-            ..Self::default()
-        };
-        report
     }
 }

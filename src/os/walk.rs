@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 
 use ignore::gitignore::GitignoreBuilder;
-use ignore::{DirEntry, Match, WalkBuilder, WalkState};
+use ignore::{DirEntry, IncrementalIgnore, Match, WalkBuilder, WalkState};
 
 /// Version control, and caches that running a project leaves beside its sources.
 const SKIPPED: [&str; 7] = [
@@ -21,14 +21,8 @@ const SKIPPED: [&str; 7] = [
 
 /// What `visit` makes of each entry under `root`, in no particular order. `None` if it broke off.
 pub fn collect<T: Send>(root: &Path, visit: impl Fn(DirEntry) -> ControlFlow<(), Option<T>> + Sync) -> Option<Vec<T>> {
-    // Outside a repository, a `.gitignore` further up (the home folder's, say) has no say.
-    let in_repository = is_in_repository(root);
-    let walk = WalkBuilder::new(root)
-        .hidden(false)
-        .ignore(false)
-        .require_git(in_repository)
-        .parents(in_repository)
-        .filter_entry(|entry| !SKIPPED.iter().any(|name| entry.file_name() == *name))
+    let walk = builder(root)
+        .filter_entry(|entry| !is_skipped(entry.path()))
         .build_parallel();
 
     let (sender, found) = mpsc::channel();
@@ -53,6 +47,29 @@ pub fn collect<T: Send>(root: &Path, visit: impl Fn(DirEntry) -> ControlFlow<(),
         return None;
     }
     Some(found.try_iter().collect())
+}
+
+/// Matches single paths, relative to `root`, by the ignore rules that a walk follows. See also [`is_skipped`].
+pub fn matcher(root: &Path) -> IncrementalIgnore {
+    builder(root).build_matchers().remove(0)
+}
+
+/// Whether a walk leaves this out, whatever the ignore rules say.
+pub fn is_skipped(path: &Path) -> bool {
+    path.file_name()
+        .is_some_and(|name| SKIPPED.iter().any(|skipped| name == *skipped))
+}
+
+fn builder(root: &Path) -> WalkBuilder {
+    // Outside a repository, a `.gitignore` further up (the home folder's, say) has no say.
+    let in_repository = is_in_repository(root);
+    let mut builder = WalkBuilder::new(root);
+    builder
+        .hidden(false)
+        .ignore(false)
+        .require_git(in_repository)
+        .parents(in_repository);
+    builder
 }
 
 /// A folder that its repository ignores, as one of dotfiles ignores `*`, is no part of it.

@@ -9,6 +9,7 @@ use crate::config::Profile;
 use crate::protocol::reply::ContextPart;
 use crate::protocol::{ToolSpec, json, text};
 use crate::resources::{Resources, Skill};
+use crate::tools::Builtin;
 
 pub struct Prefix {
     pub system: Rc<str>,
@@ -22,6 +23,12 @@ pub struct Prefix {
 }
 
 impl Prefix {
+    /// Whether the model has a tool that can change files which its call does not name.
+    pub(super) fn can_write_anywhere(&self) -> bool {
+        let writes_anywhere = |tool: &Rc<dyn Tool>| tool.as_builtin() == Some(Builtin::Bash) || tool.may_change_files();
+        self.tools.iter().any(writes_anywhere)
+    }
+
     pub(super) fn tool(&self, name: &str) -> Option<&Rc<dyn Tool>> {
         self.specs
             .iter()

@@ -1,0 +1,147 @@
+//! The files of one project, kept up to date for all the sessions that work in it.
+//!
+//! The methods of [`Index`] block, so they are for threads other than the shared one. Their paths are absolute.
+
+mod hash_queue;
+mod ignore_rules;
+mod listing;
+mod scanner;
+mod shared;
+mod tree;
+#[cfg_attr(not(target_os = "linux"), path = "no_watcher.rs")]
+mod watcher;
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+pub use scanner::MAX_FILES;
+use scanner::Scanner;
+pub use shared::SharedIndex;
+pub use tree::Baseline;
+use tree::{Entry, Replaced};
+
+use super::file_state::{FileState, differs};
+use super::lock;
+
+/// The kernel's clock for file times lags the real one by up to this much.
+const FILE_CLOCK_LAG_MS: i64 = 10;
+
+/// What the caller knows of the time since its last look.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Staleness {
+    /// It has run nothing that writes, so a scan is not worth its cost.
+    Fresh,
+    #[default]
+    Stale,
+    /// It has run something whose writes may have caused no events.
+    NeedsScan,
+}
+
+pub struct Index {
+    root: PathBuf,
+    /// `None` once the project has proved too large. Finding that out again would take as long each time.
+    scanner: Mutex<Option<Scanner>>,
+}
+
+impl Index {
+    /// Does ahead of time the work that the next look would have to do.
+    pub fn prepare(&self) {
+        let is_useful = |scanner: &Scanner| scanner.is_watching() || !scanner.has_scanned();
+        if lock(&self.scanner).as_ref().is_some_and(is_useful) {
+            self.look(Staleness::Stale, |_| ());
+        }
+    }
+
+    /// Brings the index up to date, and lets `read` see it. `None` if the project is too large.
+    pub fn look<T>(&self, staleness: Staleness, read: impl FnOnce(&mut View) -> T) -> Option<T> {
+        let mut guard = lock(&self.scanner);
+        let scanner = guard.as_mut()?;
+        let needs_refresh = staleness != Staleness::Fresh || scanner.is_watching();
+        if needs_refresh && scanner.refresh(staleness == Staleness::NeedsScan).is_err() {
+            *guard = None;
+            return None;
+        }
+        Some(read(&mut View {
+            root: &self.root,
+            scanner,
+        }))
+    }
+
+    /// How a file was when `baseline` was taken.
+    pub fn state_at(&self, baseline: &Baseline, path: &Path) -> Option<FileState> {
+        let path = path.strip_prefix(&self.root).ok()?;
+        let scanner = lock(&self.scanner);
+        match lock(&baseline.replaced).get(path) {
+            Some(Some(Entry::File(state))) => Some(*state),
+            Some(_) => None,
+            None => scanner.as_ref()?.tree.file(path),
+        }
+    }
+}
+
+/// An index that has just been brought up to date.
+pub struct View<'a> {
+    root: &'a Path,
+    scanner: &'a mut Scanner,
+}
+
+impl View<'_> {
+    pub fn take_baseline(&mut self) -> Baseline {
+        self.scanner.tree.take_baseline()
+    }
+
+    pub fn changes_since(&self, baseline: &Baseline) -> Vec<PathBuf> {
+        let replaced = lock(&baseline.replaced);
+        let mut changed = Vec::new();
+        for (path, before) in replaced.iter() {
+            let absolute = self.root.join(path);
+            let now = self.scanner.tree.file(path);
+            let has_changed = match (before, now) {
+                (Some(Entry::File(before)), _) => {
+                    // A file that has left the tree may only have become ignored.
+                    let now = now.or_else(|| state_without_links(&absolute));
+                    differs(&absolute, Some(*before), now)
+                }
+                // Likewise a file that is new to the tree may only have stopped being ignored.
+                (_, Some(now)) if was_ignored(&replaced, path) => {
+                    now.changed_at_ms() >= baseline.taken_at_ms - FILE_CLOCK_LAG_MS
+                }
+                (_, now) => now.is_some(),
+            };
+            if has_changed {
+                changed.push(absolute);
+            }
+        }
+        changed
+    }
+
+    /// For work that nobody watched. A deletion shows only if git knew the file and its folder changed in that time.
+    pub fn changes_by_time(&self, since_ms: i64) -> Vec<PathBuf> {
+        let mut changed = Vec::new();
+        for path in self.scanner.tree.files_changed_since(since_ms) {
+            changed.push(self.root.join(path));
+        }
+        for path in self.scanner.rules.deleted_files() {
+            let path = self.root.join(path);
+            if let Some(folder) = path.ancestors().find_map(|folder| folder.metadata().ok())
+                && folder.ctime() * 1000 + folder.ctime_nsec() / 1_000_000 >= since_ms
+            {
+                changed.push(path);
+            }
+        }
+        changed
+    }
+}
+
+fn was_ignored(replaced: &Replaced, path: &Path) -> bool {
+    path.ancestors()
+        .any(|path| matches!(replaced.get(path), Some(Some(Entry::Ignored))))
+}
+
+/// `None` also if the file is reached only through a folder that has been replaced by a symbolic link.
+fn state_without_links(path: &Path) -> Option<FileState> {
+    let state = FileState::at(path)?;
+    let folder = path.parent()?;
+    (folder.canonicalize().ok()? == folder).then_some(state)
+}

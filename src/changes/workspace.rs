@@ -1,0 +1,56 @@
+//! Which files a session's reports cover, and what they are called there.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::config::files;
+
+/// Which files a tracker follows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    Workspace,
+    /// Only those that a call names as the one that it changes.
+    NamedFiles,
+}
+
+/// Files that are never reported as changed.
+pub struct Exclusions {
+    /// Files and folders. A folder that holds the whole workspace does not count.
+    pub paths: Vec<PathBuf>,
+    /// Beginnings of file names.
+    pub name_prefixes: Vec<&'static str>,
+}
+
+pub(super) struct Workspace {
+    pub root: PathBuf,
+    exclusions: Exclusions,
+}
+
+impl Workspace {
+    pub fn new(cwd: &Path, mut exclusions: Exclusions) -> Self {
+        let root = files::real_path(cwd);
+        for path in &mut exclusions.paths {
+            *path = files::real_path(path);
+        }
+        exclusions.paths.retain(|path| !root.starts_with(path));
+        Self { root, exclusions }
+    }
+
+    /// Relative if the path is inside the workspace.
+    pub fn name(&self, path: &Path) -> String {
+        path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into()
+    }
+
+    /// The names of the paths that are not excluded.
+    pub fn names(&self, paths: &[PathBuf]) -> BTreeSet<String> {
+        let included = paths.iter().filter(|path| !self.excludes(path));
+        included.map(|path| self.name(path)).collect()
+    }
+
+    fn excludes(&self, path: &Path) -> bool {
+        let Exclusions { paths, name_prefixes } = &self.exclusions;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        paths.iter().any(|excluded| path.starts_with(excluded))
+            || name_prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
+}
