@@ -9,7 +9,7 @@ use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::repeats::{Repeats, Verdict};
+use super::repeats::{Repeats, Repetition};
 use super::{Agent, Answer, Backoff};
 use crate::changes::LiveReport;
 use crate::config::Profile;
@@ -234,10 +234,10 @@ impl<'a> Run<'a> {
             let results = self.run_calls(&reply).await;
             added.extend(results.iter().cloned());
             after_tools = !results.is_empty();
-            let verdict = if agent.profile() == Profile::Disciplined {
+            let repetition = if agent.profile() == Profile::Disciplined {
                 attempts.repeats.observe(&reply, &results)
             } else {
-                Verdict::Fine
+                Repetition::Harmless
             };
             agent.emit(Event::TurnEnd {
                 message: reply,
@@ -247,15 +247,15 @@ impl<'a> Run<'a> {
             let has_more = after_tools
                 || agent.has_queued(Queue::Steer)
                 || (follow_ups == FollowUps::Take && agent.has_queued(Queue::FollowUp));
-            match verdict {
+            match repetition {
                 _ if self.cancel.is_cancelled() => return Ok(Ending::ABORTED),
                 _ if !has_more && was_cut => {
                     return Ok(Ending::failed("The reply was cut off at the model's output limit"));
                 }
                 _ if !has_more => return Ok(Ending::COMPLETED),
-                Verdict::Stuck(why) => return Ok(Ending::failed(why)),
-                Verdict::Warn(warning) => input.push(Message::custom("rang.repeat-warning", warning, true)),
-                Verdict::Fine => {}
+                Repetition::Stuck(why) => return Ok(Ending::failed(why)),
+                Repetition::Warn(warning) => input.push(Message::custom("rang.repeat-warning", warning, true)),
+                Repetition::Harmless => {}
             }
             if let Some(limit) = agent.host.spending().limit_reached() {
                 return Ok(Fault::Limit.because(limit).into());
