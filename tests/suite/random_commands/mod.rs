@@ -7,12 +7,13 @@ mod laws;
 mod random;
 mod script;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use generator::{Generator, shuffled_names};
 use random::Random;
 use rang::protocol::Command;
+use serde_json::value::RawValue;
 
 use crate::support::*;
 
@@ -41,7 +42,8 @@ impl Player {
     }
 
     fn read_record(&mut self) {
-        let record = self.client.find(self.client.seen.len(), |_| true);
+        let record = parse_without_tree(&self.client.next_line());
+        self.client.seen.push(record.clone());
         if record["type"] == "response" {
             let was_owed = self.unanswered.remove(record["id"].as_str().unwrap_or_default());
             assert!(was_owed, "no command was waiting for {record}");
@@ -82,6 +84,16 @@ impl Player {
         let sessions = list["sessions"].as_array().unwrap();
         sessions.iter().map(|session| text_of(&session["sessionId"])).collect()
     }
+}
+
+/// The tree of a long conversation is nested more deeply than serde_json will parse, so it is only skipped over.
+fn parse_without_tree(line: &[u8]) -> Value {
+    let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(line).unwrap();
+    if fields.get("command").is_some_and(|name| name.get() == "\"get_tree\"") {
+        fields.remove("data");
+        return serde_json::to_value(fields).unwrap();
+    }
+    parse_record(line)
 }
 
 fn play(seed: u64) {
