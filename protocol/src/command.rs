@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use schemars::JsonSchema;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::reply::{self, QueueMode};
 use super::ticket::{self, TicketCard};
 use super::{
-    BashResult, Compacted, Content, ContextChange, ErrorCode, Hook, Image, Model, Object, Preset, Response, Step,
-    ThinkingLevel, json,
+    BashResult, Compacted, Content, ContextChange, Hook, Image, Model, Object, Preset, Step, ThinkingLevel, json,
 };
 
 /// The fields of one command.
@@ -22,11 +21,12 @@ pub trait Params: Into<Command> + DeserializeOwned + JsonSchema {
     type Reply: Serialize + DeserializeOwned + JsonSchema;
 }
 
-/// Is shown every row of the table.
+/// Lets the schema generator see the type of every command in the table.
 pub(super) trait Visitor {
     fn visit<P: Params>(&mut self);
 }
 
+/// Turns each row, `"name" Struct { fields } -> Reply;`, into a struct, its [`Params`] and a variant of [`Command`].
 macro_rules! commands {
     ($($(#[$doc:meta])* $name:literal $variant:ident { $($fields:tt)* } -> $reply:ty;)*) => {
         wire! { $($(#[$doc])* pub struct $variant { $($fields)* })* }
@@ -61,7 +61,8 @@ macro_rules! commands {
                 }
             }
 
-            fn parse(name: &str, line: &[u8]) -> Option<Result<Self, String>> {
+            /// Reads `line` as the command called `name`. `None` if there is no such command.
+            pub(super) fn parse(name: &str, line: &[u8]) -> Option<Result<Self, String>> {
                 let fields = &mut serde_json::Deserializer::from_slice(line);
                 match name {
                     $($name => Some(json::convert(fields).map(Self::$variant)),)*
@@ -563,90 +564,6 @@ impl Prompt {
             images: None,
             streaming_behavior: None,
             output_schema: None,
-        }
-    }
-}
-
-/// A command with its address.
-#[serde_with::skip_serializing_none]
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Request {
-    pub id: Option<Value>,
-    pub session_id: Option<String>,
-    #[serde(flatten)]
-    pub command: Command,
-}
-
-impl Request {
-    /// A command for the session that was opened at start.
-    pub fn new(command: impl Into<Command>) -> Self {
-        Self {
-            id: None,
-            session_id: None,
-            command: command.into(),
-        }
-    }
-
-    /// Reads one line. The error is the response that the line earns.
-    pub fn parse(line: &[u8]) -> Result<Self, Box<Response>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Envelope {
-            id: Option<Value>,
-            r#type: Option<Value>,
-            session_id: Option<Value>,
-        }
-        let refuse =
-            |id, name: &str, code: ErrorCode, why: String| Box::new(Response::new(id, name, Err(code.because(why))));
-        let unparsable = |id, why: &str| {
-            refuse(
-                id,
-                "parse",
-                ErrorCode::ParseError,
-                format!("Failed to parse command: {why}"),
-            )
-        };
-
-        let line = json::mend_surrogates(line);
-        if !line.trim_ascii_start().starts_with(b"{") {
-            return Err(unparsable(None, "a command is a JSON object on one line"));
-        }
-        let Envelope { id, r#type, session_id } =
-            serde_json::from_slice(&line).map_err(|error| unparsable(None, &error.to_string()))?;
-        let Some(Value::String(name)) = r#type else {
-            return Err(unparsable(id, "the field \"type\" must name a command"));
-        };
-        let session_id = match session_id {
-            None => None,
-            Some(Value::String(handle)) => Some(handle),
-            Some(_) => {
-                return Err(refuse(
-                    id,
-                    &name,
-                    ErrorCode::InvalidParams,
-                    "sessionId must be a string".into(),
-                ));
-            }
-        };
-        match Command::parse(&name, &line) {
-            Some(Ok(command)) => Ok(Self {
-                id,
-                session_id,
-                command,
-            }),
-            Some(Err(why)) => Err(refuse(
-                id,
-                &name,
-                ErrorCode::InvalidParams,
-                format!("Invalid {name}: {why}"),
-            )),
-            None => Err(refuse(
-                id,
-                &name,
-                ErrorCode::UnknownCommand,
-                format!("Unknown command: {name}"),
-            )),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! JSON as JavaScript clients write it and can read it.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -8,6 +7,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::ser::{CompactFormatter, Formatter};
 use serde_json::value::RawValue;
+
+pub use crate::surrogates::{SurrogateJoiner, mend_surrogates};
 
 /// How deep a value may be that goes into a session entry. The parser stops at 128, and the entry adds its own levels.
 pub const MAX_DEPTH: usize = 100;
@@ -51,12 +52,12 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
 pub fn parse_loose(text: &str) -> Option<Value> {
     match parse(text.as_bytes()) {
         Ok(value) => Some(value),
-        Err(_) => parse(tighten(text).as_bytes()).ok(),
+        Err(_) => parse(to_strict_json(text).as_bytes()).ok(),
     }
 }
 
-/// Rewrites the habits that [`parse_loose`] allows as strict JSON.
-fn tighten(loose: &str) -> String {
+/// Rewrites the mistakes that [`parse_loose`] allows as strict JSON.
+fn to_strict_json(loose: &str) -> String {
     let mut strict = String::with_capacity(loose.len());
     let mut in_string = false;
     let mut characters = loose.chars();
@@ -94,58 +95,8 @@ pub fn convert<'de, T: serde::Deserialize<'de>>(source: impl serde::Deserializer
     serde_path_to_error::deserialize(source).map_err(|error| error.to_string())
 }
 
-/// Replaces escapes such as `\ud83e` that lack their other half. JavaScript writes them, and serde refuses them.
-pub fn mend_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
-    let mut mended = Cow::Borrowed(json);
-    for (at, _) in lone_surrogates(json) {
-        mended.to_mut()[at..at + 6].copy_from_slice(b"\\ufffd");
-    }
-    mended
-}
-
-/// Mends a stream of JSON texts whose sender may cut a string between the two halves of a character.
-#[derive(Default)]
-pub struct SurrogateJoiner {
-    first_half: Option<u16>,
-}
-
-impl SurrogateJoiner {
-    pub fn mend(&mut self, json: &mut String) {
-        let (lone, earlier) = (lone_surrogates(json.as_bytes()), self.first_half);
-        for (at, half) in lone.into_iter().rev() {
-            let mended = match earlier {
-                _ if half < 0xDC00 && json[at + 6..].starts_with('"') => {
-                    self.first_half = Some(half);
-                    String::new()
-                }
-                Some(first) if half >= 0xDC00 && json[..at].ends_with('"') => format!("\\u{first:x}\\u{half:x}"),
-                _ => "\\ufffd".into(),
-            };
-            json.replace_range(at..at + 6, &mended);
-        }
-    }
-}
-
-/// The place and value of each escape that is half of a pair without its other half.
-fn lone_surrogates(json: &[u8]) -> Vec<(usize, u16)> {
-    let unit = |at: usize| {
-        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let (mut lone, mut consumed) = (Vec::new(), 0);
-    for at in memchr::memchr_iter(b'\\', json) {
-        if at < consumed {
-            continue;
-        }
-        consumed = at + 2;
-        match unit(at) {
-            Some(0xD800..0xDC00) if matches!(unit(at + 6), Some(0xDC00..0xE000)) => consumed = at + 12,
-            Some(half @ 0xD800..0xE000) => lone.push((at, half)),
-            _ => {}
-        }
-    }
-    lone
-}
+/// Up to this size, a JavaScript number holds every integer exactly.
+const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
 /// Prints whole floats without `.0`, and escapes U+2028 and U+2029, at which Node's readline ends a line.
 struct JavaScriptFormatter;
@@ -153,7 +104,7 @@ struct JavaScriptFormatter;
 impl Formatter for JavaScriptFormatter {
     fn write_f64<W: Write + ?Sized>(&mut self, out: &mut W, value: f64) -> io::Result<()> {
         let whole = value as i64;
-        if whole as f64 == value && whole.unsigned_abs() < 1 << 53 {
+        if whole as f64 == value && whole.unsigned_abs() <= MAX_SAFE_INTEGER {
             self.write_i64(out, whole)
         } else {
             CompactFormatter.write_f64(out, value)
@@ -178,6 +129,7 @@ impl Formatter for JavaScriptFormatter {
 fn escape_separators<W: Write + ?Sized>(out: &mut W, text: &str) -> io::Result<()> {
     let bytes = text.as_bytes();
     let mut written = 0;
+    // In UTF-8, U+2028 is E2 80 A8 and U+2029 is E2 80 A9.
     for at in memchr::memmem::find_iter(bytes, b"\xE2\x80") {
         let escape = match bytes[at + 2] {
             0xA8 => b"\\u2028",

@@ -13,7 +13,9 @@ macro_rules! wire {
 }
 
 pub mod command;
+pub mod diff;
 mod event;
+mod headline;
 mod hook;
 pub mod json;
 mod message;
@@ -21,24 +23,28 @@ mod model;
 mod permission;
 mod record;
 pub mod reply;
+mod request;
 pub mod schema;
+mod surrogates;
 mod task;
 pub mod text;
 pub mod ticket;
 
-pub use command::{Command, Request};
+pub use command::Command;
 pub use event::*;
+pub use headline::call_headline;
 pub use hook::*;
 pub use message::*;
 pub use model::*;
 pub use permission::*;
 pub use record::*;
+pub use request::Request;
 pub use task::*;
 
 /// Raised when a change would break a client that follows the published schema.
 pub const PROTOCOL_VERSION: u32 = 1;
 
-/// The longest command.
+/// The size of the longest command line that rang accepts.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// The version of this package.

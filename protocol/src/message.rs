@@ -32,7 +32,7 @@ wire! {
         CompactionSummary(CompactionSummaryMessage),
         /// A message of another program. It is kept, and not sent to the model.
         #[serde(untagged)]
-        Other(#[serde(deserialize_with = "foreign_message")] Object),
+        Other(#[serde(deserialize_with = "unknown_message")] Object),
     }
 
     #[schemars(inline)]
@@ -196,7 +196,7 @@ wire! {
         ToolCall(ToolCall),
         /// A block of another program. It is kept, and not sent to the model.
         #[serde(untagged)]
-        Other(#[serde(deserialize_with = "foreign_block")] Object),
+        Other(#[serde(deserialize_with = "unknown_block")] Object),
     }
 
     #[schemars(inline)]
@@ -356,10 +356,9 @@ impl Message {
     }
 
     pub fn custom(custom_type: &str, text: impl Into<String>, display: bool) -> Self {
-        let (custom_type, content) = (custom_type.to_owned(), vec![Block::text(text)]);
         Self::Custom(CustomMessage {
-            custom_type,
-            content,
+            custom_type: custom_type.to_owned(),
+            content: vec![Block::text(text)],
             display,
             details: None,
             timestamp: now_ms(),
@@ -418,7 +417,7 @@ impl Message {
     /// The words of the message, without thinking, calls or images.
     pub fn text(&self) -> String {
         match self {
-            Self::BashExecution(ran) => ran.report(),
+            Self::BashExecution(bash) => bash.report(),
             Self::BranchSummary(BranchSummaryMessage { summary, .. })
             | Self::CompactionSummary(CompactionSummaryMessage { summary, .. }) => summary.clone(),
             _ => text_of(self.content()),
@@ -430,27 +429,25 @@ impl Message {
         let speaker = match self {
             Self::User(_) => "user".into(),
             Self::Assistant(_) => "assistant".into(),
-            Self::ToolResult(result) => {
-                format!(
-                    "{} {}",
-                    result.tool_name,
-                    if result.is_error { "error" } else { "result" }
-                )
-            }
+            Self::ToolResult(result) if result.is_error => format!("{} error", result.tool_name),
+            Self::ToolResult(result) => format!("{} result", result.tool_name),
             _ => "note".into(),
         };
-        let calls = self.as_assistant().into_iter().flat_map(AssistantMessage::calls);
-        let calls: String = calls
-            .map(|call| format!("\n[call] {} {}", call.name, json::to_string(&call.arguments)))
-            .collect();
-        format!("[{speaker}] {}{calls}", self.text())
+        let mut transcript = format!("[{speaker}] {}", self.text());
+        if let Self::Assistant(reply) = self {
+            for call in reply.calls() {
+                let arguments = json::to_string(&call.arguments);
+                transcript.push_str(&format!("\n[call] {} {arguments}", call.name));
+            }
+        }
+        transcript
     }
 
     /// Whether a model gets to see it.
     pub fn is_sent(&self) -> bool {
         match self {
             Self::Assistant(reply) => !matches!(reply.stop_reason, StopReason::Error | StopReason::Aborted),
-            Self::BashExecution(ran) => ran.exclude_from_context != Some(true),
+            Self::BashExecution(bash) => bash.exclude_from_context != Some(true),
             Self::Other(_) => false,
             _ => true,
         }
@@ -458,8 +455,10 @@ impl Message {
 
     /// An estimate of what it adds to a request.
     pub fn tokens(&self) -> u64 {
+        if !self.is_sent() {
+            return 0;
+        }
         match self.content() {
-            _ if !self.is_sent() => 0,
             [] => text::tokens(&self.text()),
             blocks => blocks.iter().map(Block::tokens).sum(),
         }
@@ -468,36 +467,28 @@ impl Message {
 
 impl AssistantMessage {
     pub fn calls(&self) -> impl Iterator<Item = &ToolCall> {
-        self.content.iter().filter_map(|block| {
-            if let Block::ToolCall(call) = block {
-                Some(call)
-            } else {
-                None
-            }
+        self.content.iter().filter_map(|block| match block {
+            Block::ToolCall(call) => Some(call),
+            _ => None,
         })
     }
 }
 
 impl BashMessage {
+    /// What the model is told about the user's command.
     fn report(&self) -> String {
-        let BashResult {
-            output,
-            exit_code,
-            truncated,
-            full_output_path,
-            ..
-        } = &self.result;
-        let ending = exit_code.map_or("was stopped".to_owned(), |code| format!("exited with code {code}"));
-        let cut = match full_output_path {
+        let ending = match self.result.exit_code {
+            Some(code) => format!("exited with code {code}"),
+            None => "was stopped".to_owned(),
+        };
+        let truncation_note = match &self.result.full_output_path {
             Some(path) => format!(" Only the end of its output follows; more is in {path}."),
-            None if *truncated => " Only the end of its output follows.".to_owned(),
+            None if self.result.truncated => " Only the end of its output follows.".to_owned(),
             None => String::new(),
         };
-        format!(
-            "The user ran `{}`, which {ending}.{cut}\n```\n{}\n```",
-            self.command,
-            output.trim_end()
-        )
+        let command = &self.command;
+        let output = self.result.output.trim_end();
+        format!("The user ran `{command}`, which {ending}.{truncation_note}\n```\n{output}\n```")
     }
 }
 
@@ -616,20 +607,20 @@ pub fn text_or_blocks<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Block>
     source.deserialize_any(Content)
 }
 
-fn foreign_message<'de, D: Deserializer<'de>>(source: D) -> Result<Object, D::Error> {
-    foreign(
+fn unknown_message<'de, D: Deserializer<'de>>(source: D) -> Result<Object, D::Error> {
+    unknown_kind(
         source,
         "role",
         &["user", "assistant", "toolResult", "bashExecution", "custom"],
     )
 }
 
-fn foreign_block<'de, D: Deserializer<'de>>(source: D) -> Result<Object, D::Error> {
-    foreign(source, "type", &["text", "image", "thinking", "toolCall"])
+fn unknown_block<'de, D: Deserializer<'de>>(source: D) -> Result<Object, D::Error> {
+    unknown_kind(source, "type", &["text", "image", "thinking", "toolCall"])
 }
 
 /// Looks at the tag first, so that a known kind with a bad field is an error and does not pass as an unknown kind.
-fn foreign<'de, D: Deserializer<'de>>(source: D, tag: &str, known: &[&str]) -> Result<Object, D::Error> {
+fn unknown_kind<'de, D: Deserializer<'de>>(source: D, tag: &str, known: &[&str]) -> Result<Object, D::Error> {
     let object = Object::deserialize(source)?;
     match object.get(tag).and_then(Value::as_str) {
         Some(kind) if !known.contains(&kind) => Ok(object),

@@ -82,7 +82,15 @@ impl ThinkingLevel {
     ];
 
     pub fn name(self) -> &'static str {
-        ["off", "minimal", "low", "medium", "high", "xhigh", "max"][self as usize]
+        match self {
+            Self::Off => "off",
+            Self::Minimal => "minimal",
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+            Self::Xhigh => "xhigh",
+            Self::Max => "max",
+        }
     }
 }
 
@@ -90,10 +98,13 @@ impl std::str::FromStr for ThinkingLevel {
     type Err = String;
 
     fn from_str(word: &str) -> Result<Self, String> {
-        let found = Self::ALL
-            .into_iter()
-            .find(|level| level.name().eq_ignore_ascii_case(word));
-        found.ok_or_else(|| format!("\"{word}\" is not one of {}", Self::ALL.map(Self::name).join(", ")))
+        for level in Self::ALL {
+            if level.name().eq_ignore_ascii_case(word) {
+                return Ok(level);
+            }
+        }
+        let names = Self::ALL.map(Self::name).join(", ");
+        Err(format!("\"{word}\" is not one of {names}"))
     }
 }
 
@@ -117,14 +128,10 @@ impl Model {
         self.thinking_level_map.as_ref()?.get(level.name())?.as_deref()
     }
 
-    /// The levels that it offers, lowest first. Never empty.
+    /// The levels that the model offers, lowest first. Never empty.
     pub fn thinking_levels(&self) -> Vec<ThinkingLevel> {
-        let offered =
-            |level: &ThinkingLevel| match self.thinking_level_map.as_ref().and_then(|map| map.get(level.name())) {
-                Some(word) => word.is_some(),
-                None => *level < ThinkingLevel::Xhigh,
-            };
-        let levels: Vec<_> = ThinkingLevel::ALL.into_iter().filter(offered).collect();
+        let mut levels = ThinkingLevel::ALL.to_vec();
+        levels.retain(|level| self.offers_level(*level));
         if self.reasoning && !levels.is_empty() {
             levels
         } else {
@@ -132,21 +139,34 @@ impl Model {
         }
     }
 
+    /// The model's level map decides. Without an entry there, the levels up to `high` are offered.
+    fn offers_level(&self, level: ThinkingLevel) -> bool {
+        if let Some(map) = &self.thinking_level_map
+            && let Some(word) = map.get(level.name())
+        {
+            return word.is_some();
+        }
+        level <= ThinkingLevel::High
+    }
+
     /// The lowest offered level that is at least `wanted`, or else the highest.
     pub fn nearest_level(&self, wanted: ThinkingLevel) -> ThinkingLevel {
         let levels = self.thinking_levels();
-        levels
-            .iter()
-            .copied()
-            .find(|level| *level >= wanted)
-            .unwrap_or(levels[levels.len() - 1])
+        let highest = levels[levels.len() - 1];
+        levels.into_iter().find(|level| *level >= wanted).unwrap_or(highest)
     }
 
     /// The prices of the tier that a prompt of this size falls in.
     pub fn prices_for(&self, prompt_tokens: u64) -> &Prices {
-        let tiers = self.cost.tiers.iter().flatten();
-        let reached = tiers.filter(|tier| tier.input_tokens_above < Some(prompt_tokens));
-        reached.max_by_key(|tier| tier.input_tokens_above).unwrap_or(&self.cost)
+        let tiers = self.cost.tiers.as_deref().unwrap_or_default();
+        tiers
+            .iter()
+            .filter(|tier| {
+                tier.input_tokens_above
+                    .is_none_or(|threshold| prompt_tokens > threshold)
+            })
+            .max_by_key(|tier| tier.input_tokens_above)
+            .unwrap_or(&self.cost)
     }
 
     /// Fills in the total and the cost of `usage`.

@@ -117,6 +117,7 @@ pub enum ErrorCode {
 }
 
 impl ErrorCode {
+    /// A failure with this code and `message`.
     pub fn because(self, message: impl Into<String>) -> Failure {
         Failure {
             code: self,
@@ -139,19 +140,23 @@ impl Failure {
 
 impl Response {
     pub fn new(id: Option<Value>, command: &str, result: Result<Option<Box<RawValue>>, Failure>) -> Self {
-        let (data, error, code) = match result {
-            Ok(data) => (data, None, None),
-            Err(failure) => (None, Some(failure.message), Some(failure.code)),
-        };
-        Self {
+        let mut response = Self {
             id,
             command: command.to_owned(),
-            success: code.is_none(),
-            data,
-            error,
-            code,
+            success: result.is_ok(),
+            data: None,
+            error: None,
+            code: None,
             session_id: None,
+        };
+        match result {
+            Ok(data) => response.data = data,
+            Err(failure) => {
+                response.error = Some(failure.message);
+                response.code = Some(failure.code);
+            }
         }
+        response
     }
 
     /// The data as `T`, or the failure.

@@ -35,11 +35,16 @@ pub fn files() -> [(&'static str, Value); 3] {
     ]
 }
 
+/// The fields whose constant value tells the members of a union apart.
+const TAGS: [&str; 4] = ["type", "role", "method", "hook"];
+const TAG_DESCRIPTION: &str = "The kind.";
+
+/// A schema that accepts any of `roots`, with only the definitions that those need.
 fn document(title: &str, description: &str, roots: &[&str]) -> Value {
-    let mut all = definitions();
-    let any_of: Vec<_> = roots.iter().map(|name| reference(name)).collect();
+    let any_of: Value = roots.iter().map(|name| reference(name)).collect();
+    let mut unused = all_definitions();
     let mut used = Object::new();
-    collect_used(&json!(any_of), &mut all, &mut used);
+    collect_used(&any_of, &mut unused, &mut used);
     used.sort_keys();
     json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -50,91 +55,65 @@ fn document(title: &str, description: &str, roots: &[&str]) -> Value {
     })
 }
 
+/// Moves every definition that `schema` refers to, directly or not, from `unused` to `used`.
 fn collect_used(schema: &Value, unused: &mut Object, used: &mut Object) {
-    let target = schema
-        .get("$ref")
-        .and_then(Value::as_str)
-        .and_then(|path| path.rsplit('/').next());
-    if let Some((name, definition)) = target.and_then(|name| unused.remove_entry(name)) {
+    if let Some(name) = referenced_name(schema)
+        && let Some(definition) = unused.remove(name)
+    {
         collect_used(&definition, unused, used);
-        used.insert(name, definition);
+        used.insert(name.to_owned(), definition);
     }
-    let children = schema
-        .as_array()
-        .into_iter()
-        .flatten()
-        .chain(schema.as_object().into_iter().flat_map(Object::values));
-    children.for_each(|child| collect_used(child, unused, used));
+    if let Value::Object(fields) = schema {
+        for field in fields.values() {
+            collect_used(field, unused, used);
+        }
+    }
+    for item in items(schema) {
+        collect_used(item, unused, used);
+    }
 }
 
 /// Every variant is a definition with a title of its own, which type generators need in order to name it.
-fn definitions() -> Object {
-    let mut table = Table {
+fn all_definitions() -> Object {
+    let mut schemas = CommandSchemas {
         inputs: SchemaSettings::draft2020_12().into_generator(),
         outputs: SchemaSettings::draft2020_12().for_serialize().into_generator(),
         commands: Object::new(),
         responses: Object::new(),
     };
-    Command::visit_all(&mut table);
-    let Table {
-        mut inputs,
-        mut outputs,
-        commands,
-        mut responses,
-    } = table;
-    let mut commands = Value::from(commands);
-    let given = name_inputs(&mut commands, inputs.take_definitions(true));
-    let commands = commands.as_object().cloned().unwrap_or_default();
-
-    let mut failure = response("A command was refused, or failed.", json!({"type": "string"}), false);
-    require(
-        &mut failure,
-        "error",
-        json!({"type": "string"}),
-        "The cause, for people.",
-    );
-    require(
-        &mut failure,
-        "code",
-        outputs.subschema_for::<ErrorCode>().into(),
-        "The cause, for programs.",
-    );
-    responses.insert("FailureResponse".into(), failure);
-    let mut header = SessionHeader::json_schema(&mut outputs).into();
+    Command::visit_all(&mut schemas);
+    let failure = failure_response(&mut schemas.outputs);
+    schemas.responses.insert("FailureResponse".into(), failure);
+    let mut header = SessionHeader::json_schema(&mut schemas.outputs).into();
     require(&mut header, "type", constant("session"), "Marks the header.");
+    schemas.outputs.subschema_for::<Event>();
 
-    outputs.subschema_for::<Event>();
-    let mut definitions = outputs.take_definitions(true);
-    let mut events = Object::new();
-    let variants = definitions["Event"]["oneOf"].take();
-    for mut event in variants
-        .as_array()
-        .into_iter()
-        .flatten()
-        .flat_map(|event| spread(event, &definitions))
-    {
-        require(
-            &mut event,
-            "sessionId",
-            json!({"type": "string"}),
-            "The handle of the session.",
-        );
-        events.insert(
-            format!("{}Event", variant_name(&event, &["type", "method", "hook"])),
-            event,
-        );
-    }
+    let mut definitions = schemas.outputs.take_definitions(true);
+    let events = event_definitions(&definitions);
     definitions.insert("SessionHeader".into(), header);
-    definitions.extend(given);
-    for (name, description, members) in [
-        ("Command", "A command.", commands),
-        ("Response", "The one answer to a command.", responses),
-        ("Event", "Something that happened in a session.", events),
-    ] {
-        let any_of: Vec<_> = members.keys().map(|member| reference(member)).collect();
-        definitions.insert(name.into(), json!({"description": description, "anyOf": any_of}));
-        definitions.extend(members);
+
+    // A type may require less as input than it promises as output, so the types in commands get names of their own.
+    for (name, mut definition) in schemas.inputs.take_definitions(true) {
+        refer_to_inputs(&mut definition);
+        definitions.insert(format!("{name}Input"), definition);
     }
+    for command in schemas.commands.values_mut() {
+        refer_to_inputs(command);
+    }
+
+    add_union(&mut definitions, "Command", "A command.", schemas.commands);
+    add_union(
+        &mut definitions,
+        "Response",
+        "The one answer to a command.",
+        schemas.responses,
+    );
+    add_union(
+        &mut definitions,
+        "Event",
+        "Something that happened in a session.",
+        events,
+    );
     for (name, definition) in &mut definitions {
         definition["title"] = name.as_str().into();
         title_variants(name, definition);
@@ -142,36 +121,73 @@ fn definitions() -> Object {
     definitions
 }
 
-/// A type may require less as input than it promises as output, so those in commands get names of their own.
-fn name_inputs(commands: &mut Value, definitions: Object) -> Object {
-    fn rename_references(schema: &mut Value) {
-        match schema {
-            Value::Object(fields) => {
-                if let Some(Value::String(path)) = fields.get_mut("$ref") {
-                    path.push_str("Input");
-                }
-                fields.values_mut().for_each(rename_references);
-            }
-            Value::Array(items) => items.iter_mut().for_each(rename_references),
-            _ => {}
-        }
-    }
-    rename_references(commands);
-    let rename = |(name, mut definition): (String, Value)| {
-        rename_references(&mut definition);
-        (format!("{name}Input"), definition)
-    };
-    definitions.into_iter().map(rename).collect()
+/// Defines each of `members`, and `name` as any one of them.
+fn add_union(definitions: &mut Object, name: &str, description: &str, members: Object) {
+    let any_of: Vec<_> = members.keys().map(|member| reference(member)).collect();
+    definitions.insert(name.into(), json!({"description": description, "anyOf": any_of}));
+    definitions.extend(members);
 }
 
-struct Table {
+fn failure_response(outputs: &mut SchemaGenerator) -> Value {
+    let mut failure = response("A command was refused, or failed.", json!({"type": "string"}), false);
+    require(
+        &mut failure,
+        "error",
+        json!({"type": "string"}),
+        "The cause, for people.",
+    );
+    let code = outputs.subschema_for::<ErrorCode>().into();
+    require(&mut failure, "code", code, "The cause, for programs.");
+    failure
+}
+
+/// One definition for each kind of event, by name.
+fn event_definitions(definitions: &Object) -> Object {
+    let mut events = Object::new();
+    for variant in items(&definitions["Event"]["oneOf"]) {
+        for mut event in flatten_event(variant, definitions) {
+            require(
+                &mut event,
+                "sessionId",
+                json!({"type": "string"}),
+                "The handle of the session.",
+            );
+            let name = variant_name(&event, &["type", "method", "hook"]);
+            events.insert(format!("{name}Event"), event);
+        }
+    }
+    events
+}
+
+/// Turns every reference to `Name` in `schema` into one to `NameInput`.
+fn refer_to_inputs(schema: &mut Value) {
+    match schema {
+        Value::Object(fields) => {
+            if let Some(Value::String(path)) = fields.get_mut("$ref") {
+                path.push_str("Input");
+            }
+            for field in fields.values_mut() {
+                refer_to_inputs(field);
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                refer_to_inputs(item);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The schema of each command and of its response, and the generators that collect the types that they use.
+struct CommandSchemas {
     inputs: SchemaGenerator,
     outputs: SchemaGenerator,
     commands: Object,
     responses: Object,
 }
 
-impl Visitor for Table {
+impl Visitor for CommandSchemas {
     fn visit<P: Params>(&mut self) {
         let name = pascal_case(P::NAME);
         let mut command = P::json_schema(&mut self.inputs).into();
@@ -185,16 +201,14 @@ impl Visitor for Table {
         if Command::ANSWERS.contains(&P::NAME) {
             return;
         }
-        let mut answer = response(&format!("`{}` succeeded.", P::NAME), constant(P::NAME), true);
-        if size_of::<P::Reply>() > 0 {
-            require(
-                &mut answer,
-                "data",
-                self.outputs.subschema_for::<P::Reply>().into(),
-                "The result.",
-            );
+        let mut success = response(&format!("`{}` succeeded.", P::NAME), constant(P::NAME), true);
+        // The reply `()` stands for no data, and is the only one without a size.
+        let has_data = size_of::<P::Reply>() > 0;
+        if has_data {
+            let data = self.outputs.subschema_for::<P::Reply>().into();
+            require(&mut success, "data", data, "The result.");
         }
-        self.responses.insert(format!("{name}Response"), answer);
+        self.responses.insert(format!("{name}Response"), success);
     }
 }
 
@@ -221,15 +235,17 @@ fn response(description: &str, command: Value, success: bool) -> Value {
     schema
 }
 
-fn add_address(schema: &mut Value, id: &str, session: &str) {
-    schema["properties"]["id"] = json!({"description": id});
-    schema["properties"]["sessionId"] = json!({"description": session, "type": "string"});
+/// Adds the optional fields `id` and `sessionId`.
+fn add_address(schema: &mut Value, id_description: &str, session_description: &str) {
+    schema["properties"]["id"] = json!({"description": id_description});
+    schema["properties"]["sessionId"] = json!({"description": session_description, "type": "string"});
 }
 
+/// Adds a required field to the schema of an object.
 fn require(schema: &mut Value, name: &str, mut field: Value, description: &str) {
     field["description"] = description.into();
     schema["properties"][name] = field;
-    let mut required = schema["required"].as_array().cloned().unwrap_or_default();
+    let mut required = items(&schema["required"]).to_vec();
     if !required.contains(&name.into()) {
         required.push(name.into());
     }
@@ -237,69 +253,72 @@ fn require(schema: &mut Value, name: &str, mut field: Value, description: &str) 
 }
 
 /// An event that embeds a named type becomes flat, and one that embeds a union becomes an event for each member.
-fn spread(event: &Value, definitions: &Object) -> Vec<Value> {
-    let named = event["$ref"]
-        .as_str()
-        .and_then(|path| definitions.get(path.rsplit('/').next()?))
-        .map(|named| {
-            let mut named = named.clone();
-            named["description"] = event["description"].clone();
-            vec![named]
-        });
-    let Some(members) = named.as_ref().or(event["oneOf"].as_array()) else {
+fn flatten_event(event: &Value, definitions: &Object) -> Vec<Value> {
+    let mut members = if let Some(name) = referenced_name(event) {
+        let mut embedded = definitions[name].clone();
+        embedded["description"] = event["description"].clone();
+        vec![embedded]
+    } else if let Some(union) = event["oneOf"].as_array() {
+        union.clone()
+    } else {
         return vec![event.clone()];
     };
-    let flat = |member: &Value| {
-        let mut member = member.clone();
-        for (name, field) in event["properties"].as_object().into_iter().flatten() {
-            require(
-                &mut member,
-                name,
-                field.clone(),
-                field["description"].as_str().unwrap_or("The kind."),
-            );
+    if let Some(shared_fields) = event["properties"].as_object() {
+        for member in &mut members {
+            for (name, field) in shared_fields {
+                let description = field["description"].as_str().unwrap_or(TAG_DESCRIPTION);
+                require(member, name, field.clone(), description);
+            }
         }
-        member
-    };
-    members.iter().map(flat).collect()
+    }
+    members
 }
-
-const TAGS: [&str; 4] = ["type", "role", "method", "hook"];
 
 /// Describes the tag fields that serde adds, and titles the members of a tagged union.
 fn title_variants(name: &str, definition: &mut Value) {
     for tag in TAGS {
         if let Some(Value::Object(field)) = definition.pointer_mut(&format!("/properties/{tag}")) {
-            field.entry("description").or_insert("The kind.".into());
+            field.entry("description").or_insert(TAG_DESCRIPTION.into());
         }
     }
     for keyword in ["oneOf", "anyOf"] {
-        let members = definition[keyword].as_array().into_iter().flatten();
-        let tags = members
-            .flat_map(|member| TAGS.map(|tag| (tag, &member["properties"][tag])))
-            .filter(|(_, field)| field["const"].is_string());
-        let known: Vec<_> = tags
-            .map(|(tag, field)| json!({"properties": {tag: {"description": "The kind.", "const": field["const"]}}}))
-            .collect();
-        for member in definition
-            .get_mut(keyword)
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .flatten()
-        {
-            if member["type"] == "object" {
-                let variant = variant_name(member, &TAGS);
-                if variant.is_empty() {
-                    // What is known cannot pass as something unknown.
-                    member["not"] = json!({"anyOf": known});
-                }
-                member["title"] = format!("{}{name}", if variant.is_empty() { "Other" } else { &variant }).into();
-                title_variants(name, member);
-            }
+        if let Some(Value::Array(members)) = definition.get_mut(keyword) {
+            title_members(name, members);
         }
     }
 }
 
+fn title_members(union_name: &str, members: &mut [Value]) {
+    let known_tags = tag_schemas(members);
+    for member in members {
+        if member["type"] != "object" {
+            continue;
+        }
+        let mut variant = variant_name(member, &TAGS);
+        if variant.is_empty() {
+            // The member without a tag takes unknown kinds. It must not also take a known kind with a bad field.
+            member["not"] = json!({"anyOf": known_tags});
+            variant = "Other".to_owned();
+        }
+        member["title"] = format!("{variant}{union_name}").into();
+        title_variants(union_name, member);
+    }
+}
+
+/// For each tag of each member, a schema that matches any object with that tag.
+fn tag_schemas(members: &[Value]) -> Vec<Value> {
+    let mut schemas = Vec::new();
+    for member in members {
+        for tag in TAGS {
+            if let Some(value) = member["properties"][tag]["const"].as_str() {
+                schemas.push(json!({"properties": {tag: {"description": TAG_DESCRIPTION, "const": value}}}));
+            }
+        }
+    }
+    schemas
+}
+
+/// The values of a variant's tags as one name, such as `ExtensionUiRequestSelect`.
 fn variant_name(variant: &Value, tags: &[&str]) -> String {
     tags.iter()
         .filter_map(|tag| variant["properties"][tag]["const"].as_str())
@@ -319,4 +338,17 @@ fn constant(value: &str) -> Value {
 
 fn reference(name: &str) -> Value {
     json!({"$ref": format!("#/$defs/{name}")})
+}
+
+/// The name of the definition that `schema` refers to, if it is a reference.
+fn referenced_name(schema: &Value) -> Option<&str> {
+    schema["$ref"].as_str()?.strip_prefix("#/$defs/")
+}
+
+/// The items of a JSON array. Any other value has none.
+fn items(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        _ => &[],
+    }
 }

@@ -52,3 +52,8 @@ wire! {
         pub masked: bool,
     }
 }
+
+/// The task that a `branch_summary` entry with these `details` is the handoff of. `None` for any other summary.
+pub fn handoff_task(details: &serde_json::Value) -> Option<&str> {
+    details["task"].as_str()
+}

@@ -2,37 +2,49 @@
 
 use std::borrow::Cow;
 
-/// Twelfths of a token: ASCII runs at about four bytes a token, and a three-byte CJK character is one.
+/// Text is weighed in twelfths of a token, so that the weight of every byte is a whole number.
+const WEIGHT_PER_TOKEN: u64 = 12;
+
+/// ASCII runs at about four bytes a token, and a three-byte CJK character is one token.
 const fn weight(byte: u8) -> u64 {
-    if byte.is_ascii() { 3 } else { 4 }
+    if byte.is_ascii() {
+        WEIGHT_PER_TOKEN / 4
+    } else {
+        WEIGHT_PER_TOKEN / 3
+    }
 }
 
 /// An estimate of the tokens in `text`.
 pub fn tokens(text: &str) -> u64 {
-    text.bytes().map(weight).sum::<u64>().div_ceil(12)
+    let total: u64 = text.bytes().map(weight).sum();
+    total.div_ceil(WEIGHT_PER_TOKEN)
 }
 
 /// The longest start of `text` that is estimated at `limit` tokens or fewer.
 pub fn first_tokens(text: &str, limit: u64) -> &str {
-    let mut spent = 0;
-    let end = text.bytes().position(|byte| {
-        spent += weight(byte);
-        spent > limit * 12
-    });
-    &text[..text.floor_char_boundary(end.unwrap_or(text.len()))]
+    let mut total = 0;
+    for (offset, byte) in text.bytes().enumerate() {
+        total += weight(byte);
+        if total > limit * WEIGHT_PER_TOKEN {
+            return &text[..text.floor_char_boundary(offset)];
+        }
+    }
+    text
 }
 
 /// `text` cut to `limit` characters, saying how many are missing.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}... [truncated {} chars]", &text[..end], text[end..].chars().count()).into(),
-        None => text.into(),
-    }
+    let Some((end, _)) = text.char_indices().nth(limit) else {
+        return text.into();
+    };
+    let (kept, dropped) = text.split_at(end);
+    format!("{kept}... [truncated {} chars]", dropped.chars().count()).into()
 }
 
 /// The end of `text`, in whole characters and at most `limit` bytes.
 pub fn last_bytes(text: &str, limit: usize) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(limit))..]
+    let start = text.len().saturating_sub(limit);
+    &text[text.ceil_char_boundary(start)..]
 }
 
 /// `text` on one line, with single spaces between its words.
@@ -55,8 +67,23 @@ pub fn printable(text: &str) -> String {
 
 /// A hash that stays the same from release to release (FNV-1a), for names and marks that are stored.
 pub fn fingerprint(parts: &[&str]) -> u64 {
-    let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
-    })
+    const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+    const PRIME: u64 = 0x0100_0000_01b3;
+
+    let mut hash = OFFSET_BASIS;
+    for part in parts {
+        // A zero byte ends each part, so that ["ab", "c"] and ["a", "bc"] differ.
+        for byte in part.bytes().chain([0]) {
+            hash = (hash ^ u64::from(byte)).wrapping_mul(PRIME);
+        }
+    }
+    hash
+}
+
+/// How a command ended: `exit 0`, or `stopped` if it has no exit code.
+pub fn exit_status(exit_code: Option<i32>) -> String {
+    match exit_code {
+        Some(code) => format!("exit {code}"),
+        None => "stopped".to_owned(),
+    }
 }

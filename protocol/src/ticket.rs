@@ -418,17 +418,46 @@ impl Score {
 }
 
 impl Round {
-    /// The points of a member's draft, from the voters that `counts` accepts.
-    pub fn points(&self, member: usize, counts: impl Fn(usize) -> bool) -> u32 {
-        let scores = self
-            .ballots
+    /// The points of a member's draft, from all voters.
+    pub fn total_points(&self, member: usize) -> u32 {
+        self.points(member, |_| true)
+    }
+
+    /// The points of a member's draft, from the voters that `counts_voter` accepts.
+    pub fn points(&self, member: usize, counts_voter: impl Fn(usize) -> bool) -> u32 {
+        self.ballots
             .iter()
-            .filter(|ballot| counts(ballot.member))
-            .flat_map(|ballot| &ballot.scores);
-        scores
-            .filter(|score| score.draft == member)
+            .filter(|ballot| counts_voter(ballot.member))
+            .flat_map(|ballot| ballot.scores_for(member))
             .flat_map(Score::marks)
             .sum()
+    }
+}
+
+impl Ballot {
+    /// What this voter gave the draft of `member`.
+    pub fn scores_for(&self, member: usize) -> impl Iterator<Item = &Score> {
+        self.scores.iter().filter(move |score| score.draft == member)
+    }
+}
+
+/// One of a spec's lists, with the heading under which it is shown.
+pub struct SpecSection<'a> {
+    pub title: &'static str,
+    pub items: &'a [String],
+}
+
+impl Spec {
+    /// The spec's lists of plain text, in reading order. The criteria are not among them, since they have ids.
+    pub fn sections(&self) -> [SpecSection<'_>; 5] {
+        let section = |title, items| SpecSection { title, items };
+        [
+            section("In scope", &self.in_scope),
+            section("Out of scope", &self.out_of_scope),
+            section("Constraints", &self.constraints),
+            section("Risks", &self.risks),
+            section("Assumptions", &self.assumptions),
+        ]
     }
 }
 

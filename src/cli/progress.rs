@@ -1,7 +1,7 @@
 //! Shows events as short lines on stderr, for a person who is watching.
 
 use super::console::tell;
-use crate::protocol::{Event, NoticeLevel, UiRequest, text, text_of};
+use crate::protocol::{Event, NoticeLevel, UiRequest, call_headline, text, text_of};
 
 const MAX_CHARS: usize = 100;
 
@@ -15,10 +15,7 @@ pub(super) fn show(event: &Event) {
 fn describe(event: &Event) -> Option<String> {
     let line = match event {
         Event::ToolExecutionStart { tool_name, args, .. } => {
-            let subject = ["command", "pattern", "path", "task", "query", "op"]
-                .iter()
-                .find_map(|name| args.get(*name)?.as_str());
-            format!("  {tool_name} {}", shorten(subject.unwrap_or_default()))
+            format!("  {tool_name} {}", shorten(&call_headline(args)))
         }
         Event::ToolExecutionEnd {
             tool_name,

@@ -6,122 +6,185 @@ use crate::protocol::Message;
 use crate::session::entry::{Compaction, Kind};
 use crate::session::{EntryRef, Item, Session};
 
-/// The plot's area inside the page's 800 by 216 view box.
+// The plot's area inside the page's 800 by 216 view box.
 const LEFT: f64 = 56.0;
 const WIDTH: f64 = 732.0;
 const BOTTOM: f64 = 190.0;
 const HEIGHT: f64 = 176.0;
+const MAX_GRID_STEPS: u64 = 4;
 
 pub(super) struct Chart {
+    /// The `points` of an SVG polyline.
     pub line: String,
     pub marks: Vec<Mark>,
-    /// Each grid line's height and label.
-    pub grid: Vec<(f64, String)>,
+    pub grid: Vec<GridLine>,
     pub turns: usize,
     pub peak: u64,
 }
 
+/// A return from a task or a compaction, drawn on the line.
 pub(super) struct Mark {
     pub x: f64,
     pub y: f64,
-    pub kind: &'static str,
+    /// A class of the style sheet.
+    pub class: &'static str,
     pub label: String,
+    /// The entry that it links to.
     pub id: String,
 }
 
-/// The system prompt and tools are not in the log. They are what the first request held besides its messages.
-fn prefix_tokens(items: &[(EntryRef, Item)]) -> u64 {
-    let asked: u64 = items
-        .iter()
-        .map_while(|(_, item)| item.message.as_assistant().is_none().then_some(item.tokens))
-        .sum();
-    let first = items.iter().find_map(|(_, item)| item.message.as_assistant());
-    first.map_or(0, |reply| reply.usage.prompt().saturating_sub(asked))
+pub(super) struct GridLine {
+    pub y: f64,
+    pub label: String,
+}
+
+/// The size of the context after one entry.
+struct Point {
+    entry: EntryRef,
+    tokens: u64,
+    /// The class of its mark. An ordinary turn has none.
+    mark: Option<&'static str>,
 }
 
 impl Chart {
-    pub fn of(session: &Session, items: &[(EntryRef, Item)]) -> Option<Self> {
-        let prefix = prefix_tokens(items);
-        let items: HashMap<_, _> = items.iter().map(|(entry, item)| (*entry, item)).collect();
-        let (mut sizes, mut points) = (Vec::<u64>::new(), Vec::new());
-        for entry in session.entries() {
-            let before = session
-                .parent(entry)
-                .and_then(|parent| sizes.get(parent.position()))
-                .copied();
-            let (item, before) = (items.get(&entry), before.unwrap_or(prefix));
-            let (added, reply) = (
-                item.map_or(0, |item| item.tokens),
-                item.and_then(|item| item.message.as_assistant()),
-            );
-            let size = match (session.kind(entry), reply) {
-                (_, Some(reply)) if reply.usage.prompt() > 0 => reply.usage.prompt() + reply.usage.output,
-                (Kind::Compaction, _) => {
-                    let first_kept = session
-                        .read::<Compaction>(entry)
-                        .and_then(|entry| session.find(&entry.first_kept_entry_id).ok());
-                    let kept = session
-                        .ancestors(Some(entry))
-                        .skip(1)
-                        .take_while(|kept| first_kept.is_some_and(|first| *kept >= first));
-                    prefix
-                        + added
-                        + kept
-                            .filter_map(|kept| items.get(&kept))
-                            .map(|item| item.tokens)
-                            .sum::<u64>()
-                }
-                _ => before + added,
-            };
-            sizes.push(size);
-            match item.map(|item| &*item.message) {
-                Some(Message::Assistant(reply)) if reply.copy_of.is_none() => points.push((entry, size, None)),
-                Some(Message::BranchSummary(_)) => points.push((entry, size, Some("return"))),
-                Some(Message::CompactionSummary(_)) => points.push((entry, size, Some("compaction"))),
-                _ => {}
+    /// `None` if the session has too few turns to draw a line through.
+    pub fn new(session: &Session, items: &[(EntryRef, Item)]) -> Option<Self> {
+        let points = measure(session, items);
+        if points.len() < 2 {
+            return None;
+        }
+        let peak = points.iter().map(|point| point.tokens).max()?;
+        let axis = TokenAxis::up_to(peak);
+        let mut line = String::new();
+        let mut marks = Vec::new();
+        for (index, point) in points.iter().enumerate() {
+            let x = round_to_tenth(LEFT + WIDTH * index as f64 / (points.len() - 1) as f64);
+            let y = axis.y(point.tokens);
+            line.push_str(&format!("{x},{y} "));
+            if let Some(class) = point.mark {
+                let tokens_before = points[index.saturating_sub(1)].tokens;
+                let label = format!("{class}: {tokens_before} to {} tokens", point.tokens);
+                let id = session.id(point.entry).to_owned();
+                marks.push(Mark { x, y, class, label, id });
             }
         }
-        let peak = points
-            .iter()
-            .map(|(_, size, _)| *size)
-            .max()
-            .filter(|_| points.len() > 1)?;
-        let magnitude = 10u64.pow((peak / 4).max(1).ilog10());
-        let step = [1, 2, 5, 10]
-            .into_iter()
-            .map(|factor| factor * magnitude)
-            .find(|step| step * 4 >= peak)
-            .unwrap_or(peak);
-        let lines = peak.div_ceil(step).max(1);
-        let x = |place: usize| (10.0 * (LEFT + WIDTH * place as f64 / (points.len() - 1) as f64)).round() / 10.0;
-        let y = |size: u64| (10.0 * (BOTTOM - HEIGHT * size as f64 / (lines * step) as f64)).round() / 10.0;
-        let mark = |(place, (entry, size, kind)): (usize, &(EntryRef, u64, Option<&'static str>))| {
-            let label = format!("{}: {} to {size} tokens", (*kind)?, points[place.saturating_sub(1)].1);
-            Some(Mark {
-                x: x(place),
-                y: y(*size),
-                kind: (*kind)?,
-                label,
-                id: session.id(*entry).to_owned(),
-            })
-        };
-        let label = |size: u64| {
-            if step >= 1000 && size > 0 {
-                format!("{}k", size / 1000)
-            } else {
-                size.to_string()
-            }
-        };
+        let turns = points.len() - marks.len();
         Some(Self {
-            line: points
-                .iter()
-                .enumerate()
-                .map(|(place, (_, size, _))| format!("{},{} ", x(place), y(*size)))
-                .collect(),
-            marks: points.iter().enumerate().filter_map(mark).collect(),
-            grid: (0..=lines).map(|line| (y(line * step), label(line * step))).collect(),
-            turns: points.iter().filter(|(_, _, kind)| kind.is_none()).count(),
+            line,
+            marks,
+            grid: axis.grid(),
+            turns,
             peak,
         })
     }
+}
+
+/// A point for each reply, return and compaction, in the order of the log.
+fn measure(session: &Session, items: &[(EntryRef, Item)]) -> Vec<Point> {
+    let system_tokens = system_tokens(items);
+    let items: HashMap<_, _> = items.iter().map(|(entry, item)| (*entry, item)).collect();
+    // The size of the context after each entry, by its position.
+    let mut sizes: Vec<u64> = Vec::new();
+    let mut points = Vec::new();
+    for entry in session.entries() {
+        let item = items.get(&entry);
+        let message = item.map(|item| &*item.message);
+        let own_tokens = item.map_or(0, |item| item.tokens);
+        // The provider's own count is used where there is one. The other sizes are estimates.
+        let tokens = if let Some(Message::Assistant(reply)) = message
+            && reply.usage.prompt() > 0
+        {
+            reply.usage.prompt() + reply.usage.output
+        } else if session.kind(entry) == Kind::Compaction {
+            system_tokens + own_tokens + kept_tokens(session, entry, &items)
+        } else {
+            let parent_size = session.parent(entry).and_then(|parent| sizes.get(parent.position()));
+            parent_size.unwrap_or(&system_tokens) + own_tokens
+        };
+        sizes.push(tokens);
+        let mark = match message {
+            Some(Message::Assistant(reply)) if reply.copy_of.is_none() => None,
+            Some(Message::BranchSummary(_)) => Some("return"),
+            Some(Message::CompactionSummary(_)) => Some("compaction"),
+            _ => continue,
+        };
+        points.push(Point { entry, tokens, mark });
+    }
+    points
+}
+
+/// The system prompt and tools are not in the log. They are what the first request held besides its messages.
+fn system_tokens(items: &[(EntryRef, Item)]) -> u64 {
+    let mut message_tokens = 0;
+    for (_, item) in items {
+        if let Some(first_reply) = item.message.as_assistant() {
+            return first_reply.usage.prompt().saturating_sub(message_tokens);
+        }
+        message_tokens += item.tokens;
+    }
+    0
+}
+
+/// The size of the recent messages that a compaction left in the context.
+fn kept_tokens(session: &Session, compaction: EntryRef, items: &HashMap<EntryRef, &Item>) -> u64 {
+    let Some(stored) = session.read::<Compaction>(compaction) else {
+        return 0;
+    };
+    let Ok(first_kept) = session.find(&stored.first_kept_entry_id) else {
+        return 0;
+    };
+    session
+        .ancestors(session.parent(compaction))
+        .take_while(|entry| *entry >= first_kept)
+        .filter_map(|entry| items.get(&entry))
+        .map(|item| item.tokens)
+        .sum()
+}
+
+/// The vertical axis, which runs from zero in steps of a round number of tokens.
+struct TokenAxis {
+    step: u64,
+    steps: u64,
+}
+
+impl TokenAxis {
+    fn up_to(peak: u64) -> Self {
+        let rough_step = (peak / MAX_GRID_STEPS).max(1);
+        let power_of_ten = 10u64.pow(rough_step.ilog10());
+        let round_steps = [1, 2, 5, 10].map(|factor| factor * power_of_ten);
+        let step = round_steps
+            .into_iter()
+            .find(|step| step * MAX_GRID_STEPS >= peak)
+            .unwrap_or(peak);
+        Self {
+            step,
+            steps: peak.div_ceil(step).max(1),
+        }
+    }
+
+    fn y(&self, tokens: u64) -> f64 {
+        let top = self.steps * self.step;
+        round_to_tenth(BOTTOM - HEIGHT * tokens as f64 / top as f64)
+    }
+
+    fn grid(&self) -> Vec<GridLine> {
+        let mut grid = Vec::new();
+        for index in 0..=self.steps {
+            let tokens = index * self.step;
+            let label = if self.step >= 1000 && tokens > 0 {
+                format!("{}k", tokens / 1000)
+            } else {
+                tokens.to_string()
+            };
+            grid.push(GridLine {
+                y: self.y(tokens),
+                label,
+            });
+        }
+        grid
+    }
+}
+
+fn round_to_tenth(value: f64) -> f64 {
+    (10.0 * value).round() / 10.0
 }

@@ -3,8 +3,8 @@
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 pub(super) fn render(text: &str) -> String {
-    // Whether each open link or image became a link.
-    let mut linked = Vec::new();
+    // For each link or image that is open, whether its start tag was kept. Its end tag has to match.
+    let mut kept_links = Vec::new();
     let mut events = Vec::new();
     let parser = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
     for (event, source) in parser.into_offset_iter() {
@@ -18,6 +18,7 @@ pub(super) fn render(text: &str) -> String {
             {
                 Event::Text("~".into())
             }
+            // An image would be fetched, so it becomes a link. Only web addresses are linked at all.
             Event::Start(
                 Tag::Link {
                     link_type,
@@ -33,7 +34,7 @@ pub(super) fn render(text: &str) -> String {
                 },
             ) => {
                 let is_web = dest_url.starts_with("https://") || dest_url.starts_with("http://");
-                linked.push(is_web);
+                kept_links.push(is_web);
                 if !is_web {
                     continue;
                 }
@@ -44,7 +45,7 @@ pub(super) fn render(text: &str) -> String {
                     id,
                 })
             }
-            Event::End(TagEnd::Link | TagEnd::Image) => match linked.pop() {
+            Event::End(TagEnd::Link | TagEnd::Image) => match kept_links.pop() {
                 Some(true) => Event::End(TagEnd::Link),
                 _ => continue,
             },

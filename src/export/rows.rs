@@ -2,15 +2,28 @@
 
 use std::collections::HashMap;
 
+use super::diff::{DiffLine, added_lines, diff_lines};
 use super::markdown;
-use crate::protocol::{Block, Image, Message, StopReason, ToolCall, ToolResultMessage, text};
+use crate::protocol::{
+    AssistantMessage, BashMessage, Block, Message, StopReason, ToolCall, ToolResultMessage, call_headline,
+    handoff_task, text,
+};
 use crate::resources::skill_named_in;
+use crate::session::entry::BranchSummary;
 use crate::session::{EntryRef, Item, Session};
 
+const MAX_HEADLINE_CHARS: usize = 100;
+/// A longer diff starts folded.
+const MAX_OPEN_DIFF_LINES: usize = 60;
+/// The image formats that cannot hold a script, as SVG can.
+const BITMAP_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+
+/// One message on the page.
 pub(super) struct Row {
+    pub entry: EntryRef,
     pub id: String,
     /// A class of the style sheet.
-    pub kind: &'static str,
+    pub class: &'static str,
     pub title: String,
     pub parts: Vec<Part>,
 }
@@ -25,100 +38,195 @@ pub(super) enum Part {
         parts: Vec<Part>,
     },
     Code(String),
-    /// Each line with its class.
-    Diff(Vec<(&'static str, String)>),
+    Diff(Vec<DiffLine>),
+    /// A `data:` URL.
     Image(String),
     Error(String),
 }
 
-pub(super) fn of(session: &Session, items: &[(EntryRef, Item)]) -> Vec<(EntryRef, Row)> {
-    let (mut rows, mut results) = (Vec::new(), HashMap::new());
+impl Part {
+    fn folded(summary: &str, parts: Vec<Part>) -> Self {
+        Self::Folded {
+            summary: summary.to_owned(),
+            failed: false,
+            parts,
+        }
+    }
+
+    fn folded_text(summary: &str, text: &str) -> Self {
+        Self::folded(summary, vec![Self::Plain(text.to_owned())])
+    }
+
+    /// What changed is what a reader looks for, so diffs are shown without a click.
+    pub fn starts_open(&self) -> bool {
+        if let Self::Folded { parts, .. } = self
+            && let Some(Self::Diff(lines)) = parts.first()
+        {
+            return lines.len() <= MAX_OPEN_DIFF_LINES;
+        }
+        false
+    }
+}
+
+/// Tool results that wait for their call, by its id.
+type Results<'a> = HashMap<&'a str, &'a ToolResultMessage>;
+
+pub(super) fn build(session: &Session, items: &[(EntryRef, Item)]) -> Vec<Row> {
+    let mut rows = Vec::new();
+    let mut results = Results::new();
     // Backwards, so that a call finds the nearest result after it even if ids repeat.
-    for (entry, Item { message, .. }) in items.iter().rev() {
-        let blocks = || message.content().iter().filter_map(plain).collect();
-        let (kind, title, parts) = match &**message {
-            Message::ToolResult(result) => {
-                results.insert(&result.tool_call_id, result);
-                continue;
-            }
-            Message::User(_) => ("user", "User".into(), user_parts(message)),
-            Message::Assistant(reply) => {
-                let part = |block: &Block| match block {
-                    Block::Text { text, .. } => Some(Part::Rendered(markdown::render(text))),
-                    Block::Thinking { thinking, .. } if !thinking.is_empty() => {
-                        Some(folded("Thinking", vec![Part::Plain(thinking.clone())]))
-                    }
-                    Block::ToolCall(call) => Some(tool_call(call, results.remove(&call.id))),
-                    _ => None,
-                };
-                let was_cut = (reply.stop_reason == StopReason::Length).then(|| "Cut off at the output limit".into());
-                let problem = reply.error_message.clone().or(was_cut).map(Part::Error);
-                (
-                    "assistant",
-                    reply.model.clone(),
-                    reply.content.iter().filter_map(part).chain(problem).collect(),
-                )
-            }
-            Message::BashExecution(ran) => {
-                let output = Part::Code(format!("$ {}\n{}", ran.command, ran.result.output));
-                let failure = ran.result.exit_code.filter(|code| *code != 0);
-                let failure = failure.map(|code| Part::Error(format!("Exit code {code}")));
-                (
-                    "user",
-                    "User's command".into(),
-                    [output].into_iter().chain(failure).collect(),
-                )
-            }
-            Message::Custom(custom) if custom.display => ("note", custom.custom_type.clone(), blocks()),
-            Message::Custom(custom) => ("note", String::new(), vec![folded(&custom.custom_type, blocks())]),
-            Message::BranchSummary(left) => {
-                let title = if left.summary.contains("[BOOMERANG ") {
-                    "Handoff"
-                } else {
-                    "Branch summary"
-                };
-                ("handoff", title.into(), vec![Part::Plain(left.summary.clone())])
-            }
-            Message::CompactionSummary(compaction) => {
-                let title = format!("Compaction at {} tokens", compaction.tokens_before);
-                (
-                    "compaction",
-                    title,
-                    vec![folded("Summary", vec![Part::Plain(compaction.summary.clone())])],
-                )
-            }
-            Message::Other(_) => continue,
-        };
-        rows.push((
-            *entry,
-            Row {
-                id: session.id(*entry).to_owned(),
-                kind,
-                title,
-                parts,
-            },
-        ));
+    for (entry, item) in items.iter().rev() {
+        if let Message::ToolResult(result) = &*item.message {
+            results.insert(&result.tool_call_id, result);
+        } else if let Some(row) = message_row(session, *entry, &item.message, &mut results) {
+            rows.push(row);
+        }
     }
     rows.reverse();
     rows
 }
 
-/// A skill that a message begins with is folded away, so that the user's own words stand out.
-fn user_parts(message: &Message) -> Vec<Part> {
-    let mut parts = Vec::new();
-    for block in message.content() {
-        match block.as_text().and_then(SkillUse::parse) {
-            Some(skill) => {
-                parts.push(folded(
-                    &format!("Skill {}", skill.name),
-                    vec![Part::Plain(skill.body.into())],
-                ));
-                parts.push(Part::Plain(skill.request.into()));
+fn message_row(session: &Session, entry: EntryRef, message: &Message, results: &mut Results) -> Option<Row> {
+    let row = |class, title: &str, parts| Row {
+        entry,
+        id: session.id(entry).to_owned(),
+        class,
+        title: title.to_owned(),
+        parts,
+    };
+    Some(match message {
+        Message::User(user) => row("user", "User", user_parts(&user.content)),
+        Message::Assistant(reply) => row("assistant", &reply.model, reply_parts(reply, results)),
+        Message::BashExecution(bash) => row("user", "User's command", bash_parts(bash)),
+        Message::Custom(custom) => {
+            let parts = custom.content.iter().filter_map(text_or_image).collect();
+            if custom.display {
+                row("note", &custom.custom_type, parts)
+            } else {
+                row("note", "", vec![Part::folded(&custom.custom_type, parts)])
             }
-            None => parts.extend(plain(block)),
+        }
+        Message::BranchSummary(branch) => {
+            let title = if is_handoff(session, entry) {
+                "Handoff"
+            } else {
+                "Branch summary"
+            };
+            row("handoff", title, vec![Part::Plain(branch.summary.clone())])
+        }
+        Message::CompactionSummary(compaction) => {
+            let title = format!("Compaction at {} tokens", compaction.tokens_before);
+            row(
+                "compaction",
+                &title,
+                vec![Part::folded_text("Summary", &compaction.summary)],
+            )
+        }
+        Message::ToolResult(_) | Message::Other(_) => return None,
+    })
+}
+
+fn is_handoff(session: &Session, entry: EntryRef) -> bool {
+    let details = session.read::<BranchSummary>(entry).and_then(|summary| summary.details);
+    details.is_some_and(|details| handoff_task(&details).is_some())
+}
+
+/// A skill that a message begins with is folded away, so that the user's own words stand out.
+fn user_parts(content: &[Block]) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for block in content {
+        if let Some(skill) = block.as_text().and_then(SkillUse::parse) {
+            parts.push(Part::folded_text(&format!("Skill {}", skill.name), skill.body));
+            parts.push(Part::Plain(skill.request.into()));
+        } else if let Some(part) = text_or_image(block) {
+            parts.push(part);
         }
     }
     parts
+}
+
+fn reply_parts(reply: &AssistantMessage, results: &mut Results) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for block in &reply.content {
+        match block {
+            Block::Text { text, .. } => parts.push(Part::Rendered(markdown::render(text))),
+            Block::Thinking { thinking, .. } if !thinking.is_empty() => {
+                parts.push(Part::folded_text("Thinking", thinking))
+            }
+            Block::ToolCall(call) => {
+                let result = results.remove(call.id.as_str());
+                parts.push(tool_call_part(call, result));
+            }
+            _ => {}
+        }
+    }
+    if let Some(error) = &reply.error_message {
+        parts.push(Part::Error(error.clone()));
+    } else if reply.stop_reason == StopReason::Length {
+        parts.push(Part::Error("Cut off at the output limit".into()));
+    }
+    parts
+}
+
+fn bash_parts(bash: &BashMessage) -> Vec<Part> {
+    let mut parts = vec![Part::Code(format!("$ {}\n{}", bash.command, bash.result.output))];
+    if let Some(code) = bash.result.exit_code
+        && code != 0
+    {
+        parts.push(Part::Error(format!("Exit code {code}")));
+    }
+    parts
+}
+
+fn text_or_image(block: &Block) -> Option<Part> {
+    match block {
+        Block::Text { text, .. } => Some(Part::Plain(text.clone())),
+        Block::Image(image) if BITMAP_TYPES.contains(&image.mime_type.as_str()) => Some(Part::Image(image.data_url())),
+        _ => None,
+    }
+}
+
+fn tool_call_part(call: &ToolCall, result: Option<&ToolResultMessage>) -> Part {
+    let headline = call_headline(&call.arguments);
+    let mut parts = Vec::new();
+    parts.extend(tool_input(call, &headline, result));
+    if let Some(result) = result {
+        for block in &result.content {
+            match block {
+                Block::Text { text, .. } => parts.push(Part::Code(text.clone())),
+                other => parts.extend(text_or_image(other)),
+            }
+        }
+    }
+    let short_headline: String = text::squeeze(&headline).chars().take(MAX_HEADLINE_CHARS).collect();
+    Part::Folded {
+        summary: format!("{} {short_headline}", call.name),
+        failed: result.is_none_or(|result| result.is_error),
+        parts,
+    }
+}
+
+/// What the tool was asked to do. `None` if the headline already says all of it.
+fn tool_input(call: &ToolCall, headline: &str, result: Option<&ToolResultMessage>) -> Option<Part> {
+    if let Some(result) = result
+        && let Some(details) = &result.details
+        && let Some(diff) = details["diff"].as_str()
+    {
+        return Some(Part::Diff(diff_lines(diff)));
+    }
+    if call.name == "write"
+        && let Some(content) = call.argument("content")
+    {
+        return Some(Part::Diff(added_lines(content)));
+    }
+    let is_short_line = !headline.is_empty() && headline.len() <= MAX_HEADLINE_CHARS && !headline.contains('\n');
+    if call.arguments.len() == 1 && is_short_line {
+        return None;
+    }
+    if call.name == "bash" {
+        return Some(Part::Code(format!("$ {headline}")));
+    }
+    serde_json::to_string_pretty(&call.arguments).ok().map(Part::Code)
 }
 
 /// What `/skill:name request` expands to.
@@ -138,80 +246,5 @@ impl<'a> SkillUse<'a> {
             body: body.trim(),
             request: request.trim(),
         })
-    }
-}
-
-fn folded(summary: &str, parts: Vec<Part>) -> Part {
-    Part::Folded {
-        summary: summary.to_owned(),
-        failed: false,
-        parts,
-    }
-}
-
-fn plain(block: &Block) -> Option<Part> {
-    match block {
-        Block::Text { text, .. } => Some(Part::Plain(text.clone())),
-        Block::Image(Image { data, mime_type }) => {
-            let is_bitmap = matches!(
-                mime_type.as_str(),
-                "image/png" | "image/jpeg" | "image/gif" | "image/webp"
-            );
-            is_bitmap.then(|| Part::Image(format!("data:{mime_type};base64,{data}")))
-        }
-        _ => None,
-    }
-}
-
-/// Each line with its class.
-pub(super) fn diff_lines(diff: &str) -> Vec<(&'static str, String)> {
-    let class = |line: &str| match line.as_bytes().first() {
-        Some(b'+') => "added",
-        Some(b'-') => "removed",
-        _ => "same",
-    };
-    diff.lines().map(|line| (class(line), line.to_owned())).collect()
-}
-
-fn tool_call(call: &ToolCall, result: Option<&ToolResultMessage>) -> Part {
-    let subject = ["command", "pattern", "path", "task", "query", "op"]
-        .iter()
-        .find_map(|name| call.argument(name))
-        .unwrap_or_default();
-    let diff = result.and_then(|result| result.details.as_ref()?["diff"].as_str());
-    let request = match (diff, call.name.as_str(), call.argument("content")) {
-        (Some(diff), ..) => Some(Part::Diff(diff_lines(diff))),
-        (_, "write", Some(content)) => Some(Part::Diff(
-            content.lines().map(|line| ("added", format!("+ {line}"))).collect(),
-        )),
-        _ if call.arguments.len() == 1 && subject.len() <= 100 && !subject.is_empty() && !subject.contains('\n') => {
-            None
-        }
-        (_, "bash", _) => Some(Part::Code(format!("$ {subject}"))),
-        _ => serde_json::to_string_pretty(&call.arguments).ok().map(Part::Code),
-    };
-    let output = result.into_iter().flat_map(|result| &result.content).filter_map(plain);
-    let output = output.map(|part| {
-        if let Part::Plain(text) = part {
-            Part::Code(text)
-        } else {
-            part
-        }
-    });
-    Part::Folded {
-        summary: format!(
-            "{} {}",
-            call.name,
-            text::squeeze(subject).chars().take(100).collect::<String>()
-        ),
-        failed: result.is_none_or(|result| result.is_error),
-        parts: request.into_iter().chain(output).collect(),
-    }
-}
-
-impl Part {
-    /// What changed is what a reader looks for, so diffs are shown without a click.
-    pub fn starts_open(&self) -> bool {
-        matches!(self, Self::Folded { parts, .. } if matches!(parts.first(), Some(Self::Diff(lines)) if lines.len() <= 60))
     }
 }

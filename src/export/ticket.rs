@@ -4,22 +4,39 @@ use std::path::Path;
 
 use askama::Template;
 
-use super::rows::diff_lines;
-use crate::protocol::Failure;
+use super::diff::{DiffLine, diff_lines};
+use super::file;
 use crate::protocol::ticket::{
-    Evidence, LogLine, Plan, Question, Round, Spec, Stage, Ticket, TicketCard, TicketDiff, UnitRecord,
+    Draft, Evidence, LogLine, Question, Receipt, Round, Stage, Ticket, TicketCard, TicketDiff, UnitRecord,
 };
+use crate::protocol::{Failure, text};
 
 pub struct Chapter {
     pub title: &'static str,
     pub items: Vec<Item>,
 }
 
+/// A paragraph, with a list under it.
 pub struct Item {
     pub head: String,
     pub lines: Vec<String>,
-    /// Detail that only the page shows, folded.
-    more: Vec<(String, String)>,
+    details: Vec<Detail>,
+}
+
+/// A longer text that only the page shows, folded.
+struct Detail {
+    summary: String,
+    text: String,
+}
+
+impl Item {
+    fn new(head: impl Into<String>) -> Self {
+        Self {
+            head: head.into(),
+            lines: Vec::new(),
+            details: Vec::new(),
+        }
+    }
 }
 
 #[derive(Template)]
@@ -28,217 +45,222 @@ struct Page<'a> {
     title: &'a str,
     summary: String,
     chapters: Vec<Chapter>,
-    diff: Vec<(&'static str, String)>,
+    diff: Vec<DiffLine>,
     log: &'a [LogLine],
 }
 
 pub fn write_html(ticket: &Ticket, diff: &TicketDiff, log: &[LogLine], path: &Path) -> Result<(), Failure> {
-    let summary = format!(
-        "{} · {} · {} tokens",
-        status(&ticket.card),
-        ticket.card.branch,
-        ticket.usage.total_tokens
-    );
-    super::save(
-        &Page {
-            title: &ticket.card.title,
-            summary,
-            chapters: chapters(ticket),
-            diff: diff_lines(&diff.diff),
-            log,
-        },
-        path,
-    )
+    let card = &ticket.card;
+    let page = Page {
+        title: &card.title,
+        summary: format!(
+            "{} · {} · {} tokens",
+            status(card),
+            card.branch,
+            ticket.usage.total_tokens
+        ),
+        chapters: chapters(ticket),
+        diff: diff_lines(&diff.diff),
+        log,
+    };
+    file::save(&page, path)
 }
 
 /// Such as `t-1a2b3c4d · approval (plan) · 0/3 units · $0.12`.
 pub fn status(card: &TicketCard) -> String {
-    let stage = card.stage.map(|stage| format!(" ({stage})")).unwrap_or_default();
-    let units = if card.units_total == 0 {
-        String::new()
-    } else {
-        format!(" · {}/{} units", card.units_done, card.units_total)
-    };
-    format!("{} · {}{stage}{units} · ${:.2}", card.ticket_id, card.state, card.cost)
+    let mut status = format!("{} · {}", card.ticket_id, card.state);
+    if let Some(stage) = card.stage {
+        status.push_str(&format!(" ({stage})"));
+    }
+    if card.units_total > 0 {
+        status.push_str(&format!(" · {}/{} units", card.units_done, card.units_total));
+    }
+    format!("{status} · ${:.2}", card.cost)
 }
 
-fn item(head: impl Into<String>, lines: impl IntoIterator<Item = String>) -> Item {
-    Item {
-        head: head.into(),
-        lines: lines.into_iter().collect(),
-        more: Vec::new(),
+/// The chapters of the record, without the empty ones.
+pub fn chapters(ticket: &Ticket) -> Vec<Chapter> {
+    let chapter = |title, items| Chapter { title, items };
+    let mut chapters = vec![
+        chapter("Request", request_items(ticket)),
+        chapter("Interview", ticket.questions.iter().map(question_item).collect()),
+        chapter("Spec", spec_items(ticket)),
+        chapter("Plan", plan_items(ticket)),
+        chapter("Votes", ticket.rounds.iter().map(round_item).collect()),
+        chapter("Attempts", note_items(ticket)),
+        chapter("Evidence", ticket.evidence.iter().map(evidence_item).collect()),
+        chapter("Approvals", ticket.receipts.iter().map(approval_item).collect()),
+        chapter("Warnings", ticket.warnings.iter().map(Item::new).collect()),
+    ];
+    chapters.retain(|chapter| !chapter.items.is_empty());
+    chapters
+}
+
+/// Adds a list under `head`, unless it is empty.
+fn push_list(items: &mut Vec<Item>, head: &str, lines: &[String]) {
+    if !lines.is_empty() {
+        items.push(Item {
+            lines: lines.to_vec(),
+            ..Item::new(head)
+        });
     }
 }
 
-fn lists<'a>(named: impl IntoIterator<Item = (&'a str, &'a Vec<String>)>) -> impl Iterator<Item = Item> {
-    named
-        .into_iter()
-        .filter(|(_, lines)| !lines.is_empty())
-        .map(|(head, lines)| item(head, lines.clone()))
+fn request_items(ticket: &Ticket) -> Vec<Item> {
+    if ticket.description.is_empty() {
+        Vec::new()
+    } else {
+        vec![Item::new(&ticket.description)]
+    }
 }
 
-/// Those that have anything to say.
-pub fn chapters(ticket: &Ticket) -> Vec<Chapter> {
-    let plain = |text: &String| item(text, []);
-    let receipts = ticket.receipts.iter().map(|receipt| {
-        let by = if receipt.automatic {
-            "automatically"
-        } else {
-            "by the user"
-        };
-        item(
-            format!("{} approved {by} at {}", Stage::from(receipt.gate), receipt.timestamp),
-            [format!("SHA-256 {}", receipt.hash)],
-        )
-    });
-    let all: [(_, Vec<_>); 9] = [
-        (
-            "Request",
-            [&ticket.description]
-                .into_iter()
-                .filter(|text| !text.is_empty())
-                .map(plain)
-                .collect(),
-        ),
-        ("Interview", ticket.questions.iter().map(question).collect()),
-        ("Spec", ticket.spec.iter().flat_map(spec).collect()),
-        (
-            "Plan",
-            ticket
-                .units
-                .iter()
-                .map(unit)
-                .chain(ticket.plan.iter().flat_map(commands))
-                .collect(),
-        ),
-        ("Votes", ticket.rounds.iter().map(round).collect()),
-        ("Attempts", ticket.units.iter().flat_map(notes).collect()),
-        ("Evidence", ticket.evidence.iter().map(evidence).collect()),
-        ("Approvals", receipts.collect()),
-        ("Warnings", ticket.warnings.iter().map(plain).collect()),
-    ];
-    all.into_iter()
-        .filter(|(_, items)| !items.is_empty())
-        .map(|(title, items)| Chapter { title, items })
-        .collect()
+fn question_item(question: &Question) -> Item {
+    let mut item = Item::new(format!("{}: {}", question.id, question.text));
+    if !question.options.is_empty() {
+        item.lines.push(format!("Options: {}", question.options.join(" | ")));
+    }
+    if let Some(answer) = &question.answer {
+        item.lines.push(format!("Answer: {answer}"));
+    }
+    item
 }
 
-fn question(question: &Question) -> Item {
-    let options = (!question.options.is_empty()).then(|| format!("Options: {}", question.options.join(" | ")));
-    let answer = question.answer.as_ref().map(|answer| format!("Answer: {answer}"));
-    item(
-        format!("{}: {}", question.id, question.text),
-        options.into_iter().chain(answer),
-    )
-}
-
-fn spec(spec: &Spec) -> Vec<Item> {
-    let criteria = spec
+fn spec_items(ticket: &Ticket) -> Vec<Item> {
+    let Some(spec) = &ticket.spec else {
+        return Vec::new();
+    };
+    let mut items = vec![Item::new(&spec.problem)];
+    for section in spec.sections() {
+        push_list(&mut items, section.title, section.items);
+    }
+    let criteria: Vec<_> = spec
         .criteria
         .iter()
         .map(|criterion| format!("{}: {}", criterion.id, criterion.text))
         .collect();
-    let named = [
-        ("In scope", &spec.in_scope),
-        ("Out of scope", &spec.out_of_scope),
-        ("Constraints", &spec.constraints),
-        ("Risks", &spec.risks),
-        ("Assumptions", &spec.assumptions),
-        ("Criteria", &criteria),
-    ];
-    [item(&spec.problem, [])].into_iter().chain(lists(named)).collect()
+    push_list(&mut items, "Criteria", &criteria);
+    items
 }
 
-fn unit(
-    UnitRecord {
-        unit, status, commit, ..
-    }: &UnitRecord,
-) -> Item {
-    let joined = [
+fn plan_items(ticket: &Ticket) -> Vec<Item> {
+    let mut items: Vec<_> = ticket.units.iter().map(unit_item).collect();
+    if let Some(plan) = &ticket.plan {
+        push_list(&mut items, "Copied in", &plan.copy);
+        push_list(&mut items, "Setup", &plan.setup);
+        push_list(&mut items, "Final checks", &plan.final_checks);
+    }
+    items
+}
+
+fn unit_item(record: &UnitRecord) -> Item {
+    let unit = &record.unit;
+    let mut item = Item::new(format!("{} ({}): {}", unit.id, record.status, unit.objective));
+    let lists = [
         ("After", &unit.depends_on),
         ("Serves", &unit.spec_refs),
         ("Files", &unit.target_files),
     ];
-    let joined = lists(joined).map(|list| format!("{}: {}", list.head, list.lines.join(", ")));
-    let acceptance = unit.acceptance.iter().map(|line| format!("Accept: {line}"));
-    let checks = unit.verify.iter().map(|command| format!("Check: {command}"));
-    let commit = commit.iter().map(|commit| format!("Commit: {commit}"));
-    item(
-        format!("{} ({status}): {}", unit.id, unit.objective),
-        joined.chain(acceptance).chain(checks).chain(commit),
-    )
+    for (label, values) in lists {
+        if !values.is_empty() {
+            item.lines.push(format!("{label}: {}", values.join(", ")));
+        }
+    }
+    for condition in &unit.acceptance {
+        item.lines.push(format!("Accept: {condition}"));
+    }
+    for command in &unit.verify {
+        item.lines.push(format!("Check: {command}"));
+    }
+    if let Some(commit) = &record.commit {
+        item.lines.push(format!("Commit: {commit}"));
+    }
+    item
 }
 
-fn commands(plan: &Plan) -> impl Iterator<Item = Item> {
-    lists([
-        ("Copied in", &plan.copy),
-        ("Setup", &plan.setup),
-        ("Final checks", &plan.final_checks),
-    ])
-}
-
-fn round(round: &Round) -> Item {
+/// The drafts of one round of the council, best first.
+fn round_item(round: &Round) -> Item {
+    let mut item = Item::new(format!("For the {}", round.stage));
     let mut drafts: Vec<_> = round.drafts.iter().collect();
-    drafts.sort_by_key(|draft| std::cmp::Reverse(round.points(draft.member, |_| true)));
-    let results = drafts.iter().filter(|_| !round.ballots.is_empty()).map(|draft| {
-        let votes = round.ballots.iter().map(|ballot| {
-            format!(
-                "{} from {}",
-                round.points(draft.member, |voter| voter == ballot.member),
-                ballot.model
-            )
+    drafts.sort_by_key(|draft| std::cmp::Reverse(round.total_points(draft.member)));
+    for draft in drafts {
+        if !round.ballots.is_empty() {
+            item.lines.push(vote_result(round, draft));
+        }
+        item.details.push(Detail {
+            summary: format!("The draft of {}", draft.model),
+            text: format!("{:#}", draft.content),
         });
-        let won = if round.winner == Some(draft.member) {
-            " won with"
-        } else {
-            ":"
-        };
-        format!(
-            "{}{won} {} points ({})",
-            draft.model,
-            round.points(draft.member, |_| true),
-            votes.collect::<Vec<_>>().join(", ")
-        )
-    });
-    let more = drafts
-        .iter()
-        .map(|draft| (format!("The draft of {}", draft.model), format!("{:#}", draft.content)));
-    Item {
-        more: more.collect(),
-        ..item(format!("For the {}", round.stage), results.chain(round.remarks.clone()))
+    }
+    item.lines.extend_from_slice(&round.remarks);
+    item
+}
+
+/// Such as `a/x won with 150 points (80 from a/x, 70 from b/y)`.
+fn vote_result(round: &Round, draft: &Draft) -> String {
+    let mut votes = Vec::new();
+    for ballot in &round.ballots {
+        let points = round.points(draft.member, |voter| voter == ballot.member);
+        votes.push(format!("{points} from {}", ballot.model));
+    }
+    let score = format!("{} points ({})", round.total_points(draft.member), votes.join(", "));
+    if round.winner == Some(draft.member) {
+        format!("{} won with {score}", draft.model)
+    } else {
+        format!("{}: {score}", draft.model)
     }
 }
 
-fn notes(record: &UnitRecord) -> impl Iterator<Item = Item> {
-    record.notes.iter().map(|note| {
-        let saved = note.snapshot.iter().map(|name| format!("Saved as {name}"));
-        item(
-            format!("{}, note from the {}", record.unit.id, note.source),
-            [note.text.clone()].into_iter().chain(saved),
-        )
-    })
+fn note_items(ticket: &Ticket) -> Vec<Item> {
+    let mut items = Vec::new();
+    for record in &ticket.units {
+        for note in &record.notes {
+            let mut item = Item::new(format!("{}, note from the {}", record.unit.id, note.source));
+            item.lines.push(note.text.clone());
+            if let Some(git_ref) = &note.snapshot {
+                item.lines.push(format!("Saved as {git_ref}"));
+            }
+            items.push(item);
+        }
+    }
+    items
 }
 
-fn evidence(evidence: &Evidence) -> Item {
-    let subject = evidence.unit.as_ref().map_or("All checks".into(), |unit| {
-        format!("{unit}, attempt {}", evidence.attempt)
-    });
-    let verdict = match (evidence.defects.is_empty(), evidence.checks.is_empty()) {
-        (false, _) => "failed",
-        (true, true) => "unverified",
-        (true, false) => "passed",
+fn evidence_item(evidence: &Evidence) -> Item {
+    let subject = match &evidence.unit {
+        Some(unit) => format!("{unit}, attempt {}", evidence.attempt),
+        None => "All checks".to_owned(),
     };
-    let checks = evidence.checks.iter().map(|check| {
-        let ending = check.exit_code.map_or("stopped".into(), |code| format!("exit {code}"));
-        format!("{ending} after {} ms: {}", check.duration_ms, check.command)
-    });
-    let logs = evidence
-        .checks
-        .iter()
-        .map(|check| format!("{}  {}\n", check.log_hash, check.log_path));
-    let head = format!("{subject}: {verdict} on tree {:.12}", evidence.tree);
-    Item {
-        more: vec![("Logs, each with its SHA-256".into(), logs.collect())],
-        ..item(head, checks.chain(evidence.defects.clone()))
+    let outcome = if !evidence.defects.is_empty() {
+        "failed"
+    } else if evidence.checks.is_empty() {
+        "unverified"
+    } else {
+        "passed"
+    };
+    let mut item = Item::new(format!("{subject}: {outcome} on tree {:.12}", evidence.tree));
+    let mut logs = String::new();
+    for check in &evidence.checks {
+        let status = text::exit_status(check.exit_code);
+        item.lines
+            .push(format!("{status} after {} ms: {}", check.duration_ms, check.command));
+        logs.push_str(&format!("{}  {}\n", check.log_hash, check.log_path));
     }
+    item.lines.extend_from_slice(&evidence.defects);
+    item.details.push(Detail {
+        summary: "Logs, each with its SHA-256".into(),
+        text: logs,
+    });
+    item
+}
+
+fn approval_item(receipt: &Receipt) -> Item {
+    let stage = Stage::from(receipt.gate);
+    let how = if receipt.automatic {
+        "automatically"
+    } else {
+        "by the user"
+    };
+    let mut item = Item::new(format!("{stage} approved {how} at {}", receipt.timestamp));
+    item.lines.push(format!("SHA-256 {}", receipt.hash));
+    item
 }

@@ -18,7 +18,9 @@ use crate::config::{Options, WorktreeScope};
 use crate::host::{Host, Peer, PeerKind, Sink};
 use crate::models::Choice;
 use crate::os::git::without_repository_variables;
-use crate::protocol::{Command, ErrorCode, Event, Failure, Handoff, Outcome, Record, Settled, StopReason, Usage, text};
+use crate::protocol::{
+    Command, ErrorCode, Event, Failure, Handoff, Outcome, Record, Settled, StopReason, Usage, call_headline, text,
+};
 use crate::runtime::{Conversation, Handle, Responder, Start};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,10 +111,7 @@ impl Tap {
                 ..
             } => spend(compacted.usage),
             Event::ToolExecutionStart { tool_name, args, .. } => {
-                let subject = ["command", "pattern", "path"]
-                    .iter()
-                    .find_map(|name| args.get(*name)?.as_str());
-                say(&format!("{tool_name} {}", subject.unwrap_or_default()));
+                say(&format!("{tool_name} {}", call_headline(&args)));
             }
             Event::AutoRetryStart(retry) => say(&format!("retry {}: {}", retry.attempt, retry.error_message)),
             Event::ExtensionError {
