@@ -1,144 +1,191 @@
-//! Where the user writes to the agent: a field with a history and completion.
+//! Where the user writes to the agent: a field with completion and a history of inputs.
 
-use crate::complete::{Candidate, Completer};
+use crate::complete::{Completer, Suggestion};
 use crate::field::Field;
-use crate::panel::{Cursor, Key};
+use crate::key::Key;
+use crate::list::{Selection, list_row};
 use crate::text::{self, Row, span};
 use crate::theme::{MUTED, PLAIN};
 
-const OFFERS_SHOWN: usize = 6;
+const MAX_SUGGESTION_ROWS: usize = 6;
+/// Descriptions line up in a column after the longest suggestion, but no further right than this.
+const MAX_SUGGESTION_WIDTH: usize = 28;
 
 #[derive(Default)]
 pub struct Editor {
     pub field: Field,
     pub completer: Completer,
-    offers: Vec<Candidate>,
-    cursor: Cursor,
-    history: Vec<String>,
-    /// The place in the history that is shown, and the text that it displaced.
-    recalled: Option<(usize, String)>,
+    suggestions: Vec<Suggestion>,
+    selection: Selection,
+    /// Oldest first.
+    past_inputs: Vec<String>,
+    recalled: Option<Recalled>,
+}
+
+/// The state while the field shows a past input.
+struct Recalled {
+    index: usize,
+    /// What the user had typed before, which comes back after the newest input.
+    draft: String,
 }
 
 impl Editor {
-    pub fn remember(&mut self, text: &str) {
-        if !text.trim().is_empty() && self.history.last().is_none_or(|last| last != text) {
-            self.history.push(text.to_owned());
+    pub fn add_past_input(&mut self, text: &str) {
+        let is_repeat = self.past_inputs.last().is_some_and(|last| last == text);
+        if !text.trim().is_empty() && !is_repeat {
+            self.past_inputs.push(text.to_owned());
         }
     }
 
-    /// Empties the field. Its text stays in the history.
-    pub fn take(&mut self) -> String {
+    /// Empties the field and returns its text, which stays among the past inputs.
+    pub fn take_text(&mut self) -> String {
         let text = self.field.text();
-        self.remember(&text);
+        self.add_past_input(&text);
         self.field.set("");
-        self.offers.clear();
+        self.close_suggestions();
         self.recalled = None;
         text
     }
 
-    /// Puts texts back, before whatever has been typed since.
-    pub fn restore(&mut self, texts: impl IntoIterator<Item = String>) {
-        let mut texts: Vec<_> = texts.into_iter().collect();
-        if !texts.is_empty() {
-            texts.extend(Some(self.field.text()).filter(|typed| !typed.is_empty()));
-            self.field.set(&texts.join("\n\n"));
+    /// Puts `text` back in the field, before whatever has been typed since.
+    pub fn restore(&mut self, text: &str) {
+        let typed = self.field.text();
+        if typed.is_empty() {
+            self.field.set(text);
+        } else {
+            self.field.set(&format!("{text}\n\n{typed}"));
         }
     }
 
-    pub fn close_offers(&mut self) {
-        self.offers.clear();
+    pub fn close_suggestions(&mut self) {
+        self.suggestions.clear();
     }
 
-    /// Says whether the key is used up.
-    pub fn key(&mut self, key: Key) -> bool {
-        match (key, self.offers.get(self.cursor.at).cloned()) {
-            (Key::Up | Key::Down, Some(_)) => _ = self.cursor.key(key, self.offers.len()),
-            (Key::Esc, Some(_)) => self.offers.clear(),
-            (Key::Tab, Some(offer)) => self.accept(&offer.text),
-            (Key::Enter, Some(offer)) => {
-                let is_typed_out = self.word() == offer.text;
-                self.accept(&offer.text);
-                // A command that needs no argument runs at once.
-                let is_whole_command = offer.text.starts_with('/') && self.field.text().trim_end() == offer.text;
-                return !(is_typed_out || (is_whole_command && !offer.about.starts_with('<')));
+    fn open_suggestions(&mut self, suggestions: Vec<Suggestion>) {
+        self.suggestions = suggestions;
+        self.selection = Selection::default();
+    }
+
+    /// Returns whether the key was handled. An Enter that was not is the caller's cue to submit the text.
+    pub fn on_key(&mut self, key: Key) -> bool {
+        let Some(suggestion) = self.suggestions.get(self.selection.index).cloned() else {
+            return self.on_editing_key(key);
+        };
+        match key {
+            Key::Up | Key::Down => self.selection.on_key(key, self.suggestions.len()),
+            Key::Esc => self.close_suggestions(),
+            Key::Tab => self.accept(&suggestion),
+            Key::Enter => {
+                let was_typed_in_full = self.word_at_cursor() == suggestion.text;
+                self.accept(&suggestion);
+                let is_only_command =
+                    suggestion.text.starts_with('/') && self.field.text().trim_end() == suggestion.text;
+                let submits = was_typed_in_full || (is_only_command && !suggestion.needs_argument());
+                return !submits;
             }
-            (Key::Tab, None) => self.complete_path(),
-            _ if self.field.key(key) => {
-                let word = self.word();
-                self.offers = self.completer.offer(self.field.before_cursor(), &word);
-                self.cursor = Cursor::default();
-            }
-            (Key::Up, _) => self.recall(-1),
-            (Key::Down, _) => self.recall(1),
+            _ => return self.on_editing_key(key),
+        }
+        true
+    }
+
+    fn on_editing_key(&mut self, key: Key) -> bool {
+        if self.field.on_key(key) {
+            let word = self.word_at_cursor();
+            let suggestions = self.completer.suggest(self.field.before_cursor(), &word);
+            self.open_suggestions(suggestions);
+            return true;
+        }
+        match key {
+            Key::Tab => self.complete_path(),
+            Key::Up => self.recall_earlier(),
+            Key::Down => self.recall_later(),
             _ => return false,
         }
         true
     }
 
-    fn word(&self) -> String {
-        self.field
-            .before_cursor()
-            .rsplit(char::is_whitespace)
-            .next()
-            .unwrap_or_default()
-            .to_owned()
+    fn word_at_cursor(&self) -> String {
+        let line = self.field.before_cursor();
+        line.rsplit(char::is_whitespace).next().unwrap_or_default().to_owned()
     }
 
-    fn accept(&mut self, text: &str) {
-        let space = if text.ends_with('/') { "" } else { " " };
-        self.field
-            .replace_before_cursor(&self.word(), &format!("{text}{space}"));
-        self.offers.clear();
+    fn accept(&mut self, suggestion: &Suggestion) {
+        let mut replacement = suggestion.text.clone();
+        // After a folder, the path goes on.
+        if !replacement.ends_with('/') {
+            replacement.push(' ');
+        }
+        self.field.replace_before_cursor(&self.word_at_cursor(), &replacement);
+        self.close_suggestions();
     }
 
     fn complete_path(&mut self) {
-        let word = self.word();
-        match &self.completer.paths(&word)[..] {
+        let word = self.word_at_cursor();
+        let paths = self.completer.complete_path(&word);
+        match &paths[..] {
             [] => {}
-            [only] => self.accept(&only.text),
-            all @ [first, .., last] => {
-                let shared = first
-                    .text
-                    .chars()
-                    .zip(last.text.chars())
-                    .take_while(|(a, b)| a == b)
-                    .map(|(same, _)| same);
-                self.field.replace_before_cursor(&word, &shared.collect::<String>());
-                (self.offers, self.cursor) = (all.to_vec(), Cursor::default());
+            [only] => self.accept(only),
+            // The paths are sorted, so all of them share what the first and the last do.
+            [first, .., last] => {
+                self.field
+                    .replace_before_cursor(&word, &common_prefix(&first.text, &last.text));
+                self.open_suggestions(paths);
             }
         }
     }
 
-    fn recall(&mut self, step: isize) {
-        let place = self.recalled.as_ref().map_or(self.history.len(), |(place, _)| *place);
-        let Some(place) = place
-            .checked_add_signed(step)
-            .filter(|place| *place <= self.history.len())
-        else {
+    fn recall_earlier(&mut self) {
+        let shown = match &self.recalled {
+            Some(recalled) => recalled.index,
+            None => self.past_inputs.len(),
+        };
+        let Some(index) = shown.checked_sub(1) else {
             return;
         };
-        let draft = self
-            .recalled
-            .take()
-            .map_or_else(|| self.field.text(), |(_, draft)| draft);
-        self.field.set(self.history.get(place).unwrap_or(&draft));
-        self.recalled = (place < self.history.len()).then_some((place, draft));
+        let draft = match self.recalled.take() {
+            Some(recalled) => recalled.draft,
+            None => self.field.text(),
+        };
+        self.field.set(&self.past_inputs[index]);
+        self.recalled = Some(Recalled { index, draft });
     }
 
-    pub fn offer_rows(&mut self, columns: usize) -> Vec<Row> {
-        let widest = self
-            .offers
-            .iter()
-            .map(|offer| text::width(&offer.text))
-            .max()
-            .unwrap_or(0)
-            .min(28);
-        let shown = self.cursor.window(self.offers.len(), OFFERS_SHOWN);
-        let row = |place: usize| {
-            let Candidate { text, about } = &self.offers[place];
-            let spans = vec![span(format!("{text:widest$}  "), PLAIN), span(about, MUTED)];
-            crate::panel::choice_row(spans, String::new(), place == self.cursor.at, columns)
+    fn recall_later(&mut self) {
+        let Some(recalled) = &mut self.recalled else {
+            return;
         };
-        shown.map(row).collect()
+        recalled.index += 1;
+        if let Some(input) = self.past_inputs.get(recalled.index) {
+            self.field.set(input);
+        } else {
+            self.field.set(&recalled.draft);
+            self.recalled = None;
+        }
     }
+
+    pub fn suggestion_rows(&mut self, columns: usize) -> Vec<Row> {
+        let widths = self.suggestions.iter().map(|suggestion| text::width(&suggestion.text));
+        let width = widths.max().unwrap_or(0).min(MAX_SUGGESTION_WIDTH);
+        let mut rows = Vec::new();
+        for index in self
+            .selection
+            .scroll_into_view(self.suggestions.len(), MAX_SUGGESTION_ROWS)
+        {
+            let Suggestion { text, description } = &self.suggestions[index];
+            let label = [span(format!("{text:width$}  "), PLAIN), span(description, MUTED)];
+            rows.push(list_row(&label, "", index == self.selection.index, columns));
+        }
+        rows
+    }
+}
+
+fn common_prefix(first: &str, second: &str) -> String {
+    let mut prefix = String::new();
+    for (left, right) in first.chars().zip(second.chars()) {
+        if left != right {
+            break;
+        }
+        prefix.push(left);
+    }
+    prefix
 }

@@ -1,9 +1,9 @@
-//! A session's entries as a tree, read from `get_entries`.
+//! A session's entries as a tree, read from `get_entries`. Nodes refer to each other by their index.
 
 use std::collections::HashMap;
 
-use rang::protocol::reply::Entries;
-use rang::protocol::{Message, text_of, text_or_blocks};
+use rang_protocol::reply::Entries;
+use rang_protocol::{Message, RawEntry, handoff_task, text_of, text_or_blocks};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -15,23 +15,29 @@ pub struct History {
 pub struct Node {
     pub id: String,
     pub parent: Option<usize>,
-    pub content: Content,
+    pub content: NodeContent,
     pub label: Option<String>,
     /// Whether it is on the way from the root to the leaf.
     pub is_active: bool,
 }
 
-pub enum Content {
+pub enum NodeContent {
     Message(Box<Message>),
+    /// What rang or an extension told the model.
     Note(String),
-    /// What stands for the branch that ended at `from`. With a `task`, it is a handoff.
-    Branch {
-        summary: String,
-        task: Option<String>,
-        from: Option<usize>,
-    },
+    Branch(BranchSummary),
+    /// The summary of a compaction.
     Compaction(String),
     Other,
+}
+
+/// What stands for a branch that was left.
+pub struct BranchSummary {
+    pub summary: String,
+    /// Present if the summary is the handoff of a task.
+    pub task: Option<String>,
+    /// The last node of that branch.
+    pub from: Option<usize>,
 }
 
 /// The fields of every kind of entry that is shown.
@@ -51,77 +57,102 @@ struct Entry {
     label: Option<String>,
 }
 
-/// The place of an entry whose content cannot be read, which still links its children to its parent.
 #[derive(Deserialize, Default)]
 #[serde(rename_all = "camelCase")]
-struct Link {
+struct EntryIds {
     id: String,
     parent_id: Option<String>,
 }
 
+/// An entry whose content cannot be read keeps its ids, since it still links its children to its parent.
+fn parse_entry(raw: &RawEntry) -> Entry {
+    let json = raw.0.get();
+    if let Ok(entry) = serde_json::from_str(json) {
+        return entry;
+    }
+    let EntryIds { id, parent_id } = serde_json::from_str(json).unwrap_or_default();
+    Entry {
+        id,
+        parent_id,
+        ..Entry::default()
+    }
+}
+
 impl History {
-    pub fn new(Entries { entries, leaf_id }: Entries) -> Self {
-        let (mut nodes, mut places) = (Vec::<Node>::new(), HashMap::<String, usize>::new());
-        for raw in entries {
-            let entry = serde_json::from_str(raw.0.get()).unwrap_or_else(|_| {
-                let Link { id, parent_id } = serde_json::from_str(raw.0.get()).unwrap_or_default();
-                Entry {
-                    id,
-                    parent_id,
-                    ..Entry::default()
-                }
-            });
-            let find = |id: Option<String>| places.get(&id?).copied();
+    pub fn new(reply: Entries) -> Self {
+        let mut nodes: Vec<Node> = Vec::new();
+        let mut index_by_id: HashMap<String, usize> = HashMap::new();
+        for raw in reply.entries {
+            let entry = parse_entry(&raw);
+            let index_of = |id: Option<String>| index_by_id.get(&id?).copied();
+            if entry.r#type == "label"
+                && let Some(target) = index_of(entry.target_id)
+            {
+                nodes[target].label = entry.label;
+            }
             let content = match entry.r#type.as_str() {
-                "message" => entry.message.map_or(Content::Other, Content::Message),
+                "message" => entry.message.map_or(NodeContent::Other, NodeContent::Message),
                 "custom_message" if entry.display => {
-                    Content::Note(text_of(&text_or_blocks(entry.content).unwrap_or_default()))
+                    let blocks = text_or_blocks(entry.content).unwrap_or_default();
+                    NodeContent::Note(text_of(&blocks))
                 }
-                "compaction" => Content::Compaction(entry.summary),
-                "branch_summary" => Content::Branch {
+                "compaction" => NodeContent::Compaction(entry.summary),
+                "branch_summary" => NodeContent::Branch(BranchSummary {
                     summary: entry.summary,
-                    task: entry.details["task"].as_str().map(String::from),
-                    from: find(entry.from_id),
-                },
-                "label" => {
-                    find(entry.target_id)
-                        .into_iter()
-                        .for_each(|target| nodes[target].label = entry.label.clone());
-                    Content::Other
-                }
-                _ => Content::Other,
+                    task: handoff_task(&entry.details).map(String::from),
+                    from: index_of(entry.from_id),
+                }),
+                _ => NodeContent::Other,
             };
+            let parent = index_of(entry.parent_id);
+            index_by_id.insert(entry.id.clone(), nodes.len());
             nodes.push(Node {
-                id: entry.id.clone(),
-                parent: find(entry.parent_id),
+                id: entry.id,
+                parent,
                 content,
                 label: None,
                 is_active: false,
             });
-            places.insert(entry.id, nodes.len() - 1);
         }
-        let mut next = leaf_id.and_then(|id| places.get(&id).copied());
-        while let Some(place) = next {
-            nodes[place].is_active = true;
-            next = nodes[place].parent;
+        let mut next = reply.leaf_id.and_then(|id| index_by_id.get(&id).copied());
+        while let Some(index) = next {
+            nodes[index].is_active = true;
+            next = nodes[index].parent;
         }
         Self { nodes }
     }
 
-    /// The entries of the branch that ended at `from`, oldest first, through all the passes of a task.
-    pub fn left_behind(&self, from: Option<usize>) -> Vec<usize> {
-        let earlier = |place: &usize| match self.nodes[*place] {
-            Node {
-                content: Content::Branch { from: Some(from), .. },
-                is_active: false,
-                ..
-            } => Some(from),
-            Node { parent, .. } => parent,
-        };
-        let mut places: Vec<_> = std::iter::successors(from, earlier)
-            .take_while(|place| !self.nodes[*place].is_active)
-            .collect();
-        places.reverse();
-        places
+    /// The nodes from the root to the leaf.
+    pub fn active_branch(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().filter(|node| node.is_active)
+    }
+
+    /// The nodes that `branch` stands for, oldest first, through all the passes of a task.
+    pub fn summarised_nodes(&self, branch: &BranchSummary) -> Vec<&Node> {
+        let mut nodes = Vec::new();
+        let mut next = branch.from;
+        while let Some(index) = next {
+            let node = &self.nodes[index];
+            if node.is_active {
+                break;
+            }
+            nodes.push(node);
+            next = match &node.content {
+                // The handoff of an earlier pass leads on to the turns of that pass.
+                NodeContent::Branch(earlier_pass) => earlier_pass.from.or(node.parent),
+                _ => node.parent,
+            };
+        }
+        nodes.reverse();
+        nodes
+    }
+}
+
+impl Node {
+    pub fn user_message(&self) -> Option<&Message> {
+        match &self.content {
+            NodeContent::Message(message) if matches!(**message, Message::User(_)) => Some(message),
+            _ => None,
+        }
     }
 }

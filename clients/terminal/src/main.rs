@@ -1,11 +1,16 @@
-//! A terminal client. It starts `rang`, and knows it only through `rang::protocol`.
+//! A terminal client. It starts `rang`, and knows it only through the `rang-protocol` crate.
 
 mod app;
 mod chat;
 mod complete;
 mod editor;
+mod external_editor;
 mod field;
 mod history;
+mod input;
+mod key;
+mod layout;
+mod list;
 mod panel;
 mod screen;
 mod server;
@@ -13,16 +18,17 @@ mod text;
 mod theme;
 mod tickets;
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use crossterm::event::Event;
-use rang::protocol::Record;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 use app::{App, Effect};
+use input::Input;
 use screen::Screen;
 use server::Server;
 
@@ -37,111 +43,142 @@ rang is looked for beside this program, and then on PATH. Inside, F1 lists the k
 /// While the server streams, frames are at least this far apart. A key gets its frame at once.
 const FRAME_GAP: Duration = Duration::from_millis(16);
 
-/// Everything that wakes the client.
-enum Input {
-    Terminal(Event),
-    Record(Box<Record>),
-    /// A line of the server's stderr.
-    Complaint(String),
-    ServerGone,
-    Signal(i32),
-}
-
-enum Ending {
+/// Why the client stops.
+enum Exit {
     Quit,
-    ServerGone,
+    ServerExited,
     Signal(i32),
 }
 
 fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().skip(1).collect();
-    match args.first().and_then(|arg| arg.to_str()) {
-        Some("-h" | "--help") => println!("{USAGE}"),
-        Some("-v" | "--version") => println!("{}", env!("CARGO_PKG_VERSION")),
-        _ if !io::stdin().is_terminal() || !io::stdout().is_terminal() => {
-            eprintln!("rang-tui needs a terminal. In a script, use rang -p or rang --batch.");
-            return ExitCode::from(2);
-        }
-        _ => {
-            return run(&args).unwrap_or_else(|error| {
-                eprintln!("rang-tui: {error}");
-                ExitCode::FAILURE
-            });
+    let first_arg = args.first().and_then(|arg| arg.to_str());
+    if matches!(first_arg, Some("-h" | "--help")) {
+        println!("{USAGE}");
+        return ExitCode::SUCCESS;
+    }
+    if matches!(first_arg, Some("-v" | "--version")) {
+        println!("{}", env!("CARGO_PKG_VERSION"));
+        return ExitCode::SUCCESS;
+    }
+    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        eprintln!("rang-tui needs a terminal. In a script, use rang -p or rang --batch.");
+        return ExitCode::from(2);
+    }
+    match run(&args) {
+        Ok(code) => code,
+        Err(error) => {
+            eprintln!("rang-tui: {error}");
+            ExitCode::FAILURE
         }
     }
-    ExitCode::SUCCESS
 }
 
-fn run(args: &[std::ffi::OsString]) -> io::Result<ExitCode> {
+fn run(args: &[OsString]) -> io::Result<ExitCode> {
     let (sender, inputs) = mpsc::channel();
     forward_signals(sender.clone())?;
     let mut app = App::new(Server::start(args, sender.clone())?);
-    let ending = Screen::open(sender).and_then(|mut screen| serve(&mut app, &mut screen, &inputs));
-    let status = if matches!(ending, Ok(Ending::ServerGone)) {
-        app.server.wait()?
-    } else {
-        app.server.stop(&inputs)?
+    // An error of the terminal is held back until the server has saved and stopped.
+    let exit = event_loop(&mut app, sender, &inputs);
+    let server_status = match exit {
+        Ok(Exit::ServerExited) => app.server.wait()?,
+        _ => app.server.stop(&inputs)?,
     };
-    let code = match ending? {
+    let code = match exit? {
         // After a hang-up there is nowhere to print.
-        Ending::Signal(SIGHUP) => return Ok(ExitCode::from(128 + SIGHUP as u8)),
-        Ending::Signal(signal) => 128 + signal as u8,
-        Ending::Quit => 0,
-        Ending::ServerGone => {
-            app.last_words().for_each(|line| eprintln!("{line}"));
-            eprintln!("rang-tui: rang ended ({status})");
-            status.code().filter(|code| *code != 0).unwrap_or(1) as u8
+        Exit::Signal(SIGHUP) => return Ok(signal_exit_code(SIGHUP)),
+        Exit::Signal(signal) => signal_exit_code(signal),
+        Exit::Quit => ExitCode::SUCCESS,
+        Exit::ServerExited => {
+            for line in app.recent_diagnostics() {
+                eprintln!("{line}");
+            }
+            eprintln!("rang-tui: rang ended ({server_status})");
+            match server_status.code() {
+                None | Some(0) => ExitCode::FAILURE,
+                Some(code) => ExitCode::from(code as u8),
+            }
         }
     };
-    app.resume_hint().into_iter().for_each(|hint| eprintln!("{hint}"));
-    Ok(ExitCode::from(code))
+    if let Some(hint) = app.resume_hint() {
+        eprintln!("{hint}");
+    }
+    Ok(code)
 }
 
-fn serve(app: &mut App, screen: &mut Screen, inputs: &Receiver<Input>) -> io::Result<Ending> {
+/// The code by which shells report a process that a signal ended.
+fn signal_exit_code(signal: i32) -> ExitCode {
+    ExitCode::from(128 + signal as u8)
+}
+
+/// Draws a frame, handles the inputs that arrive until the next is due, and repeats.
+fn event_loop(app: &mut App, sender: Sender<Input>, inputs: &Receiver<Input>) -> io::Result<Exit> {
+    let mut screen = Screen::open(sender)?;
     loop {
         app.refresh_if_stale();
         screen.draw(|frame| app.draw(frame))?;
-        let mut due = Instant::now() + FRAME_GAP;
+        let mut frame_due = Instant::now() + FRAME_GAP;
         // With no spinner to turn, this sleeps until something happens.
-        let mut next = inputs.recv_timeout(app.next_tick().unwrap_or(Duration::MAX)).ok();
-        while let Some(input) = next {
-            match input {
-                Input::Terminal(event) => {
-                    app.on_terminal(event);
-                    due = Instant::now();
-                }
-                Input::Record(record) => app.on_record(*record),
-                Input::Complaint(line) => app.on_complaint(&line),
-                Input::ServerGone => return Ok(Ending::ServerGone),
-                Input::Signal(signal) => return Ok(Ending::Signal(signal)),
+        let mut timeout = app.next_tick().unwrap_or(Duration::MAX);
+        while let Ok(input) = inputs.recv_timeout(timeout) {
+            if matches!(input, Input::Terminal(_)) {
+                frame_due = Instant::now();
             }
-            for effect in std::mem::take(&mut app.effects) {
-                match effect {
-                    Effect::Quit => return Ok(Ending::Quit),
-                    Effect::Suspend => screen.suspend()?,
-                    Effect::Title(title) => screen.set_title(&title)?,
-                    Effect::Copy(text) => screen.copy(&text)?,
-                    Effect::ToggleMouse => screen.toggle_mouse()?,
-                    Effect::EditOutside => app.edit_outside(screen)?,
-                }
+            if let Some(exit) = handle_input(app, &mut screen, input)? {
+                return Ok(exit);
             }
+            // Inputs that already wait are handled before the frame, but a flood of them must not hold it up.
             let now = Instant::now();
-            next = if now > due + FRAME_GAP {
-                None
-            } else {
-                inputs.recv_timeout(due.duration_since(now)).ok()
-            };
+            if now > frame_due + FRAME_GAP {
+                break;
+            }
+            timeout = frame_due.duration_since(now);
         }
     }
 }
 
+fn handle_input(app: &mut App, screen: &mut Screen, input: Input) -> io::Result<Option<Exit>> {
+    match input {
+        Input::Terminal(event) => app.on_terminal_event(event),
+        Input::Record(record) => app.on_record(*record),
+        Input::Diagnostic(line) => app.on_diagnostic(&line),
+        Input::ServerExited => return Ok(Some(Exit::ServerExited)),
+        Input::Signal(signal) => return Ok(Some(Exit::Signal(signal))),
+    }
+    for effect in std::mem::take(&mut app.effects) {
+        match effect {
+            Effect::Quit => return Ok(Some(Exit::Quit)),
+            Effect::Suspend => screen.suspend()?,
+            Effect::SetTitle(title) => screen.set_title(&title)?,
+            Effect::Copy(text) => screen.copy(&text)?,
+            Effect::ToggleMouse => screen.toggle_mouse()?,
+            Effect::OpenExternalEditor => edit_externally(app, screen)?,
+        }
+    }
+    Ok(None)
+}
+
+/// Has the user edit the focused field in `$VISUAL` or `$EDITOR`.
+fn edit_externally(app: &mut App, screen: &mut Screen) -> io::Result<()> {
+    if let Some(field) = app.focused_field() {
+        let edited = screen.while_released(|| external_editor::edit(&field.text()))?;
+        match edited {
+            Ok(text) => field.set(text.trim_end_matches('\n')),
+            Err(error) => app.show_error(&format!("The editor failed, so the text is as it was: {error}")),
+        }
+    }
+    screen.resume_input();
+    Ok(())
+}
+
 fn forward_signals(sender: Sender<Input>) -> io::Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
+    let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
     std::thread::spawn(move || {
-        signals
-            .forever()
-            .try_for_each(|signal| sender.send(Input::Signal(signal)))
-            .is_ok()
+        for signal in signals.forever() {
+            if sender.send(Input::Signal(signal)).is_err() {
+                break;
+            }
+        }
     });
     Ok(())
 }

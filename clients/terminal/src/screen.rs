@@ -1,8 +1,7 @@
 //! The terminal: taken over on opening, and given back on every way out.
 
-use std::io::{self, BufWriter, Stdout, Write};
-use std::process::Command;
-use std::sync::mpsc::{self, Sender};
+use std::io::{self, BufWriter, Stdout};
+use std::sync::mpsc::{self, Receiver, Sender};
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{
@@ -20,8 +19,9 @@ use ratatui::style::Color;
 use ratatui::{Frame, Terminal};
 use signal_hook::consts::{SIGHUP, SIGTSTP};
 
-use crate::panel::Key;
-use crate::{Input, text};
+use crate::input::Input;
+use crate::key::{EXTERNAL_EDITOR_KEY, Key};
+use crate::text;
 
 /// Clicks and the wheel. crossterm's own command also asks for every movement, each of which would wake the client.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
@@ -29,8 +29,8 @@ const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
 const SAVE_TITLE: &str = "\x1b[22;2t";
 const RESTORE_TITLE: &str = "\x1b[23;2t";
 
-/// After this key nothing is read until [`Screen::edit`] is done, so that the user's editor gets all the input.
-pub const EDIT_OUTSIDE: Key = Key::Ctrl('g');
+/// Large enough for a frame to reach the terminal in one write.
+const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
 pub struct Screen {
     terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
@@ -41,28 +41,21 @@ pub struct Screen {
 
 impl Screen {
     pub fn open(inputs: Sender<Input>) -> io::Result<Self> {
-        let report = std::panic::take_hook();
+        let report_panic = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
-            give_back();
-            report(panic);
+            restore_terminal();
+            report_panic(panic);
         }));
         let (resume_reading, resumed) = mpsc::channel();
+        let output = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, io::stdout());
         let mut screen = Self {
-            terminal: Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?,
+            terminal: Terminal::new(CrosstermBackend::new(output))?,
             resume_reading,
             has_colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
             has_mouse: true,
         };
         screen.take_over()?;
-        std::thread::spawn(move || {
-            while let Ok(event) = event::read() {
-                let pauses = matches!(event, Event::Key(key) if Key::from(key) == EDIT_OUTSIDE);
-                if inputs.send(Input::Terminal(event)).is_err() || (pauses && resumed.recv().is_err()) {
-                    return;
-                }
-            }
-            let _ = inputs.send(Input::Signal(SIGHUP));
-        });
+        std::thread::spawn(move || forward_events(&inputs, &resumed));
         Ok(screen)
     }
 
@@ -86,37 +79,37 @@ impl Screen {
         self.terminal.draw(|frame| {
             paint(frame);
             if !self.has_colour {
-                frame
-                    .buffer_mut()
-                    .content
-                    .iter_mut()
-                    .for_each(|cell| cell.fg = Color::Reset);
+                for cell in &mut frame.buffer_mut().content {
+                    cell.fg = Color::Reset;
+                }
             }
         })?;
         execute!(self.terminal.backend_mut(), EndSynchronizedUpdate)
     }
 
     pub fn suspend(&mut self) -> io::Result<()> {
-        give_back();
+        restore_terminal();
+        // This returns once the user has brought the client back.
         signal_hook::low_level::raise(SIGTSTP)?;
         self.take_over()
     }
 
-    /// Lends the terminal to the user's editor, if there is a text. The inner error is the editor's.
-    pub fn edit(&mut self, text: Option<String>) -> io::Result<Option<io::Result<String>>> {
-        let edited = text.map(|text| {
-            give_back();
-            run_editor(&text)
-        });
-        if edited.is_some() {
-            self.take_over()?;
-        }
+    /// Runs `program` with the terminal as it was before the client started.
+    pub fn while_released<T>(&mut self, program: impl FnOnce() -> T) -> io::Result<T> {
+        restore_terminal();
+        let result = program();
+        self.take_over()?;
+        Ok(result)
+    }
+
+    /// Goes on reading the terminal, which stops at each [`EXTERNAL_EDITOR_KEY`].
+    pub fn resume_input(&self) {
+        // The reader is gone only after a hang-up, which it has reported.
         let _ = self.resume_reading.send(());
-        Ok(edited)
     }
 
     pub fn set_title(&mut self, title: &str) -> io::Result<()> {
-        execute!(io::stdout(), SetTitle(text::shown(title)))
+        execute!(io::stdout(), SetTitle(text::sanitize(title)))
     }
 
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
@@ -131,11 +124,11 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        give_back();
+        restore_terminal();
     }
 }
 
-fn give_back() {
+fn restore_terminal() {
     if terminal::is_raw_mode_enabled().unwrap_or(true) {
         // A terminal that has hung up refuses both, and needs neither.
         let _ = execute!(
@@ -152,15 +145,17 @@ fn give_back() {
     }
 }
 
-fn run_editor(text: &str) -> io::Result<String> {
-    let mut file = tempfile::Builder::new().prefix("rang-").suffix(".md").tempfile()?;
-    file.write_all(text.as_bytes())?;
-    let status = Command::new("sh")
-        .args(["-c", r#"${VISUAL:-${EDITOR:-vi}} "$0""#])
-        .arg(file.path())
-        .status()?;
-    if !status.success() {
-        return Err(io::Error::other(status.to_string()));
+fn forward_events(inputs: &Sender<Input>, resumed: &Receiver<()>) {
+    while let Ok(event) = event::read() {
+        let opens_editor = matches!(event, Event::Key(key) if Key::from(key) == EXTERNAL_EDITOR_KEY);
+        if inputs.send(Input::Terminal(event)).is_err() {
+            return;
+        }
+        // Nothing is read while the user's editor runs, so that it gets all the input.
+        if opens_editor && resumed.recv().is_err() {
+            return;
+        }
     }
-    std::fs::read_to_string(file.path())
+    // A terminal that cannot be read has hung up.
+    let _ = inputs.send(Input::Signal(SIGHUP));
 }

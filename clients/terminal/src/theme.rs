@@ -1,12 +1,13 @@
 //! The styles. They use the terminal's own palette and no background, and no meaning rests on colour alone.
 
-use rang::protocol::NoticeLevel;
+use rang_protocol::NoticeLevel;
 use ratatui::style::{Color, Modifier, Style};
+use ratatui::text::Span;
 
 pub const PLAIN: Style = Style::new();
 pub const MUTED: Style = PLAIN.add_modifier(Modifier::DIM);
 pub const STRONG: Style = PLAIN.add_modifier(Modifier::BOLD);
-pub const THOUGHT: Style = MUTED.add_modifier(Modifier::ITALIC);
+pub const THINKING: Style = MUTED.add_modifier(Modifier::ITALIC);
 pub const SELECTED: Style = PLAIN
     .fg(Color::Reset)
     .add_modifier(Modifier::REVERSED)
@@ -18,16 +19,25 @@ pub const GOOD: Style = PLAIN.fg(Color::Green);
 pub const WARNING: Style = PLAIN.fg(Color::Yellow);
 pub const BAD: Style = PLAIN.fg(Color::Red);
 
-/// The mark and the style of a notice.
-pub fn notice(level: NoticeLevel) -> (&'static str, Style) {
+/// The symbol before a notice, in the style of the notice.
+pub fn notice_mark(level: NoticeLevel) -> Span<'static> {
     match level {
-        NoticeLevel::Info => ("· ", MUTED),
-        NoticeLevel::Warning => ("! ", WARNING),
-        NoticeLevel::Error => ("✗ ", BAD),
+        NoticeLevel::Info => Span::styled("· ", MUTED),
+        NoticeLevel::Warning => Span::styled("! ", WARNING),
+        NoticeLevel::Error => Span::styled("✗ ", BAD),
     }
 }
 
-/// The mark and the style of something that passed or failed.
-pub fn verdict(passed: bool) -> (&'static str, Style) {
-    if passed { ("✓ ", GOOD) } else { ("✗ ", BAD) }
+/// The symbol before something that passed or failed.
+pub fn result_mark(passed: bool) -> Span<'static> {
+    if passed {
+        Span::styled("✓ ", GOOD)
+    } else {
+        Span::styled("✗ ", BAD)
+    }
+}
+
+/// The symbol before something that can be opened and folded.
+pub fn fold_mark(is_open: bool, style: Style) -> Span<'static> {
+    Span::styled(if is_open { "▾ " } else { "▸ " }, style)
 }

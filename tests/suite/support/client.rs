@@ -10,7 +10,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use super::{PATIENCE, Records, Value, json};
 
 static SCHEMA: LazyLock<jsonschema::Validator> =
-    LazyLock::new(|| jsonschema::validator_for(&rang::protocol::schema::any_record()).unwrap());
+    LazyLock::new(|| jsonschema::validator_for(&rang_protocol::schema::any_record()).unwrap());
 
 #[track_caller]
 pub fn parse_record(line: &[u8]) -> Value {

@@ -1,36 +1,39 @@
-//! The next request: where its parts come from, and every word of it.
+//! The page that shows the next request: where its parts come from, and every word of it.
 
-use rang::protocol::command::GetContext;
-use rang::protocol::reply::ContextPart;
+use rang_protocol::command::GetContext;
+use rang_protocol::reply::{Context, ContextPart};
 use serde_json::Value;
 
-use super::App;
-use crate::panel::Reader;
-use crate::text::{Sheet, gauge, span};
+use super::state::App;
+use crate::panel::{Reader, Tab};
+use crate::text::{RowWriter, gauge, span};
 use crate::theme::{ACCENT, PLAIN};
+
+const GAUGE_CELLS: usize = 10;
 
 impl App {
     pub(super) fn show_context(&mut self) {
-        self.ask(GetContext {}, |app, context| {
-            let request: Value = serde_json::from_str(context.request.get()).unwrap_or_default();
-            let title = format!("What the model gets next: about {} tokens", context.tokens);
-            app.open(Reader::new(
-                &title,
-                &["Parts", "Request", "JSON"],
-                move |tab, sheet| match tab {
-                    0 => write_parts(sheet, &context.parts),
-                    1 => sheet.outline(&request),
-                    _ => sheet.text(&format!("{request:#}"), PLAIN),
-                },
-            ));
-        });
+        self.request(GetContext {}, |app, context| app.open_panel(context_page(context)));
     }
 }
 
-fn write_parts(sheet: &mut Sheet, parts: &[ContextPart]) {
-    let largest = parts.iter().map(|part| part.tokens).fold(1, u64::max);
-    for ContextPart { source, tokens } in parts {
-        let size = format!("{tokens:>7} {} ", gauge(*tokens as f64 / largest as f64, 10));
-        sheet.under(span(size, ACCENT), |sheet| sheet.text(source, PLAIN));
+fn context_page(context: Context) -> Reader {
+    let title = format!("What the model gets next: about {} tokens", context.tokens);
+    let request: Value = serde_json::from_str(context.request.get()).unwrap_or_default();
+    let pretty_json = format!("{request:#}");
+    let tabs = vec![
+        Tab::new("Parts", move |out| write_parts(out, &context.parts)),
+        Tab::new("Request", move |out| out.json(&request)),
+        Tab::new("JSON", move |out| out.text(&pretty_json, PLAIN)),
+    ];
+    Reader::new(&title, tabs)
+}
+
+fn write_parts(out: &mut RowWriter, parts: &[ContextPart]) {
+    let largest = parts.iter().map(|part| part.tokens).max().unwrap_or(0);
+    for part in parts {
+        let share = part.tokens as f64 / largest.max(1) as f64;
+        let size = format!("{:>7} {} ", part.tokens, gauge(share, GAUGE_CELLS));
+        out.indented(span(size, ACCENT), |out| out.text(&part.source, PLAIN));
     }
 }

@@ -1,140 +1,167 @@
-//! The screen, from the bottom up: the footer, the editor or a panel, and the chat or a page.
+//! The screen, from the bottom up: the footer, the editor or a dialog, and the chat or a page.
+
+use std::time::Duration;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
+use ratatui::text::Span;
 use ratatui::widgets::Clear;
 
-use super::{App, SPINNER_STEP};
-use crate::panel::{after_label, take_bottom, take_top};
-use crate::text::{self, Row, Sheet, span};
-use crate::theme::{self, ACCENT, HEADING, MUTED, PLAIN, TASK, WARNING};
+use super::footer::footer_rows;
+use super::help::write_welcome;
+use super::state::{App, Placement};
+use crate::layout::{draw_label, take_bottom, take_top};
+use crate::panel::PanelStack;
+use crate::text::{self, Row, RowWriter, span};
+use crate::theme::{ACCENT, HEADING, MUTED, PLAIN, TASK, WARNING, notice_mark};
 
-const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
+const SPINNER_FRAMES: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
+const SPINNER_INTERVAL: Duration = Duration::from_millis(120);
+const PROMPT: &str = "› ";
 
-/// Draws rows at the bottom of `area`, in at most half of it.
-fn stack(frame: &mut Frame, area: &mut Rect, rows: &[Row]) {
-    text::paint(
-        frame,
-        take_bottom(area, rows.len().min(area.height.div_ceil(2).into())),
-        rows,
-    );
+/// Draws `rows` at the bottom of `area`, in at most half of it, and cuts that part off.
+fn draw_at_bottom(frame: &mut Frame, area: &mut Rect, rows: &[Row]) {
+    let max_height = usize::from(area.height.div_ceil(2));
+    let bottom = take_bottom(area, rows.len().min(max_height));
+    text::paint(frame, bottom, rows);
 }
 
 impl App {
+    /// How soon the screen has to be drawn again even if nothing happens, which is only while the spinner turns.
+    pub fn next_tick(&self) -> Option<Duration> {
+        let shows_spinner = self.panels.is_empty() && self.activity.spinner().is_some();
+        if shows_spinner { Some(SPINNER_INTERVAL) } else { None }
+    }
+
     pub fn draw(&mut self, frame: &mut Frame) {
         let mut area = frame.area();
         let columns = usize::from(area.width);
-        stack(frame, &mut area, &self.footer(columns));
-        if let Some((level, flash)) = &self.flash {
-            stack(
-                frame,
-                &mut area,
-                &Sheet::rows(columns, |sheet| sheet.marked(theme::notice(*level), flash)),
-            );
+        draw_at_bottom(frame, &mut area, &footer_rows(self, columns));
+        if let Some(flash) = &self.flash {
+            let rows = RowWriter::render(columns, |out| out.marked(notice_mark(flash.level), &flash.text));
+            draw_at_bottom(frame, &mut area, &rows);
         }
-        let mut layers = std::mem::take(&mut self.layers);
-        let panel_height = layers.last_mut().and_then(|top| top.panel.height(columns));
-        let panel_area = take_bottom(&mut area, panel_height.unwrap_or(0));
-        if layers.is_empty() {
-            self.draw_editor(frame, &mut area);
+        if self.panels.is_empty() {
+            self.draw_editor_area(frame, &mut area);
+            self.draw_chat(frame, area);
+        } else {
+            // The panels read the application while they draw, so they are moved out of it for that time.
+            let mut panels = std::mem::replace(&mut self.panels, PanelStack::new());
+            self.draw_panels(&mut panels, frame, area);
+            self.panels = panels;
         }
-        match layers
-            .iter_mut()
-            .rev()
-            .find_map(|layer| layer.panel.height(columns).is_none().then_some(layer))
-        {
-            // A panel covers the page's last row, which lists keys that are then out of reach.
-            Some(page) => page.panel.draw(
-                self,
-                frame,
-                Rect {
-                    height: area.height + panel_area.height.min(1),
-                    ..area
-                },
-            ),
-            None => {
-                if self.chat.is_unused() {
-                    let welcome = Sheet::rows(columns, |sheet| self.write_welcome(sheet));
-                    text::paint(frame, take_top(&mut area, welcome.len()), &welcome);
-                }
-                self.chat.draw(frame, area);
+    }
+
+    /// Draws the topmost page or else the chat, and the top panel below that if it is a dialog.
+    fn draw_panels(&mut self, panels: &mut PanelStack<Self>, frame: &mut Frame, mut area: Rect) {
+        let dialog_height = panels.top().map_or(0, |top| top.dialog_height(area.width.into()));
+        let dialog_area = take_bottom(&mut area, dialog_height);
+        if let Some(page) = panels.top_page() {
+            // A dialog covers the page's last row, which lists keys that are then out of reach.
+            if dialog_area.height > 0 {
+                area.height += 1;
             }
+            page.draw(self, frame, area);
+        } else {
+            self.draw_chat(frame, area);
         }
-        if let Some(top) = layers.last_mut().filter(|_| panel_height.is_some()) {
-            frame.render_widget(Clear, panel_area);
-            top.panel.draw(self, frame, panel_area);
+        if let Some(top) = panels.top()
+            && !top.is_page()
+        {
+            frame.render_widget(Clear, dialog_area);
+            top.draw(self, frame, dialog_area);
         }
-        self.layers = layers;
+    }
+
+    fn draw_chat(&mut self, frame: &mut Frame, mut area: Rect) {
+        if self.chat.transcript.is_unused() {
+            let cwd = self.session.state.as_ref().map(|state| state.cwd.as_str());
+            let welcome = RowWriter::render(area.width.into(), |out| write_welcome(out, cwd));
+            text::paint(frame, take_top(&mut area, welcome.len()), &welcome);
+        }
+        self.chat.draw(frame, area);
+    }
+
+    /// Draws the editor and what surrounds it at the bottom of `area`, and cuts that part off.
+    fn draw_editor_area(&mut self, frame: &mut Frame, area: &mut Rect) {
+        let columns = usize::from(area.width);
+        draw_at_bottom(frame, area, &self.widget_rows(Placement::BelowEditor, columns));
+        draw_at_bottom(frame, area, &[text::rule(span("", PLAIN), columns)]);
+        self.draw_editor(frame, area);
+        let status = text::justify(self.activity_label(), vec![self.view_hint()], span("─", MUTED), columns);
+        draw_at_bottom(frame, area, &[status]);
+        draw_at_bottom(frame, area, &self.editor.suggestion_rows(columns));
+        draw_at_bottom(frame, area, &self.widget_rows(Placement::AboveEditor, columns));
+        draw_at_bottom(frame, area, &self.queue_rows(columns));
     }
 
     fn draw_editor(&mut self, frame: &mut Frame, area: &mut Rect) {
-        let columns = usize::from(area.width);
-        stack(frame, area, &self.widget_rows(true, columns));
-        stack(frame, area, &[text::rule(span("", PLAIN), columns)]);
+        let runs_as_task = self.session.state.as_ref().is_some_and(|state| state.boomerang.auto);
+        let placeholder = if self.activity.run_started.is_some() {
+            "Enter steers · Alt+Enter queues a follow-up"
+        } else if runs_as_task {
+            "The next prompt runs as a task"
+        } else {
+            ""
+        };
+        let field = &mut self.editor.field;
+        field.placeholder = placeholder.into();
 
-        let is_armed = self.state.as_ref().is_some_and(|state| state.boomerang.auto);
-        self.editor.field.placeholder = String::from(match self.work.run {
-            Some(_) => "Enter steers · Alt+Enter queues a follow-up",
-            None if is_armed => "The next prompt runs as a task",
-            None => "",
-        });
-        let height = self
-            .editor
-            .field
-            .height(columns.saturating_sub(2))
-            .min((area.height / 2).max(1).into());
-        let inside = after_label(
-            frame,
-            take_bottom(area, height),
-            span("› ", if is_armed { TASK } else { HEADING }),
-        );
-        self.editor.field.draw(frame, inside, true);
-
-        stack(frame, area, &[self.status_rule(columns)]);
-        stack(frame, area, &self.editor.offer_rows(columns));
-        stack(frame, area, &self.widget_rows(false, columns));
-        stack(frame, area, &self.queue_rows(columns));
+        let prompt = span(PROMPT, if runs_as_task { TASK } else { HEADING });
+        let text_width = usize::from(area.width).saturating_sub(prompt.width());
+        let max_height = usize::from(area.height / 2).max(1);
+        let height = field.height(text_width).min(max_height);
+        let text_area = draw_label(frame, take_bottom(area, height), prompt);
+        field.draw(frame, text_area, true);
     }
 
-    fn status_rule(&self, columns: usize) -> Row {
-        let doing = match self.activity() {
-            Some((name, since)) => {
-                let turn = SPINNER[(since.elapsed().as_millis() / SPINNER_STEP.as_millis()) as usize % SPINNER.len()];
-                vec![
-                    span(format!("─ {turn} {name} "), ACCENT),
-                    span(format!("{}s · Esc aborts ", since.elapsed().as_secs()), MUTED),
-                ]
-            }
-            None if self.work.shells > 0 => {
-                vec![span("─ Running your command ", ACCENT), span("· Esc stops it ", MUTED)]
-            }
-            None => vec![],
-        };
-        let hint = match (self.chat.has_selection(), self.chat.is_scrolled()) {
-            (true, _) => span(" ↑↓ select · Enter open · Esc back ─", WARNING),
-            (_, true) => span(" more below · End ─", WARNING),
-            _ => span("", PLAIN),
-        };
-        text::spread(doing, vec![hint], span("─", MUTED), columns)
+    fn activity_label(&self) -> Vec<Span<'static>> {
+        if let Some(phase) = self.activity.spinner() {
+            let elapsed = phase.started.elapsed();
+            let ticks = (elapsed.as_millis() / SPINNER_INTERVAL.as_millis()) as usize;
+            let spinner = SPINNER_FRAMES[ticks % SPINNER_FRAMES.len()];
+            vec![
+                span(format!("─ {spinner} {} ", phase.name), ACCENT),
+                span(format!("{}s · Esc aborts ", elapsed.as_secs()), MUTED),
+            ]
+        } else if self.activity.running_shells > 0 {
+            vec![span("─ Running your command ", ACCENT), span("· Esc stops it ", MUTED)]
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn view_hint(&self) -> Span<'static> {
+        if self.chat.has_selection() {
+            span(" ↑↓ select · Enter open · Esc back ─", WARNING)
+        } else if self.chat.is_scrolled() {
+            span(" more below · End ─", WARNING)
+        } else {
+            span("", PLAIN)
+        }
     }
 
     fn queue_rows(&self, columns: usize) -> Vec<Row> {
-        let queues = self
-            .work
-            .queued
-            .iter()
-            .flat_map(|queued| [("Steering: ", &queued.steering), ("Follow-up: ", &queued.follow_up)]);
-        let rows =
-            queues.flat_map(|(kind, texts)| texts.iter().map(move |text| [span(kind, MUTED), span(text, PLAIN)]));
-        rows.map(|row| text::fit(row, columns)).collect()
+        let Some(queued) = &self.activity.queued else {
+            return Vec::new();
+        };
+        let row = |label: &str, message: &str| text::truncate([span(label, MUTED), span(message, PLAIN)], columns);
+        let mut rows = Vec::new();
+        for message in &queued.steering {
+            rows.push(row("Steering: ", message));
+        }
+        for message in &queued.follow_up {
+            rows.push(row("Follow-up: ", message));
+        }
+        rows
     }
 
-    fn widget_rows(&self, below: bool, columns: usize) -> Vec<Row> {
-        let lines = self
-            .widgets
+    fn widget_rows(&self, placement: Placement, columns: usize) -> Vec<Row> {
+        self.widgets
             .values()
-            .filter(|(is_below, _)| *is_below == below)
-            .flat_map(|(_, lines)| lines);
-        lines.map(|line| text::fit([span(line, PLAIN)], columns)).collect()
+            .filter(|widget| widget.placement == placement)
+            .flat_map(|widget| &widget.lines)
+            .map(|line| text::truncate([span(line, PLAIN)], columns))
+            .collect()
     }
 }

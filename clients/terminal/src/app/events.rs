@@ -1,51 +1,41 @@
 //! What the server's records do to the screen.
 
-use std::time::Instant;
-
-use rang::protocol::reply::Queued;
-use rang::protocol::{
-    Event, Message, NoticeLevel, Outcome, Record, Retry, Settled, TaskStatus, UiRequest, Verification,
+use rang_protocol::reply::Queued;
+use rang_protocol::{
+    Compacted, Event, Handoff, Message, NoticeLevel, Outcome, Record, Retry, Settled, TaskStatus, UiRequest,
+    Verification,
 };
 
-use super::App;
-use crate::chat::{Content, Report};
+use super::prompt::shell_item_id;
+use super::state::App;
+use crate::chat::{Content, ContextSizes, TaskReport};
 
 impl App {
     pub fn on_record(&mut self, record: Record) {
         match record {
             Record::Event { event, .. } => self.on_event(event),
-            Record::Response(response) => {
-                match response.id.as_ref().and_then(|id| self.pending.remove(&id.as_u64()?)) {
-                    Some(then) => then(self, response),
-                    None => response.error.into_iter().for_each(|error| self.fail(&error)),
-                }
-            }
+            Record::Response(response) => self.on_response(response),
             Record::Header(_) => {}
         }
     }
 
     fn on_event(&mut self, event: Event) {
-        let follows_handoff = std::mem::take(&mut self.has_just_folded);
+        let follows_handoff = std::mem::take(&mut self.last_event_was_handoff);
+        let transcript = &mut self.chat.transcript;
         match event {
-            Event::AgentStart => _ = self.work.run.get_or_insert_with(Instant::now),
-            Event::AgentSettled(settled) => self.settle(settled),
+            Event::AgentStart => self.activity.start_run(),
+            Event::AgentSettled(settled) => self.on_settled(settled),
             Event::MessageUpdate {
                 assistant_message_event,
                 ..
-            } => self.chat.stream(assistant_message_event),
-            Event::MessageEnd { message } => {
-                // The user's own command has been on screen since it was typed.
-                if !matches!(*message, Message::BashExecution(_)) {
-                    self.chat.add_message(&message);
-                }
-                self.is_stale = true;
-            }
+            } => transcript.apply_delta(assistant_message_event),
+            Event::MessageEnd { message } => self.on_message_end(&message),
             Event::ToolExecutionUpdate {
                 tool_call_id,
                 partial_result,
                 ..
             } => {
-                self.chat.update_tool(&tool_call_id, |tool| tool.show(&partial_result));
+                transcript.update_tool(&tool_call_id, |tool| tool.set_output(&partial_result));
             }
             Event::ToolExecutionEnd {
                 tool_call_id,
@@ -53,45 +43,26 @@ impl App {
                 is_error,
                 ..
             } => {
-                self.chat
-                    .update_tool(&tool_call_id, |tool| tool.finish(&result, is_error));
+                transcript.update_tool(&tool_call_id, |tool| tool.finish(&result, is_error));
             }
             Event::BashExecutionUpdate { id: Some(id), delta } => {
-                self.chat.update_tool(&format!("!{id}"), |tool| tool.append(&delta))
+                transcript.update_tool(&shell_item_id(id), |tool| tool.append_output(&delta));
             }
-            Event::QueueUpdate { steering, follow_up } => self.work.queued = Some(Queued { steering, follow_up }),
-            Event::SessionInfoChanged { .. } | Event::ThinkingLevelChanged { .. } => self.is_stale = true,
+            Event::QueueUpdate { steering, follow_up } => self.activity.queued = Some(Queued { steering, follow_up }),
+            Event::SessionInfoChanged { .. } | Event::ThinkingLevelChanged { .. } => self.session.is_stale = true,
 
-            Event::CompactionStart { .. } => self.begin_phase("Compacting".into()),
+            Event::CompactionStart { .. } => self.activity.start_phase("Compacting"),
             Event::CompactionEnd {
                 result, error_message, ..
-            } => {
-                (self.work.phase, self.is_stale) = (None, true);
-                if let Some(done) = result {
-                    let tokens = Some((done.tokens_before, done.estimated_tokens_after));
-                    self.chat.push(Content::Compaction {
-                        summary: done.summary,
-                        tokens,
-                    });
-                }
-                error_message
-                    .into_iter()
-                    .for_each(|error| self.notice(NoticeLevel::Error, &error));
-            }
-            Event::AutoRetryStart(retry) => self.begin_phase(describe(&retry)),
-            Event::AutoRetryEnd { .. } => self.work.phase = None,
+            } => self.on_compaction_end(result, error_message),
+            Event::AutoRetryStart(retry) => self.activity.start_phase(&retry_label(&retry)),
+            Event::AutoRetryEnd { .. } => self.activity.phase = None,
             Event::SummarizationRetryScheduled(retry) => {
-                self.notice(
-                    NoticeLevel::Warning,
-                    &format!("{}: {}", describe(&retry), retry.error_message),
-                );
+                let text = format!("{}: {}", retry_label(&retry), retry.error_message);
+                self.show_notice(NoticeLevel::Warning, &text);
             }
 
-            Event::BoomerangStart { task, .. } => {
-                self.chat.start_task(Some(task));
-                (self.work.task, self.is_stale) = (Some("task".into()), true);
-                self.work.run.get_or_insert_with(Instant::now);
-            }
+            Event::BoomerangStart { task, .. } => self.on_task_start(task),
             Event::BoomerangProgress {
                 pass,
                 passes,
@@ -99,15 +70,7 @@ impl App {
                 steps,
                 ..
             } => {
-                let counts = [("rethrow", pass, passes), ("chain", step, steps)]
-                    .into_iter()
-                    .filter(|(.., all)| *all > 1);
-                let parts: Vec<_> = counts.map(|(name, at, all)| format!("{name} {at}/{all}")).collect();
-                self.work.task = Some(if parts.is_empty() {
-                    "task".into()
-                } else {
-                    parts.join(" · ")
-                });
+                self.activity.task_progress = Some(progress_label(pass, passes, step, steps));
             }
             Event::BoomerangEnd {
                 status,
@@ -116,78 +79,131 @@ impl App {
                 tokens_after,
                 ..
             } => {
-                let (tokens_saved, folds) = (
-                    tokens_before.saturating_sub(tokens_after),
-                    status != TaskStatus::Cancelled,
-                );
-                // The model can fold turns that began before any task did, and only the session knows which.
-                if folds && !self.chat.task_has_turns() {
-                    self.load_chat();
-                }
-                self.chat.end_task(folds.then_some(Report {
-                    status: Some(status),
-                    handoff,
-                    tokens_saved,
-                    is_estimate: false,
-                }));
-                (self.work.task, self.is_stale, self.has_just_folded) = (None, true, folds);
+                self.on_task_end(status, handoff, tokens_before.saturating_sub(tokens_after));
             }
 
-            // This notice is for clients that show no handoff.
-            Event::ExtensionUiRequest {
-                request: UiRequest::Notify { notify_type, .. },
-                ..
-            } if follows_handoff && notify_type != NoticeLevel::Error => {}
-            Event::ExtensionUiRequest { id, request } => self.on_ui_request(id, request),
-            Event::RequestCancelled { id } => self.layers.retain(|layer| layer.request.as_ref() != Some(&id)),
+            Event::ExtensionUiRequest { id, request } => {
+                // The notice right after a handoff is for clients that do not show the handoff itself.
+                let repeats_handoff = follows_handoff && is_mild_notice(&request);
+                if !repeats_handoff {
+                    self.on_ui_request(id, request);
+                }
+            }
+            Event::RequestCancelled { id } => self.panels.close_request(&id),
             Event::ExtensionError {
                 extension_path,
                 event,
                 error,
             } => {
-                self.notice(NoticeLevel::Error, &format!("{extension_path} ({event}): {error}"));
+                self.show_notice(NoticeLevel::Error, &format!("{extension_path} ({event}): {error}"));
             }
             Event::TicketUpdate(card) => self.on_ticket_update(card),
-            Event::TicketLog { ticket_id, line } => self.tickets.on_log_line(&ticket_id, line),
+            Event::TicketLog { ticket_id, line } => {
+                if let Some(open) = self.tickets.open_with_id(&ticket_id) {
+                    open.add_log_line(line);
+                }
+            }
             _ => {}
         }
     }
 
-    pub(super) fn begin_phase(&mut self, name: String) {
-        self.work.phase = Some((name, Instant::now()));
+    fn on_message_end(&mut self, message: &Message) {
+        // The user's own command has been on screen since it was typed.
+        if !matches!(message, Message::BashExecution(_)) {
+            self.chat.transcript.add_message(message);
+        }
+        self.session.is_stale = true;
     }
 
-    fn settle(
-        &mut self,
-        Settled {
-            outcome,
-            error,
-            verification,
-            ..
-        }: Settled,
-    ) {
-        (self.work.run, self.work.phase, self.is_stale) = (None, None, true);
-        match (outcome, verification) {
-            (Outcome::Failed | Outcome::Limit, _) => {
-                self.notice(NoticeLevel::Error, error.as_deref().unwrap_or("The run failed"))
+    fn on_settled(&mut self, settled: Settled) {
+        self.activity.run_started = None;
+        self.activity.phase = None;
+        self.session.is_stale = true;
+        match settled.outcome {
+            Outcome::Failed | Outcome::Limit => {
+                let error = settled.error.as_deref().unwrap_or("The run failed");
+                self.show_notice(NoticeLevel::Error, error);
             }
-            (Outcome::Aborted, _) => self.notice(NoticeLevel::Warning, "Aborted"),
-            (_, Some(Verification::Failed)) => {
-                self.notice(NoticeLevel::Warning, "A check failed after the last change")
-            }
-            (_, Some(Verification::Unverified)) => self.notice(NoticeLevel::Info, "No check ran after the last change"),
-            _ => {}
+            Outcome::Aborted => self.show_notice(NoticeLevel::Warning, "Aborted"),
+            Outcome::Completed => match settled.verification {
+                Some(Verification::Failed) => {
+                    self.show_notice(NoticeLevel::Warning, "A check failed after the last change")
+                }
+                Some(Verification::Unverified) => {
+                    self.show_notice(NoticeLevel::Info, "No check ran after the last change")
+                }
+                Some(Verification::Passed) | None => {}
+            },
         }
+    }
+
+    fn on_compaction_end(&mut self, result: Option<Compacted>, error: Option<String>) {
+        self.activity.phase = None;
+        self.session.is_stale = true;
+        if let Some(compacted) = result {
+            let sizes = ContextSizes {
+                before: compacted.tokens_before,
+                after: compacted.estimated_tokens_after,
+            };
+            self.chat.transcript.push(Content::Compaction {
+                summary: compacted.summary,
+                sizes: Some(sizes),
+            });
+        }
+        if let Some(error) = error {
+            self.show_notice(NoticeLevel::Error, &error);
+        }
+    }
+
+    fn on_task_start(&mut self, task: String) {
+        self.chat.transcript.start_task(Some(task));
+        self.activity.task_progress = Some("task".into());
+        self.activity.start_run();
+        self.session.is_stale = true;
+    }
+
+    fn on_task_end(&mut self, status: TaskStatus, handoff: Handoff, tokens_saved: u64) {
+        self.activity.task_progress = None;
+        self.session.is_stale = true;
+        if status == TaskStatus::Cancelled {
+            self.chat.transcript.end_task(None);
+            return;
+        }
+        // The model can fold turns that began before any task did, and only the session knows which.
+        if !self.chat.transcript.running_task_has_turns() {
+            self.load_chat();
+        }
+        let report = TaskReport {
+            status: Some(status),
+            handoff,
+            tokens_saved,
+            is_estimate: false,
+        };
+        self.chat.transcript.end_task(Some(report));
+        self.last_event_was_handoff = true;
     }
 }
 
-fn describe(
-    Retry {
-        attempt,
-        max_attempts,
-        delay_ms,
-        ..
-    }: &Retry,
-) -> String {
-    format!("Retry {attempt}/{max_attempts} after {}s", delay_ms.div_ceil(1000))
+fn is_mild_notice(request: &UiRequest) -> bool {
+    matches!(request, UiRequest::Notify { notify_type, .. } if *notify_type != NoticeLevel::Error)
+}
+
+fn retry_label(retry: &Retry) -> String {
+    let seconds = retry.delay_ms.div_ceil(1000);
+    format!("Retry {}/{} after {seconds}s", retry.attempt, retry.max_attempts)
+}
+
+fn progress_label(pass: u32, passes: u32, step: u32, steps: u32) -> String {
+    let mut parts = Vec::new();
+    if passes > 1 {
+        parts.push(format!("rethrow {pass}/{passes}"));
+    }
+    if steps > 1 {
+        parts.push(format!("chain {step}/{steps}"));
+    }
+    if parts.is_empty() {
+        "task".into()
+    } else {
+        parts.join(" · ")
+    }
 }

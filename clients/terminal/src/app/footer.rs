@@ -1,72 +1,121 @@
-//! The model, the context, the cost and the progress. It takes a second row rather than leave any out.
+//! The footer: the model, the context, the cost and the progress. It takes a second row rather than leave any out.
 
-use rang::protocol::{Preset, ThinkingLevel};
+use rang_protocol::reply::{ContextUsage, State};
+use rang_protocol::ticket::Column;
+use rang_protocol::{Preset, ThinkingLevel};
 use ratatui::text::Span;
 
-use super::App;
-use crate::text::{self, Row, span};
-use crate::theme::{BAD, GOOD, MUTED, PLAIN, TASK, WARNING};
+use super::state::App;
+use crate::text::{self, Row, plural, span};
+use crate::theme::{ACCENT, BAD, GOOD, MUTED, PLAIN, TASK, WARNING};
+use crate::tickets::TicketStore;
 
 const GAP: &str = "  ";
+const GAUGE_CELLS: usize = 8;
+const FILLING_PERCENT: f64 = 70.0;
+const NEARLY_FULL_PERCENT: f64 = 90.0;
 
-impl App {
-    pub(super) fn footer(&self, columns: usize) -> Vec<Row> {
-        let (mut rows, mut used) = (vec![Vec::new()], 0);
-        for part in self.footer_parts() {
-            let width = text::width(&part.content);
-            if used > 0 && used + width > columns {
-                rows.push(Vec::new());
-                used = 0;
-            }
-            rows.last_mut()
-                .expect("there is a row")
-                .extend([part, span(GAP, PLAIN)]);
-            used += width + GAP.len();
+pub fn footer_rows(app: &App, columns: usize) -> Vec<Row> {
+    let mut rows = Vec::new();
+    let mut spans = Vec::new();
+    let mut used = 0;
+    for part in footer_parts(app) {
+        let width = text::width(&part.content);
+        if !spans.is_empty() && used + GAP.len() + width > columns {
+            rows.push(text::truncate(std::mem::take(&mut spans), columns));
+            used = 0;
         }
-        let mut rows: Vec<_> = rows
-            .into_iter()
-            .map(|row| text::fit(row[..row.len().saturating_sub(1)].to_vec(), columns))
-            .collect();
-        let name = self.state.as_ref().and_then(|state| state.session_name.as_ref());
-        let aside = span(name.map_or("F1 help".into(), |name| text::shown(name)), MUTED);
-        if let Some(room) = columns.checked_sub(used + aside.width()) {
-            rows.last_mut()
-                .expect("there is a row")
-                .extend([span(" ".repeat(room + GAP.len().min(used)), PLAIN), aside]);
+        if !spans.is_empty() {
+            spans.push(span(GAP, PLAIN));
+            used += GAP.len();
         }
-        rows
+        spans.push(part);
+        used += width;
     }
+    let mut last_row = text::truncate(spans, columns);
+    let corner = corner_label(app);
+    if used + GAP.len() + corner.width() <= columns {
+        last_row.push_span(span(" ".repeat(columns - used - corner.width()), PLAIN));
+        last_row.push_span(corner);
+    }
+    rows.push(last_row);
+    rows
+}
 
-    fn footer_parts(&self) -> Vec<Span<'static>> {
-        let Some(state) = &self.state else {
-            return vec![span("Starting", MUTED)];
-        };
-        let mut parts = vec![match (&state.model, state.thinking_level) {
-            (None, _) => span("No model", BAD),
-            (Some(model), ThinkingLevel::Off) => span(&model.id, PLAIN),
-            (Some(model), level) => span(format!("{} · {}", model.id, level.name()), PLAIN),
-        }];
-        if let Some(stats) = &self.stats {
-            parts.extend(stats.context_usage.as_ref().map(|usage| {
-                let style = [(90.0, BAD), (70.0, WARNING)]
-                    .into_iter()
-                    .find(|(from, _)| usage.percent >= *from)
-                    .map_or(GOOD, |found| found.1);
-                let (bar, window) = (text::gauge(usage.percent / 100.0, 8), text::short(usage.context_window));
-                span(format!("{bar} {:.0}% of {window}", usage.percent), style)
-            }));
-            parts.push(span(text::dollars(stats.totals.cost), PLAIN));
+/// What stands at the right edge if there is room: the session's name, or else the way to the help.
+fn corner_label(app: &App) -> Span<'static> {
+    let name = app
+        .session
+        .state
+        .as_ref()
+        .and_then(|state| state.session_name.as_deref());
+    span(text::sanitize(name.unwrap_or("F1 help")), MUTED)
+}
+
+fn footer_parts(app: &App) -> Vec<Span<'static>> {
+    let Some(state) = &app.session.state else {
+        return vec![span("Starting", MUTED)];
+    };
+    let mut parts = vec![model_label(state)];
+    if let Some(stats) = &app.session.stats {
+        if let Some(usage) = &stats.context_usage {
+            parts.push(context_gauge(usage));
         }
-        parts.extend(self.work.task.as_ref().map(|progress| span(progress, TASK)));
-        parts.extend(state.boomerang.auto.then(|| span("auto-boomerang", TASK)));
-        parts.extend(state.boomerang.anchor_id.as_ref().map(|_| span("anchor", TASK)));
-        parts.extend(match state.permissions.preset {
-            Preset::FullAccess => Some(span("full access", WARNING)),
-            Preset::ReadOnly => Some(span("read-only", MUTED)),
-            Preset::Workspace | Preset::Ask => None,
-        });
-        parts.extend(self.tickets.summary());
-        parts.extend(self.statuses.values().map(|status| span(status, MUTED)));
-        parts
+        parts.push(span(text::dollars(stats.totals.cost), PLAIN));
     }
+    if let Some(progress) = &app.activity.task_progress {
+        parts.push(span(progress, TASK));
+    }
+    if state.boomerang.auto {
+        parts.push(span("auto-boomerang", TASK));
+    }
+    if state.boomerang.anchor_id.is_some() {
+        parts.push(span("anchor", TASK));
+    }
+    match state.permissions.preset {
+        Preset::FullAccess => parts.push(span("full access", WARNING)),
+        Preset::ReadOnly => parts.push(span("read-only", MUTED)),
+        Preset::Workspace | Preset::Ask => {}
+    }
+    parts.extend(ticket_counts(&app.tickets));
+    for status in app.statuses.values() {
+        parts.push(span(status, MUTED));
+    }
+    parts
+}
+
+fn model_label(state: &State) -> Span<'static> {
+    let Some(model) = &state.model else {
+        return span("No model", BAD);
+    };
+    match state.thinking_level {
+        ThinkingLevel::Off => span(&model.id, PLAIN),
+        level => span(format!("{} · {}", model.id, level.name()), PLAIN),
+    }
+}
+
+fn context_gauge(usage: &ContextUsage) -> Span<'static> {
+    let style = if usage.percent >= NEARLY_FULL_PERCENT {
+        BAD
+    } else if usage.percent >= FILLING_PERCENT {
+        WARNING
+    } else {
+        GOOD
+    };
+    let bar = text::gauge(usage.percent / 100.0, GAUGE_CELLS);
+    let window = text::short_count(usage.context_window);
+    span(format!("{bar} {:.0}% of {window}", usage.percent), style)
+}
+
+fn ticket_counts(tickets: &TicketStore) -> Vec<Span<'static>> {
+    let mut parts = Vec::new();
+    let running = tickets.cards_in(Column::InProgress).count();
+    if running > 0 {
+        parts.push(span(format!("{} running", plural(running, "ticket")), ACCENT));
+    }
+    let waiting = tickets.cards_in(Column::NeedsInput).count();
+    if waiting > 0 {
+        parts.push(span(format!("{} waiting (F2)", plural(waiting, "ticket")), WARNING));
+    }
+    parts
 }

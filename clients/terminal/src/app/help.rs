@@ -1,14 +1,12 @@
 //! The keys and commands, and the first words that a new user reads.
 
-use super::App;
-use crate::panel::Reader;
-use crate::text::{Sheet, span};
+use super::state::App;
+use crate::panel::{Reader, Tab};
+use crate::text::{RowWriter, span};
 use crate::theme::{ACCENT, HEADING, MUTED, PLAIN};
 
-pub const NO_MODEL: &str = "No model is set up. Start rang-tui with a key such as ANTHROPIC_API_KEY in the \
-                            environment, or with --base-url and --model for a local server.";
-
-pub const TRUST_BY_PROTOCOL: &str = "start rang with --approve, or send set_project_trust with \"trusted\": true";
+const HELP_NAME_WIDTH: usize = 21;
+const WELCOME_NAME_WIDTH: usize = 15;
 
 const KEYS: [(&str, &str); 19] = [
     ("Enter", "Send. While the agent works: steer it"),
@@ -42,36 +40,38 @@ const FIRST_STEPS: [(&str, &str); 4] = [
     ("F1", "All keys"),
 ];
 
-fn write_table<'a>(sheet: &mut Sheet, width: usize, rows: impl IntoIterator<Item = (&'a str, &'a str)>) {
-    for (name, about) in rows {
-        sheet.under(span(format!("{name:width$}  "), ACCENT), |sheet| {
-            sheet.text(about, PLAIN)
+impl App {
+    pub(super) fn show_help(&mut self) {
+        let keys_tab = Tab::new("Keys", |out| {
+            for (keys, description) in KEYS {
+                write_entry(out, keys, HELP_NAME_WIDTH, description);
+            }
         });
+        let commands = self.editor.completer.commands.clone();
+        let commands_tab = Tab::new("Commands", move |out| {
+            for command in &commands {
+                write_entry(out, &command.text, HELP_NAME_WIDTH, &command.description);
+            }
+        });
+        self.open_panel(Reader::new("Help", vec![keys_tab, commands_tab]));
     }
 }
 
-impl App {
-    pub(super) fn show_help(&mut self) {
-        let commands = self.editor.completer.commands.clone();
-        self.open(Reader::new(
-            "Help",
-            &["Keys", "Commands"],
-            move |tab, sheet| match tab {
-                0 => write_table(sheet, 21, KEYS),
-                _ => write_table(
-                    sheet,
-                    21,
-                    commands.iter().map(|command| (&*command.text, &*command.about)),
-                ),
-            },
-        ));
+/// `cwd` is unknown until the server has answered.
+pub fn write_welcome(out: &mut RowWriter, cwd: Option<&str>) {
+    let mut title = vec![span("rang", HEADING)];
+    if let Some(cwd) = cwd {
+        title.push(span(format!(" in {cwd}"), MUTED));
     }
+    out.truncated(title);
+    out.blank_line();
+    for (name, description) in FIRST_STEPS {
+        write_entry(out, name, WELCOME_NAME_WIDTH, description);
+    }
+    out.blank_line();
+}
 
-    pub(super) fn write_welcome(&self, sheet: &mut Sheet) {
-        let folder = self.state.as_ref().map(|state| format!(" in {}", state.cwd));
-        sheet.row([span("rang", HEADING), span(folder.unwrap_or_default(), MUTED)]);
-        sheet.gap();
-        write_table(sheet, 15, FIRST_STEPS);
-        sheet.gap();
-    }
+fn write_entry(out: &mut RowWriter, name: &str, name_width: usize, description: &str) {
+    let label = span(format!("{name:name_width$}  "), ACCENT);
+    out.indented(label, |out| out.text(description, PLAIN));
 }

@@ -1,171 +1,199 @@
-//! The client's own slash commands. The others go to the server.
+//! Slash commands. The client runs its own, and sends the others to the server.
 
-use rang::protocol::command::{self as c, Queue};
-use rang::protocol::reply::{Loaded, SlashCommand};
-use rang::protocol::{ErrorCode, NoticeLevel};
+use rang_protocol::command::{
+    Compact, ExportHtml, GetCommands, GetLastAssistantText, GetState, NewSession, Queue, SetSessionName,
+};
+use rang_protocol::reply::SlashCommand;
+use rang_protocol::{ErrorCode, NoticeLevel};
 
-use super::{App, Effect};
-use crate::complete::Candidate;
-use crate::text::counted;
+use super::state::{App, Effect};
+use crate::complete::Suggestion;
 
-pub struct OwnCommand {
-    pub name: &'static str,
-    /// It starts with `<` if the command needs an argument.
-    pub about: &'static str,
+struct ClientCommand {
+    name: &'static str,
+    /// It starts with the argument, if there is one: `<required>` or `[optional]`.
+    description: &'static str,
+    /// Is given the text after the name.
     run: fn(&mut App, &str),
 }
 
-const fn own(name: &'static str, about: &'static str, run: fn(&mut App, &str)) -> OwnCommand {
-    OwnCommand { name, about, run }
-}
-
-pub const OWN_COMMANDS: [OwnCommand; 17] = [
-    own("/help", "List the keys and commands", |app, _| app.show_help()),
-    own("/model", "[search] Choose the model", App::pick_model),
-    own(
-        "/thinking",
-        "[level] Choose how hard the model thinks",
-        App::pick_thinking,
-    ),
-    own("/resume", "Go on with a saved session", |app, _| app.pick_session()),
-    own("/new", "Start an empty session", |app, _| {
-        app.ask(c::NewSession { parent_session: None }, |app, _| app.enter_session())
-    }),
-    own("/name", "<name> Name the session", |app, name| {
-        app.change(c::SetSessionName { name: name.into() })
-    }),
-    own("/tree", "Move in the session, label an entry or fork", |app, _| {
-        app.show_tree()
-    }),
-    own("/context", "Show exactly what the model gets", |app, _| {
-        app.show_context()
-    }),
-    own("/compact", "[focus] Replace older history with a summary", App::compact),
-    own("/board", "Show the tickets", |app, _| app.show_board()),
-    own("/ticket", "[title] Create a ticket", App::new_ticket),
-    own("/export", "[path] Write the session as an HTML page", App::export),
-    own("/copy", "Copy the last reply to the clipboard", |app, _| {
-        app.copy_reply()
-    }),
-    own("/reload", "Read settings, skills and templates again", |app, _| {
-        app.ask(c::Reload {}, App::on_loaded)
-    }),
-    own("/trust", "Decide whether this project's .pi folder loads", |app, _| {
-        app.ask(c::GetState {}, |app, state| app.ask_trust(&state.cwd));
-    }),
-    own("/mouse", "Give the mouse to the terminal, or take it back", |app, _| {
-        app.effects.push(Effect::ToggleMouse)
-    }),
-    own("/quit", "Save and quit", |app, _| app.effects.push(Effect::Quit)),
+const CLIENT_COMMANDS: [ClientCommand; 17] = [
+    ClientCommand {
+        name: "/help",
+        description: "List the keys and commands",
+        run: |app, _| app.show_help(),
+    },
+    ClientCommand {
+        name: "/model",
+        description: "[search] Choose the model",
+        run: App::pick_model,
+    },
+    ClientCommand {
+        name: "/thinking",
+        description: "[level] Choose how hard the model thinks",
+        run: App::pick_thinking_level,
+    },
+    ClientCommand {
+        name: "/resume",
+        description: "Go on with a saved session",
+        run: |app, _| app.pick_session(),
+    },
+    ClientCommand {
+        name: "/new",
+        description: "Start an empty session",
+        run: |app, _| app.new_session(),
+    },
+    ClientCommand {
+        name: "/name",
+        description: "<name> Name the session",
+        run: |app, name| app.request_change(SetSessionName { name: name.into() }),
+    },
+    ClientCommand {
+        name: "/tree",
+        description: "Move in the session, label an entry or fork",
+        run: |app, _| app.show_tree(),
+    },
+    ClientCommand {
+        name: "/context",
+        description: "Show exactly what the model gets",
+        run: |app, _| app.show_context(),
+    },
+    ClientCommand {
+        name: "/compact",
+        description: "[focus] Replace older history with a summary",
+        run: App::compact,
+    },
+    ClientCommand {
+        name: "/board",
+        description: "Show the tickets",
+        run: |app, _| app.show_board(),
+    },
+    ClientCommand {
+        name: "/ticket",
+        description: "[title] Create a ticket",
+        run: App::show_new_ticket_form,
+    },
+    ClientCommand {
+        name: "/export",
+        description: "[path] Write the session as an HTML page",
+        run: App::export,
+    },
+    ClientCommand {
+        name: "/copy",
+        description: "Copy the last reply to the clipboard",
+        run: |app, _| app.copy_reply(),
+    },
+    ClientCommand {
+        name: "/reload",
+        description: "Read settings, skills and templates again",
+        run: |app, _| app.reload(),
+    },
+    ClientCommand {
+        name: "/trust",
+        description: "Decide whether this project's .pi folder loads",
+        run: |app, _| app.request(GetState {}, |app, state| app.ask_for_trust(state.cwd)),
+    },
+    ClientCommand {
+        name: "/mouse",
+        description: "Give the mouse to the terminal, or take it back",
+        run: |app, _| app.effects.push(Effect::ToggleMouse),
+    },
+    ClientCommand {
+        name: "/quit",
+        description: "Save and quit",
+        run: |app, _| app.effects.push(Effect::Quit),
+    },
 ];
 
 impl App {
     pub(super) fn load_commands(&mut self) {
-        self.ask(c::GetCommands {}, |app, found| app.offer_commands(found.commands));
+        self.request(GetCommands {}, |app, reply| app.set_commands(reply.commands));
     }
 
-    pub(super) fn offer_commands(&mut self, commands: Vec<SlashCommand>) {
-        let own = OWN_COMMANDS.iter().map(|own| Candidate {
-            text: own.name.into(),
-            about: own.about.into(),
-        });
-        let served = commands.into_iter().map(
-            |SlashCommand {
-                 name,
-                 description,
-                 argument_hint,
-                 ..
-             }| Candidate {
-                text: format!("/{name}"),
-                about: argument_hint.map_or(description.clone(), |hint| format!("{hint} {description}")),
-            },
-        );
-        self.editor.completer.commands = own.chain(served).collect();
+    /// Has the editor complete the client's own commands, and then the server's.
+    pub(super) fn set_commands(&mut self, server_commands: Vec<SlashCommand>) {
+        let mut commands = Vec::new();
+        for command in &CLIENT_COMMANDS {
+            commands.push(Suggestion {
+                text: command.name.into(),
+                description: command.description.into(),
+            });
+        }
+        for command in server_commands {
+            let description = match command.argument_hint {
+                Some(hint) => format!("{hint} {}", command.description),
+                None => command.description,
+            };
+            commands.push(Suggestion {
+                text: format!("/{}", command.name),
+                description,
+            });
+        }
+        self.editor.completer.commands = commands;
     }
 
-    pub(super) fn run_slash(&mut self, text: String, queue: Queue) {
-        let (name, rest) = text.split_once(char::is_whitespace).unwrap_or((&text, ""));
-        if let Some(command) = OWN_COMMANDS.iter().find(|command| command.name == name) {
-            return (command.run)(self, rest.trim());
+    pub(super) fn run_slash_command(&mut self, text: String, queue: Queue) {
+        let (name, argument) = text.split_once(char::is_whitespace).unwrap_or((&text, ""));
+        if let Some(command) = CLIENT_COMMANDS.iter().find(|command| command.name == name) {
+            (command.run)(self, argument.trim());
+            return;
         }
-        let is_known =
-            |app: &Self, name: &str| app.editor.completer.commands.iter().any(|command| command.text == name);
-        if is_known(self, name) || name[1..].contains('/') {
-            return self.prompt(text, queue);
+        let is_path = name[1..].contains('/');
+        if is_path || self.editor.completer.has_command(name) {
+            self.send_prompt(text, queue);
+            return;
         }
-        // Its template may be new. If not, a slip of the finger should not cost a request.
+        // The name may be that of a new template. If it is a typo instead, it should not cost a request to the model.
         let name = name.to_owned();
-        self.ask(c::GetCommands {}, move |app, found| {
-            app.offer_commands(found.commands);
-            if is_known(app, &name) {
-                return app.prompt(text, queue);
+        self.request(GetCommands {}, move |app, reply| {
+            app.set_commands(reply.commands);
+            if app.editor.completer.has_command(&name) {
+                app.send_prompt(text, queue);
+            } else {
+                let error = format!("There is no command {name}. To send it as text, put a space before it.");
+                app.show_flash(NoticeLevel::Error, &error);
+                app.editor.restore(&text);
             }
-            app.flash(
-                NoticeLevel::Error,
-                &format!("There is no command {name}. To send it as text, put a space before it."),
-            );
-            app.editor.restore([text]);
         });
+    }
+
+    fn new_session(&mut self) {
+        self.request(NewSession { parent_session: None }, |app, _| app.enter_session());
     }
 
     fn compact(&mut self, focus: &str) {
-        self.attempt(
-            c::Compact {
-                custom_instructions: given(focus),
-            },
-            |app, result| match result {
-                Err(failure) if failure.code != ErrorCode::Aborted => app.fail(&failure.message),
-                _ => {}
-            },
-        );
-    }
-
-    fn export(&mut self, path: &str) {
-        self.ask(
-            c::ExportHtml {
-                output_path: given(path),
-            },
-            |app, page| {
-                app.notice(NoticeLevel::Info, &format!("Exported to {}", page.path));
-            },
-        );
-    }
-
-    fn copy_reply(&mut self) {
-        self.ask(c::GetLastAssistantText {}, |app, last| {
-            let said = if last.text.is_some() {
-                "Sent to the terminal's clipboard"
-            } else {
-                "There is no reply to copy"
-            };
-            app.flash(NoticeLevel::Info, said);
-            app.effects.extend(last.text.map(Effect::Copy));
+        let custom_instructions = non_empty(focus);
+        self.try_request(Compact { custom_instructions }, |app, result| {
+            if let Err(failure) = result
+                && failure.code != ErrorCode::Aborted
+            {
+                app.show_error(&failure.message);
+            }
         });
     }
 
-    pub(super) fn on_loaded(&mut self, loaded: Loaded) {
-        let kinds = [
-            (&loaded.files, "file"),
-            (&loaded.skills, "skill"),
-            (&loaded.templates, "template"),
-            (&loaded.extensions, "extension"),
-        ];
-        self.notice(
-            NoticeLevel::Info,
-            &format!(
-                "Loaded {}",
-                kinds.map(|(found, noun)| counted(found.len(), noun)).join(", ")
-            ),
-        );
-        loaded
-            .warnings
-            .iter()
-            .for_each(|warning| self.notice(NoticeLevel::Warning, warning));
-        self.is_stale = true;
-        self.load_commands();
+    fn export(&mut self, path: &str) {
+        let output_path = non_empty(path);
+        self.request(ExportHtml { output_path }, |app, page| {
+            app.show_notice(NoticeLevel::Info, &format!("Exported to {}", page.path));
+        });
+    }
+
+    fn copy_reply(&mut self) {
+        self.request(GetLastAssistantText {}, |app, reply| match reply.text {
+            Some(text) => {
+                app.effects.push(Effect::Copy(text));
+                app.show_flash(NoticeLevel::Info, "Sent to the terminal's clipboard");
+            }
+            None => app.show_flash(NoticeLevel::Info, "There is no reply to copy"),
+        });
     }
 }
 
-fn given(argument: &str) -> Option<String> {
-    (!argument.is_empty()).then(|| argument.into())
+fn non_empty(argument: &str) -> Option<String> {
+    if argument.is_empty() {
+        None
+    } else {
+        Some(argument.into())
+    }
 }

@@ -1,45 +1,54 @@
 //! One thing in the conversation, and its rows.
 
-use rang::protocol::{Block, NoticeLevel};
+use rang_protocol::{Block, NoticeLevel};
 
-use super::{Task, Tool};
-use crate::text::{self, Row, Sheet, span};
-use crate::theme::{self, HEADING, MUTED, PLAIN, STRONG, TASK, THOUGHT};
+use super::task::Task;
+use super::tool::ToolRun;
+use crate::text::{Row, RowCache, RowWriter, short_count, span};
+use crate::theme::{HEADING, MUTED, PLAIN, STRONG, TASK, THINKING, fold_mark, notice_mark};
 
 pub enum Content {
     User(String),
     Reply(String),
     Thinking(String),
-    Tool(Tool),
+    Tool(ToolRun),
     /// What rang or an extension told the model.
     Note(String),
+    /// What the client tells the user. It is not in the session.
     Notice(NoticeLevel, String),
     Task(Task),
-    /// With the size of the context before and after, if that is known.
     Compaction {
         summary: String,
-        tokens: Option<(u64, u64)>,
+        /// Unknown for a compaction that was read from the session.
+        sizes: Option<ContextSizes>,
     },
+}
+
+/// The tokens in the context before and after a compaction.
+pub struct ContextSizes {
+    pub before: u64,
+    pub after: u64,
 }
 
 pub struct Item {
     content: Content,
     is_open: bool,
     /// Whether it belongs to the task before it.
-    pub is_turn: bool,
+    pub is_in_task: bool,
+    /// Whether that task is folded.
     pub is_hidden: bool,
-    /// Its rows and their width. Only items that come into view are ever laid out.
-    written: Option<(usize, Vec<Row>)>,
+    /// Only items that come into view are ever rendered.
+    cache: RowCache,
 }
 
 impl Item {
-    pub fn new(content: Content, is_open: bool, is_turn: bool) -> Self {
+    pub fn new(content: Content, is_open: bool, is_in_task: bool) -> Self {
         Self {
             content,
             is_open,
-            is_turn,
+            is_in_task,
             is_hidden: false,
-            written: None,
+            cache: RowCache::default(),
         }
     }
 
@@ -48,7 +57,7 @@ impl Item {
     }
 
     pub fn content_mut(&mut self) -> &mut Content {
-        self.written = None;
+        self.cache.clear();
         &mut self.content
     }
 
@@ -57,14 +66,20 @@ impl Item {
     }
 
     pub fn set_open(&mut self, is_open: bool) {
-        (self.is_open, self.written) = (is_open, None);
+        self.is_open = is_open;
+        self.cache.clear();
     }
 
     pub fn is_notice(&self) -> bool {
         matches!(self.content, Content::Notice(..))
     }
 
-    pub fn folds(&self) -> bool {
+    pub fn is_thinking(&self) -> bool {
+        matches!(self.content, Content::Thinking(_))
+    }
+
+    /// Whether the user can select it, to open or fold it.
+    pub fn is_foldable(&self) -> bool {
         !self.is_hidden && !matches!(self.content, Content::User(_) | Content::Reply(_) | Content::Notice(..))
     }
 
@@ -72,67 +87,52 @@ impl Item {
         if self.is_hidden {
             return &[];
         }
-        self.written.take_if(|(width, _)| *width != columns);
-        let write = |sheet: &mut Sheet| {
-            if self.is_turn {
-                sheet.indent(span("│ ", TASK));
+        self.cache.get_or_render(columns, |out| {
+            if self.is_in_task {
+                out.indent(span("│ ", TASK));
             }
-            self.content.write(sheet, self.is_open);
-            sheet.gap();
-        };
-        &self
-            .written
-            .get_or_insert_with(|| (columns, Sheet::rows(columns, write)))
-            .1
+            self.content.write(out, self.is_open);
+            out.blank_line();
+        })
     }
 }
 
 impl Content {
-    pub fn of_block(block: &Block) -> Option<Self> {
+    /// What is shown for one block of a reply.
+    pub fn from_block(block: &Block) -> Option<Self> {
         match block {
             Block::Text { text, .. } => Some(Self::Reply(text.clone())),
             Block::Thinking { thinking, .. } if !thinking.is_empty() => Some(Self::Thinking(thinking.clone())),
-            Block::ToolCall(call) => Some(Self::Tool(Tool::new(call.clone()))),
+            Block::ToolCall(call) => Some(Self::Tool(ToolRun::new(call.clone()))),
             _ => None,
         }
     }
 
-    fn write(&self, sheet: &mut Sheet, is_open: bool) {
-        let mark = fold_mark(is_open);
+    fn write(&self, out: &mut RowWriter, is_open: bool) {
+        let mark = fold_mark(is_open, MUTED);
         match self {
-            Self::User(text) => sheet.under(span("› ", HEADING), |sheet| sheet.text(text, STRONG)),
-            Self::Reply(text) => sheet.markdown(text, PLAIN),
-            Self::Thinking(text) if is_open => sheet.under(span(mark, MUTED), |sheet| sheet.markdown(text, THOUGHT)),
-            Self::Thinking(_) => sheet.row([span(mark, MUTED), span("Thinking", THOUGHT)]),
-            Self::Tool(tool) => tool.write(sheet, is_open),
-            Self::Note(text) if is_open => sheet.marked((mark, MUTED), text),
-            Self::Note(text) => sheet.row([span(mark, MUTED), span(text, MUTED)]),
-            Self::Notice(level, text) => sheet.marked(theme::notice(*level), text),
-            Self::Task(task) => task.write(sheet, is_open),
-            Self::Compaction { summary, tokens } => {
-                let sizes =
-                    tokens.map(|(before, after)| format!(" · {} → {} tokens", text::short(before), text::short(after)));
-                sheet.row([
-                    span(mark, TASK),
-                    span("Compacted", TASK),
-                    span(sizes.unwrap_or_default(), MUTED),
-                ]);
-                if is_open {
-                    sheet.under(span("  ", PLAIN), |sheet| sheet.markdown(summary, PLAIN));
-                }
-            }
+            Self::User(text) => out.indented(span("› ", HEADING), |out| out.text(text, STRONG)),
+            Self::Reply(text) => out.markdown(text, PLAIN),
+            Self::Thinking(text) if is_open => out.indented(mark, |out| out.markdown(text, THINKING)),
+            Self::Thinking(_) => out.truncated([mark, span("Thinking", THINKING)]),
+            Self::Tool(tool) => tool.write(out, is_open),
+            Self::Note(text) if is_open => out.marked(mark, text),
+            Self::Note(text) => out.truncated([mark, span(text, MUTED)]),
+            Self::Notice(level, text) => out.marked(notice_mark(*level), text),
+            Self::Task(task) => task.write(out, is_open),
+            Self::Compaction { summary, sizes } => write_compaction(out, summary, sizes.as_ref(), is_open),
         }
     }
 }
 
-pub fn fold_mark(is_open: bool) -> &'static str {
-    if is_open { "▾ " } else { "▸ " }
-}
-
-pub fn text_with_images(content: &[Block]) -> String {
-    let part = |block: &Block| match block {
-        Block::Image(image) => Some(format!("[{}]", image.mime_type)),
-        other => other.as_text().map(String::from),
-    };
-    content.iter().filter_map(part).collect::<Vec<_>>().join("\n")
+fn write_compaction(out: &mut RowWriter, summary: &str, sizes: Option<&ContextSizes>, is_open: bool) {
+    let mut header = vec![fold_mark(is_open, TASK), span("Compacted", TASK)];
+    if let Some(sizes) = sizes {
+        let change = format!(" · {} → {} tokens", short_count(sizes.before), short_count(sizes.after));
+        header.push(span(change, MUTED));
+    }
+    out.truncated(header);
+    if is_open {
+        out.indented(span("  ", PLAIN), |out| out.markdown(summary, PLAIN));
+    }
 }

@@ -1,130 +1,140 @@
 //! A boomerang task: its name while it runs, and then its handoff.
 
-use rang::protocol::{Handoff, TaskStatus, Validation, text::tokens};
+use rang_protocol::text::{exit_status, tokens};
+use rang_protocol::{Handoff, TaskStatus, Validation};
+use ratatui::text::Span;
 
-use super::item::fold_mark;
-use crate::text::{self, Sheet, span};
-use crate::theme::{self, BAD, GOOD, MUTED, PLAIN, STRONG, TASK, WARNING};
+use crate::text::{self, RowWriter, plural, short_count, span};
+use crate::theme::{BAD, GOOD, MUTED, PLAIN, STRONG, TASK, WARNING, fold_mark, result_mark};
 
-const OUTCOME_ROWS: usize = 4;
+const FOLDED_OUTCOME_ROWS: usize = 4;
 
 pub struct Task {
-    /// Absent for a branch that the user left.
+    /// Absent for a branch that the user left, which is shown like a task.
     pub name: Option<String>,
-    pub report: Option<Box<Report>>,
+    /// Absent while the task runs, and if it was cancelled.
+    pub report: Option<Box<TaskReport>>,
 }
 
-pub struct Report {
+pub struct TaskReport {
     pub status: Option<TaskStatus>,
     pub handoff: Handoff,
     pub tokens_saved: u64,
+    /// Whether `tokens_saved` is the client's estimate, and not the server's count.
     pub is_estimate: bool,
 }
 
-impl Report {
-    /// A session file keeps the handoff's text, but not the server's count of the tokens.
-    pub fn stored(summary: &str, tokens_of_turns: u64) -> Self {
-        let handoff = Handoff {
-            summary: summary.into(),
-            ..Handoff::default()
-        };
-        let headings = [
-            ("COMPLETE", TaskStatus::Completed),
-            ("FAILED", TaskStatus::Failed),
-            ("ABORTED", TaskStatus::Aborted),
-        ];
-        let newest = summary.lines().rev().find_map(|line| line.strip_prefix("[BOOMERANG "));
-        let status = newest
-            .and_then(|heading| headings.iter().find(|(word, _)| heading.starts_with(word)))
-            .map(|found| found.1);
+impl TaskReport {
+    /// The report of a task that was read from the session, which keeps only the text of the handoff.
+    pub fn from_summary(summary: &str, replaced_tokens: u64) -> Self {
         Self {
-            status,
-            handoff,
-            tokens_saved: tokens_of_turns.saturating_sub(tokens(summary)),
+            status: status_in_summary(summary),
+            handoff: Handoff {
+                summary: summary.into(),
+                ..Handoff::default()
+            },
+            tokens_saved: replaced_tokens.saturating_sub(tokens(summary)),
             is_estimate: true,
         }
     }
-}
 
-impl Task {
-    pub fn write(&self, sheet: &mut Sheet, is_open: bool) {
-        let name = span(self.name.clone().unwrap_or_default(), STRONG);
-        let Some(report) = &self.report else {
-            return sheet.under(span("╭ Task ", TASK), |sheet| sheet.line([name]));
-        };
-        let (state, style) = match report.status {
-            _ if self.name.is_none() => ("Summary of a branch", TASK),
-            None => ("Task ", TASK),
-            Some(TaskStatus::Completed) => ("Task done ", GOOD),
-            Some(TaskStatus::Failed) => ("Task failed ", BAD),
-            Some(TaskStatus::Aborted | TaskStatus::Cancelled) => ("Task aborted ", WARNING),
-        };
-        let about = if report.is_estimate && report.tokens_saved > 0 {
+    fn savings(&self) -> String {
+        let approximately = if self.is_estimate && self.tokens_saved > 0 {
             "~"
         } else {
             ""
         };
-        let saved = span(
-            format!("{about}{} tokens saved", text::short(report.tokens_saved)),
-            TASK,
-        );
-        let left = vec![span(fold_mark(is_open), TASK), span(state, style), name];
-        sheet.row(text::spread(left, vec![saved], span(" ", PLAIN), sheet.room()));
-        sheet.indent(span("│ ", TASK));
-        if is_open {
-            sheet.text(&report.handoff.summary, PLAIN);
-        } else {
-            write_brief(sheet, &report.handoff);
-        }
-        sheet.outdent();
+        format!("{approximately}{} tokens saved", short_count(self.tokens_saved))
     }
 }
 
-fn write_brief(sheet: &mut Sheet, handoff: &Handoff) {
-    let outcome = Sheet::rows(sheet.room(), |sheet| sheet.markdown(&handoff.outcome, PLAIN));
-    outcome
-        .iter()
-        .take(OUTCOME_ROWS)
-        .for_each(|row| sheet.line(row.spans.clone()));
-    if outcome.len() > OUTCOME_ROWS {
-        sheet.row([span(
-            format!("… {} more", text::counted(outcome.len() - OUTCOME_ROWS, "row")),
-            MUTED,
-        )]);
+/// A handoff has a heading such as `[BOOMERANG COMPLETE]` for each pass. The last one says how the task ended.
+fn status_in_summary(summary: &str) -> Option<TaskStatus> {
+    let heading = summary
+        .lines()
+        .rev()
+        .find_map(|line| line.strip_prefix("[BOOMERANG "))?;
+    if heading.starts_with("COMPLETE") {
+        Some(TaskStatus::Completed)
+    } else if heading.starts_with("FAILED") {
+        Some(TaskStatus::Failed)
+    } else if heading.starts_with("ABORTED") {
+        Some(TaskStatus::Aborted)
+    } else {
+        None
+    }
+}
+
+impl Task {
+    pub fn write(&self, out: &mut RowWriter, is_open: bool) {
+        let name = span(self.name.clone().unwrap_or_default(), STRONG);
+        let Some(report) = &self.report else {
+            out.indented(span("╭ Task ", TASK), |out| out.wrapped([name]));
+            return;
+        };
+        let left = vec![fold_mark(is_open, TASK), self.status_label(report), name];
+        let right = vec![span(report.savings(), TASK)];
+        out.truncated(text::justify(left, right, span(" ", PLAIN), out.text_width()));
+        out.indent(span("│ ", TASK));
+        if is_open {
+            out.text(&report.handoff.summary, PLAIN);
+        } else {
+            write_folded_handoff(out, &report.handoff);
+        }
+        out.outdent();
+    }
+
+    fn status_label(&self, report: &TaskReport) -> Span<'static> {
+        if self.name.is_none() {
+            return span("Summary of a branch", TASK);
+        }
+        match report.status {
+            None => span("Task ", TASK),
+            Some(TaskStatus::Completed) => span("Task done ", GOOD),
+            Some(TaskStatus::Failed) => span("Task failed ", BAD),
+            Some(TaskStatus::Aborted | TaskStatus::Cancelled) => span("Task aborted ", WARNING),
+        }
+    }
+}
+
+fn write_folded_handoff(out: &mut RowWriter, handoff: &Handoff) {
+    let outcome = RowWriter::render(out.text_width(), |out| out.markdown(&handoff.outcome, PLAIN));
+    let hidden_rows = outcome.len().saturating_sub(FOLDED_OUTCOME_ROWS);
+    for row in outcome.into_iter().take(FOLDED_OUTCOME_ROWS) {
+        out.wrapped(row.spans);
+    }
+    if hidden_rows > 0 {
+        out.truncated([span(format!("… {} more", plural(hidden_rows, "row")), MUTED)]);
     }
     if !handoff.changed_files.is_empty() {
-        let count = format!("{} changed: ", text::counted(handoff.changed_files.len(), "file"));
-        sheet.row([span(count, MUTED), span(handoff.changed_files.join(", "), PLAIN)]);
+        let label = format!("{} changed: ", plural(handoff.changed_files.len(), "file"));
+        out.truncated([span(label, MUTED), span(handoff.changed_files.join(", "), PLAIN)]);
     }
-    for Validation {
-        command,
-        exit_code,
-        stale,
-        masked,
-    } in &handoff.validations
-    {
-        let ending = exit_code.map_or("stopped".into(), |code| format!("exit {code}"));
-        let doubts = [(stale, ", stale"), (masked, ", masked")]
-            .map(|(holds, word)| if *holds { word } else { "" })
-            .concat();
-        let (mark, style) = if doubts.is_empty() {
-            theme::verdict(*exit_code == Some(0))
-        } else {
-            ("? ", WARNING)
-        };
-        sheet.row([
-            span(mark, style),
-            span(format!("{ending}{doubts}: "), MUTED),
-            span(command, PLAIN),
-        ]);
+    for validation in &handoff.validations {
+        write_validation(out, validation);
     }
     if let Some(last) = handoff.failures.last() {
-        sheet.row([
-            span(
-                format!("{}, last: ", text::counted(handoff.failures.len(), "failure")),
-                WARNING,
-            ),
-            span(last, MUTED),
-        ]);
+        let label = format!("{}, last: ", plural(handoff.failures.len(), "failure"));
+        out.truncated([span(label, WARNING), span(last, MUTED)]);
     }
+}
+
+fn write_validation(out: &mut RowWriter, validation: &Validation) {
+    let mut status = exit_status(validation.exit_code);
+    if validation.stale {
+        status.push_str(", stale");
+    }
+    if validation.masked {
+        status.push_str(", masked");
+    }
+    let mark = if validation.stale || validation.masked {
+        span("? ", WARNING)
+    } else {
+        result_mark(validation.exit_code == Some(0))
+    };
+    out.truncated([
+        mark,
+        span(format!("{status}: "), MUTED),
+        span(&validation.command, PLAIN),
+    ]);
 }

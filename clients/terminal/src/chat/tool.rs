@@ -1,53 +1,54 @@
-//! A tool call, or a command of the user's, with what came of it.
+//! A tool call, or a shell command of the user's, with what came of it.
 
-use rang::protocol::{BashResult, Object, ToolCall, ToolOutput, json};
+use rang_protocol::text::exit_status;
+use rang_protocol::{BashResult, Object, ToolCall, ToolOutput, call_headline};
 use serde_json::Value;
 
-use super::item::text_with_images;
-use crate::text::{self, Sheet, span};
-use crate::theme::{self, MUTED, PLAIN, STRONG, WARNING};
+use crate::text::{self, RowWriter, plural, span, text_with_images, unified_diff};
+use crate::theme::{MUTED, PLAIN, STRONG, WARNING, result_mark};
 
 const FOLDED_OUTPUT_ROWS: usize = 3;
 const FOLDED_SHELL_ROWS: usize = 15;
 const FOLDED_DIFF_ROWS: usize = 12;
 /// Of a running command's output, only this much of the end is kept.
 const MAX_LIVE_BYTES: usize = 64 << 10;
-/// The arguments that say what a call is about, in the order that they are shown.
-const SUBJECTS: [&str; 5] = ["command", "pattern", "path", "task", "query"];
 
-pub struct Tool {
+pub struct ToolRun {
     call: ToolCall,
+    /// Whether the user ran it with `!`.
     is_shell: bool,
     output: String,
     /// What an `edit` or a `write` changed.
     diff: Option<String>,
-    passed: Option<bool>,
+    /// `None` until it has ended.
+    succeeded: Option<bool>,
 }
 
-impl Tool {
+impl ToolRun {
     pub fn new(call: ToolCall) -> Self {
         Self {
             call,
             is_shell: false,
             output: String::new(),
             diff: None,
-            passed: None,
+            succeeded: None,
         }
     }
 
+    /// The user's own command. A private one, typed after `!!`, is withheld from the model.
     pub fn shell(id: &str, command: &str, is_private: bool) -> Self {
-        let (name, arguments) = (
-            if is_private { "!!" } else { "!" },
-            Object::from_iter([("command".into(), command.into())]),
-        );
+        let name = if is_private { "!!" } else { "!" };
+        let mut arguments = Object::new();
+        arguments.insert("command".into(), command.into());
+        let call = ToolCall {
+            id: id.into(),
+            name: name.into(),
+            arguments,
+            thought_signature: None,
+        };
         Self {
             is_shell: true,
-            ..Self::new(ToolCall {
-                id: id.into(),
-                name: name.into(),
-                arguments,
-                thought_signature: None,
-            })
+            ..Self::new(call)
         }
     }
 
@@ -55,164 +56,174 @@ impl Tool {
         &self.call.id
     }
 
-    pub fn show(&mut self, output: &ToolOutput) {
+    pub fn set_output(&mut self, output: &ToolOutput) {
         self.output = text_with_images(&output.content);
     }
 
-    pub fn append(&mut self, more: &str) {
+    pub fn append_output(&mut self, more: &str) {
         self.output.push_str(more);
-        self.output.drain(
-            ..self
-                .output
-                .floor_char_boundary(self.output.len().saturating_sub(MAX_LIVE_BYTES)),
-        );
+        let excess = self.output.len().saturating_sub(MAX_LIVE_BYTES);
+        self.output.drain(..self.output.floor_char_boundary(excess));
     }
 
     pub fn finish(&mut self, output: &ToolOutput, is_error: bool) {
-        self.show(output);
-        self.passed = Some(!is_error);
-        if !is_error && self.diff.is_none() && matches!(self.call.name.as_str(), "edit" | "write") {
-            self.diff = diff_of(&self.call, output);
+        self.set_output(output);
+        self.succeeded = Some(!is_error);
+        let changes_file = matches!(self.call.name.as_str(), "edit" | "write");
+        // A result arrives twice, as an event and as a message. The event comes first and has the better diff.
+        if changes_file && !is_error && self.diff.is_none() {
+            self.diff = file_diff(&self.call, output);
         }
     }
 
     pub fn finish_shell(&mut self, result: &BashResult) {
-        let ending = match result.exit_code {
-            Some(0) => None,
-            Some(code) => Some(format!("(exit {code})")),
-            None => Some("(stopped)".into()),
-        };
-        let rest = result
-            .full_output_path
-            .as_ref()
-            .map(|path| format!("(more is in {path})"));
-        let output = Some(result.output.trim_end().to_owned()).filter(|output| !output.is_empty());
-        self.output = [output, rest, ending]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join("\n");
-        self.passed = Some(result.exit_code == Some(0));
+        let succeeded = result.exit_code == Some(0);
+        let mut parts = Vec::new();
+        let output = result.output.trim_end();
+        if !output.is_empty() {
+            parts.push(output.to_owned());
+        }
+        if let Some(path) = &result.full_output_path {
+            parts.push(format!("(more is in {path})"));
+        }
+        if !succeeded {
+            parts.push(format!("({})", exit_status(result.exit_code)));
+        }
+        self.output = parts.join("\n");
+        self.succeeded = Some(succeeded);
     }
 
-    pub fn write(&self, sheet: &mut Sheet, is_open: bool) {
-        let (mark, style) = self.passed.map_or(("○ ", WARNING), theme::verdict);
-        let is_read = self.call.name == "read" && self.passed == Some(true);
-        let size = if is_read {
-            format!(" · {}", text::counted(self.output.lines().count(), "line"))
-        } else {
-            String::new()
-        };
-        let name = span(format!("{} ", self.call.name), STRONG);
-        sheet.row([
-            span(mark, style),
-            name,
-            span(headline(&self.call.arguments), PLAIN),
-            span(size, MUTED),
-        ]);
-        sheet.under(span("  ", PLAIN), |sheet| {
+    pub fn write(&self, out: &mut RowWriter, is_open: bool) {
+        let headline = call_headline(&self.call.arguments);
+        self.write_header(out, &headline);
+        out.indented(span("  ", PLAIN), |out| {
             if let Some(diff) = &self.diff {
-                let rows = Sheet::rows(sheet.room(), |sheet| sheet.diff(diff));
-                let shown = if is_open {
-                    rows.len()
-                } else {
-                    rows.len().min(FOLDED_DIFF_ROWS)
-                };
-                rows[..shown].iter().for_each(|row| sheet.line(row.spans.clone()));
-                write_rest(sheet, rows.len() - shown, "more row");
+                write_diff(out, diff, is_open);
             } else if is_open {
-                let line = headline(&self.call.arguments);
-                if self.call.arguments.len() > 1
-                    || line.contains('\n')
-                    || text::width(&line) + self.call.name.len() >= sheet.room()
-                {
-                    write_arguments(sheet, &self.call.arguments);
-                }
-                sheet.text(self.output.trim_end(), MUTED);
-            } else if !is_read {
-                self.write_tail(sheet);
+                self.write_in_full(out, &headline);
+            } else if !self.is_successful_read() {
+                self.write_output_end(out);
             }
         });
     }
 
-    fn write_tail(&self, sheet: &mut Sheet) {
-        let lines: Vec<_> = self
-            .output
-            .lines()
-            .filter(|line| self.is_shell || !line.trim().is_empty())
-            .collect();
-        let (rows, style) = if self.is_shell {
-            (FOLDED_SHELL_ROWS, PLAIN)
-        } else {
-            (FOLDED_OUTPUT_ROWS, MUTED)
+    /// A file that was read is folded to its number of lines.
+    fn is_successful_read(&self) -> bool {
+        self.call.name == "read" && self.succeeded == Some(true)
+    }
+
+    fn write_header(&self, out: &mut RowWriter, headline: &str) {
+        let mark = match self.succeeded {
+            Some(succeeded) => result_mark(succeeded),
+            None => span("○ ", WARNING),
         };
+        let mut header = vec![
+            mark,
+            span(format!("{} ", self.call.name), STRONG),
+            span(headline, PLAIN),
+        ];
+        if self.is_successful_read() {
+            let size = plural(self.output.lines().count(), "line");
+            header.push(span(format!(" · {size}"), MUTED));
+        }
+        out.truncated(header);
+    }
+
+    fn write_in_full(&self, out: &mut RowWriter, headline: &str) {
+        let header_was_cut =
+            headline.contains('\n') || text::width(headline) + self.call.name.len() >= out.text_width();
+        if header_was_cut || self.call.arguments.len() > 1 {
+            write_arguments(out, &self.call.arguments);
+        }
+        out.text(self.output.trim_end(), MUTED);
+    }
+
+    fn write_output_end(&self, out: &mut RowWriter) {
+        let mut lines: Vec<_> = self.output.lines().collect();
+        if !self.is_shell {
+            lines.retain(|line| !line.trim().is_empty());
+        }
+        let max_rows = if self.is_shell {
+            FOLDED_SHELL_ROWS
+        } else {
+            FOLDED_OUTPUT_ROWS
+        };
+        let style = if self.is_shell { PLAIN } else { MUTED };
+        let mut hidden = lines.len().saturating_sub(max_rows);
         // One line takes no more room than the note that it is left out.
-        let skipped = Some(lines.len().saturating_sub(rows))
-            .filter(|skipped| *skipped > 1)
-            .unwrap_or(0);
-        write_rest(sheet, skipped, "earlier line");
-        lines[skipped..].iter().for_each(|line| sheet.row([span(*line, style)]));
+        if hidden == 1 {
+            hidden = 0;
+        }
+        write_hidden_count(out, hidden, "earlier line");
+        for line in &lines[hidden..] {
+            out.truncated([span(*line, style)]);
+        }
     }
 }
 
-fn diff_of(call: &ToolCall, output: &ToolOutput) -> Option<String> {
-    let numbered = output
-        .details
-        .as_ref()
-        .and_then(|details| details["diff"].as_str())
-        .map(String::from);
-    let compared = || {
-        let change = output.structured_content.as_ref()?;
-        let before = change["before"]
-            .as_str()
-            .or((change["created"] == true).then_some(""))?;
-        Some(text::changes(before, change["after"].as_str()?))
-    };
-    // The session keeps what was written, but not what it replaced.
-    let written = || {
-        Some(
-            call.argument("content")?
-                .lines()
-                .map(|line| format!(" {line}\n"))
-                .collect(),
-        )
-    };
-    numbered.or_else(compared).or_else(written)
+fn write_diff(out: &mut RowWriter, diff: &str, is_open: bool) {
+    let mut rows = RowWriter::render(out.text_width(), |out| out.diff(diff));
+    let total = rows.len();
+    if !is_open {
+        rows.truncate(FOLDED_DIFF_ROWS);
+    }
+    let hidden = total - rows.len();
+    for row in rows {
+        out.wrapped(row.spans);
+    }
+    write_hidden_count(out, hidden, "more row");
 }
 
-fn write_rest(sheet: &mut Sheet, count: usize, noun: &str) {
+fn write_hidden_count(out: &mut RowWriter, count: usize, noun: &str) {
     if count > 0 {
-        sheet.row([span(format!("… {} (Ctrl+O)", text::counted(count, noun)), MUTED)]);
+        out.truncated([span(format!("… {} (Ctrl+O)", plural(count, noun)), MUTED)]);
     }
 }
 
-/// What a call is about, in a few words.
-pub fn headline(arguments: &Object) -> String {
-    let subjects: Vec<_> = SUBJECTS
-        .iter()
-        .filter_map(|name| arguments.get(*name)?.as_str())
-        .collect();
-    if subjects.is_empty() && !arguments.is_empty() {
-        json::to_string(arguments)
-    } else {
-        subjects.join(" ")
+/// What an `edit` or a `write` changed, from the best source that there is.
+fn file_diff(call: &ToolCall, output: &ToolOutput) -> Option<String> {
+    if let Some(details) = &output.details
+        && let Some(diff) = details["diff"].as_str()
+    {
+        return Some(diff.to_owned());
     }
+    if let Some(change) = &output.structured_content
+        && let Some(after) = change["after"].as_str()
+    {
+        if let Some(before) = change["before"].as_str() {
+            return Some(unified_diff(before, after));
+        }
+        if change["created"] == true {
+            return Some(unified_diff("", after));
+        }
+    }
+    // The session keeps what was written, but not what it replaced.
+    let written = call.argument("content")?;
+    Some(written.lines().map(|line| format!(" {line}\n")).collect())
 }
 
 /// All of a call's arguments, with an edit's as a diff.
-pub fn write_arguments(sheet: &mut Sheet, arguments: &Object) {
-    fn replacement(edit: &Value) -> Option<(&str, &str)> {
-        edit["oldText"].as_str().zip(edit["newText"].as_str())
-    }
+pub fn write_arguments(out: &mut RowWriter, arguments: &Object) {
     for (name, value) in arguments {
-        match value
-            .as_array()
-            .and_then(|edits| edits.iter().map(replacement).collect::<Option<Vec<_>>>())
+        if name == "edits"
+            && let Some(diffs) = edit_diffs(value)
         {
-            Some(edits) if name == "edits" => edits
-                .into_iter()
-                .for_each(|(old, new)| sheet.diff(&text::changes(old, new))),
-            _ => sheet.field(name, value),
+            for diff in diffs {
+                out.diff(&diff);
+            }
+        } else {
+            out.json_field(name, value);
         }
     }
+}
+
+/// A diff for each replacement. `None` if any is malformed, so that the user sees the argument as it is.
+fn edit_diffs(edits: &Value) -> Option<Vec<String>> {
+    let mut diffs = Vec::new();
+    for edit in edits.as_array()? {
+        let old_text = edit["oldText"].as_str()?;
+        let new_text = edit["newText"].as_str()?;
+        diffs.push(unified_diff(old_text, new_text));
+    }
+    Some(diffs)
 }

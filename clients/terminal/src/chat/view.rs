@@ -3,68 +3,116 @@
 use ratatui::Frame;
 use ratatui::layout::Rect;
 
-use super::Chat;
-use crate::panel::highlighted;
+use super::item::Item;
+use super::transcript::Transcript;
+use crate::history::History;
+use crate::text::highlighted;
 
-/// An item, and a row of it.
-type Place = (usize, usize);
+/// The rows that stay in view when a whole page is scrolled.
+const PAGE_OVERLAP: isize = 2;
+
+/// A row of an item. Rows are never counted from the top of the conversation, as that would render every item.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Position {
+    item: usize,
+    row: usize,
+}
+
+impl Position {
+    fn start_of(item: usize) -> Self {
+        Self { item, row: 0 }
+    }
+}
 
 #[derive(Default)]
-pub struct View {
-    /// Absent while the view follows the end.
-    top: Option<Place>,
+pub struct Chat {
+    pub transcript: Transcript,
+    view: View,
+}
+
+#[derive(Default)]
+struct View {
+    /// The first row in view. Absent while the view follows the end.
+    top: Option<Position>,
+    /// Where the last frame drew the chat.
     area: Rect,
     /// What each row of the last frame showed.
-    shown: Vec<Place>,
-    selected: Option<usize>,
+    visible: Vec<Position>,
+    selected_item: Option<usize>,
 }
 
 impl Chat {
-    fn height_of(&mut self, item: usize) -> usize {
-        self.items
-            .get_mut(item)
-            .map_or(0, |item| item.rows(self.view.area.width.into()).len())
+    pub fn clear(&mut self) {
+        self.transcript.clear();
+        self.view = View::default();
     }
 
-    fn above(&mut self, (mut item, mut row): Place, mut rows: usize) -> Place {
-        while rows > row && item > 0 {
-            (rows, item) = (rows - row, item - 1);
-            row = self.height_of(item);
+    pub fn load(&mut self, history: &History) {
+        self.transcript.load(history);
+        self.view = View::default();
+    }
+
+    fn item_height(&mut self, index: usize) -> usize {
+        match self.transcript.items.get_mut(index) {
+            Some(item) => item.rows(self.view.area.width.into()).len(),
+            None => 0,
         }
-        (item, row.saturating_sub(rows))
     }
 
-    /// Up to `count` rows from `top` on.
-    fn places_from(&mut self, (first, skipped): Place, count: usize) -> Vec<Place> {
-        let items = first..self.items.len();
-        let rows_of =
-            |item| (if item == first { skipped } else { 0 }..self.height_of(item)).map(move |row| (item, row));
-        items.flat_map(rows_of).take(count).collect()
+    /// The position that is `rows` above `start`, or the very first.
+    fn position_above(&mut self, start: Position, mut rows: usize) -> Position {
+        let mut position = start;
+        while rows > position.row && position.item > 0 {
+            rows -= position.row;
+            position.item -= 1;
+            position.row = self.item_height(position.item);
+        }
+        position.row = position.row.saturating_sub(rows);
+        position
     }
 
-    fn top(&mut self) -> Place {
-        self.view
-            .top
-            .unwrap_or_else(|| self.above((self.items.len(), 0), self.view.area.height.into()))
+    /// Up to `count` positions from `start` on.
+    fn positions_from(&mut self, start: Position, count: usize) -> Vec<Position> {
+        let mut positions = Vec::new();
+        let mut next = start;
+        while positions.len() < count && next.item < self.transcript.items.len() {
+            if next.row < self.item_height(next.item) {
+                positions.push(next);
+                next.row += 1;
+            } else {
+                next = Position::start_of(next.item + 1);
+            }
+        }
+        positions
+    }
+
+    fn top(&mut self) -> Position {
+        if let Some(top) = self.view.top {
+            return top;
+        }
+        let end = Position::start_of(self.transcript.items.len());
+        self.position_above(end, self.view.area.height.into())
     }
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect) {
         self.view.area = area;
         let height = usize::from(area.height);
-        if self
-            .view
-            .top
-            .is_some_and(|top| self.places_from(top, height + 1).len() <= height)
+        // A view that has been scrolled down to the end follows it again.
+        if let Some(top) = self.view.top
+            && self.positions_from(top, height + 1).len() <= height
         {
             self.view.top = None;
         }
         let top = self.top();
-        self.view.shown = self.places_from(top, height);
-        for ((item, row), place) in self.view.shown.iter().zip(area.rows()) {
-            let line = &self.items[*item].rows(area.width.into())[*row];
-            match self.view.selected == Some(*item) && *row == 0 {
-                true => frame.render_widget(highlighted(line.clone()), place),
-                false => frame.render_widget(line, place),
+        self.view.visible = self.positions_from(top, height);
+        let selected = self.view.selected_item.map(Position::start_of);
+        for (position, row_area) in self.view.visible.iter().zip(area.rows()) {
+            let rows = self.transcript.items[position.item].rows(area.width.into());
+            let row = &rows[position.row];
+            if Some(*position) == selected {
+                frame.render_widget(highlighted(row.clone()), row_area);
+            } else {
+                frame.render_widget(row, row_area);
             }
         }
     }
@@ -73,75 +121,87 @@ impl Chat {
         self.view.top.is_some()
     }
 
+    /// Scrolls down, or up if `rows` is negative.
     pub fn scroll(&mut self, rows: isize) {
         let top = self.top();
-        self.view.top = match usize::try_from(rows) {
-            Ok(down) => self.places_from(top, down + 1).pop(),
-            Err(_) => Some(self.above(top, rows.unsigned_abs())),
+        let distance = rows.unsigned_abs();
+        self.view.top = if rows < 0 {
+            Some(self.position_above(top, distance))
+        } else {
+            self.positions_from(top, distance + 1).pop()
         };
     }
 
     pub fn scroll_pages(&mut self, pages: isize) {
-        self.scroll(pages * (self.view.area.height as isize - 2).max(1));
+        let page = (self.view.area.height as isize - PAGE_OVERLAP).max(1);
+        self.scroll(pages * page);
     }
 
     pub fn scroll_to_start(&mut self) {
-        self.view.top = Some((0, 0));
+        self.view.top = Some(Position::start_of(0));
     }
 
-    pub fn follow(&mut self) {
-        (self.view.top, self.view.selected) = (None, None);
+    pub fn follow_end(&mut self) {
+        self.view.top = None;
+        self.view.selected_item = None;
     }
 
     pub fn has_selection(&self) -> bool {
-        self.view.selected.is_some()
+        self.view.selected_item.is_some()
     }
 
     pub fn deselect(&mut self) {
-        self.view.selected = None;
+        self.view.selected_item = None;
     }
 
-    /// Selects the item that folds before the selected one, or else the last such in view.
+    /// Selects the foldable item before the selected one, or else the last such in view.
     pub fn select_earlier(&mut self) {
-        let end = self
-            .view
-            .selected
-            .or(self.view.shown.last().map(|(item, _)| item + 1))
-            .unwrap_or(0);
-        let found = self.items.iter().take(end).rposition(|item| item.folds());
-        self.select(found.or(self.view.selected));
+        let end_of_view = self.view.visible.last().map_or(0, |position| position.item + 1);
+        let end = self.view.selected_item.unwrap_or(end_of_view);
+        let earlier = self.transcript.items.iter().take(end).rposition(Item::is_foldable);
+        self.select(earlier.or(self.view.selected_item));
     }
 
+    /// Selects the foldable item after the selected one. After the last, nothing is selected.
     pub fn select_later(&mut self) {
-        let start = self.view.selected.map_or(self.items.len(), |item| item + 1);
-        self.select((start..self.items.len()).find(|item| self.items[*item].folds()));
+        let Some(selected) = self.view.selected_item else {
+            return;
+        };
+        let items = &self.transcript.items;
+        let later = (selected + 1..items.len()).find(|index| items[*index].is_foldable());
+        self.select(later);
     }
 
     fn select(&mut self, item: Option<usize>) {
-        self.view.selected = item;
-        if let Some(item) = item.filter(|item| !self.view.shown.contains(&(*item, 0))) {
-            self.view.top = Some((item, 0));
+        self.view.selected_item = item;
+        if let Some(start) = item.map(Position::start_of)
+            && !self.view.visible.contains(&start)
+        {
+            self.view.top = Some(start);
         }
     }
 
     pub fn toggle_selected(&mut self) {
-        self.view.selected.into_iter().for_each(|item| self.toggle(item));
+        if let Some(index) = self.view.selected_item {
+            self.toggle(index);
+        }
     }
 
-    pub fn click(&mut self, row: u16) {
-        if let Some((item, _)) = row
-            .checked_sub(self.view.area.y)
-            .and_then(|row| self.view.shown.get(usize::from(row)))
+    pub fn on_click(&mut self, screen_row: u16) {
+        if let Some(row) = screen_row.checked_sub(self.view.area.y)
+            && let Some(position) = self.view.visible.get(usize::from(row))
         {
-            self.toggle(*item);
+            self.toggle(position.item);
         }
     }
 
-    fn toggle(&mut self, item: usize) {
-        if self.items.get(item).is_some_and(|item| item.folds()) {
-            // Its first row stays where it is, or comes into view.
-            self.view.top = Some(self.top().min((item, 0)));
-            self.set_open(item, !self.items[item].is_open());
+    fn toggle(&mut self, index: usize) {
+        if !self.transcript.items.get(index).is_some_and(Item::is_foldable) {
+            return;
         }
+        // The item's first row stays where it is, or comes into view.
+        self.view.top = Some(self.top().min(Position::start_of(index)));
+        let was_open = self.transcript.items[index].is_open();
+        self.transcript.set_open(index, !was_open);
     }
 }

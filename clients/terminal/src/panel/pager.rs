@@ -1,134 +1,99 @@
-//! Pages to read, side by side under tabs.
+//! A text that scrolls, with tabs to turn to other texts.
 
 use crossterm::event::KeyCode;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 
-use super::{Key, Next, Panel, frame_with, take_bottom, take_top};
-use crate::app::App;
-use crate::text::{self, Row, Sheet, span};
+use crate::key::Key;
+use crate::layout::{take_bottom, take_top};
+use crate::text::{self, Row, RowCache, RowWriter, span};
 use crate::theme::{MUTED, PLAIN, SELECTED};
 
-/// A page that scrolls. It is written again only when its width changes or it is said to be outdated.
+/// The rows that stay in view when a whole page is scrolled.
+const PAGE_OVERLAP: usize = 2;
+/// The names, and a blank row below them.
+const TAB_BAR_ROWS: usize = 2;
+
 #[derive(Default)]
 pub struct Pager {
     pub tab: usize,
-    top: usize,
+    first_visible_row: usize,
+    /// The rows of text in the last frame.
     height: usize,
-    /// Whether the view stays at the end as the page grows.
-    follows: bool,
-    written: Option<(usize, Vec<Row>)>,
+    /// Whether the view stays at the end as the text grows.
+    follows_end: bool,
+    cache: RowCache,
 }
 
 impl Pager {
-    pub fn turn_to(&mut self, tab: usize) {
+    pub fn select_tab(&mut self, tab: usize) {
         *self = Self { tab, ..Self::default() };
     }
 
-    pub fn outdate(&mut self) {
-        self.written = None;
+    /// Has the next frame render the text again, because it has changed.
+    pub fn invalidate(&mut self) {
+        self.cache.clear();
     }
 
-    pub fn follow(&mut self) {
-        self.follows = true;
+    pub fn follow_end(&mut self) {
+        self.follows_end = true;
     }
 
-    /// Says whether it is a key that scrolls or turns the page.
-    pub fn key(&mut self, key: Key, tabs: usize) -> bool {
-        let page = self.height.saturating_sub(2).max(1) as isize;
+    /// Scrolls or changes the tab. Other keys are ignored.
+    pub fn on_key(&mut self, key: Key, tab_count: usize) {
+        let page = self.height.saturating_sub(PAGE_OVERLAP).max(1) as isize;
         match key {
-            Key::Right | Key::Tab => self.turn_to((self.tab + 1) % tabs),
-            Key::Left | Key::BackTab => self.turn_to((self.tab + tabs - 1) % tabs),
+            Key::Right | Key::Tab => self.select_tab((self.tab + 1) % tab_count),
+            Key::Left | Key::BackTab => self.select_tab((self.tab + tab_count - 1) % tab_count),
             Key::Up | Key::Char('k') => self.scroll(-1),
             Key::Down | Key::Char('j') => self.scroll(1),
             Key::PageUp => self.scroll(-page),
             Key::PageDown | Key::Char(' ') => self.scroll(page),
             Key::Wheel(rows) => self.scroll(rows),
             Key::Plain(KeyCode::Home) | Key::Char('g') => self.scroll(isize::MIN),
-            Key::Plain(KeyCode::End) | Key::Char('G') => self.follow(),
-            _ => return false,
+            Key::Plain(KeyCode::End) | Key::Char('G') => self.follow_end(),
+            _ => {}
         }
-        true
     }
 
     fn scroll(&mut self, rows: isize) {
-        (self.top, self.follows) = (self.top.saturating_add_signed(rows), false);
+        self.first_visible_row = self.first_visible_row.saturating_add_signed(rows);
+        self.follows_end = false;
     }
 
-    pub fn rows(&mut self, columns: usize, write: impl FnOnce(&mut Sheet)) -> &[Row] {
-        self.written.take_if(|(width, _)| *width != columns);
-        &self
-            .written
-            .get_or_insert_with(|| (columns, Sheet::rows(columns, write)))
-            .1
+    pub fn content_height(&mut self, columns: usize, write: impl FnOnce(&mut RowWriter)) -> usize {
+        self.cache.get_or_render(columns, write).len()
     }
 
-    pub fn draw(&mut self, frame: &mut Frame, mut area: Rect, write: impl FnOnce(&mut Sheet)) {
-        let count = self.rows(area.width.into(), write).len();
-        let overflows = count > area.height.into();
-        let status = take_bottom(&mut area, overflows.into());
+    /// `write` is called only if the text has to be rendered again.
+    pub fn draw(&mut self, frame: &mut Frame, mut area: Rect, write: impl FnOnce(&mut RowWriter)) {
+        let rows = self.cache.get_or_render(area.width.into(), write);
+        let status_height = if rows.len() > area.height.into() { 1 } else { 0 };
+        let status_area = take_bottom(&mut area, status_height);
         self.height = area.height.into();
-        let last_top = count.saturating_sub(self.height);
-        self.top = if self.follows { last_top } else { self.top.min(last_top) };
-        text::paint(frame, area, self.written.iter().flat_map(|(_, rows)| &rows[self.top..]));
-        let place = format!(
-            "rows {}-{} of {count} · PgUp PgDn",
-            self.top + 1,
-            self.top + self.height
-        );
-        frame.render_widget(Row::from(span(place, MUTED)).right_aligned(), status);
+        let end_offset = rows.len().saturating_sub(self.height);
+        if self.follows_end || self.first_visible_row > end_offset {
+            self.first_visible_row = end_offset;
+        }
+        text::paint(frame, area, &rows[self.first_visible_row..]);
+
+        let first = self.first_visible_row + 1;
+        let last = self.first_visible_row + self.height;
+        let status = format!("rows {first}-{last} of {} · PgUp PgDn", rows.len());
+        frame.render_widget(Row::from(span(status, MUTED)).right_aligned(), status_area);
     }
 
+    /// Draws the names of the tabs at the top of `area`, and cuts that part off.
     pub fn draw_tabs(&self, frame: &mut Frame, area: &mut Rect, names: &[&str]) {
-        let tab = |(place, name)| match place == self.tab {
-            true => [span(format!("[{name}]"), SELECTED), span(" ", PLAIN)],
-            false => [span(format!(" {name} "), PLAIN), span(" ", PLAIN)],
-        };
-        frame.render_widget(
-            Row::from_iter(names.iter().enumerate().flat_map(tab)),
-            take_top(area, 2),
-        );
-    }
-}
-
-type Writer = Box<dyn Fn(usize, &mut Sheet)>;
-
-/// Pages that do not change.
-pub struct Reader {
-    title: String,
-    tabs: &'static [&'static str],
-    write: Writer,
-    pager: Pager,
-}
-
-impl Reader {
-    /// `write` is given the place of a tab.
-    pub fn new(title: &str, tabs: &'static [&'static str], write: impl Fn(usize, &mut Sheet) + 'static) -> Self {
-        Self {
-            title: title.into(),
-            tabs,
-            write: Box::new(write),
-            pager: Pager::default(),
+        let mut row = Row::default();
+        for (index, name) in names.iter().enumerate() {
+            if index == self.tab {
+                row.push_span(span(format!("[{name}]"), SELECTED));
+            } else {
+                row.push_span(span(format!(" {name} "), PLAIN));
+            }
+            row.push_span(span(" ", PLAIN));
         }
-    }
-}
-
-impl Panel for Reader {
-    fn draw(&mut self, _: &App, frame: &mut Frame, area: Rect) {
-        let (mut area, tab) = (
-            frame_with(frame, area, &self.title, "←→ page · ↑↓ scroll · Esc close"),
-            self.pager.tab,
-        );
-        self.pager.draw_tabs(frame, &mut area, self.tabs);
-        self.pager.draw(frame, area, |sheet| (self.write)(tab, sheet));
-    }
-
-    fn key(&mut self, _: &mut App, key: Key) -> Next {
-        self.pager.key(key, self.tabs.len());
-        if matches!(key, Key::Esc | Key::Char('q')) {
-            Next::Close
-        } else {
-            Next::Stay
-        }
+        frame.render_widget(row, take_top(area, TAB_BAR_ROWS));
     }
 }

@@ -1,191 +1,168 @@
-//! A list to choose from: a long one that typing narrows, or the few answers to a question.
+//! A long list to choose from, which typing narrows.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::{Cursor, Key, Next, Pager, Panel, after_label, choice_row, frame_with, take_bottom, take_top};
-use crate::app::App;
+use super::interface::{AfterKey, Panel};
 use crate::field::Field;
-use crate::text::{self, Sheet, span};
+use crate::key::Key;
+use crate::layout::{BORDER_ROWS, draw_border, draw_label, take_bottom, take_top};
+use crate::list::{Selection, list_height, list_row};
+use crate::text::{self, span};
 use crate::theme::{ACCENT, MUTED, PLAIN};
 
-const ROWS_SHOWN: usize = 14;
+const SEARCH_ROWS: usize = 1;
 
 pub struct Choice {
     pub label: Vec<Span<'static>>,
     /// Shown at the right edge.
-    pub aside: String,
+    pub note: String,
 }
 
 impl Choice {
-    pub fn new(label: impl Into<String>, aside: impl Into<String>) -> Self {
+    pub fn new(label: impl Into<String>, note: impl Into<String>) -> Self {
         Self {
             label: vec![span(label, PLAIN)],
-            aside: aside.into(),
+            note: note.into(),
         }
+    }
+
+    fn matches(&self, query: &str) -> bool {
+        let label: String = self.label.iter().map(|part| &*part.content).collect();
+        text::matches_query(query, &label)
     }
 }
 
-/// Is given Enter, Esc or a key with Ctrl, and the place of the selected choice.
-type Handler = Box<dyn FnMut(&mut App, Key, Option<usize>) -> Next>;
-type Body = Box<dyn Fn(&mut Sheet)>;
+/// Is given Enter or one of Ctrl+D, F, L and S, and the index of the selected choice.
+type OnAction<A> = Box<dyn Fn(&mut A, Key, usize) -> AfterKey>;
 
-pub struct Picker {
+pub struct Picker<A> {
     title: String,
-    keys: &'static str,
-    body: Body,
-    pager: Pager,
+    key_hints: &'static str,
     choices: Vec<Choice>,
-    filter: Option<Field>,
-    /// The filter's text, and the places of the choices that match it.
-    matching: (String, Vec<usize>),
-    cursor: Option<Cursor>,
-    handle: Handler,
+    search: Field,
+    /// The text of `search` that `matches` was worked out for.
+    query: String,
+    /// Indices into `choices`.
+    matches: Vec<usize>,
+    /// Selects among `matches`.
+    selection: Selection,
+    on_action: OnAction<A>,
 }
 
-impl Picker {
-    pub fn with_keys(
+impl<A> Picker<A> {
+    /// A picker that closes on Enter, and calls `on_choice` with the index of the choice.
+    pub fn new(title: &str, choices: Vec<Choice>, on_choice: impl Fn(&mut A, usize) + 'static) -> Self {
+        let key_hints = "↑↓ move · Enter choose · Esc cancel";
+        Self::with_actions(title, key_hints, choices, move |app, key, index| {
+            if key != Key::Enter {
+                return AfterKey::KeepOpen;
+            }
+            on_choice(app, index);
+            AfterKey::Close
+        })
+    }
+
+    /// A picker in which several keys act on the selected choice.
+    pub fn with_actions(
         title: &str,
-        keys: &'static str,
+        key_hints: &'static str,
         choices: Vec<Choice>,
-        handle: impl FnMut(&mut App, Key, Option<usize>) -> Next + 'static,
+        on_action: impl Fn(&mut A, Key, usize) -> AfterKey + 'static,
     ) -> Self {
         Self {
             title: title.into(),
-            keys,
-            body: Box::new(|_| {}),
-            pager: Pager::default(),
-            filter: Some(Field::new("", "Type to search")),
-            matching: (String::new(), (0..choices.len()).collect()),
+            key_hints,
+            search: Field::new("", "Type to search"),
+            query: String::new(),
+            matches: (0..choices.len()).collect(),
             choices,
-            cursor: Some(Cursor::default()),
-            handle: Box::new(handle),
+            selection: Selection::default(),
+            on_action: Box::new(on_action),
         }
     }
 
-    /// `chosen` is called once, with `None` if the user backs out.
-    pub fn new(title: &str, choices: Vec<Choice>, chosen: impl FnOnce(&mut App, Option<usize>) + 'static) -> Self {
-        let mut chosen = Some(chosen);
-        Self::with_keys(
-            title,
-            "↑↓ move · Enter choose · Esc cancel",
-            choices,
-            move |app, key, place| {
-                if key != Key::Esc && (key != Key::Enter || place.is_none()) {
-                    return Next::Stay;
-                }
-                chosen
-                    .take()
-                    .into_iter()
-                    .for_each(|chosen| chosen(app, place.filter(|_| key == Key::Enter)));
-                Next::Close
-            },
-        )
+    pub fn with_selected(mut self, index: usize) -> Self {
+        self.selection = Selection::at(index);
+        self
     }
 
-    /// No answer is selected at first, so that an Enter meant for something else answers nothing.
-    pub fn question(
-        title: &str,
-        body: impl Fn(&mut Sheet) + 'static,
-        answers: &[impl AsRef<str>],
-        answered: impl FnOnce(&mut App, Option<usize>) + 'static,
-    ) -> Self {
-        let numbered = answers
-            .iter()
-            .zip(1..)
-            .map(|(answer, number)| Choice::new(format!("{number}. {}", answer.as_ref()), ""));
-        let picker = Self::new(title, numbered.collect(), answered);
-        Self {
-            keys: "↑↓ or a number, then Enter · Esc cancel",
-            body: Box::new(body),
-            filter: None,
-            cursor: None,
-            ..picker
+    /// Marks the choice that is in use, if there is one, and selects it.
+    pub fn with_current(mut self, index: Option<usize>) -> Self {
+        let Some(index) = index else {
+            return self;
+        };
+        self.choices[index].label.push(span(" (current)", PLAIN));
+        self.with_selected(index)
+    }
+
+    /// A paste changes the search without a key, so this runs before every use of `matches`.
+    fn update_matches(&mut self) {
+        let query = self.search.text();
+        if query == self.query {
+            return;
         }
-    }
-
-    pub fn starting_at(self, place: Option<usize>) -> Self {
-        Self {
-            cursor: Some(Cursor::at(place.unwrap_or(0))),
-            ..self
-        }
-    }
-
-    fn narrow(&mut self) {
-        let query = self.filter.as_ref().map(Field::text).unwrap_or_default();
-        if query != self.matching.0 {
-            let words = |choice: &Choice| choice.label.iter().map(|part| &*part.content).collect::<String>();
-            let places = (0..self.choices.len()).filter(|place| text::matches(&query, &words(&self.choices[*place])));
-            self.matching.1 = places.collect();
-            (self.matching.0, self.cursor) = (query, Some(Cursor::default()));
-        }
-    }
-
-    fn list_height(&self) -> usize {
-        self.choices.len().clamp(1, ROWS_SHOWN)
+        self.matches = (0..self.choices.len())
+            .filter(|index| self.choices[*index].matches(&query))
+            .collect();
+        self.query = query;
+        self.selection = Selection::default();
     }
 }
 
-impl Panel for Picker {
-    fn height(&mut self, columns: usize) -> Option<usize> {
-        Some(2 + self.pager.rows(columns, &self.body).len() + usize::from(self.filter.is_some()) + self.list_height())
+impl<A> Panel<A> for Picker<A> {
+    fn dialog_height(&mut self, _columns: usize) -> usize {
+        BORDER_ROWS + SEARCH_ROWS + list_height(self.choices.len())
     }
 
-    fn draw(&mut self, _: &App, frame: &mut Frame, area: Rect) {
-        self.narrow();
-        let mut area = frame_with(frame, area, &self.title, self.keys);
-        if let Some(filter) = &mut self.filter {
-            let place = after_label(frame, take_top(&mut area, 1), span("/ ", ACCENT));
-            filter.draw(frame, place, true);
+    fn draw(&mut self, _: &A, frame: &mut Frame, area: Rect) {
+        self.update_matches();
+        let mut area = draw_border(frame, area, &self.title, self.key_hints);
+        let search_area = draw_label(frame, take_top(&mut area, SEARCH_ROWS), span("/ ", ACCENT));
+        self.search.draw(frame, search_area, true);
+
+        let list_area = take_bottom(&mut area, list_height(self.choices.len()));
+        let mut rows = Vec::new();
+        for index in self
+            .selection
+            .scroll_into_view(self.matches.len(), list_area.height.into())
+        {
+            let choice = &self.choices[self.matches[index]];
+            let is_selected = index == self.selection.index;
+            rows.push(list_row(
+                &choice.label,
+                &choice.note,
+                is_selected,
+                list_area.width.into(),
+            ));
         }
-        let (list, places) = (take_bottom(&mut area, self.list_height()), &self.matching.1);
-        self.pager.draw(frame, area, &self.body);
-        let shown = self.cursor.as_mut().map_or(0..places.len(), |cursor| {
-            cursor.window(places.len(), list.height.into())
-        });
-        let row = |at: usize| {
-            let Choice { label, aside } = &self.choices[places[at]];
-            choice_row(
-                label.clone(),
-                aside.clone(),
-                self.cursor.is_some_and(|cursor| cursor.at == at),
-                list.width.into(),
-            )
-        };
-        text::paint(frame, list, &shown.map(row).collect::<Vec<_>>());
-        if places.is_empty() {
-            frame.render_widget(span("  Nothing matches", MUTED), list);
+        text::paint(frame, list_area, &rows);
+        if self.matches.is_empty() {
+            frame.render_widget(span("  Nothing matches", MUTED), list_area);
         }
     }
 
-    fn key(&mut self, app: &mut App, key: Key) -> Next {
-        self.narrow();
-        let (count, is_question) = (self.matching.1.len(), self.filter.is_none());
-        match (key, &mut self.cursor) {
-            (Key::PageUp | Key::PageDown | Key::Wheel(_), _) if is_question => _ = self.pager.key(key, 1),
-            (Key::Char(typed), cursor) if is_question => {
-                let place = typed.to_digit(10).and_then(|number| (number as usize).checked_sub(1));
-                *cursor = place.filter(|place| *place < count).map(Cursor::at);
+    fn on_key(&mut self, app: &mut A, key: Key) -> AfterKey {
+        self.update_matches();
+        match key {
+            Key::Esc => return AfterKey::Close,
+            Key::Up | Key::Down | Key::PageUp | Key::PageDown | Key::Wheel(_) => {
+                self.selection.on_key(key, self.matches.len())
             }
-            (Key::Down, cursor @ None) => *cursor = Some(Cursor::default()),
-            (Key::Up, cursor @ None) => *cursor = Some(Cursor::at(count.saturating_sub(1))),
-            (Key::Up | Key::Down | Key::PageUp | Key::PageDown | Key::Wheel(_), Some(cursor)) => {
-                _ = cursor.key(key, count)
+            Key::Enter | Key::Ctrl('d' | 'f' | 'l' | 's') => {
+                if let Some(index) = self.matches.get(self.selection.index) {
+                    return (self.on_action)(app, key, *index);
+                }
             }
-            (Key::Enter | Key::Esc | Key::Ctrl('d' | 'f' | 'l' | 's'), cursor) => {
-                return (self.handle)(
-                    app,
-                    key,
-                    cursor.and_then(|cursor| self.matching.1.get(cursor.at).copied()),
-                );
+            _ => {
+                self.search.on_key(key);
             }
-            _ => self.filter.iter_mut().for_each(|filter| _ = filter.key(key)),
         }
-        Next::Stay
+        AfterKey::KeepOpen
     }
 
-    fn field(&mut self) -> Option<&mut Field> {
-        self.filter.as_mut()
+    fn focused_field(&mut self) -> Option<&mut Field> {
+        Some(&mut self.search)
     }
 }

@@ -2,42 +2,47 @@
 
 use std::time::Duration;
 
-use super::{Sheet, span};
+use rang_protocol::diff::{self, LineKind};
+
+use super::row::span;
+use super::writer::RowWriter;
 use crate::theme::{ACCENT, BAD, GOOD, MUTED, PLAIN, STRONG};
 
-impl Sheet {
+/// After this long, a coarser diff is better than a screen that stands still.
+const DIFF_TIMEOUT: Duration = Duration::from_millis(50);
+
+impl RowWriter {
     /// Lines that start with `+`, `-` or a space, under git's headers or none.
     pub fn diff(&mut self, diff: &str) {
-        let mut in_header = false;
-        for line in diff.lines() {
-            let style = match line.bytes().next() {
-                _ if line.starts_with("diff --git ") => {
-                    in_header = true;
-                    self.gap();
-                    STRONG
-                }
-                Some(b'@') => {
-                    in_header = false;
-                    ACCENT
-                }
-                _ if in_header && ["index ", "--- ", "+++ "].iter().any(|noise| line.starts_with(noise)) => continue,
-                _ if in_header => MUTED,
-                Some(b'+') => GOOD,
-                Some(b'-') => BAD,
-                _ => PLAIN,
+        for line in diff::lines(diff) {
+            let style = match line.kind {
+                LineKind::FileStart => STRONG,
+                LineKind::FileVersion => continue,
+                LineKind::FileNote => MUTED,
+                LineKind::HunkStart => ACCENT,
+                LineKind::Added => GOOD,
+                LineKind::Removed => BAD,
+                LineKind::Unchanged => PLAIN,
             };
+            if line.kind == LineKind::FileStart {
+                self.blank_line();
+            }
             // The sign stays in a column of its own, so that the rest of a wrapped line cannot pass for one.
-            let (sign, rest) = line.split_at(usize::from(line.starts_with(['+', '-', ' '])));
-            self.under(span(sign, style), |sheet| sheet.line([span(rest, style)]));
+            let sign_len = if line.text.starts_with(['+', '-', ' ']) { 1 } else { 0 };
+            let (sign, rest) = line.text.split_at(sign_len);
+            self.indented(span(sign, style), |out| out.wrapped([span(rest, style)]));
         }
     }
 }
 
-/// The lines of a unified diff between two texts, without its first header.
-pub fn changes(before: &str, after: &str) -> String {
+/// The lines of a unified diff between two texts, without the header of its first hunk.
+pub fn unified_diff(before: &str, after: &str) -> String {
     let diff = similar::TextDiff::configure()
-        .timeout(Duration::from_millis(50))
+        .timeout(DIFF_TIMEOUT)
         .diff_lines(before, after);
     let patch = diff.unified_diff().missing_newline_hint(false).to_string();
-    patch.split_once('\n').map_or("", |(_header, lines)| lines).to_owned()
+    match patch.split_once('\n') {
+        Some((_header, lines)) => lines.to_owned(),
+        None => String::new(),
+    }
 }

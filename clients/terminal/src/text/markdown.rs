@@ -4,123 +4,151 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::{Row, Sheet, span, width};
+use super::row::span;
+use super::table::{Cell, write_table};
+use super::writer::RowWriter;
 use crate::theme::{ACCENT, HEADING, MUTED, PLAIN};
 
-type Inline = Vec<Span<'static>>;
-
-struct Writer<'a> {
-    sheet: &'a mut Sheet,
-    inline: Inline,
+struct Renderer<'a> {
+    out: &'a mut RowWriter,
+    /// The line or table cell that is being collected.
+    line: Vec<Span<'static>>,
+    /// The styles of the open tags, outermost first.
     styles: Vec<Style>,
-    /// For each open list, its next number.
-    lists: Vec<Option<u64>>,
-    /// For each open link, its address and where its text starts in `inline`.
-    links: Vec<(String, usize)>,
-    /// Whether the open code block is a diff, and its text.
-    code: Option<(bool, String)>,
-    table: Vec<Vec<Inline>>,
+    lists: Vec<List>,
+    links: Vec<Link>,
+    code_block: Option<CodeBlock>,
+    table: Vec<Vec<Cell>>,
 }
 
-impl Sheet {
+enum List {
+    Bulleted,
+    Numbered { next: u64 },
+}
+
+struct Link {
+    url: String,
+    /// The index in [`Renderer::line`] at which its text starts.
+    first_span: usize,
+}
+
+struct CodeBlock {
+    is_diff: bool,
+    text: String,
+}
+
+impl RowWriter {
     pub fn markdown(&mut self, source: &str, style: Style) {
-        let mut writer = Writer {
-            sheet: self,
-            inline: Vec::new(),
+        let mut renderer = Renderer {
+            out: self,
+            line: Vec::new(),
             styles: vec![style],
             lists: Vec::new(),
             links: Vec::new(),
-            code: None,
+            code_block: None,
             table: Vec::new(),
         };
         let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-        let mut blocks_begun = false;
+        let mut is_first_block = true;
         for event in Parser::new_ext(source, options) {
-            let starts_block = match &event {
-                Event::Start(Tag::List(_) | Tag::CodeBlock(_)) => writer.lists.is_empty(),
-                Event::Start(tag) => {
-                    matches!(
-                        tag,
-                        Tag::Paragraph | Tag::Heading { .. } | Tag::BlockQuote(_) | Tag::Table(_) | Tag::HtmlBlock
-                    )
+            if renderer.starts_block(&event) {
+                if !is_first_block {
+                    renderer.end_line();
+                    renderer.out.blank_line();
                 }
-                other => *other == Event::Rule,
-            };
-            if starts_block && std::mem::replace(&mut blocks_begun, true) {
-                writer.flush();
-                writer.sheet.gap();
+                is_first_block = false;
             }
-            writer.take(event);
+            renderer.handle(event);
         }
-        writer.flush();
+        renderer.end_line();
     }
 }
 
-impl Writer<'_> {
-    fn style(&self) -> Style {
-        self.styles.iter().fold(PLAIN, |style, inner| style.patch(*inner))
-    }
-
-    fn add(&mut self, text: impl Into<String>, style: Style) {
-        self.inline.push(span(text, self.style().patch(style)));
-    }
-
-    fn flush(&mut self) {
-        if !self.inline.is_empty() {
-            self.sheet.line(std::mem::take(&mut self.inline));
+impl Renderer<'_> {
+    /// Whether `event` starts something that a blank line sets apart. Inside a list, code and lists follow closely.
+    fn starts_block(&self, event: &Event) -> bool {
+        match event {
+            Event::Start(Tag::List(_) | Tag::CodeBlock(_)) => self.lists.is_empty(),
+            Event::Start(
+                Tag::Paragraph | Tag::Heading { .. } | Tag::BlockQuote(_) | Tag::Table(_) | Tag::HtmlBlock,
+            ) => true,
+            Event::Rule => true,
+            _ => false,
         }
     }
 
-    fn take(&mut self, event: Event) {
+    fn current_style(&self) -> Style {
+        self.styles.iter().fold(PLAIN, |outer, inner| outer.patch(*inner))
+    }
+
+    fn add_text(&mut self, text: &str, style: Style) {
+        self.line.push(span(text, self.current_style().patch(style)));
+    }
+
+    fn end_line(&mut self) {
+        if !self.line.is_empty() {
+            self.out.wrapped(std::mem::take(&mut self.line));
+        }
+    }
+
+    fn handle(&mut self, event: Event) {
         match event {
-            Event::Start(tag) => self.open(tag),
-            Event::End(tag) => self.close(tag),
-            Event::Text(text) => match &mut self.code {
-                Some((_, code)) => code.push_str(&text),
-                None => self.add(&*text, PLAIN),
+            Event::Start(tag) => self.start_tag(tag),
+            Event::End(tag) => self.end_tag(tag),
+            Event::Text(text) => match &mut self.code_block {
+                Some(block) => block.text.push_str(&text),
+                None => self.add_text(&text, PLAIN),
             },
-            Event::Code(code) => self.add(&*code, ACCENT),
-            Event::Html(html) => self.sheet.text(&html, self.style()),
+            Event::Code(code) => self.add_text(&code, ACCENT),
+            Event::Html(html) => self.out.text(&html, self.current_style()),
             Event::InlineHtml(text)
             | Event::InlineMath(text)
             | Event::DisplayMath(text)
-            | Event::FootnoteReference(text) => self.add(&*text, PLAIN),
-            Event::SoftBreak | Event::HardBreak => self.flush(),
-            Event::Rule => self.sheet.row([span("─".repeat(self.sheet.room()), MUTED)]),
-            Event::TaskListMarker(done) => self.add(if done { "[x] " } else { "[ ] " }, MUTED),
+            | Event::FootnoteReference(text) => {
+                self.add_text(&text, PLAIN);
+            }
+            Event::SoftBreak | Event::HardBreak => self.end_line(),
+            Event::Rule => {
+                let dashes = "─".repeat(self.out.text_width());
+                self.out.truncated([span(dashes, MUTED)]);
+            }
+            Event::TaskListMarker(true) => self.add_text("[x] ", MUTED),
+            Event::TaskListMarker(false) => self.add_text("[ ] ", MUTED),
         }
     }
 
-    fn open(&mut self, tag: Tag) {
+    fn start_tag(&mut self, tag: Tag) {
         match tag {
             Tag::Heading { .. } => self.styles.push(HEADING),
             Tag::Emphasis => self.styles.push(PLAIN.italic()),
             Tag::Strong => self.styles.push(PLAIN.bold()),
             Tag::Strikethrough => self.styles.push(PLAIN.crossed_out()),
             Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
-                self.links.push((dest_url.into_string(), self.inline.len()));
+                self.links.push(Link {
+                    url: dest_url.into_string(),
+                    first_span: self.line.len(),
+                });
                 self.styles.push(PLAIN.underlined());
             }
-            Tag::BlockQuote(_) => self.sheet.indent(span("│ ", MUTED)),
+            Tag::BlockQuote(_) => self.out.indent(span("│ ", MUTED)),
             Tag::CodeBlock(kind) => {
-                self.flush();
-                self.code = Some((
-                    matches!(kind, CodeBlockKind::Fenced(name) if &*name == "diff"),
-                    String::new(),
-                ));
+                self.end_line();
+                let is_diff = matches!(kind, CodeBlockKind::Fenced(language) if &*language == "diff");
+                self.code_block = Some(CodeBlock {
+                    is_diff,
+                    text: String::new(),
+                });
             }
-            Tag::List(first) => {
-                self.flush();
-                self.lists.push(first);
+            Tag::List(first_number) => {
+                self.end_line();
+                self.lists.push(match first_number {
+                    Some(next) => List::Numbered { next },
+                    None => List::Bulleted,
+                });
             }
             Tag::Item => {
-                let number = self
-                    .lists
-                    .last_mut()
-                    .and_then(Option::as_mut)
-                    .map(|next| std::mem::replace(next, *next + 1));
-                self.sheet
-                    .hang(span(number.map_or("• ".into(), |number| format!("{number}. ")), MUTED));
+                let bullet = self.next_bullet();
+                self.out.hanging_indent(span(bullet, MUTED));
             }
             Tag::TableHead => {
                 self.styles.push(PLAIN.bold());
@@ -131,87 +159,70 @@ impl Writer<'_> {
         }
     }
 
-    fn close(&mut self, tag: TagEnd) {
+    fn next_bullet(&mut self) -> String {
+        let Some(List::Numbered { next }) = self.lists.last_mut() else {
+            return "• ".to_owned();
+        };
+        let bullet = format!("{next}. ");
+        *next += 1;
+        bullet
+    }
+
+    fn end_tag(&mut self, tag: TagEnd) {
         match tag {
-            TagEnd::Paragraph => self.flush(),
+            TagEnd::Paragraph => self.end_line(),
             TagEnd::Heading(_) => {
-                self.flush();
+                self.end_line();
                 self.styles.pop();
             }
-            TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough | TagEnd::TableHead => _ = self.styles.pop(),
-            TagEnd::Link | TagEnd::Image => {
+            TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough | TagEnd::TableHead => {
                 self.styles.pop();
-                let (address, start) = self.links.pop().unwrap_or_default();
-                if self
-                    .inline
-                    .iter()
-                    .skip(start)
-                    .map(|part| &*part.content)
-                    .collect::<String>()
-                    != address
-                {
-                    self.add(format!(" ({address})"), MUTED);
-                }
             }
+            TagEnd::Link | TagEnd::Image => self.end_link(),
             TagEnd::BlockQuote(_) | TagEnd::Item => {
-                self.flush();
-                self.sheet.outdent();
+                self.end_line();
+                self.out.outdent();
             }
-            TagEnd::CodeBlock => {
-                let ((is_diff, code), style) = (self.code.take().unwrap_or_default(), self.style().patch(ACCENT));
-                self.sheet.under(span("  ", PLAIN), |sheet| {
-                    if is_diff {
-                        sheet.diff(&code)
-                    } else {
-                        sheet.text(&code, style)
-                    }
-                });
+            TagEnd::CodeBlock => self.end_code_block(),
+            TagEnd::List(_) => {
+                self.lists.pop();
             }
-            TagEnd::List(_) => _ = self.lists.pop(),
             TagEnd::TableCell => {
-                let cell = std::mem::take(&mut self.inline);
+                let cell = std::mem::take(&mut self.line);
                 self.table.last_mut().expect("a cell is in a row").push(cell);
             }
-            TagEnd::Table => table(self.sheet, std::mem::take(&mut self.table)),
+            TagEnd::Table => write_table(self.out, std::mem::take(&mut self.table)),
             _ => {}
         }
     }
-}
 
-fn table(sheet: &mut Sheet, rows: Vec<Vec<Inline>>) {
-    const GAP: usize = 2;
-    let cell_width = |cell: &Inline| cell.iter().map(|part| width(&part.content)).sum::<usize>();
-    let widest = |column| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(cell_width)
-            .fold(2, usize::max)
-    };
-    let mut widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(widest).collect();
-    let room = sheet.room().saturating_sub(GAP * widths.len().saturating_sub(1));
-    let fits = |cap: &usize| widths.iter().map(|width| width.min(cap)).sum::<usize>() <= room;
-    let Some(cap) = (2..=room).rev().find(fits) else {
-        // Too many columns to stand side by side.
-        let joined = |row: Vec<Inline>| row.join(&span(" | ", MUTED));
-        return rows.into_iter().for_each(|row| sheet.line(joined(row)));
-    };
-    widths.iter_mut().for_each(|width| *width = cap.min(*width));
-    for (place, row) in rows.into_iter().enumerate() {
-        let wrap = |(cell, width): (Inline, &usize)| Sheet::rows(*width, |sheet| sheet.line(cell));
-        let cells: Vec<Vec<Row>> = row.into_iter().zip(&widths).map(wrap).collect();
-        for line in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
-            let mut spans = Vec::new();
-            for (cell, width) in cells.iter().zip(&widths) {
-                let part = cell.get(line).cloned().unwrap_or_default();
-                let padding = span(" ".repeat((width + GAP).saturating_sub(part.width())), PLAIN);
-                spans.extend(part.spans.into_iter().chain([padding]));
+    /// Shows where a link leads, unless its text already does.
+    fn end_link(&mut self) {
+        self.styles.pop();
+        let link = self.links.pop().expect("the parser ends only what it has started");
+        let text: String = self
+            .line
+            .iter()
+            .skip(link.first_span)
+            .map(|part| &*part.content)
+            .collect();
+        if text != link.url {
+            self.add_text(&format!(" ({})", link.url), MUTED);
+        }
+    }
+
+    fn end_code_block(&mut self) {
+        let block = self
+            .code_block
+            .take()
+            .expect("the parser ends only what it has started");
+        let style = self.current_style().patch(ACCENT);
+        self.out.indented(span("  ", PLAIN), |out| {
+            if block.is_diff {
+                out.diff(&block.text);
+            } else {
+                out.text(&block.text, style);
             }
-            spans.pop();
-            sheet.line(spans);
-        }
-        if place == 0 {
-            let dashes: Vec<_> = widths.iter().map(|width| "─".repeat(*width)).collect();
-            sheet.row([span(dashes.join(&" ".repeat(GAP)), MUTED)]);
-        }
+        });
     }
 }

@@ -1,0 +1,76 @@
+//! Loading the server's current session into the client.
+
+use std::path::{Path, PathBuf};
+
+use rang_protocol::NoticeLevel;
+use rang_protocol::command::{GetEntries, GetSessionStats, GetState};
+use rang_protocol::reply::State;
+
+use super::notices::NO_MODEL;
+use super::state::App;
+use crate::history::History;
+use crate::text::sanitize;
+
+const UNFINISHED_TASK: &str = "A task did not reach its end. /boomerang-resume goes on with it.";
+
+impl App {
+    /// Takes up the session that the server has now, which may be in another folder.
+    pub(super) fn enter_session(&mut self) {
+        self.chat.clear();
+        self.load_chat();
+        self.request(GetState {}, Self::on_session_entered);
+        self.load_commands();
+        self.load_board();
+    }
+
+    fn on_session_entered(&mut self, state: State) {
+        self.editor.completer.cwd = PathBuf::from(&state.cwd);
+        if state.model.is_none() {
+            self.show_notice(NoticeLevel::Warning, NO_MODEL);
+        }
+        if state.boomerang.resumable_task_id.is_some() {
+            self.show_notice(NoticeLevel::Info, UNFINISHED_TASK);
+        }
+        if state.awaits_trust {
+            self.ask_for_trust(state.cwd);
+        }
+    }
+
+    pub(super) fn load_chat(&mut self) {
+        self.session.is_stale = true;
+        self.request(GetEntries { since: None }, |app, entries| {
+            let history = History::new(entries);
+            app.chat.load(&history);
+            for node in history.active_branch() {
+                if let Some(message) = node.user_message() {
+                    app.editor.add_past_input(&message.text());
+                }
+            }
+        });
+    }
+
+    /// Asks again for what the footer shows. However fast events come, only one refresh is under way at a time.
+    pub fn refresh_if_stale(&mut self) {
+        if !self.session.is_stale || self.session.is_refreshing {
+            return;
+        }
+        self.session.is_stale = false;
+        self.session.is_refreshing = true;
+        self.try_request(GetState {}, |app, state| app.session.state = state.ok());
+        self.try_request(GetSessionStats {}, |app, stats| {
+            app.session.stats = stats.ok();
+            app.session.is_refreshing = false;
+        });
+    }
+
+    /// The line that is printed on exit, if the session has been saved.
+    pub fn resume_hint(&self) -> Option<String> {
+        let state = self.session.state.as_ref()?;
+        // The file begins with the first message. The state may be older than that, so the disk is asked.
+        if !Path::new(state.session_file.as_ref()?).exists() {
+            return None;
+        }
+        let id = sanitize(&state.session_id);
+        Some(format!("To go on with this session: rang-tui --session {id}"))
+    }
+}
