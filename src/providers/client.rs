@@ -1,12 +1,14 @@
 //! One session's way to its model. It remembers what makes the next request cheaper, or acceptable to the host.
 
 use std::cell::RefCell;
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::future::LocalBoxFuture;
 
-use super::adjustments::{Adjustments, Remedy};
+use super::adjustments::Adjustments;
 use super::encoder::Encoder;
+use super::remedy::Remedy;
 use super::replay::Playback;
 use super::request::usual_output_limit;
 use super::{Draft, Fault, ProviderError, Request, http};
@@ -18,6 +20,8 @@ use crate::protocol::{AssistantMessage, StopReason};
 const MAX_REMEDIES: usize = 12;
 /// No server has a smaller window than this.
 const SMALLEST_WINDOW: u64 = 2048;
+/// How long a server's fault is given to pass, before it is taken for a refusal.
+const SERVER_FAULT_PAUSE: Duration = Duration::from_millis(500);
 
 /// What a request needs from the session and the process.
 pub struct Transport<'a> {
@@ -36,6 +40,12 @@ impl Transport<'_> {
             drained.await;
         }
     }
+}
+
+/// A remedy that is being tried, and the refusal that suggested it.
+struct Trial {
+    remedy: Remedy,
+    refusal: ProviderError,
 }
 
 #[derive(Default)]
@@ -70,27 +80,50 @@ impl ModelClient {
         if request.model.api == REPLAY {
             return self.play_back(request, transport, draft).await;
         }
-        let mut remedies = 0;
+        let mut adjustments = self.adjustments.borrow().clone();
+        let counts_limit = adjustments.counts_limit(request);
+        let mut trials = Vec::new();
+        let mut has_repeated = false;
         loop {
-            let adjusted = self.adjustments.borrow().apply(request);
-            let error = match self.stream(&adjusted, transport, draft).await {
-                Ok(()) => return check_length(&mut draft.message, &adjusted),
-                Err(error) => error,
+            let adjusted = adjustments.apply(request);
+            let outcome = self.stream(&adjusted, transport, draft).await;
+            let has_begun = !draft.message.content.is_empty() || draft.message.usage.total_tokens > 0;
+            let refusal = match outcome {
+                Err(error) if !has_begun => error,
+                outcome => {
+                    self.keep(trials, request, transport);
+                    outcome?;
+                    return check_length(&mut draft.message, &adjusted);
+                }
             };
-            let is_untouched = draft.message.content.is_empty() && draft.message.usage.total_tokens == 0;
-            let remedy = Remedy::find(&adjusted, &error).filter(|_| is_untouched && remedies < MAX_REMEDIES);
-            let Some(remedy) = remedy else {
-                if error.fault == Fault::Overflow {
+            let remedy = Remedy::find(&adjusted, &refusal, counts_limit);
+            let Some(remedy) = remedy.filter(|_| trials.len() < MAX_REMEDIES) else {
+                if refusal.fault == Fault::Overflow {
                     self.adjustments.borrow_mut().forget_lower_limit();
                 }
-                return Err(error);
+                return Err(refusal);
             };
+            // If the fault passed by itself, the remedy would get the credit.
+            if refusal.fault == Fault::Transient && remedy.loses_content() && !has_repeated {
+                has_repeated = true;
+                tokio::time::sleep(SERVER_FAULT_PAUSE).await;
+                continue;
+            }
             tracing::debug!(?remedy, "mending a refused request");
-            if let Some(notice) = remedy.notice(&error) {
+            adjustments.learn(request, remedy);
+            trials.push(Trial { remedy, refusal });
+        }
+    }
+
+    /// Remembers the remedies with which the host took `request`.
+    fn keep(&self, trials: Vec<Trial>, request: &Request, transport: &Transport<'_>) {
+        for Trial { remedy, refusal } in trials {
+            if remedy.is_lasting() {
+                self.adjustments.borrow_mut().learn(request, remedy);
+            }
+            if let Some(notice) = remedy.notice(&refusal) {
                 (transport.notify)(notice);
             }
-            self.adjustments.borrow_mut().learn(request, remedy);
-            remedies += 1;
         }
     }
 

@@ -178,6 +178,17 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Gives a call the longer name that has arrived since it was begun.
+    pub(super) fn rename_call(&mut self, index: usize, name: &str) {
+        if let Block::ToolCall(call) = &mut self.message.content[index] {
+            call.name = name.to_owned();
+        }
+    }
+
+    pub(super) fn has_tool_starting_with(&self, start: &str) -> bool {
+        self.tools.iter().any(|tool| tool.name.starts_with(start))
+    }
+
     /// What has arrived of an open call's arguments.
     pub(super) fn arguments(&self, index: usize) -> &str {
         let open = self.open.iter().rfind(|open| open.index == index);

@@ -51,8 +51,34 @@ const OVERFLOW: &[&str] = &[
     r"tokens \+ .?max new tokens.? must be",
     r"too many (input )?tokens",
     r"token limit exceeded",
+    r"'(messages|input)': array too long",
+    // vLLM takes the prompt from the window, and complains of what is left.
+    r"max tokens.{0,40} got -\d",
+    // Z.ai's code, whose words come in two languages.
+    r"^1261:",
 ];
-const RATE_LIMIT: &[&str] = &[r"rate.?limit", "too many requests", r"per.?min", r"throttl"];
+/// Any other wording of an overflow names one of these sizes, and says that it is passed.
+const PROMPT_SIZE: &[&str] = &[
+    r"context (length|window|size|limit)",
+    r"\b(prompt|input|messages?|payload|text) (length|size|tokens|bytes)",
+    r"\b(prompt|inputs?|messages)\b.{0,40}\d tokens",
+    r"total tokens|sequence length|max (seq|model) len",
+];
+const IS_PASSED: &[&str] = &[
+    "exceed|overflow|maximum",
+    "too (long|large|big|many)",
+    "(greater|longer|larger|more|less|fewer) than",
+    r"only \d",
+];
+const NAMES_PROMPT: &[&str] = &["prompt|input|messages"];
+pub(super) const NAMES_OUTPUT_LIMIT: &[&str] = &["max(imum)?.?(completion.?|output.?|new.?)?tokens"];
+pub(super) const RATE_LIMIT: &[&str] = &[
+    r"rate.?limit",
+    "too many requests",
+    r"per.?min",
+    "(requests|tokens) per",
+    "throttl",
+];
 /// A balance or an allowance is used up, and comes back in hours if at all.
 const SPENT: &[&str] = &[
     r"insufficient (quota|balance|credit|funds)",
@@ -60,8 +86,17 @@ const SPENT: &[&str] = &[
     r"(credit|available) balance",
     r"usage.?limit",
     r"out of budget|budget (has been )?exceeded",
-    r"(monthly|weekly|daily|today's) .{0,40}(allowance|limit)",
-    r"^13(08|10):",
+    r"(monthly|weekly|daily|today's|\d.(day|week|month)) .{0,40}(allowance|limit)",
+    r"spend(ing)? (cap|limit)",
+    r"(plan|package|subscription|trial) (has |is )?expired",
+    "余额不足",
+    // Z.ai's codes.
+    r"^(1113|1308|1309|1310):",
+];
+/// A limit that is counted over so long a time does not lift while a retry waits, unless the provider says when.
+const LONG_PERIOD: &[&str] = &[
+    r"per.?(day|week|month)",
+    r"(monthly|weekly|daily|\d.(day|week|month)) .{0,20}(quota|cap\b)",
 ];
 /// These words go with a passing limit too, but then the provider says how long to wait.
 const QUOTA: &[&str] = &["quota exceeded", "exceeded your current quota", "billing"];
@@ -73,6 +108,11 @@ const BUSY: &[&str] = &[
     "high demand",
     "temporarily unavailable",
     r"(retry|repeat) (your|the) request",
+    // A server with few slots.
+    r"(request|generation|connection)s? at (a time|once)",
+    r"(concurrency|(concurrent|parallel|simultaneous) (request|connection)s?) (limit|exceeded)",
+    r"(too many|max\w*( number of)?) (concurrent|parallel|simultaneous) (request|connection)",
+    r"no (free |available )?slots?\b",
 ];
 /// An error inside a stream has no status, and is taken to be passing unless it says one of these.
 const BAD_REQUEST: &[&str] = &[
@@ -157,7 +197,7 @@ impl ProviderError {
             Fault::Permanent.because(format!(
                 "{message}. If you trust the server, name its certificate or its authority's in NODE_EXTRA_CA_CERTS."
             ))
-        } else if message.contains("builder error") {
+        } else if message.contains("builder error") || message.contains("proxy authorization required") {
             Fault::Permanent.because(message)
         } else {
             Fault::Transient.because(message)
@@ -192,6 +232,17 @@ fn wait_in_report(report: &Value) -> Option<Duration> {
     seconds(delay.trim_end_matches('s').parse().ok()?)
 }
 
+/// Whether an object in a stream is an error, in the form of any of the usual servers.
+pub(super) fn is_error_report(report: &Value) -> bool {
+    let has = |field: &str| match &report[field] {
+        Value::String(words) => !words.is_empty(),
+        Value::Object(fields) => !fields.is_empty(),
+        Value::Array(faults) => !faults.is_empty(),
+        _ => false,
+    };
+    has("error") || has("detail") || report["object"] == "error"
+}
+
 fn error_in(report: &Value) -> &Value {
     match &report["error"] {
         error @ Value::Object(_) => error,
@@ -205,7 +256,9 @@ fn error_in(report: &Value) -> &Value {
 fn explain(report: &Value) -> Option<String> {
     let error = error_in(report);
     let first_of = |fields: &[&str]| fields.iter().find_map(|field| non_empty(&error[field]));
-    let message = first_of(&["message", "detail", "msg"]).or(non_empty(error))?;
+    let Some(message) = first_of(&["message", "detail", "msg"]).or(non_empty(error)) else {
+        return explain_fields(items(&error["detail"]));
+    };
     let mut parts = Vec::new();
     parts.extend(first_of(&["code", "type", "status"]).filter(|code| *code != "error"));
     parts.push(message);
@@ -214,18 +267,49 @@ fn explain(report: &Value) -> Option<String> {
     Some(text::clip(&parts.join(": "), 2000).into())
 }
 
+/// FastAPI lists the fields that it refuses. It also quotes their values, which are the user's words and not its own.
+fn explain_fields(faults: &[Value]) -> Option<String> {
+    let mut lines = Vec::new();
+    for fault in faults {
+        let message = non_empty(&fault["msg"])?;
+        lines.push(match &fault["loc"] {
+            Value::Null => message.to_owned(),
+            place => format!("{message} at {place}"),
+        });
+    }
+    (!lines.is_empty()).then(|| text::clip(&lines.join("; "), 2000).into())
+}
+
+fn is_spent(status: Option<u16>, message: &str, names_a_wait: bool) -> bool {
+    if says(message, SPENT) {
+        return true;
+    }
+    if names_a_wait || matches!(status, Some(500..)) || says(message, &["per.?(min|sec)"]) {
+        return false;
+    }
+    says(message, LONG_PERIOD) || (says(message, QUOTA) && !says(message, RATE_LIMIT))
+}
+
+fn describes_overflow(message: &str) -> bool {
+    let is_about_output = says(message, NAMES_OUTPUT_LIMIT) && !says(message, NAMES_PROMPT);
+    says(message, PROMPT_SIZE) && says(message, IS_PASSED) && !is_about_output
+}
+
 fn classify(status: Option<u16>, message: &str, names_a_wait: bool) -> Fault {
     let is_rate_limit = says(message, RATE_LIMIT);
-    if status == Some(413) || (status != Some(429) && !is_rate_limit && says(message, OVERFLOW)) {
+    let may_be_overflow = status != Some(429) && !is_rate_limit;
+    if status == Some(413) || (may_be_overflow && says(message, OVERFLOW)) {
         return Fault::Overflow;
     }
-    let is_server_fault = matches!(status, Some(500..));
-    let is_over_quota = !names_a_wait && !is_rate_limit && !is_server_fault && says(message, QUOTA);
-    if is_over_quota || says(message, SPENT) {
+    if is_spent(status, message, names_a_wait) {
         return Fault::Permanent;
     }
+    if may_be_overflow && matches!(status, None | Some(200 | 400 | 422 | 500)) && describes_overflow(message) {
+        return Fault::Overflow;
+    }
     let is_transient = match status {
-        Some(408 | 409 | 429 | 500..) => true,
+        // Groq answers 498 when it has no capacity.
+        Some(408 | 409 | 423 | 425 | 429 | 498 | 500..) => true,
         _ if says(message, POLICY) => false,
         // Gateways pass on their hosts' troubles under any status.
         Some(400 | 403 | 422) => is_rate_limit || says(message, BUSY),
@@ -324,6 +408,54 @@ mod tests {
             (None, "upstream connection closed", Transient),
         ] {
             assert_eq!(classify(status, message, false), expected, "{message}");
+        }
+    }
+
+    #[test]
+    fn an_overflow_is_a_size_of_the_prompt_that_is_passed() {
+        for message in [
+            "You passed 9000 input tokens. However, the model's context length is only 8192 tokens",
+            "max_tokens must be at least 1, got -20.",
+            "The prompt has 5000 tokens, which is more than this deployment takes",
+            "prompt_tokens (5000) is larger than max_seq_len",
+            "The payload size exceeds 1000000 bytes",
+            "Invalid 'input': array too long.",
+            "1261: 超长",
+        ] {
+            assert_eq!(classify(Some(400), message, false), Overflow, "{message}");
+        }
+        for message in [
+            "max_tokens must be less than the context_window",
+            "context_length is not a known field",
+            "Invalid 'input[2].id': string too long. The maximum length is 64.",
+            "The image size exceeds 5 MB",
+            "Your input tokens exceed the daily limit",
+        ] {
+            assert_eq!(classify(Some(400), message, false), Permanent, "{message}");
+        }
+    }
+
+    #[test]
+    fn a_limit_is_waited_for_only_if_it_lifts_soon() {
+        for (status, message, names_a_wait, expected) in [
+            (429, "Rate limit exceeded: 50 requests per day", false, Permanent),
+            (429, "Rate limit exceeded: 50 requests per day", true, Transient),
+            (
+                429,
+                "You may send 5 requests per minute and 50 per day",
+                false,
+                Transient,
+            ),
+            (429, "Quota exceeded for requests_per_base_model", false, Transient),
+            (429, "The 1-month quota is used up", false, Permanent),
+            (429, "The project is over its spending cap", false, Permanent),
+            (429, "Your subscription has expired", false, Permanent),
+            (400, "This server takes one request at a time", false, Transient),
+            (403, "Too many concurrent requests", false, Transient),
+            (423, "Locked", false, Transient),
+            (400, "This model makes one tool call at a time", false, Permanent),
+        ] {
+            assert_eq!(classify(Some(status), message, names_a_wait), expected, "{message}");
         }
     }
 }

@@ -13,8 +13,15 @@ pub(super) enum Finish {
 impl Finish {
     /// `None` for a word that stands for "not finished". An unknown reason is a failure, since it may well be one.
     pub fn of(reason: &str) -> Option<Self> {
+        match reason.to_lowercase().as_str() {
+            "" | "null" | "none" | "finish_reason_unspecified" => None,
+            _ => Self::known(reason).or_else(|| Some(Self::stopped(Fault::Permanent, reason))),
+        }
+    }
+
+    /// `None` for a word whose meaning is not known.
+    pub fn known(reason: &str) -> Option<Self> {
         let fault = match reason.to_lowercase().as_str() {
-            "" | "null" | "none" | "finish_reason_unspecified" => return None,
             "stop" | "end" | "end_turn" | "stop_sequence" | "eos" | "eos_token" | "complete" | "completed" | "done"
             | "finished" => return Some(Self::Stop),
             "tool_calls" | "tool_call" | "tool_use" | "function_call" => return Some(Self::ToolUse),
@@ -34,10 +41,27 @@ impl Finish {
             | "malformed_response"
             | "unexpected_tool_call"
             | "schema_enforcement_failed" => Fault::Transient,
-            _ => Fault::Permanent,
+            "content_filter"
+            | "refusal"
+            | "sensitive"
+            | "safety"
+            | "recitation"
+            | "blocklist"
+            | "prohibited_content"
+            | "spii"
+            | "language"
+            | "image_safety"
+            | "guardrail_intervened" => Fault::Permanent,
+            _ => return None,
         };
-        Some(Self::Failed(
-            fault.because(format!("The provider stopped the reply: {reason}")),
-        ))
+        Some(Self::stopped(fault, reason))
+    }
+
+    pub fn refusal(why: &str) -> Self {
+        Self::Failed(Fault::Permanent.because(format!("The model refused to answer: {why}")))
+    }
+
+    fn stopped(fault: Fault, reason: &str) -> Self {
+        Self::Failed(fault.because(format!("The provider stopped the reply: {reason}")))
     }
 }

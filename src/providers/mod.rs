@@ -14,6 +14,7 @@ mod finish;
 mod generation;
 mod google;
 mod http;
+mod remedy;
 mod replay;
 mod request;
 mod responses;
@@ -61,6 +62,9 @@ trait Dialect {
 trait Decoder {
     /// Takes the data of one event, which is a JSON object.
     fn event(&mut self, data: &str, draft: &mut Draft) -> Result<Flow, ProviderError>;
+
+    /// Takes the name of the event whose data comes next.
+    fn announce(&mut self, _name: Option<&str>) {}
 
     /// Hands over whatever it has held back, once no more events will come.
     fn flush(&mut self, _draft: &mut Draft) {}

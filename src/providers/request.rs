@@ -6,11 +6,13 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::config::ThinkingBudgets;
-use crate::protocol::{AssistantMessage, Message, Model, ThinkingLevel, ToolSpec};
+use crate::protocol::{AssistantMessage, Block, Message, Model, ThinkingLevel, ToolSpec};
 
 /// An output limit that leaves room for thinking and a long call.
 pub(super) const AMPLE_OUTPUT: u64 = 8192;
 const MIN_OUTPUT: u64 = 256;
+/// How far a host's count of a short prompt may be above the estimate.
+const USUAL_MARGIN: u64 = 4096;
 /// What a thinking budget leaves for the answer.
 const ANSWER_TOKENS: u64 = 1024;
 
@@ -50,12 +52,14 @@ pub struct Turn {
 /// Many hosts refuse a request whose prompt and limit together exceed the window, and their count of the prompt can be
 /// well above the estimate.
 pub fn output_limit(model: &Model, prompt_tokens: u64) -> u64 {
-    let free = model.context_window.saturating_sub(prompt_tokens);
-    let least_margin = (model.context_window / 16).min(4096);
-    let safe_margin = least_margin.max(prompt_tokens * 15 / 100);
+    let window = model.context_window;
+    let free = window.saturating_sub(prompt_tokens);
+    let safe_margin = (window / 8).min(USUAL_MARGIN).max(prompt_tokens * 15 / 100);
     let safe_room = free.saturating_sub(safe_margin);
     // In a window that is nearly full, room for an answer matters more than the wider margin.
-    let tight_room = free.saturating_sub(least_margin).clamp(MIN_OUTPUT, AMPLE_OUTPUT);
+    let tight_margin = (window / 16).min(USUAL_MARGIN);
+    let enough = (window / 4).clamp(MIN_OUTPUT, AMPLE_OUTPUT);
+    let tight_room = free.saturating_sub(tight_margin).clamp(MIN_OUTPUT, enough);
     usual_output_limit(model).min(safe_room.max(tight_room))
 }
 
@@ -89,6 +93,15 @@ impl Turn {
             keeps_thinking: false,
             images_left_out: 0,
         }
+    }
+
+    pub(super) fn images(&self) -> usize {
+        let blocks = self.message.content().iter();
+        blocks.filter(|block| matches!(block, Block::Image(_))).count()
+    }
+
+    pub(super) fn images_sent(&self) -> usize {
+        self.images().saturating_sub(self.images_left_out)
     }
 }
 

@@ -1,23 +1,23 @@
 //! Decodes the events of a Messages stream.
 
 use serde::Deserialize;
+use serde::de::value::StrDeserializer;
 use serde_json::Value;
 
 use crate::protocol::Block;
 use crate::providers::finish::Finish;
-use crate::providers::{Decoder, Draft, Fault, Flow, ProviderError, count, items, non_empty, number, parse_event};
+use crate::providers::{Decoder, Draft, Flow, ProviderError, count, items, non_empty, number, parse_event};
 
 /// Nearly every event is a delta, so this has only what a delta needs. The other events are parsed again in full.
 #[derive(Deserialize)]
 struct Event {
-    #[serde(default)]
-    r#type: EventKind,
+    r#type: Option<EventKind>,
     #[serde(default)]
     index: Value,
     delta: Option<Delta>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum EventKind {
     MessageStart,
@@ -45,6 +45,8 @@ struct Delta {
 #[derive(Default)]
 pub(super) struct Events {
     blocks: Vec<StreamedBlock>,
+    /// What the `event:` line says, which counts for data that has no type.
+    announced: EventKind,
     /// How many of the tokens written to the cache stay there for an hour, which a gateway may have asked for.
     hour_long_writes: u64,
 }
@@ -57,11 +59,16 @@ struct StreamedBlock {
 }
 
 impl Decoder for Events {
+    fn announce(&mut self, name: Option<&str>) {
+        let name = StrDeserializer::<serde::de::value::Error>::new(name.unwrap_or_default());
+        self.announced = EventKind::deserialize(name).unwrap_or_default();
+    }
+
     fn event(&mut self, data: &str, draft: &mut Draft) -> Result<Flow, ProviderError> {
         let event: Event = parse_event(data)?;
         let index = number(&event.index);
         let in_full = || parse_event::<Value>(data);
-        match event.r#type {
+        match event.r#type.unwrap_or(self.announced) {
             EventKind::ContentBlockDelta => {
                 if let Some(delta) = event.delta {
                     self.take_delta(index, delta, draft);
@@ -205,9 +212,7 @@ fn take_stop_reason(ending: &Value, draft: &mut Draft) {
     let finish = match ending["stop_reason"].as_str().unwrap_or_default() {
         reason @ ("refusal" | "sensitive") => {
             let why = non_empty(&ending["stop_details"]["explanation"]).unwrap_or(reason);
-            Some(Finish::Failed(
-                Fault::Permanent.because(format!("The model refused to answer: {why}")),
-            ))
+            Some(Finish::refusal(why))
         }
         reason => Finish::of(reason),
     };

@@ -19,6 +19,8 @@ struct Call {
     id: Option<String>,
     name: Option<String>,
     block: usize,
+    /// The latest fragment of the arguments, for as long as each one has begun with the one before it.
+    snapshot: Option<String>,
 }
 
 struct Fragment<'a> {
@@ -50,8 +52,16 @@ impl<'a> Fragment<'a> {
 
 impl Calls {
     pub fn push(&mut self, delta: &Value, draft: &mut Draft) {
-        let fragment = Fragment::of(delta);
+        let mut fragment = Fragment::of(delta);
         let nearest = self.nearest(&fragment, draft);
+        if let Some(place) = nearest
+            && let Some(name) = joined_name(&self.calls[place], &fragment, draft)
+        {
+            let call = &mut self.calls[place];
+            draft.rename_call(call.block, &name);
+            call.name = Some(name);
+            fragment.name = None;
+        }
         let place = match nearest {
             Some(place) if !begins_another(&self.calls[place], &fragment, draft) => place,
             None if fragment.id.is_none() && fragment.name.is_none() && fragment.arguments.is_empty() => return,
@@ -68,7 +78,25 @@ impl Calls {
         if let Some(signature) = non_empty(&delta["extra_content"]["google"]["thought_signature"]) {
             *draft.signature(call.block) = Some(signature.to_owned());
         }
+        if let Some(earlier) = &call.snapshot
+            && !fragment.arguments.is_empty()
+        {
+            let repeats_earlier = fragment.arguments.starts_with(earlier);
+            call.snapshot = repeats_earlier.then(|| fragment.arguments.clone());
+        }
         draft.extend(call.block, fragment.arguments);
+    }
+
+    /// Some servers send all of the arguments so far in each fragment. That is certain only once the call is over.
+    pub fn flush(&mut self, draft: &mut Draft) {
+        for call in &mut self.calls {
+            if let Some(snapshot) = call.snapshot.take()
+                && snapshot.len() < draft.arguments(call.block).len()
+                && is_whole(&snapshot)
+            {
+                draft.settle(call.block, snapshot);
+            }
+        }
     }
 
     fn begin(&mut self, fragment: &Fragment, draft: &mut Draft) -> usize {
@@ -78,6 +106,7 @@ impl Calls {
             id: fragment.id.clone(),
             name: fragment.name.map(String::from),
             block,
+            snapshot: Some(String::new()),
         });
         self.calls.len() - 1
     }
@@ -87,17 +116,33 @@ impl Calls {
         let has_index = |call: &Call| fragment.index.is_none() || call.index.is_none() || call.index == fragment.index;
         let has_id = |call: &Call| fragment.id.is_some() && call.id == fragment.id;
         let by_both = self.calls.iter().rposition(|call| has_index(call) && has_id(call));
-        let by_index = by_both.or_else(|| self.calls.iter().rposition(has_index));
+        if by_both.is_some() {
+            return by_both;
+        }
+        // With a name, this may be another call from a server that gives them all one id.
+        let by_id = self.calls.iter().rposition(has_id);
+        if by_id.is_some() && fragment.name.is_none() {
+            return by_id;
+        }
+        let by_index = self.calls.iter().rposition(has_index);
         if by_index.is_some() || fragment.name.is_some() {
             return by_index;
         }
         // The index is new, and yet there is no name. Some servers count fragments instead of calls.
         if fragment.id.is_some() {
-            return self.calls.iter().rposition(has_id);
+            return None;
         }
         let last = self.calls.len().checked_sub(1)?;
         (!is_whole(draft.arguments(self.calls[last].block))).then_some(last)
     }
+}
+
+/// The call's name with the fragment's added, if the two are pieces of one tool's name.
+fn joined_name(call: &Call, fragment: &Fragment, draft: &Draft) -> Option<String> {
+    let joined = format!("{}{}", call.name.as_deref()?, fragment.name?);
+    let has_other_id = fragment.id.is_some() && fragment.id != call.id;
+    let is_joined = !has_other_id && draft.arguments(call.block).is_empty() && draft.has_tool_starting_with(&joined);
+    is_joined.then_some(joined)
 }
 
 fn begins_another(call: &Call, fragment: &Fragment, draft: &Draft) -> bool {
@@ -106,13 +151,25 @@ fn begins_another(call: &Call, fragment: &Fragment, draft: &Draft) -> bool {
         return true;
     }
     if call.id.is_some() && fragment.id.is_some() && call.id != fragment.id {
-        let is_header = fragment.name.is_some() && so_far.is_empty();
+        let is_header = fragment.name.is_some() && starts_afresh(so_far, &fragment.arguments);
         let has_content = fragment.name.is_some() || !fragment.arguments.is_empty();
         return is_header || (has_content && is_whole(so_far));
     }
     // An empty object or an exact repeat is not another call's arguments.
     let is_other_object = fragment.arguments.starts_with('{') && so_far != "{}" && so_far != fragment.arguments;
     fragment.name.is_some() && is_other_object && is_whole(so_far)
+}
+
+/// Whether `next` is the start of other arguments, and not the sequel of `so_far`.
+fn starts_afresh(so_far: &str, next: &str) -> bool {
+    if so_far.is_empty() {
+        return true;
+    }
+    if !next.starts_with('{') {
+        return false;
+    }
+    let joined = serde_json::from_str::<IgnoredAny>(&format!("{so_far}{next}"));
+    joined.is_err_and(|error| !error.is_eof())
 }
 
 fn is_whole(arguments: &str) -> bool {

@@ -9,7 +9,7 @@ use super::think_tags::ThinkTags;
 use crate::protocol::{Block, json};
 use crate::providers::draft::Counts;
 use crate::providers::finish::Finish;
-use crate::providers::{Decoder, Draft, Flow, ProviderError, count, items, non_empty, parse_event};
+use crate::providers::{Decoder, Draft, Fault, Flow, ProviderError, count, items, non_empty, parse_event};
 
 /// A field that few chunks have. Boxing keeps the chunk small.
 type Rare = Option<Box<Value>>;
@@ -55,6 +55,8 @@ pub(super) struct Chunks {
     text: ThinkTags,
     calls: Calls,
     has_streamed: bool,
+    /// The model's words, if it has declined to answer.
+    refusal: String,
     /// OpenRouter's `reasoning_details`.
     details: Vec<Value>,
     /// The signature that Copilot's gateway wants back.
@@ -86,6 +88,10 @@ impl Decoder for Chunks {
 
     fn flush(&mut self, draft: &mut Draft) {
         self.text.flush(draft);
+        self.calls.flush(draft);
+        if !self.refusal.is_empty() {
+            draft.finish(Some(Finish::refusal(&self.refusal)));
+        }
         if self.details.is_empty() && self.opaque.is_none() {
             return;
         }
@@ -112,10 +118,18 @@ impl Chunks {
         let Some(reason) = text_in(&choice.finish_reason) else {
             return;
         };
-        // OpenRouter says `stop` of a reply in which Gemini failed to write a call.
         let native = text_in(&choice.native_finish_reason).unwrap_or_default();
-        let has_lost_call = native == "MALFORMED_FUNCTION_CALL" && draft.message.calls().next().is_none();
-        let mut finish = Finish::of(if has_lost_call { native } else { reason });
+        let has_calls = draft.message.calls().next().is_some();
+        // OpenRouter says `stop` of many a reply that its host blocked, cut short or failed to write.
+        let mut finish = match (Finish::of(reason), Finish::known(native)) {
+            (Some(Finish::Stop | Finish::ToolUse), Some(Finish::Length)) => Some(Finish::Length),
+            (Some(Finish::Stop | Finish::ToolUse), Some(Finish::Failed(error)))
+                if error.fault != Fault::Transient || !has_calls =>
+            {
+                Some(Finish::Failed(error))
+            }
+            (finish, _) => finish,
+        };
         if let Some(Finish::Failed(error)) = &mut finish
             && !error.message.contains(native)
         {
@@ -147,7 +161,7 @@ impl Chunks {
         }
         self.take_content(delta.content, draft);
         if let Some(refusal) = text_in(&delta.refusal) {
-            self.text.push(refusal.to_owned(), draft);
+            self.take_refusal(refusal, draft);
         }
         let fragments = items_in(&delta.tool_calls);
         let old_form = delta.function_call.as_deref().filter(|_| fragments.is_empty());
@@ -155,6 +169,11 @@ impl Chunks {
             self.text.flush(draft);
             self.calls.push(fragment, draft);
         }
+    }
+
+    fn take_refusal(&mut self, words: &str, draft: &mut Draft) {
+        self.refusal += words;
+        self.text.push(words.to_owned(), draft);
     }
 
     /// Content is a string, a part, or a list of those.
@@ -171,6 +190,7 @@ impl Chunks {
             Value::Object(_) => match content["type"].as_str() {
                 Some("thinking") => draft.thinking(words_in(&content["thinking"])),
                 Some("reasoning") => draft.thinking(words_in(content.get("summary").unwrap_or(&content))),
+                Some("refusal") => self.take_refusal(content["refusal"].as_str().unwrap_or_default(), draft),
                 _ => self.text.push(words_in(&content), draft),
             },
             Value::Null | Value::Bool(_) => {}

@@ -49,20 +49,15 @@ impl ThinkTags {
             return draft.text(text);
         }
         self.held.push_str(&text);
-        if let State::Start = self.state {
-            self.look_for_opening();
-        }
-        if let State::Thinking(tags) = self.state {
-            self.look_for_closing(tags, draft);
-        }
-        if let State::AfterThinking = self.state {
-            self.held = self.held.trim_start().to_owned();
-            if !self.held.is_empty() {
-                self.state = State::Answer;
+        loop {
+            let has_moved_on = match self.state {
+                State::Start | State::AfterThinking => self.look_for_opening(),
+                State::Thinking(tags) => self.look_for_closing(tags, draft),
+                State::Answer => return draft.text(std::mem::take(&mut self.held)),
+            };
+            if !has_moved_on {
+                return;
             }
-        }
-        if let State::Answer = self.state {
-            draft.text(std::mem::take(&mut self.held));
         }
     }
 
@@ -76,27 +71,45 @@ impl ThinkTags {
         }
     }
 
-    fn look_for_opening(&mut self) {
+    /// False while more text is needed to tell.
+    fn look_for_opening(&mut self) -> bool {
         let start = self.held.trim_start();
-        if let Some(tags) = TAGS.iter().find(|tags| start.starts_with(tags.opening)) {
-            self.held = start[tags.opening.len()..].to_owned();
-            self.state = State::Thinking(*tags);
-        } else if !TAGS.iter().any(|tags| tags.opening.starts_with(start)) {
-            self.state = State::Answer;
+        for tags in TAGS {
+            if let Some(rest) = start.strip_prefix(tags.opening) {
+                self.held = rest.to_owned();
+                self.state = State::Thinking(tags);
+                return true;
+            }
+            // A server that takes the thinking out itself may leave its closing tag behind.
+            if let Some(rest) = start.strip_prefix(tags.closing) {
+                self.held = rest.to_owned();
+                self.state = State::AfterThinking;
+                return true;
+            }
+            if tags.opening.starts_with(start) || tags.closing.starts_with(start) {
+                return false;
+            }
         }
+        if let State::AfterThinking = self.state {
+            self.held = start.to_owned();
+        }
+        self.state = State::Answer;
+        true
     }
 
-    fn look_for_closing(&mut self, tags: Tags, draft: &mut Draft) {
+    /// False while the thinking goes on.
+    fn look_for_closing(&mut self, tags: Tags, draft: &mut Draft) -> bool {
         if let Some((thinking, rest)) = self.held.split_once(tags.closing) {
             add_thinking(thinking.to_owned(), tags, draft);
             self.held = rest.to_owned();
             self.state = State::AfterThinking;
-            return;
+            return true;
         }
         let last_bracket = self.held.rfind('<');
         let partial_tag = last_bracket.filter(|at| tags.closing.starts_with(&self.held[*at..]));
         let undecided = self.held.split_off(partial_tag.unwrap_or(self.held.len()));
         add_thinking(std::mem::replace(&mut self.held, undecided), tags, draft);
+        false
     }
 }
 

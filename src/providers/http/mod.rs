@@ -2,6 +2,7 @@
 
 mod proxy;
 mod reply;
+mod tail;
 mod tls;
 
 use std::cell::RefCell;

@@ -1,6 +1,8 @@
 //! Reads a response. Servers label their bodies wrongly, so the first bytes decide whether it is an event stream.
 
+use std::cell::RefCell;
 use std::io;
+use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -10,6 +12,7 @@ use reqwest::Response;
 use serde_json::{Value, json};
 use sse_stream::SseByteStream;
 
+use super::tail::Tail;
 use crate::protocol::json::{SurrogateJoiner, mend_surrogates};
 use crate::providers::compat::Host;
 use crate::providers::{Compat, Decoder, Draft, Fault, Flow, ProviderError};
@@ -28,6 +31,7 @@ pub struct Reply {
     body: Body,
     decoder: Box<dyn Decoder>,
     joiner: SurrogateJoiner,
+    tail: Rc<RefCell<Tail>>,
     needs_finish_reason: bool,
 }
 
@@ -54,6 +58,7 @@ impl Reply {
         }
         let mut start = Vec::new();
         read_until(&mut response, &mut start, |start| !content_of(start).is_empty()).await?;
+        let tail = Rc::<RefCell<Tail>>::default();
         let body = match content_of(&start).first() {
             Some(b'{' | b'[' | b'<') => {
                 read_until(&mut response, &mut start, |_| false).await?;
@@ -61,12 +66,18 @@ impl Reply {
                 let if_no_reply = refusal(&response, &json[..json.len().min(MAX_ERROR_BYTES)], compat);
                 Body::Whole { json, if_no_reply }
             }
-            _ => Body::Events(SseByteStream::new(chunks(content_of(&start).to_vec(), response))),
+            _ => {
+                let tail = tail.clone();
+                let chunks = chunks(content_of(&start).to_vec(), response);
+                let watched = chunks.inspect_ok(move |chunk| tail.borrow_mut().push(chunk));
+                Body::Events(SseByteStream::new(watched.boxed_local()))
+            }
         };
         Ok(Self {
             body,
             decoder,
             joiner: SurrogateJoiner::default(),
+            tail,
             needs_finish_reason: compat.allows("supportsFinishReason"),
         })
     }
@@ -91,15 +102,22 @@ impl Reply {
                     let report = serde_json::from_str(&data).unwrap_or_else(|_| json!({"message": data}));
                     return Err(ProviderError::in_stream(&report));
                 }
+                self.decoder.announce(event.event.as_deref());
                 decode_data(&data, self.decoder.as_mut(), draft)?
             }
-            Some(Err(error)) => return Err(ProviderError::from_network(&error)),
+            Some(Err(error)) => {
+                let reported = self.tail.borrow().error();
+                return Err(reported.unwrap_or_else(|| ProviderError::from_network(&error)));
+            }
             None => Flow::End,
         };
         if flow == Flow::Continue {
             return Ok(true);
         }
         self.decoder.flush(draft);
+        if let Some(error) = self.tail.borrow().error() {
+            return Err(error);
+        }
         // Gateways close a stream in good order even when the one behind them has broken.
         if self.needs_finish_reason && !draft.is_finished() {
             return Err(Fault::Transient.because(

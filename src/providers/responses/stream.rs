@@ -22,8 +22,10 @@ struct Event {
 
 #[derive(Default, Deserialize)]
 enum EventKind {
-    #[serde(rename = "response.output_text.delta", alias = "response.refusal.delta")]
+    #[serde(rename = "response.output_text.delta")]
     TextDelta,
+    #[serde(rename = "response.refusal.delta")]
+    RefusalDelta,
     #[serde(
         rename = "response.reasoning_text.delta",
         alias = "response.reasoning_summary_text.delta"
@@ -91,6 +93,8 @@ struct Item {
 #[derive(Default)]
 pub(super) struct Events {
     items: Vec<Item>,
+    /// The model's words, if it has declined to answer.
+    refusal: String,
 }
 
 impl Decoder for Events {
@@ -103,6 +107,10 @@ impl Decoder for Events {
         let in_full = || parse_event::<Value>(data);
         match event.r#type {
             EventKind::TextDelta => self.take_delta(ItemKind::Message, label, event.delta, draft),
+            EventKind::RefusalDelta => {
+                self.refusal += event.delta.as_str().unwrap_or_default();
+                self.take_delta(ItemKind::Message, label, event.delta, draft);
+            }
             EventKind::ReasoningDelta => self.take_delta(ItemKind::Reasoning, label, event.delta, draft),
             EventKind::ArgumentsDelta => self.take_delta(ItemKind::Call, label, event.delta, draft),
             EventKind::ArgumentsDone => {
@@ -134,6 +142,12 @@ impl Decoder for Events {
             EventKind::Other => {}
         }
         Ok(Flow::Continue)
+    }
+
+    fn flush(&mut self, draft: &mut Draft) {
+        if !self.refusal.is_empty() {
+            draft.finish(Some(Finish::refusal(&self.refusal)));
+        }
     }
 }
 
@@ -219,6 +233,12 @@ impl Events {
         match known.kind {
             ItemKind::Message => {
                 draft.settle(known.block, texts_of(&item["content"]).concat());
+                if let Some(refusal) = items(&item["content"])
+                    .iter()
+                    .find_map(|part| non_empty(&part["refusal"]))
+                {
+                    self.refusal = refusal.to_owned();
+                }
                 let mut labels = json!({"v": 1, "id": item["id"]});
                 if let Some(phase) = non_empty(&item["phase"]) {
                     labels["phase"] = phase.into();

@@ -65,6 +65,7 @@ fn thinking_alone_or_a_lost_call_is_no_answer() {
     for bad in [
         deltas([json!({"reasoning": "Let me see."})]),
         deltas([json!({"content": "<think>Let me see."})]),
+        deltas([json!({"reasoning": "Let me see."}), json!({"content": "</think>"})]),
         events([words.clone(), finish("tool_calls")]),
         events([words.clone(), malformed]),
         events([words.clone(), finish("error"), finish("stop")]),
@@ -87,5 +88,65 @@ fn an_overflow_can_come_as_the_reason() {
             &records.one("compaction_end"),
             json!({"reason": "overflow", "willRetry": true}),
         );
+    }
+}
+
+#[test]
+fn a_refusal_or_a_blocked_reply_fails_the_run_at_once() {
+    let part = json!({"type": "refusal", "refusal": "Not that."});
+    let response = json!({"output": [{"type": "message", "content": [part]}]});
+    let refusal_delta = json!({"type": "response.refusal.delta", "delta": "Not that."});
+    let blocked = json!({"choices": [{"finish_reason": "stop", "native_finish_reason": "SAFETY"}]});
+    for (api, reply, words) in [
+        (
+            Api::Completions,
+            deltas([json!({"refusal": "Not "}), json!({"refusal": "that."})]),
+            "refused to answer: Not that.",
+        ),
+        (Api::Completions, deltas([json!({"content": [part]})]), "Not that."),
+        (
+            Api::Completions,
+            events([chunk(json!({"content": "Half"})), blocked]),
+            "SAFETY",
+        ),
+        (
+            Api::Responses,
+            events([json!({"type": "response.completed", "response": response})]),
+            "Not that.",
+        ),
+        (
+            Api::Responses,
+            events([refusal_delta, json!({"type": "response.completed"})]),
+            "Not that.",
+        ),
+    ] {
+        let rig = Rig::with(api, 200_000);
+        rig.model.script([reply]);
+        let finished = rig.run(&["-p", "go"], "");
+        assert_eq!(finished.status, 1, "{api:?} {words}");
+        assert_contains(&finished.stderr, words);
+        assert_eq!(rig.model.requests().len(), 1);
+    }
+}
+
+#[test]
+fn an_error_in_a_stream_is_told_in_any_form() {
+    let report = json!({"code": 400, "message": "The reason."});
+    // More than is kept of a stream's end.
+    let start = ": waiting\n\n".repeat(3000);
+    for api in Api::ALL {
+        let rig = Rig::with(api, 200_000);
+        let mut client = rig.start(&[]);
+        for ending in [
+            format!("error: {report}\n\ndata: [DONE]\n\n"),
+            "error: The reason.\n\n".to_owned(),
+            format!("{:#}", json!({"error": report})),
+            format!("data: {}\n\n", json!({"object": "error", "message": "The reason."})),
+            format!("data: {}\n\n", json!({"detail": "The reason."})),
+        ] {
+            rig.model.script([raw("text/event-stream", format!("{start}{ending}"))]);
+            let replies = client.prompt("go").messages("assistant");
+            assert_eq!(replies[0]["errorMessage"], "The reason.", "{api:?} {ending}");
+        }
     }
 }

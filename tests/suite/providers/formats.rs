@@ -202,3 +202,63 @@ fn a_tool_name_is_understood_or_else_made_harmless() {
         }
     }
 }
+
+#[test]
+fn fragments_find_their_calls() {
+    const NONE: Value = Value::Null;
+    let opening = |id: &str, arguments: &str| fragment(json!(0), json!(id), json!("read"), arguments);
+    let sequel = |index: u32, id: &str, arguments: &str| fragment(json!(index), json!(id), NONE, arguments);
+    let second_call = opening("y", r#"{"path":"b"}"#);
+    let interleaved = vec![
+        opening("x", r#"{"pa"#),
+        opening("y", r#"{"path""#),
+        sequel(0, "x", r#"th":"a"}"#),
+        sequel(0, "y", r#":"b"}"#),
+    ];
+    let wrong_index = vec![
+        opening("x", r#"{"pa"#),
+        fragment(json!(1), json!("y"), json!("read"), r#"{"path":"#),
+        sequel(1, "x", r#"th":"a"}"#),
+        sequel(1, "y", r#""b"}"#),
+    ];
+    let split_name = vec![
+        fragment(json!(0), json!("x"), json!("r"), ""),
+        fragment(json!(0), NONE, json!("ead"), r#"{"path":"a"}"#),
+        second_call.clone(),
+    ];
+    let cumulative = vec![
+        opening("x", r#"{"pa"#),
+        sequel(0, "x", r#"{"path":"#),
+        sequel(0, "x", r#"{"path":"a"}"#),
+        second_call,
+    ];
+    let rig = Rig::with(Api::Completions, 200_000);
+    rig.put("a", "alpha");
+    rig.put("b", "beta");
+    let mut client = rig.start(&[]);
+    for fragments in [interleaved, wrong_index, split_name, cumulative] {
+        rig.model.script([deltas(fragments.clone())]);
+        assert_eq!(client.ask("go").said("toolResult"), ["alpha", "beta"], "{fragments:?}");
+    }
+}
+
+#[test]
+fn stray_and_repeated_think_tags_are_no_part_of_the_answer() {
+    let rig = Rig::with(Api::Completions, 200_000);
+    let mut client = rig.start(&[]);
+    for whole in ["</think>\n\nFine.", "<think>a</think>\n<think>b</think> Fine."] {
+        rig.model
+            .script([deltas(whole.chars().map(|character| json!({"content": character})))]);
+        assert_eq!(client.ask("go").said("assistant"), ["Fine."], "{whole}");
+    }
+}
+
+#[test]
+fn an_anthropic_event_may_have_its_type_in_its_name_alone() {
+    let rig = Rig::with(Api::Anthropic, 200_000);
+    let words = json!({"delta": {"text": "Fine."}});
+    let ending = json!({"delta": {"stop_reason": "end_turn"}});
+    let body = format!("event: content_block_delta\ndata: {words}\n\nevent: message_delta\ndata: {ending}\n\n");
+    rig.model.script([raw("text/event-stream", body)]);
+    assert_eq!(rig.start(&[]).ask("go").said("assistant"), ["Fine."]);
+}

@@ -121,3 +121,49 @@ fn an_answer_that_stops_far_below_the_limit_has_met_a_smaller_window() {
     assert_eq!(records.one("compaction_start")["reason"], "overflow");
     assert_eq!(records.said("assistant").pop().unwrap(), "A whole answer.");
 }
+
+#[test]
+fn a_tiny_window_is_used_whatever_the_definition_says() {
+    for declared in [4096, 128_000] {
+        let rig = Rig::with(Api::Completions, declared);
+        rig.give_models(json!({"maxTokens": 16_384}));
+        rig.model.answer(|request| match refusal_of(request, 3000) {
+            Some(_) => refusal(400, "This exceeds the context window."),
+            None => text("done"),
+        });
+        let mut client = rig.start(&[]);
+        client.ask("one");
+        let first_tries = rig.model.requests().len();
+        client.ask("two");
+        assert_eq!(client.seen.said("assistant"), ["done", "done"], "{declared}");
+        assert_eq!(rig.model.requests().len(), first_tries + 1, "{declared}");
+    }
+}
+
+#[test]
+fn a_long_prompt_that_overflows_is_not_sent_over_and_over() {
+    let rig = Rig::with(Api::Completions, 200_000);
+    rig.give_models(json!({"maxTokens": 32_000}));
+    rig.model.answer(|request| match request.body.to_string().len() {
+        _ if request.wants_summary() => summary(),
+        200_000.. => refusal(400, "This exceeds the context window."),
+        _ => text("done"),
+    });
+    let history = rig.save_history(&["Hello.", &"word ".repeat(50_000)]);
+    rig.resume(&history).ask("go");
+    let requests = rig.model.requests();
+    let refused = requests.iter().take_while(|request| !request.wants_summary());
+    assert_eq!(refused.map(output_limit).collect::<Vec<_>>(), [32_000, 8192]);
+}
+
+#[test]
+fn a_limit_that_the_balance_covers_holds_for_one_request() {
+    let rig = Rig::with(Api::Completions, 200_000);
+    rig.model
+        .script([refusal(402, "Use fewer max_tokens: you can only afford 3000.")]);
+    let mut client = rig.start(&[]);
+    client.ask("one");
+    client.ask("two");
+    let limits: Vec<_> = rig.model.requests().iter().map(output_limit).collect();
+    assert_eq!(limits, [8192, 3000, 8192]);
+}

@@ -112,3 +112,60 @@ fn only_cerebras_means_an_overflow_by_saying_nothing() {
         assert_eq!(records.of_type("compaction_end").len(), compactions);
     }
 }
+
+#[test]
+fn images_are_kept_unless_leaving_them_out_helps() {
+    let unrelated = refusal(400, "The container image for this model is gone");
+    let passing = refusal(500, "The image service has crashed");
+    for replies in [vec![unrelated; 2], vec![passing]] {
+        let rig = image_rig(Api::Completions);
+        rig.model.script([read("1.png")]);
+        let mut client = rig.start(&[]);
+        client.ask("one");
+        rig.model.script(replies);
+        client.prompt("two");
+        client.ask("three");
+        assert_eq!(images_in(&rig.model.last()), 1);
+        assert!(client.seen.of_type("extension_ui_request").is_empty());
+    }
+}
+
+#[test]
+fn images_give_way_under_any_status_and_without_a_compaction() {
+    for (status, wording, allowed) in [
+        (400, "small-8b is not a multimodal model", 0),
+        (500, "image input is not supported", 0),
+        (413, "Too many images; the most is 1", 1),
+    ] {
+        let rig = image_rig(Api::Completions);
+        rig.model.answer(move |request| {
+            if images_in(request) > allowed {
+                refusal(status, wording)
+            } else {
+                look(request)
+            }
+        });
+        let mut client = rig.start(&[]);
+        client.ask("look at 1.png");
+        let records = client.ask("look at 2.png");
+        assert_eq!(records.said("assistant").pop().unwrap(), "Seen.", "{wording}");
+        assert_eq!(images_in(&rig.model.last()), allowed, "{wording}");
+        assert!(client.seen.of_type("compaction_start").is_empty(), "{wording}");
+    }
+}
+
+#[test]
+fn the_users_words_in_a_refusal_are_not_taken_for_the_hosts() {
+    let rig = Rig::with(Api::Completions, 200_000);
+    let fault = json!({"loc": ["body", "store"], "msg": "Unknown field", "input": "my prompt is too long"});
+    rig.model.script([Reply {
+        status: Some(422),
+        ..raw("application/json", json!({"detail": [fault]}).to_string())
+    }]);
+    let records = rig.resume(&rig.save_history(&["Hello.", "Hi."])).prompt("go");
+    assert_eq!(
+        last_reply(&records)["errorMessage"],
+        r#"422 Unknown field at ["body","store"]"#
+    );
+    assert!(records.of_type("compaction_start").is_empty());
+}
