@@ -297,7 +297,7 @@ fn describes_overflow(message: &str) -> bool {
 
 fn classify(status: Option<u16>, message: &str, names_a_wait: bool) -> Fault {
     let is_rate_limit = says(message, RATE_LIMIT);
-    let may_be_overflow = status != Some(429) && !is_rate_limit;
+    let may_be_overflow = status != Some(429) && !is_rate_limit && !says(message, SPENT);
     if status == Some(413) || (may_be_overflow && says(message, OVERFLOW)) {
         return Fault::Overflow;
     }

@@ -149,7 +149,8 @@ fn a_long_prompt_that_overflows_is_not_sent_over_and_over() {
         200_000.. => refusal(400, "This exceeds the context window."),
         _ => text("done"),
     });
-    let history = rig.save_history(&["Hello.", &"word ".repeat(50_000)]);
+    let message = "word ".repeat(2500);
+    let history = rig.save_history(&[message.as_str(); 20]);
     rig.resume(&history).ask("go");
     let requests = rig.model.requests();
     let refused = requests.iter().take_while(|request| !request.wants_summary());
