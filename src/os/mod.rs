@@ -2,6 +2,7 @@
 
 pub mod cmdline;
 pub mod git;
+pub mod log_file;
 pub mod walk;
 
 /// Runs `work` on a thread that may block. A panic in it continues in the caller.

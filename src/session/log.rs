@@ -8,8 +8,9 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::file::{SessionFile, SyncJob};
+use super::file::SessionFile;
 use super::reservation::Reservation;
+use crate::os::log_file::{LogFile, SyncJob};
 use crate::protocol::{ErrorCode, Failure};
 
 const READ_BYTES: usize = 256 << 10;
@@ -53,7 +54,7 @@ impl Log {
 
     /// Opens and locks a file. `None` if there is none.
     pub fn open(path: &Path) -> Result<Option<Self>, Failure> {
-        let log = match Self::existing(path, SessionFile::open) {
+        let log = match Self::existing(path, LogFile::open) {
             Err(failure) if failure.code == ErrorCode::NotFound => return Ok(None),
             other => other?,
         };
@@ -66,12 +67,12 @@ impl Log {
     }
 
     pub fn view(path: &Path) -> Result<Self, Failure> {
-        let mut log = Self::existing(path, SessionFile::view)?;
+        let mut log = Self::existing(path, LogFile::view)?;
         log.read_only = true;
         Ok(log)
     }
 
-    fn existing(path: &Path, open: fn(&Path) -> io::Result<SessionFile>) -> Result<Self, Failure> {
+    fn existing(path: &Path, open: fn(&Path) -> io::Result<LogFile>) -> Result<Self, Failure> {
         let metadata = path.metadata().map_err(|error| Failure::io(path, error))?;
         if !metadata.is_file() {
             return Err(ErrorCode::InvalidSession.because(format!("{} is not a file", path.display())));
@@ -83,7 +84,7 @@ impl Log {
         };
         Ok(Self {
             ends_mid_line: file.ends_mid_line(),
-            file: Some(file),
+            file: Some(file.into()),
             ..Self::without_file(Some(path.to_owned()))
         })
     }
@@ -94,7 +95,7 @@ impl Log {
         if self.read_only || self.reservation.is_some() {
             return Ok(());
         }
-        if let Some(file) = &self.file {
+        if let Some(file) = self.log_file() {
             return file.lock().map_err(|_| has_another_writer(path));
         }
         match Reservation::take(state_dir, path) {
@@ -110,7 +111,7 @@ impl Log {
 
     pub fn unlock(&mut self) {
         self.reservation = None;
-        if let Some(file) = &self.file {
+        if let Some(file) = self.log_file() {
             file.unlock();
         }
     }
@@ -131,8 +132,12 @@ impl Log {
         self.file_len() + self.pending.len() as u64
     }
 
+    fn log_file(&self) -> Option<&LogFile> {
+        self.file.as_ref().map(|file| &file.lines)
+    }
+
     fn file_len(&self) -> u64 {
-        self.file.as_ref().map_or(0, SessionFile::len)
+        self.log_file().map_or(0, LogFile::len)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -161,26 +166,26 @@ impl Log {
     /// `shift(from, by)` is then called, even if the write fails.
     pub fn flush(&mut self, shift: impl FnOnce(u64, u64)) -> io::Result<()> {
         let Some(path) = &self.path else { return Ok(()) };
-        if self.read_only || (self.pending.is_empty() && !self.file.as_ref().is_some_and(SessionFile::needs_sync)) {
+        if self.read_only || (self.pending.is_empty() && !self.log_file().is_some_and(LogFile::needs_sync)) {
             return Ok(());
         }
         let file = match &mut self.file {
             Some(file) => file,
             None => self.file.insert(SessionFile::create(path)?),
         };
-        file.check_intact()?;
+        file.lines.check_intact()?;
         file.restore_if_lost(path)?;
         if !self.pending.is_empty() {
-            let own_end = file.len();
-            let mut moved_by = file.take_in_appended()?;
+            let own_end = file.lines.len();
+            let mut moved_by = file.lines.take_in_appended()?;
             if moved_by > 0 {
-                if file.ends_mid_line() {
+                if file.lines.ends_mid_line() {
                     self.pending.insert(0, b'\n');
                     moved_by += 1;
                 }
                 shift(own_end, moved_by);
             }
-            file.append(&mut self.pending)?;
+            file.lines.append(&mut self.pending)?;
             self.pending.shrink_to(16 << 10);
         }
         file.publish(path)?;
@@ -196,17 +201,17 @@ impl Log {
             Some(file) => file,
             None => self.file.insert(SessionFile::create_draft(path)?),
         };
-        file.append(&mut self.pending)
+        file.lines.append(&mut self.pending)
     }
 
     /// Fails if lines that were written can no longer be read back.
     pub fn check_intact(&self) -> io::Result<()> {
-        self.file.as_ref().map_or(Ok(()), SessionFile::check_intact)
+        self.log_file().map_or(Ok(()), LogFile::check_intact)
     }
 
     /// `None` if all that was written is synced.
     pub fn sync_job(&self) -> Option<SyncJob> {
-        let file = self.file.as_ref().filter(|file| file.needs_sync())?;
+        let file = self.log_file().filter(|file| file.needs_sync())?;
         Some(file.sync_job(self.path()?))
     }
 
@@ -219,7 +224,7 @@ impl Log {
     fn read_into(&self, bytes: &mut [u8], start: u64) -> io::Result<()> {
         let in_file = self.file_len().saturating_sub(start).min(bytes.len() as u64);
         let (from_file, from_memory) = bytes.split_at_mut(in_file as usize);
-        if let Some(file) = &self.file {
+        if let Some(file) = self.log_file() {
             file.read_at(from_file, start)?;
         }
         let offset = start.saturating_sub(self.file_len()) as usize;

@@ -20,7 +20,6 @@ use std::sync::Arc;
 
 pub use context::{Context, Item};
 use entry::{Body, Custom, Kind};
-pub use file::SyncJob;
 pub use index::EntryRef;
 use index::Index;
 use log::Log;
@@ -28,6 +27,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use views::RunningTotals;
 
+use crate::os::log_file::SyncJob;
 use crate::protocol::{ErrorCode, Failure, Message, SessionHeader, iso_time, json, now_ms};
 
 const FORMAT_VERSION: u32 = 3;
