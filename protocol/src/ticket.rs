@@ -1,6 +1,6 @@
 //! A ticket and its artifacts.
 
-use super::Usage;
+use super::{ErrorCode, Usage};
 
 wire! {
     /// Where a ticket stands. `planning` and `approval` come with a `stage`.
@@ -65,6 +65,8 @@ wire! {
         pub branch: String,
         /// Why it came to stand there.
         pub reason: Option<String>,
+        /// In `blocked`, the kind of failure. It is `limit_reached` if the ticket has met a cap.
+        pub reason_code: Option<ErrorCode>,
         /// The commands that move it on from there.
         pub allowed: Vec<String>,
         /// In `approval`, the SHA-256 of what is to be approved.

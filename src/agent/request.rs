@@ -132,6 +132,7 @@ impl Agent {
         let outcome = cancel.run_until_cancelled(sent).await;
         let reply = draft.message;
         host.spending().end_turn(reply.usage, matches!(outcome, Some(Ok(()))));
+        host.sink.spent(reply.usage);
         let mut error = match outcome {
             Some(Ok(())) => return Answer { reply, error: None },
             Some(Err(error)) => error,

@@ -1,7 +1,6 @@
 //! The two shells of a session: the user's, and the confined one for the model and the repository.
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 use std::rc::Rc;
@@ -9,9 +8,10 @@ use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
-use super::Agent;
 use super::effects::outcome_of;
+use super::{Agent, ProjectConfig};
 use crate::changes::Effect;
+use crate::config::Environment;
 use crate::permissions::Call;
 use crate::permissions::ControlFiles;
 use crate::permissions::bash_syntax::Script;
@@ -19,17 +19,35 @@ use crate::process::{Censor, Shell};
 use crate::protocol::{Block, NoticeLevel, Object, ToolCall, ToolOutput};
 use crate::tools::{self};
 
-impl Agent {
-    /// Unless the user opts in, it neither holds nor shows a provider's key.
-    pub fn shell(&self) -> Shell {
-        let env = &self.host.env;
-        let config = &self.project().config;
+/// The variables that tell a command which session runs it.
+const SESSION_VARIABLES: [&str; 5] = [
+    "PI_SESSION_ID",
+    "PI_SESSION_FILE",
+    "PI_PROVIDER",
+    "PI_MODEL",
+    "PI_REASONING_LEVEL",
+];
+
+impl ProjectConfig {
+    /// A shell outside any session. Unless the user opts in, it neither holds nor shows a provider's key.
+    pub fn shell(&self, env: &Environment) -> Shell {
+        let config = &self.config;
         let program = match &config.settings.shell_path {
             Some(path) if path.contains('/') => env.resolve(&config.cwd, path),
             Some(name) => name.into(),
             None => Shell::find_program(env.var("PATH")),
         };
-        let secrets = self.project().models.secrets().clone();
+        let secrets = self.models.secrets().clone();
+        let mut vars = if config.settings.expose_provider_keys {
+            (*env.vars).clone()
+        } else {
+            secrets.without_keys(env)
+        };
+        for name in SESSION_VARIABLES {
+            vars.remove(OsStr::new(name));
+        }
+        vars.insert("AI_AGENT".into(), "rang".into());
+        vars.insert("PWD".into(), config.cwd.clone().into());
         let censor: Censor = if config.settings.expose_provider_keys {
             Rc::new(|bytes| bytes.len())
         } else {
@@ -39,50 +57,48 @@ impl Agent {
             program,
             prefix: config.settings.shell_command_prefix.clone(),
             cwd: config.cwd.clone(),
-            vars: self.shell_variables(),
+            vars,
             censor,
             spill_dir: env.temp_dir(),
             before_exec: None,
         }
     }
 
-    /// The user's variables, and those that tell a command which session runs it.
-    fn shell_variables(&self) -> BTreeMap<OsString, OsString> {
-        let env = &self.host.env;
-        let config = &self.project().config;
-        let mut vars = if config.settings.expose_provider_keys {
-            (*env.vars).clone()
-        } else {
-            self.project().models.secrets().without_keys(env)
-        };
-        let session = self.session();
-        let selection = self.selection();
-        for (name, value) in [
-            ("AI_AGENT", Some("rang")),
-            ("PI_SESSION_ID", Some(&*session.header().id)),
-            ("PI_SESSION_FILE", session.path().and_then(Path::to_str)),
-            ("PI_PROVIDER", selection.model.as_ref().map(|model| &*model.provider)),
-            ("PI_MODEL", selection.model.as_ref().map(|model| &*model.id)),
-            ("PI_REASONING_LEVEL", Some(selection.thinking().name())),
-            ("PWD", config.cwd.to_str()),
-        ] {
-            match value {
-                Some(value) => vars.insert(name.into(), value.into()),
-                None => vars.remove(OsStr::new(name)),
-            };
-        }
-        vars
-    }
-
-    /// If the sandbox cannot be set up, nothing runs.
-    pub fn confined_shell(&self) -> io::Result<Shell> {
-        let mut shell = self.shell();
-        if let Some(confinement) = self.project().policy.confinement()? {
+    /// Makes `shell` run its commands in the sandbox. If that cannot be set up, nothing may run.
+    pub fn confine(&self, shell: &mut Shell) -> io::Result<()> {
+        if let Some(confinement) = self.policy.confinement()? {
             if let Some(folder) = confinement.temp_dir {
                 shell.vars.insert("TMPDIR".into(), folder.into());
             }
             shell.before_exec = Some(confinement.enter);
         }
+        Ok(())
+    }
+}
+
+impl Agent {
+    /// The project's shell, with the variables that name this session.
+    pub fn shell(&self) -> Shell {
+        let mut shell = self.project().shell(&self.host.env);
+        let session = self.session();
+        let selection = self.selection();
+        for (name, value) in [
+            ("PI_SESSION_ID", Some(&*session.header().id)),
+            ("PI_SESSION_FILE", session.path().and_then(Path::to_str)),
+            ("PI_PROVIDER", selection.model.as_ref().map(|model| &*model.provider)),
+            ("PI_MODEL", selection.model.as_ref().map(|model| &*model.id)),
+            ("PI_REASONING_LEVEL", Some(selection.thinking().name())),
+        ] {
+            if let Some(value) = value {
+                shell.vars.insert(name.into(), value.into());
+            }
+        }
+        shell
+    }
+
+    pub fn confined_shell(&self) -> io::Result<Shell> {
+        let mut shell = self.shell();
+        self.project().confine(&mut shell)?;
         Ok(shell)
     }
 

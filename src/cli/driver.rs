@@ -18,7 +18,6 @@ use crate::protocol::reply::{Accepted, Disposition};
 use crate::protocol::ticket::{Column, TicketCard, TicketState};
 use crate::protocol::{Command, ErrorCode, Event, Failure, Outcome, Record, Request, Response, Settled};
 use crate::server::{Input, Writer};
-use crate::tickets::LIMIT_REASON;
 
 pub(super) struct Driver {
     pub engine: Engine,
@@ -227,7 +226,7 @@ impl Finished {
             return Self(Ok(None));
         }
         let reason = card.reason.clone().unwrap_or("The ticket is not done".into());
-        let code = if reason.starts_with(LIMIT_REASON) {
+        let code = if card.reason_code == Some(ErrorCode::LimitReached) {
             ErrorCode::LimitReached
         } else {
             ErrorCode::Blocked

@@ -18,7 +18,7 @@ use tokio::sync::mpsc;
 
 use crate::config::switches::{Saved, Switches};
 use crate::config::{Config, Environment, Findings, Options, RestrictingFiles};
-use crate::protocol::{Event, Failure, Object, Record, Request, Response, text};
+use crate::protocol::{Event, Failure, Object, Record, Request, Response, Usage, text};
 
 /// The handle of the session that is opened at start.
 pub const FIRST_SESSION: &str = "main";
@@ -44,6 +44,10 @@ pub trait Sink {
 
     /// Is shown each command of its peer as that is taken up.
     fn received(&self, _request: &Request) {}
+
+    /// Is told what each model request of its sessions has used. Some requests, such as a summary that is made in the
+    /// background and then dropped, appear in no event.
+    fn spent(&self, _usage: Usage) {}
 }
 
 /// A session's view of the process. Sessions that an extension or a ticket opens have their own options and sink.

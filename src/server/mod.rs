@@ -28,7 +28,7 @@ use crate::protocol::reply::{OpenSessions, Opened, ProtocolInfo};
 use crate::protocol::{Command, ErrorCode, Failure, PROTOCOL_VERSION, Request, VERSION};
 use crate::resources::check_named_extensions;
 use crate::runtime::{Conversation, Handle, Responder, Start};
-use crate::tickets::Desk;
+use crate::tickets::TicketService;
 
 /// An editor that restarts its agent does not wait for the old one to let go of the file.
 const LOCK_WAIT: Duration = Duration::from_secs(1);
@@ -40,7 +40,7 @@ pub struct Server {
     sessions: BTreeMap<u64, (Rc<Peer>, Handle)>,
     opened: u64,
     from_extensions: mpsc::Receiver<PeerInput>,
-    tickets: Rc<Desk>,
+    tickets: TicketService,
     /// Aborts all work and ends the server.
     stop: CancellationToken,
 }
@@ -80,7 +80,7 @@ impl Server {
             sessions: BTreeMap::from([(0, first)]),
             opened: 0,
             from_extensions,
-            tickets: Desk::new(stop.child_token()),
+            tickets: TicketService::new(stop.child_token()),
             stop,
         }
     }
@@ -150,7 +150,7 @@ impl Server {
                     capabilities,
                 })
             }),
-            command if self.tickets.runs(&peer.home) => self.tickets.forward(command, reply),
+            command if self.tickets.is_worker_session(&peer.home) => self.tickets.forward_to_worker(command, reply),
             Command::ListSessions(params) => reply.answer(params, |_| Ok(self.list(peer))),
             Command::OpenSession(params) => {
                 let opened = self.open(peer, params).await;
@@ -173,8 +173,8 @@ impl Server {
                         join_all(self.sessions.remove(&number).map(|(_, session)| session.end())).await;
                         reply.reply::<CloseSession>(Ok(self.list(peer)));
                     }
-                    (Some((_, session)), command) if Desk::handles(&command) => {
-                        self.tickets.take(session, command, reply)
+                    (Some((_, session)), command) if TicketService::handles(&command) => {
+                        self.tickets.submit(session, command, reply)
                     }
                     (Some((_, session)), command) => session.send((command, reply)),
                 }

@@ -1,349 +1,208 @@
-//! One round: members draft alone, score all drafts without their authors, and the winner folds in the rest.
+//! One round of the council, which is the group of models that write a ticket's questions, spec and plan.
+//!
+//! Each member drafts alone. Each then scores all drafts, and the winner improves its draft with the best of the rest.
 
-use std::cmp::Reverse;
 use std::rc::Rc;
 
 use futures_util::future::join_all;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::Value;
 
-use super::artifacts::{self, digest};
-use super::briefs;
-use super::case::{Case, moved};
-use super::dossier::Dossier;
-use super::journal::Fact;
-use super::sitting::{Sitting, Tools};
+use super::active::ActiveTicket;
+use super::consultation::{Consultation, MemberReply, add_remark};
+use super::event::JournalEvent;
+use super::worker_host::ToolAccess;
 use super::worktree::Worktree;
-use crate::protocol::command::Prompt;
-use crate::protocol::ticket::{Ballot, Draft, Plan, Question, Round, Score, Spec, Stage, TicketState};
-use crate::protocol::{ErrorCode, Failure, json};
+use super::{drafts, prompts, voting};
+use crate::protocol::ticket::{Ballot, Draft, Round, Stage};
+use crate::protocol::{ErrorCode, Failure};
 
+/// A round needs so many valid drafts, and as many ballots, unless the council is smaller.
 const QUORUM: usize = 2;
-/// The first answer, and two more if it is malformed.
-const MAX_ANSWERS: u32 = 3;
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Interview {
-    questions: Vec<Question>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Votes {
-    scores: Vec<Score>,
-}
-
-fn schema_of(stage: Stage) -> Value {
-    match stage {
-        Stage::Questions => schemars::schema_for!(Interview),
-        Stage::Spec => schemars::schema_for!(Spec),
-        Stage::Plan | Stage::Diff => schemars::schema_for!(Plan),
-    }
-    .into()
-}
-
-/// The facts that make a draft the round's result, or what is wrong with it.
-fn adopt(ticket: &Dossier, stage: Stage, draft: &Value) -> Result<Vec<Fact>, String> {
-    let approval = || {
-        moved(
-            (TicketState::Approval, Some(stage)),
-            format!("The {stage} is ready for review"),
-        )
-    };
-    let (fact, next) = match stage {
-        Stage::Questions => {
-            let Interview { questions } = json::convert(draft)?;
-            artifacts::check_questions(&questions)?;
-            let next = match questions.len() {
-                0 => moved(
-                    (TicketState::Planning, Some(Stage::Spec)),
-                    "The council has no questions",
-                ),
-                count => moved(
-                    (TicketState::Interview, None),
-                    format!("The council has {count} question(s)"),
-                ),
-            };
-            (Fact::Asked(questions), next)
-        }
-        Stage::Spec => {
-            let spec = json::convert(draft)?;
-            artifacts::check_spec(&spec)?;
-            (Fact::Specified(spec), approval())
-        }
-        Stage::Plan | Stage::Diff => {
-            let plan = json::convert(draft)?;
-            artifacts::check_plan(&plan, ticket, true)?;
-            (Fact::Planned(plan), approval())
-        }
-    };
-    Ok([fact].into_iter().chain(next).collect())
-}
-
-/// Ties go to the higher sum without the author's own scores, and then to the lowest hash.
-fn winner(round: &Round) -> Option<usize> {
-    let rank = |draft: &&Draft| {
-        let (all, others) = (
-            round.points(draft.member, |_| true),
-            round.points(draft.member, |voter| voter != draft.member),
-        );
-        (all, others, Reverse((digest(&draft.content), draft.member)))
-    };
-    round.drafts.iter().max_by_key(rank).map(|draft| draft.member)
-}
-
-/// The drafts in one voter's own order, each with its author and with no model's name in its text.
-fn anonymous(ticket: &Dossier, round: &Round, voter: usize) -> Vec<(usize, String)> {
-    let charter = &ticket.charter;
-    let request = format!("{} {}", charter.title, charter.description).to_lowercase();
-    let names = charter.council.iter().flat_map(|member| {
-        let short = member.id.rsplit('/').next().unwrap_or_default();
-        let family = short
-            .split(['-', ':'])
-            .next()
-            .filter(|family| family.len() > 2)
-            .unwrap_or(short);
-        [
-            member.to_string(),
-            member.id.clone(),
-            short.into(),
-            family.into(),
-            member.provider.clone(),
-        ]
-    });
-    // A name that the ticket itself is about gives nobody away.
-    let mut names: Vec<_> = names.filter(|name| !request.contains(&name.to_lowercase())).collect();
-    names.sort_by_key(|name| Reverse(name.len()));
-    let names: Vec<_> = names.iter().map(|name| regex::escape(name)).collect();
-    let pattern = regex::Regex::new(&format!(r"(?i)(\\[nt]|\b)(?:{})\b", names.join("|")))
-        .ok()
-        .filter(|_| !names.is_empty());
-    let scrub = |text: String| {
-        pattern
-            .as_ref()
-            .map_or(text.clone(), |names| names.replace_all(&text, "${1}[model]").into())
-    };
-    let mut drafts: Vec<_> = round
-        .drafts
-        .iter()
-        .map(|draft| (draft.member, scrub(draft.content.to_string())))
-        .collect();
-    drafts.sort_by_cached_key(|(author, _)| digest(&(&charter.seed, ticket.planning.rounds.len(), voter, author)));
-    drafts
-}
-
-impl Case {
-    /// Drafts and ballots that an earlier try got are kept, and only the missing members are asked.
-    pub(super) async fn convene(self: &Rc<Self>, stage: Stage) -> Result<(), Failure> {
-        Worktree::open(self).await?;
-        if !self.ticket().planning.is_round_open {
-            self.record([Fact::RoundOpened(stage)]).await?;
-        }
-        let size = self.ticket().charter.council.len();
-        let (quorum, round) = (QUORUM.min(size), self.round());
-        if round.ballots.is_empty() && round.winner.is_none() {
-            let missing = (0..size).filter(|member| round.drafts.iter().all(|draft| draft.member != *member));
-            let misses = join_all(missing.map(|member| self.draft(stage, member))).await;
-            require(self.round().drafts.len(), quorum, "draft", misses)?;
-        }
-        if round.winner.is_none() {
-            if size == 1 {
-                self.remark("A council of one has no vote".into())?;
-            } else {
-                let missing = (0..size).filter(|member| round.ballots.iter().all(|ballot| ballot.member != *member));
-                let misses = join_all(missing.map(|member| self.vote(stage, member))).await;
-                require(self.round().ballots.len(), quorum, "ballot", misses)?;
-            }
-            self.record(winner(&self.round()).map(Fact::Won)).await?;
-        }
-        let result = self.refine(stage).await?;
-        let facts = adopt(&self.ticket(), stage, &result).map_err(|why| ErrorCode::InternalError.because(why))?;
-        self.record(facts).await
+/// Runs a round to its result. A round that was interrupted goes on, and only the missing members are asked.
+pub(super) async fn run_round(ticket: &Rc<ActiveTicket>, stage: Stage) -> Result<(), Failure> {
+    // The members read the repository in the ticket's worktree.
+    Worktree::open(ticket).await?;
+    if !ticket.record().planning.is_round_open {
+        ticket.append_synced(vec![JournalEvent::RoundOpened(stage)]).await?;
     }
 
+    let council = Council { ticket, stage };
+    let round = council.round();
+    if round.winner.is_none() {
+        // Once a ballot is cast, a late draft could not be scored by every voter.
+        if round.ballots.is_empty() {
+            council.collect_drafts().await?;
+        }
+        council.collect_ballots().await?;
+        council.declare_winner().await?;
+    }
+    let result = council.refine_winning_draft().await?;
+    let events = drafts::adoption_events(&ticket.record(), stage, &result);
+    let events = events.map_err(|why| ErrorCode::InternalError.because(why))?;
+    ticket.append_synced(events).await
+}
+
+struct Council<'a> {
+    ticket: &'a Rc<ActiveTicket>,
+    stage: Stage,
+}
+
+impl Council<'_> {
+    fn size(&self) -> usize {
+        self.ticket.config.council.len()
+    }
+
+    fn model_name(&self, member: usize) -> String {
+        self.ticket.config.council[member].to_string()
+    }
+
+    /// The current round, as far as it has come.
     fn round(&self) -> Round {
-        self.ticket()
-            .planning
-            .rounds
-            .last()
-            .cloned()
-            .expect("a round has been opened")
+        let record = self.ticket.record();
+        record.planning.rounds.last().expect("a round has been opened").clone()
     }
 
-    fn remark(&self, remark: String) -> Result<(), Failure> {
-        self.jot([Fact::Logged(remark.clone()), Fact::Remarked(remark)])
-    }
-
-    fn model_of(&self, member: usize) -> String {
-        self.ticket().charter.council[member].to_string()
-    }
-
-    /// The error says why the member missed the step. It is `None` for a member that did not.
-    async fn draft(self: &Rc<Self>, stage: Stage, member: usize) -> Result<Option<String>, Failure> {
-        let brief = briefs::draft(&self.ticket(), stage);
-        let is_valid = |draft: &Value| adopt(&self.ticket(), stage, draft).map(|_| draft.clone());
-        match self
-            .consult(
-                member,
-                &format!("{stage} draft"),
-                Tools::ReadOnly,
-                brief,
-                schema_of(stage),
-                is_valid,
-            )
-            .await?
-        {
-            Ok(content) => self
-                .record([Fact::Drafted(Draft {
-                    member,
-                    model: self.model_of(member),
-                    content,
-                })])
-                .await
-                .map(|()| None),
-            Err(miss) => Ok(Some(miss)),
-        }
-    }
-
-    async fn vote(self: &Rc<Self>, stage: Stage, member: usize) -> Result<Option<String>, Failure> {
-        let (authors, drafts): (Vec<_>, Vec<_>) = anonymous(&self.ticket(), &self.round(), member).into_iter().unzip();
-        let (brief, schema) = (
-            briefs::vote(&self.ticket(), stage, &drafts),
-            schemars::schema_for!(Votes).into(),
-        );
-        let read = |votes: &Value| {
-            let Votes { scores } = json::convert(votes)?;
-            artifacts::check_ballot(&scores, authors.len())?;
-            Ok(scores
-                .into_iter()
-                .map(|score| Score {
-                    draft: authors[score.draft - 1],
-                    ..score
-                })
-                .collect())
-        };
-        match self
-            .consult(member, &format!("{stage} ballot"), Tools::None, brief, schema, read)
-            .await?
-        {
-            Ok(scores) => self
-                .record([Fact::Voted(Ballot {
-                    member,
-                    model: self.model_of(member),
-                    scores,
-                })])
-                .await
-                .map(|()| None),
-            Err(miss) => Ok(Some(miss)),
-        }
-    }
-
-    async fn refine(self: &Rc<Self>, stage: Stage) -> Result<Value, Failure> {
+    async fn collect_drafts(&self) -> Result<(), Failure> {
         let round = self.round();
-        let won = round
-            .drafts
-            .iter()
-            .find(|draft| Some(draft.member) == round.winner)
-            .expect("a draft has won");
-        let others = anonymous(&self.ticket(), &round, won.member)
-            .into_iter()
-            .filter(|(author, _)| *author != won.member);
-        let others: Vec<_> = others.map(|(_, draft)| draft).collect();
-        if others.is_empty() {
-            return Ok(won.content.clone());
+        let mut requests = Vec::new();
+        for member in 0..self.size() {
+            if !round.drafts.iter().any(|draft| draft.member == member) {
+                requests.push(self.collect_draft(member));
+            }
         }
-        self.say(format!(
-            "The {stage} of {} won with {} points",
-            won.model,
-            round.points(won.member, |_| true)
-        ));
-        let brief = briefs::refine(&self.ticket(), stage, &won.content, &others);
-        let is_valid = |draft: &Value| adopt(&self.ticket(), stage, draft).map(|_| draft.clone());
-        let refined = self
-            .consult(
-                won.member,
-                &format!("final {stage}"),
-                Tools::ReadOnly,
-                brief,
-                schema_of(stage),
-                is_valid,
-            )
-            .await?;
-        Ok(refined.unwrap_or_else(|_| {
-            self.warn(format!(
-                "The winning {stage} could not be refined, and goes on as it was drafted"
-            ));
-            won.content.clone()
-        }))
+        let replies = join_all(requests).await;
+        self.check_quorum("draft", self.round().drafts.len(), replies)
     }
 
-    /// The inner error says why the member missed the step. The outer one stops the ticket.
-    async fn consult<T>(
-        self: &Rc<Self>,
+    async fn collect_draft(&self, member: usize) -> Result<MemberReply<()>, Failure> {
+        let subject = format!("{} draft", self.stage);
+        let prompt = prompts::draft(&self.ticket.record(), self.stage);
+        let content = match self.ask_for_draft(member, subject, prompt).await? {
+            MemberReply::Valid(content) => content,
+            MemberReply::Missing(why) => return Ok(MemberReply::Missing(why)),
+        };
+        let model = self.model_name(member);
+        let draft = Draft { member, model, content };
+        self.ticket.append_synced(vec![JournalEvent::Drafted(draft)]).await?;
+        Ok(MemberReply::Valid(()))
+    }
+
+    async fn ask_for_draft(
+        &self,
         member: usize,
-        step: &str,
-        tools: Tools,
-        mut message: String,
-        schema: Value,
-        read: impl Fn(&Value) -> Result<T, String>,
-    ) -> Result<Result<T, String>, Failure> {
-        let model = self.ticket().charter.council[member].clone();
-        let asking = async {
-            let mut sitting = Sitting::open(self, format!("{model}, {step}"), &model, tools).await?;
-            let result = loop {
-                let prompt = Prompt {
-                    output_schema: Some(schema.clone()),
-                    ..Prompt::new(message)
-                };
-                let answer = match sitting.run(prompt.into()).await {
-                    Ok(Ok(settled)) => read(&settled.output.unwrap_or_default()),
-                    Ok(Err(miss)) => break Ok(Err(miss)),
-                    Err(failure) => break Err(failure),
-                };
-                match answer {
-                    Err(why) if sitting.answers() < MAX_ANSWERS => {
-                        message = format!("That is not valid: {why}. Give all of it again.")
-                    }
-                    answer => break Ok(answer),
-                }
-            };
-            sitting.close().await;
-            result
+        subject: String,
+        prompt: String,
+    ) -> Result<MemberReply<Value>, Failure> {
+        let consultation = Consultation {
+            member,
+            subject,
+            tools: ToolAccess::ReadOnly,
+            prompt,
+            schema: drafts::schema(self.stage),
         };
-        let why = match asking.await {
-            Ok(Ok(answer)) => {
-                self.say(format!("{model} gave its {step}"));
-                return Ok(Ok(answer));
-            }
-            Err(failure) if matches!(failure.code, ErrorCode::Aborted | ErrorCode::LimitReached) => {
-                return Err(failure);
-            }
-            Err(Failure { message: why, .. }) | Ok(Err(why)) => why,
+        // A draft is valid if it could be adopted.
+        let validate = |draft: &Value| {
+            drafts::adoption_events(&self.ticket.record(), self.stage, draft)?;
+            Ok(draft.clone())
         };
-        let miss = format!("{model} gave no valid {step}: {why}");
-        self.remark(miss.clone()).map(|()| Err(miss))
+        consultation.run(self.ticket, validate).await
     }
-}
 
-fn require(
-    valid: usize,
-    quorum: usize,
-    kind: &str,
-    misses: Vec<Result<Option<String>, Failure>>,
-) -> Result<(), Failure> {
-    let misses: Vec<_> = misses
-        .into_iter()
-        .filter_map(Result::transpose)
-        .collect::<Result<_, _>>()?;
-    let why = format!(
-        "The council has {valid} valid {kind}(s), and needs {quorum}. {}",
-        misses.join(". ")
-    );
-    if valid < quorum {
-        Err(ErrorCode::Blocked.because(why))
-    } else {
-        Ok(())
+    async fn collect_ballots(&self) -> Result<(), Failure> {
+        if self.size() == 1 {
+            return add_remark(self.ticket, "A council of one has no vote").await;
+        }
+        let round = self.round();
+        let mut requests = Vec::new();
+        for member in 0..self.size() {
+            if !round.ballots.iter().any(|ballot| ballot.member == member) {
+                requests.push(self.collect_ballot(&round, member));
+            }
+        }
+        let replies = join_all(requests).await;
+        self.check_quorum("ballot", self.round().ballots.len(), replies)
+    }
+
+    async fn collect_ballot(&self, round: &Round, member: usize) -> Result<MemberReply<()>, Failure> {
+        let shown_drafts = voting::anonymize(&self.ticket.record(), round, member);
+        let texts: Vec<&str> = shown_drafts.iter().map(|draft| draft.text.as_str()).collect();
+        let consultation = Consultation {
+            member,
+            subject: format!("{} ballot", self.stage),
+            tools: ToolAccess::None,
+            prompt: prompts::vote(&self.ticket.record(), self.stage, &texts),
+            schema: voting::ballot_schema(),
+        };
+        let parse = |answer: &Value| voting::parse_ballot(answer, &shown_drafts);
+        let scores = match consultation.run(self.ticket, parse).await? {
+            MemberReply::Valid(scores) => scores,
+            MemberReply::Missing(why) => return Ok(MemberReply::Missing(why)),
+        };
+        let model = self.model_name(member);
+        let ballot = Ballot { member, model, scores };
+        self.ticket.append_synced(vec![JournalEvent::Voted(ballot)]).await?;
+        Ok(MemberReply::Valid(()))
+    }
+
+    /// Fails if asking any member ended in an error, or if the round has too few of `kind`: drafts or ballots.
+    fn check_quorum(
+        &self,
+        kind: &str,
+        valid_count: usize,
+        replies: Vec<Result<MemberReply<()>, Failure>>,
+    ) -> Result<(), Failure> {
+        let mut reasons = Vec::new();
+        for reply in replies {
+            if let MemberReply::Missing(why) = reply? {
+                reasons.push(why);
+            }
+        }
+        let quorum = QUORUM.min(self.size());
+        if valid_count >= quorum {
+            return Ok(());
+        }
+        let reasons = reasons.join(". ");
+        let message = format!("The council has {valid_count} valid {kind}(s), and needs {quorum}. {reasons}");
+        Err(ErrorCode::Blocked.because(message))
+    }
+
+    async fn declare_winner(&self) -> Result<(), Failure> {
+        let round = self.round();
+        let winner = voting::winning_draft(&round).expect("the quorum is at least one draft");
+        self.ticket
+            .append_synced(vec![JournalEvent::DraftWon(winner.member)])
+            .await
+    }
+
+    /// The result of the round. If the winner fails to improve its draft, that is the draft as it won.
+    async fn refine_winning_draft(&self) -> Result<Value, Failure> {
+        let stage = self.stage;
+        let round = self.round();
+        let winner = round.drafts.iter().find(|draft| Some(draft.member) == round.winner);
+        let winner = winner.expect("a winner has been declared");
+
+        let mut other_drafts = voting::anonymize(&self.ticket.record(), &round, winner.member);
+        other_drafts.retain(|draft| draft.author != winner.member);
+        if other_drafts.is_empty() {
+            return Ok(winner.content.clone());
+        }
+        let points = round.total_points(winner.member);
+        self.ticket
+            .log(format!("The {stage} of {} won with {points} points", winner.model));
+
+        let texts: Vec<&str> = other_drafts.iter().map(|draft| draft.text.as_str()).collect();
+        let prompt = prompts::refine(&self.ticket.record(), stage, &winner.content, &texts);
+        match self
+            .ask_for_draft(winner.member, format!("final {stage}"), prompt)
+            .await?
+        {
+            MemberReply::Valid(refined) => Ok(refined),
+            MemberReply::Missing(_) => {
+                let warning = format!("The winning {stage} could not be refined, and goes on as it was drafted");
+                self.ticket.warn(warning);
+                Ok(winner.content.clone())
+            }
+        }
     }
 }

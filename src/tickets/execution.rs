@@ -1,269 +1,278 @@
-//! Runs the approved plan: attempts at each unit until its checks pass, a commit for each, then all checks again.
+//! Carries out an approved plan. Each unit is attempted until its checks pass, and is then committed.
+//! At the end, every check runs again on the finished work.
 
+use std::fs;
+use std::path::Path;
 use std::rc::Rc;
 
-use super::case::{Case, moved};
-use super::checks::{Checker, Findings, TREE_CHANGED};
-use super::journal::Fact;
-use super::sitting::{Sitting, Tools};
+use super::active::ActiveTicket;
+use super::checks::{self, CheckReport};
+use super::command_runner::CommandRunner;
+use super::event::{JournalEvent, Position, move_to};
+use super::worker::{WorkerOutcome, WorkerSession};
+use super::worker_host::ToolAccess;
 use super::worktree::Worktree;
-use super::{artifacts, briefs};
+use super::{commit, plan, processes, prompts, setup};
+use crate::os::off_thread;
 use crate::protocol::command::Boomerang;
 use crate::protocol::ticket::{Note, NoteSource, Plan, Stage, TicketState, Unit};
 use crate::protocol::{ErrorCode, Failure, Step, text};
 
+/// After so many interruptions in a row, the attempt itself may be what kills the process.
 const MAX_INTERRUPTIONS: u32 = 3;
 const MAX_NOTE_CHARS: usize = 2000;
-const TRAILER: &str = "Rang-Unit";
+const MAX_REPORT_CHARS: usize = 400;
+const QUOTED_CHANGED_FILES_CHARS: usize = 150;
+const QUOTED_IGNORED_FILES_CHARS: usize = 300;
 
-impl Case {
-    pub(super) async fn execute(self: &Rc<Self>) -> Result<(), Failure> {
-        let plan = self
-            .ticket()
-            .planning
-            .plan
-            .clone()
-            .ok_or_else(|| ErrorCode::InternalError.because("There is no plan"))?;
-        let checker = Checker::open(self).await?;
-        self.recover(&checker).await?;
-        checker.prepare(&plan).await?;
-        while self.ticket().place.0 == TicketState::Running {
-            let next = self.ticket().next_unit();
-            match next {
-                Some(unit) => self.attempt(&checker, &unit).await?,
-                None => self.verify_all(&checker, &plan).await?,
-            }
+/// Returns when the diff waits for approval. An error blocks the ticket.
+pub(super) async fn run_plan(ticket: &Rc<ActiveTicket>) -> Result<(), Failure> {
+    let Some(plan) = ticket.record().planning.plan.clone() else {
+        return Err(ErrorCode::InternalError.because("There is no plan"));
+    };
+    let worktree = Worktree::open(ticket).await?;
+    let runner = CommandRunner::new(ticket)?;
+    let executor = Executor {
+        ticket,
+        worktree,
+        runner,
+    };
+
+    executor.recover_interrupted_attempt().await?;
+    setup::prepare(ticket, &executor.worktree, &executor.runner, &plan).await?;
+    while ticket.record().state() == TicketState::Running {
+        let next_unit = ticket.record().next_unit();
+        match next_unit {
+            Some(unit) => executor.attempt(&unit).await?,
+            None => executor.run_final_checks(&plan).await?,
+        }
+    }
+    Ok(())
+}
+
+struct Executor<'a> {
+    ticket: &'a Rc<ActiveTicket>,
+    worktree: Worktree<'a>,
+    runner: CommandRunner<'a>,
+}
+
+impl Executor<'_> {
+    /// An attempt that the model had finished is checked as it stands. Any other changes are saved and undone.
+    async fn recover_interrupted_attempt(&self) -> Result<(), Failure> {
+        let Some(unit_id) = self.ticket.record().execution.attempted_unit.clone() else {
+            return self.worktree.save_and_reset().await;
+        };
+        let model_report = self.ticket.record().execution.attempt_report.clone();
+        let next_unit = self.ticket.record().next_unit();
+        if let Some(model_report) = model_report
+            && let Some(unit) = next_unit
+        {
+            return self.check_attempt(&unit, &model_report).await;
+        }
+        let note = "An attempt was interrupted before it was done.";
+        self.undo_attempt(&unit_id, NoteSource::Interruption, note).await
+    }
+
+    /// Lets the model try a unit once, in a fresh session. Its changes are then either committed or undone.
+    async fn attempt(&self, unit: &Unit) -> Result<(), Failure> {
+        let ticket = self.ticket;
+        self.check_attempts_remain(unit)?;
+        let label = format!("{}, attempt {}", unit.id, ticket.record().attempt_number(&unit.id));
+        let mut session = WorkerSession::open(ticket, label.clone(), &ticket.config.worker, ToolAccess::Full).await?;
+        let outcome = self.run_worker(&mut session, unit, &label).await;
+        let model_report = match session.close().await.handoff {
+            Some(handoff) => text::clip(&handoff.outcome, MAX_REPORT_CHARS).into_owned(),
+            None => String::new(),
+        };
+
+        if let WorkerOutcome::Failed(why) = outcome? {
+            return self.fail_attempt(unit, &model_report, &why).await;
+        }
+        processes::kill_leftovers(&ticket.config.id).await;
+        let report = model_report.clone();
+        ticket.append(vec![JournalEvent::AttemptReported { report }]).await?;
+        self.check_attempt(unit, &model_report).await
+    }
+
+    fn check_attempts_remain(&self, unit: &Unit) -> Result<(), Failure> {
+        let record = self.ticket.record();
+        let failures = record.execution.failures;
+        if failures >= record.config.max_attempts {
+            let last_note = record.notes(&unit.id).last().map_or("", |note| &note.text);
+            let message = format!("Unit {} failed {failures} attempt(s). {last_note}", unit.id);
+            return Err(ErrorCode::Blocked.because(message));
+        }
+        if record.execution.interruptions >= MAX_INTERRUPTIONS {
+            let message = format!("Unit {} was interrupted {MAX_INTERRUPTIONS} times in a row", unit.id);
+            return Err(ErrorCode::Blocked.because(message));
         }
         Ok(())
     }
 
-    /// An attempt that the model had finished is judged as it stands. Any other is saved and undone.
-    async fn recover(&self, checker: &Checker<'_>) -> Result<(), Failure> {
-        let (attempting, report, next) = {
-            let ticket = self.ticket();
-            (
-                ticket.work.attempting.clone(),
-                ticket.work.report.clone(),
-                ticket.next_unit(),
-            )
-        };
-        match (attempting, report, next) {
-            (Some(_), Some(report), Some(unit)) => self.judge(checker, &unit, &report, true).await,
-            (Some(unit), ..) => {
-                let text = "An attempt was interrupted before it was done.".into();
-                self.undo(&checker.worktree, &unit, NoteSource::Interruption, text)
-                    .await
-            }
-            (None, ..) => checker.worktree.tidy().await,
-        }
-    }
-
-    async fn attempt(self: &Rc<Self>, checker: &Checker<'_>, unit: &Unit) -> Result<(), Failure> {
-        self.check_caps(unit)?;
-        let (brief, number) = (briefs::attempt(&self.ticket(), unit), self.ticket().attempt(&unit.id));
-        let label = format!("{}, attempt {number}", unit.id);
-        let mut sitting = Sitting::open(self, label.clone(), &self.charter().worker, Tools::All).await?;
-        let (task, rethrow, fresh, verify, output_schema) = Default::default();
-        let steps = Some(vec![Step {
-            text: Some(brief),
-            ..Step::default()
-        }]);
-        let task = Boomerang {
-            task,
-            steps,
-            rethrow,
-            fresh,
-            verify,
-            follow_up: Some(false),
-            output_schema,
-        };
-        let ending = match self.jot([
-            Fact::Began { unit: unit.id.clone() },
-            Fact::Logged(format!("{label}: started")),
-        ]) {
-            Ok(()) => sitting.run(task.into()).await,
-            Err(failure) => Err(failure),
-        };
-        let report = sitting
-            .close()
-            .await
-            .handoff
-            .map(|handoff| text::clip(&handoff.outcome, 400).into_owned())
-            .unwrap_or_default();
-        match ending? {
-            Ok(_) => {
-                self.stop_processes(false).await;
-                self.jot([Fact::Worked { report: report.clone() }])?;
-                self.judge(checker, unit, &report, false).await
-            }
-            Err(why) => self.fail(&checker.worktree, unit, &report, &why).await,
-        }
-    }
-
-    fn check_caps(&self, unit: &Unit) -> Result<(), Failure> {
-        let ticket = self.ticket();
-        let why = if ticket.work.failures >= ticket.charter.max_attempts {
-            let last = ticket.notes(&unit.id).last().map_or("", |note| &note.text);
-            format!("Unit {} failed {} attempt(s). {last}", unit.id, ticket.work.failures)
-        } else if ticket.work.interruptions >= MAX_INTERRUPTIONS {
-            format!("Unit {} was interrupted {MAX_INTERRUPTIONS} times in a row", unit.id)
-        } else {
-            return Ok(());
-        };
-        Err(ErrorCode::Blocked.because(why))
-    }
-
-    async fn judge(&self, checker: &Checker<'_>, unit: &Unit, report: &str, is_resumed: bool) -> Result<(), Failure> {
-        let mut findings = checker.verify(Some(unit), &unit.verify).await?;
-        // A check may format the code or update a lock file. That counts if a second run changes nothing more.
-        if matches!(&findings.evidence.defects[..], [only] if only.starts_with(TREE_CHANGED)) {
-            for path in findings.litter.iter().map(|path| checker.worktree.path.join(path)) {
-                std::fs::remove_file(&path).map_err(|error| Failure::io(&path, error))?;
-            }
-            findings = checker.verify(Some(unit), &unit.verify).await?;
-        }
-        match findings.failure() {
-            Some(why) => self.fail(&checker.worktree, unit, report, &why).await,
-            None => self.commit(&checker.worktree, unit, &findings, is_resumed).await,
-        }
-    }
-
-    async fn fail(&self, worktree: &Worktree<'_>, unit: &Unit, report: &str, why: &str) -> Result<(), Failure> {
-        let text = format!(
-            "Attempt {} failed: {why}\nIt reported: {report}",
-            self.ticket().attempt(&unit.id)
-        );
-        self.undo(worktree, &unit.id, NoteSource::Attempt, text).await
-    }
-
-    async fn undo(&self, worktree: &Worktree<'_>, unit: &str, source: NoteSource, text: String) -> Result<(), Failure> {
-        let saved = worktree.save().await?;
-        let head = self.ticket().head();
-        let changed = worktree.git.changed(&head, &saved.tree).await?.join(", ");
-        let text = format!(
-            "{text}\nIt changed {}.",
-            if changed.is_empty() {
-                "no file".into()
-            } else {
-                text::clip(&changed, 150)
-            }
-        );
-        let text: String = text.chars().take(MAX_NOTE_CHARS).collect();
-        let line = Fact::Logged(format!("{unit}: {}", text.lines().next().unwrap_or_default()));
-        let note = Note {
-            attempt: self.ticket().attempt(unit),
-            source,
-            text,
-            snapshot: saved.snapshot.clone(),
-        };
-        self.record([
-            Fact::Noted {
-                unit: unit.into(),
-                note,
-            },
-            line,
-        ])
-        .await?;
-        worktree.reset(saved).await
-    }
-
-    /// The commit is made from the very tree that was checked, so no hook or stray write can come between.
-    async fn commit(
+    /// The unit runs as a boomerang task, because a task ends with a short report of what the model did.
+    async fn run_worker(
         &self,
-        worktree: &Worktree<'_>,
+        session: &mut WorkerSession,
         unit: &Unit,
-        findings: &Findings,
-        is_resumed: bool,
-    ) -> Result<(), Failure> {
-        let (git, tree, head) = (&worktree.git, &findings.evidence.tree, self.ticket().head());
-        let (mark, branch) = (
-            format!("{}/{}", self.id(), unit.id),
-            format!("refs/heads/{}", self.charter().branch),
-        );
-        // A killed process may have got as far as the commit.
-        let format = format!("--format=%P %T %(trailers:key={TRAILER},valueonly)");
-        let is_made = is_resumed
-            && git
-                .run(&["log", "-1", "--no-show-signature", &format, &branch, "--"])
-                .await
-                .is_ok_and(|found| found.trim() == format!("{head} {tree} {mark}"));
-        let commit = if is_made {
-            Some(worktree.tip().await?)
-        } else if *tree == git.tree_of(&head).await? {
-            None
-        } else {
-            let objective = unit.objective.trim().replace('\0', "");
-            let subject: String = objective.lines().next().unwrap_or_default().chars().take(72).collect();
-            let body = if subject == objective {
-                String::new()
-            } else {
-                format!("{}\n\n", text::clip(&objective, 4000))
-            };
-            Some(
-                git.commit(tree, &head, &format!("{subject}\n\n{body}{TRAILER}: {mark}"))
-                    .await?,
-            )
+        label: &str,
+    ) -> Result<WorkerOutcome, Failure> {
+        let step = Step {
+            text: Some(prompts::attempt(&self.ticket.record(), unit)),
+            ..Step::default()
         };
-        worktree.move_branch(commit.as_ref().unwrap_or(&head)).await?;
-        let outcome = commit
-            .as_ref()
-            .map_or("it changed nothing".into(), |commit| format!("commit {}", &commit[..7]));
-        let line = Fact::Logged(format!("{}: done, {outcome}", unit.id));
-        self.record([
-            Fact::Finished {
-                unit: unit.id.clone(),
-                commit,
-            },
-            line,
-        ])
-        .await?;
-        self.announce();
-        if findings.litter.is_empty() {
-            Ok(())
-        } else {
-            worktree.tidy().await
+        let task = Boomerang {
+            task: None,
+            steps: Some(vec![step]),
+            rethrow: None,
+            fresh: None,
+            verify: None,
+            follow_up: Some(false),
+            output_schema: None,
+        };
+        let events = vec![
+            JournalEvent::AttemptStarted { unit: unit.id.clone() },
+            JournalEvent::Logged(format!("{label}: started")),
+        ];
+        self.ticket.append(events).await?;
+        session.run(task.into()).await
+    }
+
+    /// Runs the unit's checks on a finished attempt, and commits or undoes it.
+    async fn check_attempt(&self, unit: &Unit, model_report: &str) -> Result<(), Failure> {
+        let mut checked = self.run_checks(Some(unit), &unit.verify).await?;
+        // A check may format the code or update a lock file. That is accepted if a second run changes nothing more.
+        if checked.has_only_changed_files() {
+            let folder = self.worktree.path.clone();
+            let stray_files = checked.stray_files;
+            off_thread(move || remove_files(&folder, &stray_files)).await?;
+            checked = self.run_checks(Some(unit), &unit.verify).await?;
+        }
+        match checked.failure_summary() {
+            Some(why) => self.fail_attempt(unit, model_report, &why).await,
+            None => self.finish_unit(unit, &checked).await,
         }
     }
 
-    async fn verify_all(&self, checker: &Checker<'_>, plan: &Plan) -> Result<(), Failure> {
-        self.say("Running every check on the finished work".into());
-        let findings = checker.verify(None, &artifacts::all_checks(plan)).await?;
-        if !findings.litter.is_empty() || findings.failure().is_some() {
-            checker.worktree.tidy().await?;
-        }
-        let facts = match findings.failure() {
-            Some(why) if self.ticket().work.has_fixed => {
-                return Err(ErrorCode::Blocked.because(format!("The final checks failed again after a fix. {why}")));
-            }
-            Some(why) => {
-                let objective =
-                    format!("Make every check of the ticket pass\n\nOn the finished work they gave:\n{why}");
-                let unit = artifacts::fix_unit(&self.ticket(), objective);
-                vec![
-                    Fact::Logged(format!("The final checks failed, so {} was added", unit.id)),
-                    Fact::FixAdded(unit),
-                ]
-            }
-            None => {
-                let (tree, ignored) = (findings.evidence.tree, checker.unseen_by_git().await?.join(", "));
-                if !ignored.is_empty() {
-                    self.warn(format!(
-                        "The checks also saw ignored files, which the branch lacks: {}",
-                        text::clip(&ignored, 300)
-                    ));
-                }
-                let changed = checker.worktree.git.changed(&self.charter().base, &tree).await?;
-                let outside_targets = artifacts::outside_targets(&self.ticket(), &changed);
-                let next = moved(
-                    (TicketState::Approval, Some(Stage::Diff)),
-                    "Every check passed on the finished work",
-                );
-                [Fact::Verified { tree, outside_targets }]
-                    .into_iter()
-                    .chain(next)
-                    .collect()
-            }
-        };
-        self.record(facts).await
+    async fn run_checks(&self, unit: Option<&Unit>, commands: &[String]) -> Result<CheckReport, Failure> {
+        checks::run(self.ticket, &self.worktree, &self.runner, unit, commands).await
     }
+
+    async fn fail_attempt(&self, unit: &Unit, model_report: &str, why: &str) -> Result<(), Failure> {
+        let number = self.ticket.record().attempt_number(&unit.id);
+        let note = format!("Attempt {number} failed: {why}\nIt reported: {model_report}");
+        self.undo_attempt(&unit.id, NoteSource::Attempt, &note).await
+    }
+
+    /// Saves the attempt's changes, leaves a note for the next attempt, and resets the worktree.
+    async fn undo_attempt(&self, unit_id: &str, source: NoteSource, what_happened: &str) -> Result<(), Failure> {
+        let snapshot = self.worktree.save().await?;
+        let head = self.ticket.record().head();
+        let changed_files = self.worktree.git.changed_files(&head, &snapshot.tree).await?;
+        let note = Note {
+            attempt: self.ticket.record().attempt_number(unit_id),
+            source,
+            text: note_text(what_happened, &changed_files),
+            snapshot: snapshot.ref_name.clone(),
+        };
+        let first_line = note.text.lines().next().unwrap_or_default();
+        let logged = JournalEvent::Logged(format!("{unit_id}: {first_line}"));
+        let unit = unit_id.to_owned();
+        let events = vec![JournalEvent::NoteAdded { unit, note }, logged];
+        self.ticket.append_synced(events).await?;
+        self.worktree.reset(snapshot).await
+    }
+
+    async fn finish_unit(&self, unit: &Unit, checked: &CheckReport) -> Result<(), Failure> {
+        let commit = commit::commit_unit(self.ticket, &self.worktree, unit, &checked.tree).await?;
+        let log_text = match &commit {
+            Some(commit) => format!("{}: done, commit {}", unit.id, &commit[..7]),
+            None => format!("{}: done, it changed nothing", unit.id),
+        };
+        let finished = JournalEvent::UnitFinished {
+            unit: unit.id.clone(),
+            commit,
+        };
+        self.ticket
+            .append_synced(vec![finished, JournalEvent::Logged(log_text)])
+            .await?;
+        self.ticket.send_update();
+        if !checked.stray_files.is_empty() {
+            self.worktree.save_and_reset().await?;
+        }
+        Ok(())
+    }
+
+    /// A later unit can break an earlier one, so every check runs again once all units are done.
+    async fn run_final_checks(&self, plan: &Plan) -> Result<(), Failure> {
+        self.ticket.log("Running every check on the finished work".into());
+        let checked = self.run_checks(None, &plan::all_checks(plan)).await?;
+        let failure_summary = checked.failure_summary();
+        if failure_summary.is_some() || !checked.stray_files.is_empty() {
+            self.worktree.save_and_reset().await?;
+        }
+        match failure_summary {
+            Some(why) => self.add_fix_unit(&why).await,
+            None => self.submit_for_review(checked.tree).await,
+        }
+    }
+
+    async fn add_fix_unit(&self, why: &str) -> Result<(), Failure> {
+        if self.ticket.record().execution.has_tried_fix {
+            return Err(ErrorCode::Blocked.because(format!("The final checks failed again after a fix. {why}")));
+        }
+        let objective = format!("Make every check of the ticket pass\n\nOn the finished work they gave:\n{why}");
+        let unit = self.ticket.record().new_fix_unit(objective);
+        let logged = JournalEvent::Logged(format!("The final checks failed, so {} was added", unit.id));
+        self.ticket
+            .append_synced(vec![logged, JournalEvent::FixAdded(unit)])
+            .await
+    }
+
+    async fn submit_for_review(&self, tree: String) -> Result<(), Failure> {
+        self.warn_of_ignored_files().await?;
+        let changed_files = self.worktree.git.changed_files(&self.ticket.config.base, &tree).await?;
+        let targets = self.ticket.record().target_files();
+        let outside_targets = off_thread(move || plan::outside_targets(&targets, &changed_files)).await;
+
+        let mut events = vec![JournalEvent::FinalChecksPassed { tree, outside_targets }];
+        events.extend(move_to(
+            Position::approval(Stage::Diff),
+            "Every check passed on the finished work",
+        ));
+        self.ticket.append_synced(events).await
+    }
+
+    /// The checks may have passed only thanks to an ignored file that an attempt made.
+    async fn warn_of_ignored_files(&self) -> Result<(), Failure> {
+        let mut ignored_files = self.worktree.git.ignored_files().await?;
+        ignored_files.retain(|path| !self.ticket.record().execution.setup_paths.contains(path));
+        if !ignored_files.is_empty() {
+            let list = ignored_files.join(", ");
+            let list = text::clip(&list, QUOTED_IGNORED_FILES_CHARS);
+            self.ticket.warn(format!(
+                "The checks also saw ignored files, which the branch lacks: {list}"
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn note_text(what_happened: &str, changed_files: &[String]) -> String {
+    let files = if changed_files.is_empty() {
+        "no file".to_owned()
+    } else {
+        changed_files.join(", ")
+    };
+    let files = text::clip(&files, QUOTED_CHANGED_FILES_CHARS);
+    let note = format!("{what_happened}\nIt changed {files}.");
+    note.chars().take(MAX_NOTE_CHARS).collect()
+}
+
+/// This blocks.
+fn remove_files(folder: &Path, files: &[String]) -> Result<(), Failure> {
+    for file in files {
+        let path = folder.join(file);
+        fs::remove_file(&path).map_err(|error| Failure::io(&path, error))?;
+    }
+    Ok(())
 }

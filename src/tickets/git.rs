@@ -7,22 +7,26 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use crate::config::Environment;
-use crate::os;
+use crate::os::git::Git;
 use crate::protocol::Failure;
 
-/// These make git look at every file of a worktree, and stay out of its submodules.
+/// The time for a git call that a command waits for and can do without. The user's filters can make any call hang.
+pub(super) const OPTIONAL_CALL_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// These settings make git look at every file of a worktree, and stay out of its submodules.
 const CONFIG: [&str; 3] = [
     "core.ignoreStat=false",
     "core.sparseCheckout=false",
     "submodule.recurse=false",
 ];
 
+/// Runs git with the settings that tickets need.
 #[derive(Clone)]
-pub(super) struct Git(os::git::Git);
+pub(super) struct TicketGit(Git);
 
-impl Git {
+impl TicketGit {
     pub fn new(env: &Environment, cwd: &Path, cancel: &CancellationToken) -> Self {
-        let mut git = os::git::Git::new(&env.vars, cwd, cancel);
+        let mut git = Git::new(&env.vars, cwd, cancel);
         for setting in CONFIG {
             git = git.with_config(setting);
         }
@@ -33,12 +37,20 @@ impl Git {
         Self(self.0.in_folder(cwd))
     }
 
-    pub fn with_variable(self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        Self(self.0.with_variable(name, value))
+    /// Names both folders, so that git does not follow the worktree's `.git` file, which a model can rewrite.
+    pub fn in_worktree(self, worktree: &Path, git_dir: &Path) -> Self {
+        self.in_folder(worktree)
+            .with_variable("GIT_DIR", git_dir)
+            .with_variable("GIT_WORK_TREE", worktree)
     }
 
-    pub fn with_config(self, setting: impl Into<String>) -> Self {
-        Self(self.0.with_config(setting))
+    /// Uses the ignore rules in `file` instead of the user's global ones.
+    pub fn with_excludes_file(self, file: &Path) -> Self {
+        Self(self.0.with_config(format!("core.excludesFile={}", file.display())))
+    }
+
+    pub fn with_variable(self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        Self(self.0.with_variable(name, value))
     }
 
     pub fn with_timeout(self, timeout: Duration) -> Self {
@@ -50,35 +62,91 @@ impl Git {
         Ok(self.0.run(arguments).await?)
     }
 
-    /// For a command that was given `-z`.
-    pub async fn paths(&self, arguments: &[&str]) -> Result<Vec<String>, Failure> {
+    /// The items that a command prints when `arguments` include `-z`.
+    pub async fn list(&self, arguments: &[&str]) -> Result<Vec<String>, Failure> {
         let output = self.run(arguments).await?;
         Ok(output.split_terminator('\0').map(String::from).collect())
     }
 
-    pub async fn changed(&self, from: &str, to: &str) -> Result<Vec<String>, Failure> {
-        self.paths(&["diff-tree", "-r", "-z", "--name-only", from, to]).await
+    /// The hash that a ref or another revision stands for.
+    pub async fn resolve(&self, revision: &str) -> Result<String, Failure> {
+        self.run(&["rev-parse", "--verify", revision]).await
     }
 
+    pub async fn tree_of(&self, commit: &str) -> Result<String, Failure> {
+        self.resolve(&format!("{commit}^{{tree}}")).await
+    }
+
+    pub async fn changed_files(&self, from: &str, to: &str) -> Result<Vec<String>, Failure> {
+        self.list(&["diff-tree", "-r", "-z", "--name-only", from, to]).await
+    }
+
+    pub async fn added_files(&self, from: &str, to: &str) -> Result<Vec<String>, Failure> {
+        let arguments = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", from, to];
+        self.list(&arguments).await
+    }
+
+    pub async fn modified_or_deleted_files(&self, from: &str, to: &str) -> Result<Vec<String>, Failure> {
+        // The small `a` selects every change except additions.
+        let arguments = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=a", from, to];
+        self.list(&arguments).await
+    }
+
+    /// The files that are neither in the index nor ignored. `options` are more options of `git ls-files`.
+    pub async fn untracked_files(&self, options: &[&str]) -> Result<Vec<String>, Failure> {
+        let mut arguments = vec!["ls-files", "-z", "--others", "--exclude-standard"];
+        arguments.extend(options);
+        self.list(&arguments).await
+    }
+
+    /// The ignored files of the worktree. A folder that is ignored as a whole is one item.
+    pub async fn ignored_files(&self) -> Result<Vec<String>, Failure> {
+        self.untracked_files(&["--ignored", "--directory"]).await
+    }
+
+    /// A unified diff.
     pub async fn patch(&self, from: &str, to: &str) -> Result<String, Failure> {
         self.run(&["diff-tree", "-r", "-p", "-M", from, to]).await
     }
 
-    pub async fn tree_of(&self, commit: &str) -> Result<String, Failure> {
-        let tree = format!("{commit}^{{tree}}");
-        self.run(&["rev-parse", "--verify", &tree]).await
+    /// Adds every change to the index, except those under `excluded_paths`.
+    pub async fn add_all(&self, excluded_paths: impl Iterator<Item = &str>) -> Result<(), Failure> {
+        let exclusions: Vec<String> = excluded_paths.map(|path| format!(":(exclude,literal){path}")).collect();
+        let mut arguments = vec!["add", "-A", "--ignore-errors", "--", "."];
+        arguments.extend(exclusions.iter().map(String::as_str));
+        self.run(&arguments).await?;
+        Ok(())
     }
 
-    /// The commit is the user's, or rang's where git has no name for them.
+    /// Stores the index as a tree, and returns its hash.
+    pub async fn write_tree(&self) -> Result<String, Failure> {
+        self.run(&["write-tree"]).await
+    }
+
+    /// Makes a commit without moving any branch. Its author is the user, or rang if git has no name for the user.
     pub async fn commit(&self, tree: &str, parent: &str, message: &str) -> Result<String, Failure> {
         let arguments = ["commit-tree", tree, "-p", parent, "-m", message];
         if let Ok(commit) = self.run(&arguments).await {
             return Ok(commit);
         }
-        let as_rang = self
-            .clone()
-            .with_config("user.name=rang")
-            .with_config("user.email=rang@localhost");
-        as_rang.run(&arguments).await
+        let as_rang = self.0.clone().with_config("user.name=rang");
+        let as_rang = as_rang.with_config("user.email=rang@localhost");
+        Ok(as_rang.run(&arguments).await?)
+    }
+
+    /// Checks `commit` out at `path`, on no branch.
+    pub async fn add_worktree(&self, path: &Path, commit: &str) -> Result<(), Failure> {
+        // The second `-f` overrides a lock that a killed git has left on an earlier worktree at this path.
+        let path = path.to_string_lossy();
+        self.run(&["worktree", "add", "-f", "-f", "--detach", &path, commit])
+            .await?;
+        Ok(())
+    }
+
+    /// Removes a worktree, even if it has changes or is locked.
+    pub async fn remove_worktree(&self, path: &Path) -> Result<(), Failure> {
+        self.run(&["worktree", "remove", "-f", "-f", &path.to_string_lossy()])
+            .await?;
+        Ok(())
     }
 }

@@ -1,262 +1,200 @@
-//! A ticket's file: one line for each set of facts that became true together.
+//! Reading and writing a ticket's `journal.jsonl`. Knows nothing of what its events mean.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::cell::RefCell;
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use crate::config::files;
-use crate::protocol::ticket::{
-    Ballot, Draft, Evidence, Gate, Note, Plan, Question, Receipt, Spec, Stage, TicketState, Unit,
-};
-use crate::protocol::{ErrorCode, Failure, ThinkingLevel, Usage, json};
+use super::event::JournalLine;
+use crate::os::log_file::LogFile;
+use crate::os::off_thread;
+use crate::protocol::{ErrorCode, Failure, json, now_ms};
 
-pub(super) const VERSION: u32 = 1;
-const NAME: &str = "journal.jsonl";
-/// A reader takes the lock for a moment, to see whether anybody holds it.
+const FILE_NAME: &str = "journal.jsonl";
+/// A reader holds the lock for a moment, so a writer that finds it taken tries again before it gives up.
 const LOCK_TRIES: u32 = 20;
+const LOCK_RETRY_DELAY: Duration = Duration::from_millis(10);
+/// With this much waiting to be written, the ticket's sessions pause until the disk has caught up.
+const MAX_BACKLOG_BYTES: usize = 64 << 10;
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Line {
-    pub at: String,
-    pub facts: Vec<Fact>,
+/// The part of a journal that could be read.
+pub(super) struct JournalContents {
+    pub lines: Vec<JournalLine>,
+    /// What is wrong with the line that follows `lines`. A last line that a crash cut short is not damage.
+    pub damage: Option<Failure>,
+    /// The size of `lines` in the file.
+    valid_bytes: u64,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub(super) enum Fact {
-    Created(Box<Charter>),
-    Capped {
-        cost: Option<f64>,
-        tokens: Option<u64>,
-    },
-    Moved {
-        state: TicketState,
-        stage: Option<Stage>,
-        reason: Option<String>,
-    },
-    Logged(String),
-    Warned(String),
-    Spent {
-        model: String,
-        usage: Usage,
-    },
-    /// A person took it up again, so failures are counted anew.
-    Retried,
-    /// Feedback for the next draft.
-    Advised(String),
-
-    RoundOpened(Stage),
-    Drafted(Draft),
-    Voted(Ballot),
-    Remarked(String),
-    Won(usize),
-    Asked(Vec<Question>),
-    Specified(Spec),
-    Planned(Plan),
-    Approved(Receipt),
-
-    CheckedOut {
-        git_dir: PathBuf,
-    },
-    /// `kept` is what was copied in or made by the setup commands.
-    Prepared {
-        recipe: String,
-        kept: Vec<String>,
-    },
-    Began {
-        unit: String,
-    },
-    /// The model has finished the attempt, with this report.
-    Worked {
-        report: String,
-    },
-    Checked(Evidence),
-    Noted {
-        unit: String,
-        note: Note,
-    },
-    Finished {
-        unit: String,
-        commit: Option<String>,
-    },
-    FixAdded(Unit),
-    Verified {
-        tree: String,
-        outside_targets: Vec<String>,
-    },
-}
-
-/// What is fixed when a ticket is made.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Charter {
-    pub version: u32,
-    pub id: String,
-    pub title: String,
-    pub description: String,
-    /// The folder whose settings and trust apply.
-    pub project: PathBuf,
-    /// The top of the user's checkout.
-    pub checkout: PathBuf,
-    /// The git folder that all worktrees share.
-    pub repository: PathBuf,
-    pub base: String,
-    pub branch: String,
-    pub worker: Member,
-    pub council: Vec<Member>,
-    pub auto_approve: Vec<Gate>,
-    pub max_attempts: u32,
-    pub attempt_seconds: u64,
-    pub check_seconds: u64,
-    /// Decides the order in which each voter sees the drafts.
-    pub seed: String,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Member {
-    pub provider: String,
-    pub id: String,
-    pub thinking: Option<ThinkingLevel>,
-}
-
-impl std::fmt::Display for Member {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}/{}", self.provider, self.id)
-    }
-}
-
-/// What could be read of a journal.
-pub(super) struct Contents {
-    pub lines: Vec<Line>,
-    /// What is wrong with the line after them. A last line that was cut short does not count.
-    pub damage: Option<String>,
-    length: u64,
-}
-
-impl Contents {
-    fn of(mut file: &File) -> io::Result<Self> {
-        let (mut bytes, mut contents) = (
-            Vec::new(),
-            Self {
-                lines: Vec::new(),
-                damage: None,
-                length: 0,
-            },
-        );
-        file.read_to_end(&mut bytes)?;
-        for line in bytes
-            .split_inclusive(|byte| *byte == b'\n')
-            .filter(|line| line.ends_with(b"\n"))
-        {
+impl JournalContents {
+    fn parse(bytes: &[u8]) -> Self {
+        let mut contents = Self {
+            lines: Vec::new(),
+            damage: None,
+            valid_bytes: 0,
+        };
+        for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+            if !line.ends_with(b"\n") {
+                break;
+            }
             match serde_json::from_slice(line) {
                 Ok(parsed) => contents.lines.push(parsed),
                 Err(error) => {
-                    contents.damage = Some(format!(
-                        "Line {} of its journal is damaged: {error}",
-                        contents.lines.len() + 1
-                    ));
+                    let number = contents.lines.len() + 1;
+                    let message = format!("Line {number} of its journal is damaged: {error}");
+                    contents.damage = Some(ErrorCode::InvalidSession.because(message));
                     break;
                 }
             }
-            contents.length += line.len() as u64;
+            contents.valid_bytes += line.len() as u64;
         }
-        Ok(contents)
+        contents
     }
 }
 
-/// The contents, and whether a process holds the journal.
-pub(super) fn read(folder: &Path) -> Result<(Contents, bool), Failure> {
-    let path = folder.join(NAME);
-    let look = || {
-        let file = File::open(&path)?;
-        let is_held = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
-        let contents = Contents::of(&file);
-        file.unlock()?;
-        Ok((contents?, is_held))
-    };
-    look().map_err(|error| Failure::io(&path, error))
+/// A journal as a reader saw it.
+pub(super) struct JournalSnapshot {
+    pub contents: JournalContents,
+    /// Whether some process had it open for writing.
+    pub has_writer: bool,
 }
 
-/// A journal that this process alone may write.
+/// Reads the journal in a ticket's folder, even while a process writes to it. This blocks.
+pub(super) fn read(folder: &Path) -> Result<JournalSnapshot, Failure> {
+    let path = folder.join(FILE_NAME);
+    let snapshot = LogFile::snapshot(&path).map_err(|error| Failure::io(&path, error))?;
+    Ok(JournalSnapshot {
+        contents: JournalContents::parse(&snapshot.bytes),
+        has_writer: snapshot.has_writer,
+    })
+}
+
+/// The right to use a journal's file, which one of the ticket's tasks has at a time.
+type Turn = OwnedMutexGuard<Option<LogFile>>;
+
+/// A journal that this process has locked for writing. All its I/O happens off the shared thread.
 pub(super) struct Journal {
-    file: File,
     path: PathBuf,
-    length: u64,
+    /// `None` once it is closed. The mutex is fair, so lines are written in the order in which they were given.
+    file: Arc<Mutex<Option<LogFile>>>,
+    /// Lines that nobody waits for. They go out in front of the next write.
+    backlog: RefCell<Vec<u8>>,
 }
 
 impl Journal {
-    pub async fn hold(folder: &Path) -> Result<(Self, Contents), Failure> {
-        let path = folder.join(NAME);
-        let failed = |error| Failure::io(&path, error);
-        let file = File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .mode(files::PRIVATE)
-            .open(&path)
-            .map_err(failed)?;
-        for tries in 1.. {
-            match file.try_lock() {
-                Ok(()) => break,
-                Err(TryLockError::Error(error)) => return Err(failed(error)),
-                Err(_) if tries == LOCK_TRIES => {
-                    return Err(ErrorCode::Busy.because("Another process is working on this ticket. Send the command there, or stop that process first."));
+    /// Locks the journal in a ticket's folder, and creates it if there is none.
+    pub async fn open(folder: &Path) -> Result<Self, Failure> {
+        let path = folder.join(FILE_NAME);
+        for _ in 0..LOCK_TRIES {
+            let job_path = path.clone();
+            match off_thread(move || LogFile::open_or_create(&job_path)).await {
+                Ok(file) => {
+                    return Ok(Self {
+                        path,
+                        file: Arc::new(Mutex::new(Some(file))),
+                        backlog: RefCell::default(),
+                    });
                 }
-                Err(_) => tokio::time::sleep(Duration::from_millis(10)).await,
+                Err(error) if error.kind() == ErrorKind::WouldBlock => tokio::time::sleep(LOCK_RETRY_DELAY).await,
+                Err(error) => return Err(Failure::io(&path, error)),
             }
         }
-        let contents = Contents::of(&file).map_err(failed)?;
-        Ok((
-            Self {
-                file,
-                length: contents.length,
-                path,
-            },
-            contents,
-        ))
+        let message = "Another process is working on this ticket. Send the command there, or stop that process first.";
+        Err(ErrorCode::Busy.because(message))
     }
 
-    /// Cuts off what could not be read. After damage, the whole file is first copied beside itself.
-    pub fn repair(&self, is_damaged: bool) -> Result<(), Failure> {
-        let copy = self
-            .path
-            .with_extension(format!("damaged-{}", crate::protocol::now_ms()));
-        let saved = if is_damaged {
-            fs::copy(&self.path, copy).map(drop)
-        } else {
-            Ok(())
+    /// Reads the journal and passes it to `accept`. If that succeeds, whatever could not be read is cut off the file,
+    /// so that new lines follow valid ones. A damaged file is first copied beside itself.
+    pub async fn recover<T: Send + 'static>(
+        &self,
+        accept: impl FnOnce(JournalContents) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let turn = self.wait_for_turn().await;
+        let bytes = self.with_file(turn, |file| file.read(0, file.len())).await?;
+        let contents = off_thread(move || JournalContents::parse(&bytes)).await;
+        let is_damaged = contents.damage.is_some();
+        let valid_bytes = contents.valid_bytes;
+        let accepted = off_thread(move || accept(contents)).await?;
+
+        let path = self.path.clone();
+        let repair = move |file: &mut LogFile| {
+            if is_damaged {
+                fs::copy(&path, path.with_extension(format!("damaged-{}", now_ms())))?;
+            }
+            file.truncate(valid_bytes)
         };
-        saved
-            .and_then(|()| self.file.set_len(self.length))
-            .map_err(|error| Failure::io(&self.path, error))
+        let turn = self.wait_for_turn().await;
+        self.with_file(turn, repair).await?;
+        Ok(accepted)
     }
 
-    pub fn append(&mut self, line: &Line) -> Result<(), Failure> {
-        let text = json::to_string(line) + "\n";
-        if let Err(error) = self.file.write_all(text.as_bytes()) {
-            // Half a line would spoil the next one.
-            return self.repair(false).and(Err(Failure::io(&self.path, error)));
-        }
-        self.length += text.len() as u64;
-        Ok(())
+    /// Writes the backlog, and then `line`.
+    pub async fn append(&self, line: &JournalLine) -> Result<(), Failure> {
+        let turn = self.wait_for_turn().await;
+        let mut bytes = self.backlog.take();
+        push_line(&mut bytes, line);
+        self.with_file(turn, move |file| file.append_all_or_none(bytes)).await
     }
 
-    pub fn sync(&self) -> impl FnOnce() -> Result<(), Failure> + Send + use<> {
-        let (file, path) = (self.file.try_clone(), self.path.clone());
-        move || {
-            file.and_then(|file| file.sync_data())
-                .map_err(|error| Failure::io(&path, error))
+    /// Adds a line to the backlog.
+    pub fn enqueue(&self, line: &JournalLine) {
+        push_line(&mut self.backlog.borrow_mut(), line);
+    }
+
+    pub fn has_backlog(&self) -> bool {
+        !self.backlog.borrow().is_empty()
+    }
+
+    pub fn is_backlog_full(&self) -> bool {
+        self.backlog.borrow().len() >= MAX_BACKLOG_BYTES
+    }
+
+    /// Waits for earlier writes, and writes the backlog.
+    pub async fn flush(&self) {
+        let turn = self.wait_for_turn().await;
+        let bytes = self.backlog.take();
+        if !bytes.is_empty() {
+            // A disk that fails here also fails the next `append`, which blocks the ticket and tells the user.
+            let _ = self.with_file(turn, move |file| file.append_all_or_none(bytes)).await;
         }
+    }
+
+    /// Makes what has been written survive a power cut.
+    pub async fn sync(&self) -> Result<(), Failure> {
+        let path = self.path.clone();
+        let turn = self.wait_for_turn().await;
+        self.with_file(turn, move |file| file.sync_job(&path).run()).await
+    }
+
+    /// Writes the backlog, and closes the file, which unlocks it.
+    pub async fn close(&self) {
+        self.flush().await;
+        *self.wait_for_turn().await = None;
+    }
+
+    async fn wait_for_turn(&self) -> Turn {
+        self.file.clone().lock_owned().await
+    }
+
+    /// The job takes `turn` along to its thread, so the next job waits for it even if this future is dropped.
+    async fn with_file<T: Send + 'static>(
+        &self,
+        mut turn: Turn,
+        job: impl FnOnce(&mut LogFile) -> io::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let result = off_thread(move || match turn.as_mut() {
+            Some(file) => job(file),
+            None => Err(io::Error::other("the journal is closed")),
+        });
+        result.await.map_err(|error| Failure::io(&self.path, error))
     }
 }
 
-impl Drop for Journal {
-    /// A child between fork and exec shares the file, so closing it would not be enough.
-    fn drop(&mut self) {
-        let _ = self.file.unlock();
-    }
+fn push_line(bytes: &mut Vec<u8>, line: &JournalLine) {
+    bytes.extend_from_slice(json::to_string(line).as_bytes());
+    bytes.push(b'\n');
 }

@@ -1,281 +1,181 @@
-//! A ticket's own checkout. Nothing in it is reset or removed before it is saved under a private ref.
+//! A ticket's own git worktree. Nothing in it is reset or removed before it has been saved under a private ref.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tokio::sync::OnceCell;
 
-use super::case::{Case, MARKER};
-use super::git::Git;
-use super::journal::Fact;
-use super::nested::Submodule;
-use crate::config::files;
+use super::active::ActiveTicket;
+use super::git::TicketGit;
+use super::processes::{self, MARKER_VARIABLE};
+use super::submodules::{self, Submodule};
+use super::{checkout, excludes};
 use crate::protocol::{ErrorCode, Failure};
 
-/// A reset can uncover files that the attempt had git ignore, so it may take more than one.
-const RESET_ROUNDS: usize = 4;
+/// A reset can uncover files that the attempt had made git ignore, so more than one may be needed.
+const MAX_RESETS: usize = 4;
 
 pub(super) struct Worktree<'a> {
-    pub case: &'a Case,
+    ticket: &'a ActiveTicket,
     pub path: PathBuf,
-    git_dir: PathBuf,
-    /// It is told its folders, so it never follows the worktree's `.git` file, which a model can rewrite.
-    pub git: Git,
-    branch: String,
+    /// Runs git in this worktree.
+    pub git: TicketGit,
+    /// Those of the base commit, listed when they are first needed.
     submodules: OnceCell<Vec<Submodule>>,
 }
 
 /// What the worktree held at one moment.
-pub(super) struct Saved {
+pub(super) struct Snapshot {
     pub tree: String,
-    /// The private ref, unless it held nothing new.
-    pub snapshot: Option<String>,
+    /// The ref under which it is saved. `None` if it held nothing beyond the ticket's last commit.
+    pub ref_name: Option<String>,
 }
 
 impl<'a> Worktree<'a> {
-    /// The worktree, if it has been made and is still there.
-    pub fn find(case: &'a Case) -> Result<Option<Self>, Failure> {
-        let ticket = case.ticket();
-        let path = ticket.worktree();
-        let (Some(git_dir), Ok(found)) = (ticket.work.git_dir.clone(), path.symlink_metadata()) else {
-            return Ok(None);
+    /// Creates the worktree if there is none, and clears whatever an earlier process left running or locked in it.
+    pub async fn open(ticket: &'a ActiveTicket) -> Result<Self, Failure> {
+        processes::kill_leftovers(&ticket.config.id).await;
+        checkout::check_branch_is_free(ticket).await?;
+        let git_dir = match checkout::find_git_dir(ticket).await? {
+            Some(git_dir) => git_dir,
+            None => checkout::create(ticket).await?,
         };
-        let claimed = fs::read_to_string(git_dir.join("gitdir")).unwrap_or_default();
-        if !found.is_dir() || git_dir.join(claimed.trim_end()).parent().map(files::real_path).as_ref() != Some(&path) {
-            let why = format!(
-                "{} is no longer this ticket's worktree. Move it away, and retry.",
-                path.display()
-            );
-            return Err(ErrorCode::IoError.because(why));
-        }
-        let git = case
+        checkout::remove_stale_locks(ticket, &git_dir).await;
+        let setup_paths = ticket.record().execution.setup_paths.clone();
+        excludes::write(ticket, &setup_paths).await?;
+        Ok(Self::new(ticket, &git_dir))
+    }
+
+    fn new(ticket: &'a ActiveTicket, git_dir: &Path) -> Self {
+        let path = ticket.record().worktree_path();
+        let git = ticket
             .git()
-            .inside(&path, &git_dir, &ticket.folder)
-            .with_variable(MARKER, &ticket.charter.id);
-        Ok(Some(Self {
-            case,
+            .in_worktree(&path, git_dir)
+            .with_excludes_file(&excludes::file_path(&ticket.folder))
+            .with_variable(MARKER_VARIABLE, &ticket.config.id);
+        Self {
+            ticket,
             path,
-            git_dir,
             git,
-            branch: format!("refs/heads/{}", ticket.charter.branch),
             submodules: OnceCell::new(),
-        }))
-    }
-
-    /// Makes it if need be, and ends whatever an earlier process left running or locked in it.
-    pub async fn open(case: &'a Case) -> Result<Self, Failure> {
-        case.stop_processes(false).await;
-        let (all, own) = (
-            case.git().run(&["worktree", "list", "--porcelain"]).await?,
-            format!("worktree {}\n", case.ticket().worktree().display()),
-        );
-        let branch = case.charter().branch;
-        let holds_branch = |entry: &&str| {
-            entry
-                .lines()
-                .any(|line| line.strip_prefix("branch refs/heads/") == Some(&branch))
-        };
-        if let Some(other) = all
-            .split("\n\n")
-            .filter(holds_branch)
-            .find(|entry| !entry.starts_with(&own))
-        {
-            let place = other.lines().next().unwrap_or_default();
-            return Err(ErrorCode::Busy.because(format!(
-                "{branch} is checked out in the {place}. Switch away from it, and retry."
-            )));
         }
-        if Self::find(case)?.is_none() {
-            Self::check_out(case).await?;
-        }
-        let worktree = Self::find(case)?.ok_or_else(|| ErrorCode::IoError.because("The worktree has vanished"))?;
-        worktree.remove_locks();
-        let kept = case.ticket().work.kept.clone();
-        worktree.keep(&kept).await?;
-        Ok(worktree)
     }
 
-    async fn check_out(case: &Case) -> Result<(), Failure> {
-        let (path, head, branch) = (case.ticket().worktree(), case.ticket().head(), case.charter().branch);
-        let (git, name) = (case.git().with_variable(MARKER, case.id()), path.to_string_lossy());
-        // Whatever is there is half a checkout, in which no model has worked.
-        let _ = fs::remove_dir_all(&path);
-        let _ = git.run(&["worktree", "remove", "-f", "-f", &name]).await;
-        git.run(&["worktree", "add", "-f", "-f", "--detach", &name, &head])
-            .await?;
-        let inside = case.git().in_folder(&path);
-        let git_dir = files::real_path(Path::new(&inside.run(&["rev-parse", "--absolute-git-dir"]).await?));
-        if git.tree_of(&format!("refs/heads/{branch}")).await.is_err() {
-            let _ = fs::remove_file(case.charter().repository.join(format!("refs/heads/{branch}.lock")));
-            git.run(&["update-ref", &format!("refs/heads/{branch}"), &head, ""])
-                .await?;
-        }
-        inside
-            .run(&["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")])
-            .await?;
-        case.record([Fact::CheckedOut { git_dir }]).await
-    }
-
-    /// Only this ticket's git commands take these, and none is running.
-    fn remove_locks(&self) {
-        let repository = self.case.charter().repository;
-        let snapshots = fs::read_dir(repository.join("refs/rang").join(self.case.id()))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let own = ["index.lock", "HEAD.lock"].map(|name| self.git_dir.join(name));
-        let all = snapshots
-            .map(|entry| entry.path())
-            .chain(own)
-            .chain([repository.join(format!("{}.lock", self.branch))]);
-        all.filter(|path| path.extension().is_some_and(|ending| ending == "lock"))
-            .for_each(|path| drop(fs::remove_file(path)));
-    }
-
-    /// Has git ignore these paths, beside those that the user ignores everywhere.
-    pub async fn keep(&self, paths: &[String]) -> Result<(), Failure> {
-        let env = &self.case.host.env;
-        let usual = env
-            .resolve(&env.home, env.var("XDG_CONFIG_HOME").unwrap_or(".config"))
-            .join("git/ignore");
-        let named = self.case.git().run(&["config", "--path", "core.excludesFile"]).await;
-        // An interrupted call must not pass for a setting that is absent.
-        self.case.check_cancel()?;
-        let mut rules = fs::read(named.map_or(usual, |path| self.path.join(path))).unwrap_or_default();
-        let plan = self.case.ticket().planning.plan.clone();
-        // A unit's own file has to be committed, even if the setup made it first.
-        let is_target = |path: &String| {
-            plan.iter()
-                .any(|plan| !plan.copy.contains(path) && plan.units.iter().any(|unit| unit.target_files.contains(path)))
-        };
-        for path in paths.iter().filter(|path| !is_target(path)) {
-            let escape = |c: char| "*?[\\ ".contains(c).then_some('\\').into_iter().chain([c]);
-            rules.extend(format!("\n/{}", path.chars().flat_map(escape).collect::<String>()).bytes());
-        }
-        let file = self.case.ticket().folder.join(EXCLUDES);
-        fs::write(&file, rules).map_err(|error| Failure::io(&file, error))
-    }
-
-    /// The tree of all that is not ignored.
+    /// Adds every file that is not ignored to the index, and returns the hash of the resulting tree.
     pub async fn stage(&self) -> Result<String, Failure> {
-        let base = self.case.charter().base;
-        let submodules = self.submodules.get_or_try_init(|| self.git.submodules(&base)).await?;
-        for submodule in submodules {
-            self.restore(submodule).await?;
+        let list_submodules = || submodules::list(&self.git, &self.ticket.config.base);
+        let known_submodules = self.submodules.get_or_try_init(list_submodules).await?;
+        for submodule in known_submodules {
+            submodules::restore(self.ticket, submodule).await?;
         }
+        let head = self.ticket.record().head();
+        // An inner repository can hide another, so this repeats until none is found.
         loop {
-            let tree = async {
-                self.git.add_all(submodules).await?;
-                self.git.run(&["write-tree"]).await
+            let staged = self.add_and_write_tree(known_submodules).await;
+            let inner_repositories = match &staged {
+                Ok(tree) => submodules::new_in_tree(&self.git, &head, tree).await?,
+                Err(_) => submodules::untracked(&self.git).await?,
+            };
+            if inner_repositories.is_empty() {
+                return staged;
             }
-            .await;
-            if !self.flatten(tree.as_ref().ok()).await? {
-                return tree;
+            for path in &inner_repositories {
+                submodules::make_plain_folder(self.ticket, &self.git, path).await?;
             }
         }
     }
 
-    /// Where the branch is, whatever the journal says.
-    pub async fn tip(&self) -> Result<String, Failure> {
-        self.git.run(&["rev-parse", "--verify", &self.branch]).await
+    async fn add_and_write_tree(&self, excluded: &[Submodule]) -> Result<String, Failure> {
+        self.git.add_all(submodules::paths(excluded)).await?;
+        self.git.write_tree().await
     }
 
-    /// Saves whatever it holds beyond the journal's last commit, commits made by hand included.
-    pub async fn save(&self) -> Result<Saved, Failure> {
-        self.case.stop_processes(false).await;
-        let (tree, head) = (self.stage().await?, self.case.ticket().head());
-        let tip = self.tip().await.unwrap_or(head.clone());
-        let is_new = tip != head || tree != self.git.tree_of(&head).await?;
-        let snapshot = is_new.then(|| format!("refs/rang/{}/{}-{}", self.case.id(), &tip[..7], &tree[..12]));
-        if let Some(name) = &snapshot {
-            let commit = self.git.commit(&tree, &tip, "Save unfinished changes").await?;
-            self.git.run(&["update-ref", name, &commit]).await?;
-            self.case.say(format!("Saved the worktree's changes as {name}"));
+    /// The commit that the branch is really at, which may differ from the one in the journal.
+    pub async fn branch_tip(&self) -> Result<String, Failure> {
+        self.git.resolve(&self.ticket.config.branch_ref()).await
+    }
+
+    /// Puts the worktree on the ticket's branch, and the branch at `commit`. The files stay as they are.
+    pub async fn move_branch(&self, commit: &str) -> Result<(), Failure> {
+        let branch = self.ticket.config.branch_ref();
+        self.git.run(&["symbolic-ref", "HEAD", &branch]).await?;
+        self.git.run(&["update-ref", &branch, commit]).await?;
+        Ok(())
+    }
+
+    /// Saves whatever the worktree holds beyond the ticket's last commit, including commits that were made by hand.
+    pub async fn save(&self) -> Result<Snapshot, Failure> {
+        processes::kill_leftovers(&self.ticket.config.id).await;
+        let tree = self.stage().await?;
+        let head = self.ticket.record().head();
+        // The user may have deleted the branch.
+        let tip = self.branch_tip().await.unwrap_or(head.clone());
+        if tip == head && tree == self.git.tree_of(&head).await? {
+            return Ok(Snapshot { tree, ref_name: None });
         }
-        Ok(Saved { tree, snapshot })
+
+        let ref_name = format!("{}/{}-{}", self.ticket.config.snapshot_refs(), &tip[..7], &tree[..12]);
+        let commit = self.git.commit(&tree, &tip, "Save unfinished changes").await?;
+        self.git.run(&["update-ref", &ref_name, &commit]).await?;
+        self.ticket.log(format!("Saved the worktree's changes as {ref_name}"));
+        Ok(Snapshot {
+            tree,
+            ref_name: Some(ref_name),
+        })
     }
 
-    /// Goes back to the journal's last commit.
-    pub async fn reset(&self, mut saved: Saved) -> Result<(), Failure> {
-        let head = self.case.ticket().head();
+    /// Goes back to the ticket's last commit. `snapshot` is what [`save`](Self::save) has just returned.
+    pub async fn reset(&self, mut snapshot: Snapshot) -> Result<(), Failure> {
+        let head = self.ticket.record().head();
         self.move_branch(&head).await?;
-        for round in 0..RESET_ROUNDS {
-            if saved.snapshot.is_none() {
-                return Ok(());
+        let mut resets = 0;
+        while snapshot.ref_name.is_some() {
+            let changed_files = self.git.changed_files(&head, &snapshot.tree).await?;
+            if resets == MAX_RESETS {
+                let files = changed_files.join(", ");
+                let message = format!(
+                    "git cannot reset {files} in {}. Remove that, and retry.",
+                    self.path.display()
+                );
+                return Err(ErrorCode::IoError.because(message));
             }
-            let changed = self.git.changed(&head, &saved.tree).await?;
-            if round == 0 && changed.iter().any(|path| Path::new(path).ends_with(".gitignore")) {
-                // The old rules come back first, since what they ignore must stay.
+            let has_changed_ignore_rules = changed_files.iter().any(|path| Path::new(path).ends_with(".gitignore"));
+            if resets == 0 && has_changed_ignore_rules {
+                // Files that the old rules ignore must stay. So this restores the tracked files, and deletes nothing.
                 self.git.run(&["read-tree", "--reset", &head]).await?;
                 self.git.run(&["checkout-index", "-a", "-f", "-u"]).await?;
             } else {
                 self.git.run(&["read-tree", "--reset", "-u", &head]).await?;
             }
-            saved = self.save().await?;
+            resets += 1;
+            snapshot = self.save().await?;
         }
-        let left = self.git.changed(&head, &saved.tree).await?.join(", ");
-        let why = format!(
-            "git cannot reset {left} in {}. Remove that, and retry.",
-            self.path.display()
-        );
-        if saved.snapshot.is_none() {
-            Ok(())
-        } else {
-            Err(ErrorCode::IoError.because(why))
-        }
-    }
-
-    pub async fn tidy(&self) -> Result<(), Failure> {
-        self.reset(self.save().await?).await
-    }
-
-    pub async fn move_branch(&self, commit: &str) -> Result<(), Failure> {
-        self.git.run(&["symbolic-ref", "HEAD", &self.branch]).await?;
-        self.git.run(&["update-ref", &self.branch, commit]).await.map(drop)
-    }
-
-    /// Saves it and removes it, so that the user can check the branch out. If it cannot be saved, it stays.
-    pub async fn close(case: &Case, save_timeout: Duration) {
-        case.stop_processes(true).await;
-        if let Err(failure) = Self::save_and_remove(case, save_timeout).await {
-            case.warn(format!("The worktree was left in place: {failure}"));
-        }
-    }
-
-    async fn save_and_remove(case: &Case, save_timeout: Duration) -> Result<(), Failure> {
-        let Some(mut worktree) = Worktree::find(case)? else {
-            return Ok(());
-        };
-        worktree.git = worktree.git.with_timeout(save_timeout);
-        worktree.remove_locks();
-        worktree.save().await?;
-        let path = worktree.path.to_string_lossy();
-        case.git().run(&["worktree", "remove", "-f", "-f", &path]).await?;
         Ok(())
+    }
+
+    pub async fn save_and_reset(&self) -> Result<(), Failure> {
+        let snapshot = self.save().await?;
+        self.reset(snapshot).await
     }
 }
 
-/// In the ticket's folder.
-const EXCLUDES: &str = "excludes";
-
-impl Git {
-    pub fn inside(self, worktree: &Path, git_dir: &Path, folder: &Path) -> Self {
-        let excludes = format!("core.excludesFile={}", folder.join(EXCLUDES).display());
-        self.in_folder(worktree)
-            .with_variable("GIT_DIR", git_dir)
-            .with_variable("GIT_WORK_TREE", worktree)
-            .with_config(excludes)
+/// Saves and removes the worktree of a ticket that has ended, so that the user can check its branch out.
+///
+/// Each git call of the save has `save_timeout`. A worktree that cannot be saved stays, with a warning.
+pub(super) async fn remove(ticket: &ActiveTicket, save_timeout: Duration) {
+    processes::kill_all(&ticket.config.id).await;
+    if let Err(failure) = save_and_remove(ticket, save_timeout).await {
+        ticket.warn(format!("The worktree was left in place: {failure}"));
     }
+}
 
-    pub async fn add_all(&self, except: &[Submodule]) -> Result<(), Failure> {
-        let except: Vec<_> = except
-            .iter()
-            .map(|submodule| format!(":(exclude,literal){}", submodule.path))
-            .collect();
-        let arguments = ["add", "-A", "--ignore-errors", "--", "."]
-            .into_iter()
-            .chain(except.iter().map(String::as_str));
-        self.run(&arguments.collect::<Vec<_>>()).await.map(drop)
-    }
+async fn save_and_remove(ticket: &ActiveTicket, save_timeout: Duration) -> Result<(), Failure> {
+    let Some(git_dir) = checkout::find_git_dir(ticket).await? else {
+        return Ok(());
+    };
+    checkout::remove_stale_locks(ticket, &git_dir).await;
+    let mut worktree = Worktree::new(ticket, &git_dir);
+    worktree.git = worktree.git.with_timeout(save_timeout);
+    worktree.save().await?;
+    ticket.git().remove_worktree(&worktree.path).await
 }

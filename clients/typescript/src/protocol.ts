@@ -277,22 +277,6 @@ export type Stage = "questions" | "spec" | "plan" | "diff";
  */
 export type Column = "To Do" | "In Progress" | "Needs Input" | "Done";
 /**
- * How a question is answered.
- */
-export type QuestionKind = "text" | "single" | "multi";
-/**
- * How far a unit is.
- */
-export type UnitStatus = "pending" | "running" | "done" | "failed";
-/**
- * Who left a note. Only `attempt` counts against the cap.
- */
-export type NoteSource = "attempt" | "interruption" | "user";
-/**
- * Something that needs approval.
- */
-export type Gate = "spec" | "plan" | "diff";
-/**
  * The stable name of a failure.
  */
 export type ErrorCode =
@@ -318,6 +302,22 @@ export type ErrorCode =
   | "aborted"
   | "io_error"
   | "internal_error";
+/**
+ * How a question is answered.
+ */
+export type QuestionKind = "text" | "single" | "multi";
+/**
+ * How far a unit is.
+ */
+export type UnitStatus = "pending" | "running" | "done" | "failed";
+/**
+ * Who left a note. Only `attempt` counts against the cap.
+ */
+export type NoteSource = "attempt" | "interruption" | "user";
+/**
+ * Something that needs approval.
+ */
+export type Gate = "spec" | "plan" | "diff";
 /**
  * Something that happened in a session.
  */
@@ -5600,6 +5600,10 @@ export interface TicketCard {
    */
   reason?: string | null;
   /**
+   * In `blocked`, the kind of failure. It is `limit_reached` if the ticket has met a cap.
+   */
+  reasonCode?: ErrorCode | null;
+  /**
    * The commands that move it on from there.
    */
   allowed: string[];
@@ -7944,6 +7948,10 @@ export interface TicketUpdateEvent {
    * Why it came to stand there.
    */
   reason?: string | null;
+  /**
+   * In `blocked`, the kind of failure. It is `limit_reached` if the ticket has met a cap.
+   */
+  reasonCode?: ErrorCode | null;
   /**
    * The commands that move it on from there.
    */

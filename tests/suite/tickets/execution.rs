@@ -195,10 +195,10 @@ fn an_outage_or_a_cap_blocks_without_using_an_attempt() {
     assert_eq!(rig.model.requests().len(), 11);
 
     work(&rig, do_well);
-    assert_blocked(
-        &client.advance("ticket_retry", json!({"ticketId": card["ticketId"]})),
-        "The limit of 10 tokens",
-    );
+    let capped = client.advance("ticket_retry", json!({"ticketId": card["ticketId"]}));
+    assert_blocked(&capped, "The limit of 10 tokens");
+    assert_eq!(capped["reasonCode"], "limit_reached");
+    assert_eq!(client.on("ticket_get", &card)["card"]["reasonCode"], "limit_reached");
     assert_eq!(rig.model.requests().len(), 12);
     assert_contains(
         &client.refused("ticket_retry", json!({"ticketId": card["ticketId"]})),
@@ -334,4 +334,34 @@ fn a_branch_that_the_user_has_checked_out_is_left_alone() {
         "is checked out",
     );
     assert_eq!(changed(&rig, &card), ["a.txt", "mine"]);
+}
+
+#[test]
+fn a_background_summary_that_is_never_used_counts_against_the_cap() {
+    let rig = Rig::with(Api::Anthropic, 40_000);
+    rig.commit(&[("README", "A project\n")]);
+    // A summary starts in the background at once, and is not due for a long time.
+    rig.settings(json!({"compaction": {"speculativeFraction": 0.01, "keepRecentTokens": 1}}));
+    let wait_for_summary = "until grep -qs speculative_compaction ../sessions/*; do sleep 0.05; done";
+    let mut turns = vec![bash(wait_for_summary), write("a.txt", "good\n"), bash("true")];
+    rig.model.answer(move |request| {
+        if request.wants_summary() {
+            return text(
+                "## Final goal\nA file\n## Constraints\nNone.\n## Work completed\nNone.\n## Active context\n\
+                 ## Remaining tasks\nNone.\n## Next steps\nGo on",
+            );
+        }
+        turns.pop().unwrap_or(text("Done."))
+    });
+    let mut client = rig.start(&["--permission-preset", "full-access"]);
+    let card = client.run_plan(
+        json!({"units": [unit("a")]}),
+        json!({"attemptTimeout": 20, "maxAttempts": 1}),
+    );
+    assert_done(&card);
+
+    let requests = rig.model.requests();
+    assert!(requests.iter().any(Request::wants_summary));
+    let billed: usize = requests.iter().map(Request::tokens).sum();
+    assert_eq!(client.on("ticket_usage", &card)["usage"]["input"], billed);
 }

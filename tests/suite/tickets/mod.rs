@@ -1,5 +1,6 @@
 //! Tickets, on real git repositories.
 
+mod concurrency;
 mod crashes;
 mod execution;
 mod planning;

@@ -4783,6 +4783,10 @@ class TicketUpdateEvent(TypedDict):
     """
     Why it came to stand there.
     """
+    reasonCode: NotRequired[ErrorCode | None]
+    """
+    In `blocked`, the kind of failure. It is `limit_reached` if the ticket has met a cap.
+    """
     allowed: list[str]
     """
     The commands that move it on from there.
@@ -7171,6 +7175,10 @@ class TicketCard(TypedDict):
     reason: NotRequired[str | None]
     """
     Why it came to stand there.
+    """
+    reasonCode: NotRequired[ErrorCode | None]
+    """
+    In `blocked`, the kind of failure. It is `limit_reached` if the ticket has met a cap.
     """
     allowed: list[str]
     """

@@ -1,0 +1,149 @@
+//! The arguments of `rang ticket`. The doc comments of their fields are the help text.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+use crate::cli::flags::Flags;
+use crate::protocol::ticket::Gate;
+
+#[derive(Args)]
+#[command(
+    after_help = "Exit status of a command that moves a ticket: 0 done, 1 blocked, 2 bad usage, 3 a limit was hit, \
+                        4 it waits for you."
+)]
+pub(in crate::cli) struct TicketArgs {
+    #[command(subcommand)]
+    pub(super) action: TicketAction,
+    /// Print JSON instead of text
+    #[arg(long, global = true)]
+    pub(super) json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Target {
+    /// The ticket's id
+    pub id: String,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Args)]
+pub(super) struct CreateArgs {
+    /// One line
+    pub title: String,
+    /// The request
+    pub description: Option<String>,
+    /// Read the request from a file
+    #[arg(long, value_name = "FILE", conflicts_with = "description")]
+    pub file: Option<PathBuf>,
+    /// The models that draft and vote [default: the one that --model names]
+    #[arg(long, value_delimiter = ',', value_name = "MODELS")]
+    pub council: Option<Vec<String>>,
+    /// Start from this plan, in JSON. Its paths and commands start at the top of the repository.
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+    /// Approve these without asking: spec, plan, diff
+    #[arg(long, value_delimiter = ',', value_name = "GATES")]
+    pub auto_approve: Option<Vec<Gate>>,
+    /// Attempts for each unit [default: 5]
+    #[arg(long, value_name = "N")]
+    pub max_attempts: Option<u32>,
+    /// For a draft, an attempt or a setup command [default: 1200]
+    #[arg(long, value_name = "SECONDS")]
+    pub attempt_timeout: Option<u64>,
+    /// For a check [default: 600]
+    #[arg(long, value_name = "SECONDS")]
+    pub check_timeout: Option<u64>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub(super) enum TicketAction {
+    /// Make a ticket, and work on it until it needs you
+    Create(CreateArgs),
+    /// Show the board
+    List(Flags),
+    /// Show a ticket's record
+    Show(Target),
+    /// End the interview. Questions without an answer are skipped.
+    Answer {
+        #[command(flatten)]
+        target: Target,
+        #[arg(value_name = "QUESTION=ANSWER")]
+        answers: Vec<String>,
+    },
+    /// Approve what was shown
+    Approve {
+        #[command(flatten)]
+        target: Target,
+        /// The hash that was shown with it, or its first 8 or more digits
+        hash: String,
+    },
+    /// Ask for another spec or plan, or for a change to the diff
+    Reject {
+        #[command(flatten)]
+        target: Target,
+        /// What should be different
+        reason: String,
+    },
+    /// Replace the spec or the plan with a JSON file
+    Edit {
+        #[command(flatten)]
+        target: Target,
+        #[arg(long, value_name = "FILE")]
+        spec: Option<PathBuf>,
+        #[arg(long, value_name = "FILE")]
+        plan: Option<PathBuf>,
+    },
+    /// Take up a blocked or interrupted ticket
+    #[command(alias = "resume")]
+    Retry {
+        #[command(flatten)]
+        target: Target,
+        /// Advice for the next attempt
+        note: Option<String>,
+    },
+    /// Stop a ticket for good
+    Cancel(Target),
+    /// Show a ticket's log
+    Log(Target),
+    /// Show what a ticket has changed
+    Diff(Target),
+    /// Show what a ticket has cost
+    Usage(Target),
+    /// Write a ticket's record as an HTML page
+    Export {
+        #[command(flatten)]
+        target: Target,
+        /// Where to
+        path: Option<String>,
+    },
+}
+
+impl TicketArgs {
+    pub fn flags(&mut self) -> &mut Flags {
+        self.action.flags()
+    }
+}
+
+impl TicketAction {
+    fn flags(&mut self) -> &mut Flags {
+        match self {
+            Self::Create(CreateArgs { flags, .. }) | Self::List(flags) => flags,
+            Self::Show(target)
+            | Self::Cancel(target)
+            | Self::Log(target)
+            | Self::Diff(target)
+            | Self::Usage(target)
+            | Self::Answer { target, .. }
+            | Self::Approve { target, .. }
+            | Self::Reject { target, .. }
+            | Self::Edit { target, .. }
+            | Self::Retry { target, .. }
+            | Self::Export { target, .. } => &mut target.flags,
+        }
+    }
+}

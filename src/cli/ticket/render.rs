@@ -1,0 +1,130 @@
+//! The replies of ticket commands as text for a person.
+
+use crate::export::ticket::{Chapter, chapters, status};
+use crate::protocol::Usage;
+use crate::protocol::command::{Params, TicketRetry};
+use crate::protocol::ticket::{
+    Board, Column, Stage, Ticket, TicketCard, TicketDiff, TicketLogLines, TicketSpending, TicketState,
+};
+
+/// How much of a ticket is shown.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Detail {
+    Everything,
+    /// Only what the user has to answer or approve, and the warnings.
+    ForNextStep,
+}
+
+pub(super) fn card(card: &TicketCard) -> String {
+    status(card) + "\n"
+}
+
+pub(super) fn board(board: &Board) -> String {
+    let mut text = String::new();
+    for column in &board.columns {
+        text += &format!("{}\n", column.column);
+        for card in &column.tickets {
+            text += &format!("  {}  {}\n", status(card), card.title);
+        }
+    }
+    text
+}
+
+pub(super) fn log(log: &TicketLogLines) -> String {
+    let mut text = String::new();
+    for line in &log.lines {
+        text += &format!("{}  {}\n", line.timestamp, line.text);
+    }
+    text
+}
+
+pub(super) fn diff(diff: &TicketDiff) -> String {
+    let mut text = String::new();
+    for patch in [&diff.diff, &diff.uncommitted] {
+        if !patch.is_empty() {
+            text += &format!("{patch}\n");
+        }
+    }
+    text
+}
+
+pub(super) fn usage(spending: &TicketSpending) -> String {
+    let mut text = String::new();
+    for (model, usage) in &spending.by_model {
+        text += &usage_line(model, usage);
+    }
+    text + &usage_line("In all", &spending.usage)
+}
+
+fn usage_line(name: &str, usage: &Usage) -> String {
+    format!("{name}: {} tokens, ${:.4}\n", usage.total_tokens, usage.cost.total)
+}
+
+/// `patch` is the diff that waits for approval, or empty.
+pub(super) fn ticket(ticket: &Ticket, patch: &str, detail: Detail) -> String {
+    let card = &ticket.card;
+    let mut text = format!("{}\n{}\n", card.title, status(card));
+    for chapter in chapters(ticket) {
+        let is_for_next_step = chapter.title == "Warnings" || Some(chapter.title) == chapter_to_review(card);
+        if detail == Detail::Everything || is_for_next_step {
+            text += &chapter_text(&chapter);
+        }
+    }
+    if !patch.is_empty() {
+        text += &format!("\n{patch}\n");
+    }
+    if let Some(reason) = &card.reason {
+        text += &format!("\n{reason}\n");
+    }
+    if let Some(command) = next_command(card) {
+        text += &format!("\nNext: {command}\n");
+    }
+    text
+}
+
+fn chapter_text(chapter: &Chapter) -> String {
+    let mut text = format!("\n{}\n", chapter.title);
+    for item in &chapter.items {
+        text += &format!("  {}\n", item.head.replace('\n', "\n  "));
+        for line in &item.lines {
+            text += &format!("    - {}\n", line.replace('\n', "\n      "));
+        }
+    }
+    text
+}
+
+/// The title of the chapter that the user has to read to go on.
+fn chapter_to_review(card: &TicketCard) -> Option<&'static str> {
+    if card.state == TicketState::Interview {
+        Some("Interview")
+    } else if !waits_for_approval(card) {
+        None
+    } else if card.stage == Some(Stage::Spec) {
+        Some("Spec")
+    } else {
+        Some("Plan")
+    }
+}
+
+fn next_command(card: &TicketCard) -> Option<String> {
+    let id = &card.ticket_id;
+    if card.state == TicketState::Interview {
+        Some(format!("rang ticket answer {id} QUESTION=ANSWER..."))
+    } else if waits_for_approval(card) {
+        let hash = card.hash.as_deref().unwrap_or_default();
+        Some(format!(
+            "rang ticket approve {id} {hash:.12}\n  or: rang ticket reject {id} REASON"
+        ))
+    } else if card.state == TicketState::Done {
+        Some(format!("git merge {}", card.branch))
+    } else if card.allowed.iter().any(|name| name == TicketRetry::NAME) {
+        Some(format!("rang ticket retry {id} [NOTE]"))
+    } else {
+        None
+    }
+}
+
+/// An approval that is given automatically does not wait for the user.
+fn waits_for_approval(card: &TicketCard) -> bool {
+    card.state == TicketState::Approval && card.column == Column::NeedsInput
+}

@@ -1,0 +1,62 @@
+//! The session that a ticket command was sent to. Its working folder decides which repository's tickets are meant.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::active::TicketContext;
+use super::git::TicketGit;
+use super::scheduler::Scheduler;
+use crate::agent::{ProjectConfig, Selection};
+use crate::config::files;
+use crate::protocol::{ErrorCode, Failure, text};
+
+pub(super) struct Caller {
+    /// For the ticket that the command activates.
+    pub context: TicketContext,
+    pub project: Rc<ProjectConfig>,
+    /// The session's model and thinking level.
+    pub selection: Selection,
+    pub scheduler: Rc<Scheduler>,
+    /// Cancelled when the process shuts down.
+    pub shutdown: CancellationToken,
+}
+
+impl Caller {
+    pub fn cwd(&self) -> &Path {
+        &self.project.config.cwd
+    }
+
+    /// Runs git in the session's working folder.
+    pub fn git(&self) -> TicketGit {
+        TicketGit::new(&self.context.host.env, self.cwd(), &self.shutdown)
+    }
+
+    /// The git folder that all worktrees of the session's repository share.
+    pub async fn repository(&self) -> Result<PathBuf, Failure> {
+        match self.git().run(&["rev-parse", "--git-common-dir"]).await {
+            Ok(git_dir) => Ok(files::real_path(&self.cwd().join(git_dir))),
+            Err(failure) if failure.code == ErrorCode::Aborted => Err(failure),
+            Err(failure) => Err(ErrorCode::NotFound.because(format!("Tickets need a git repository. {failure}"))),
+        }
+    }
+
+    /// The folder with a repository's tickets. It is in the agent folder, where no model can forge an approval.
+    pub fn tickets_dir(&self, repository: &Path) -> PathBuf {
+        let repository_hash = text::fingerprint(&[&repository.to_string_lossy()]);
+        let state_dir = self.context.host.env.state_dir();
+        files::real_path(&state_dir.join(format!("tickets/{repository_hash:016x}")))
+    }
+
+    pub async fn ticket_folder(&self, id: &str) -> Result<PathBuf, Failure> {
+        let repository = self.repository().await?;
+        let folder = self.tickets_dir(&repository).join(id);
+        // An id such as `..` must not name another folder.
+        let is_plain_name = !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        if !is_plain_name || !folder.is_dir() {
+            return Err(ErrorCode::NotFound.because(format!("This repository has no ticket {id}")));
+        }
+        Ok(folder)
+    }
+}

@@ -1,0 +1,113 @@
+//! Creates a ticket's git worktree, and checks that an existing one is still fit for use.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::active::ActiveTicket;
+use super::event::JournalEvent;
+use super::processes::MARKER_VARIABLE;
+use crate::config::files;
+use crate::os::off_thread;
+use crate::protocol::{ErrorCode, Failure};
+
+/// The git folder of the ticket's worktree. `None` if the worktree has not been made, or has been deleted.
+pub(super) async fn find_git_dir(ticket: &ActiveTicket) -> Result<Option<PathBuf>, Failure> {
+    let path = ticket.record().worktree_path();
+    let Some(git_dir) = ticket.record().execution.git_dir.clone() else {
+        return Ok(None);
+    };
+    off_thread(move || {
+        let Ok(metadata) = path.symlink_metadata() else {
+            return Ok(None);
+        };
+        if metadata.is_dir() && worktree_of(&git_dir).as_ref() == Some(&path) {
+            return Ok(Some(git_dir));
+        }
+        let path = path.display();
+        let message = format!("{path} is no longer this ticket's worktree. Move it away, and retry.");
+        Err(ErrorCode::IoError.because(message))
+    })
+    .await
+}
+
+/// The worktree that a git folder belongs to. git notes the path of that worktree's `.git` file in `gitdir`.
+fn worktree_of(git_dir: &Path) -> Option<PathBuf> {
+    let noted_path = fs::read_to_string(git_dir.join("gitdir")).ok()?;
+    let dot_git = git_dir.join(noted_path.trim_end());
+    dot_git.parent().map(files::real_path)
+}
+
+/// Fails if another worktree has the ticket's branch checked out, since moving the branch would disturb it.
+pub(super) async fn check_branch_is_free(ticket: &ActiveTicket) -> Result<(), Failure> {
+    let listing = ticket.git().run(&["worktree", "list", "--porcelain"]).await?;
+    let own_heading = format!("worktree {}", ticket.record().worktree_path().display());
+    let branch_line = format!("branch {}", ticket.config.branch_ref());
+    for entry in listing.split("\n\n") {
+        let heading = entry.lines().next().unwrap_or_default();
+        if heading != own_heading && entry.lines().any(|line| line == branch_line) {
+            let branch = &ticket.config.branch;
+            let message = format!("{branch} is checked out in the {heading}. Switch away from it, and retry.");
+            return Err(ErrorCode::Busy.because(message));
+        }
+    }
+    Ok(())
+}
+
+/// Creates the worktree at the ticket's last commit, and the branch if there is none. Returns its git folder.
+pub(super) async fn create(ticket: &ActiveTicket) -> Result<PathBuf, Failure> {
+    let path = ticket.record().worktree_path();
+    let head = ticket.record().head();
+    let branch = ticket.config.branch_ref();
+    let git = ticket.git().with_variable(MARKER_VARIABLE, &ticket.config.id);
+
+    // Anything at the path is left from an interrupted checkout, in which no model has worked.
+    // Usually there is nothing, and both removals fail.
+    let leftover = path.clone();
+    let _ = off_thread(move || fs::remove_dir_all(leftover)).await;
+    let _ = git.remove_worktree(&path).await;
+
+    git.add_worktree(&path, &head).await?;
+    let git_in_worktree = ticket.git().in_folder(&path);
+    let git_dir = git_in_worktree.run(&["rev-parse", "--absolute-git-dir"]).await?;
+    let git_dir = files::real_path(Path::new(&git_dir));
+
+    let has_branch = git.tree_of(&branch).await.is_ok();
+    if !has_branch {
+        remove_stale_locks(ticket, &git_dir).await;
+        // With an empty old value, git refuses to overwrite a branch that exists.
+        git.run(&["update-ref", &branch, &head, ""]).await?;
+    }
+    git_in_worktree.run(&["symbolic-ref", "HEAD", &branch]).await?;
+
+    let created = JournalEvent::WorktreeCreated {
+        git_dir: git_dir.clone(),
+    };
+    ticket.append_synced(vec![created]).await?;
+    Ok(git_dir)
+}
+
+/// Removes the lock files that a killed git has left. Only this ticket's git calls take them, and none is running.
+pub(super) async fn remove_stale_locks(ticket: &ActiveTicket, git_dir: &Path) {
+    let config = &ticket.config;
+    let snapshots_folder = config.repository.join(config.snapshot_refs());
+    let mut locks = vec![
+        git_dir.join("index.lock"),
+        git_dir.join("HEAD.lock"),
+        config.repository.join(format!("{}.lock", config.branch_ref())),
+    ];
+    off_thread(move || {
+        if let Ok(entries) = fs::read_dir(snapshots_folder) {
+            for entry in entries.flatten() {
+                let path = entry.path();
+                if path.extension().is_some_and(|extension| extension == "lock") {
+                    locks.push(path);
+                }
+            }
+        }
+        for lock in locks {
+            // Usually there is no such file. If one stays, the next git call reports it.
+            let _ = fs::remove_file(lock);
+        }
+    })
+    .await;
+}

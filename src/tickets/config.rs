@@ -1,0 +1,67 @@
+//! The settings that are fixed when a ticket is created. They are stored as the first event of its journal.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::protocol::ThinkingLevel;
+use crate::protocol::ticket::Gate;
+
+/// The newest journal format that this build can read.
+pub(super) const JOURNAL_VERSION: u32 = 1;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct TicketConfig {
+    /// The format of the journal.
+    pub version: u32,
+    pub id: String,
+    pub title: String,
+    pub description: String,
+    /// The folder whose settings and trust apply.
+    pub project: PathBuf,
+    /// The top folder of the user's checkout.
+    pub checkout: PathBuf,
+    /// The git folder that all worktrees of the repository share.
+    pub repository: PathBuf,
+    /// The commit that the ticket's branch starts from.
+    pub base: String,
+    pub branch: String,
+    /// The model that carries out the plan.
+    pub worker: TicketModel,
+    /// The models that draft and vote. A member is known by its index here.
+    pub council: Vec<TicketModel>,
+    pub auto_approve: Vec<Gate>,
+    pub max_attempts: u32,
+    pub attempt_seconds: u64,
+    pub check_seconds: u64,
+    /// Decides the order in which each voter sees the drafts.
+    pub seed: String,
+}
+
+impl TicketConfig {
+    /// The branch's full name, which git cannot mistake for a tag or a file.
+    pub fn branch_ref(&self) -> String {
+        format!("refs/heads/{}", self.branch)
+    }
+
+    /// The prefix of the refs under which uncommitted changes are saved.
+    pub fn snapshot_refs(&self) -> String {
+        format!("refs/rang/{}", self.id)
+    }
+}
+
+/// A model that works for a ticket. It is displayed as `provider/id`.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct TicketModel {
+    pub provider: String,
+    pub id: String,
+    pub thinking: Option<ThinkingLevel>,
+}
+
+impl fmt::Display for TicketModel {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}/{}", self.provider, self.id)
+    }
+}

@@ -1,0 +1,174 @@
+//! The format of a ticket's journal. The serialized names are on users' disks, and must not change.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::config::TicketConfig;
+use crate::protocol::ticket::{Ballot, Draft, Evidence, Note, Plan, Question, Receipt, Spec, Stage, TicketState, Unit};
+use crate::protocol::{ErrorCode, Failure, Usage, iso_time, now_ms};
+
+/// Events that belong together. A line counts whole or not at all, so a crash cannot separate them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct JournalLine {
+    #[serde(rename = "at")]
+    pub timestamp: String,
+    #[serde(rename = "facts")]
+    pub events: Vec<JournalEvent>,
+}
+
+impl JournalLine {
+    pub fn now(events: Vec<JournalEvent>) -> Self {
+        Self {
+            timestamp: iso_time(now_ms()),
+            events,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(super) enum JournalEvent {
+    Created(Box<TicketConfig>),
+    /// A cap that is absent stays as it was.
+    #[serde(rename = "capped")]
+    CapsSet {
+        cost: Option<f64>,
+        tokens: Option<u64>,
+    },
+    Moved {
+        state: TicketState,
+        stage: Option<Stage>,
+        reason: Option<String>,
+        /// The kind of failure that blocked the ticket.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reason_code: Option<ErrorCode>,
+    },
+    Logged(String),
+    Warned(String),
+    Spent {
+        model: String,
+        usage: Usage,
+    },
+    /// The user retried a blocked ticket, so failures are counted from zero again.
+    Retried,
+
+    /// The user's feedback for the council's next draft.
+    #[serde(rename = "advised")]
+    FeedbackGiven(String),
+    RoundOpened(Stage),
+    Drafted(Draft),
+    Voted(Ballot),
+    /// Something in the current round went otherwise than planned.
+    Remarked(String),
+    /// The draft of the council member with this index won the current round.
+    #[serde(rename = "won")]
+    DraftWon(usize),
+    /// The interview, first without the user's answers and later with them.
+    #[serde(rename = "asked")]
+    QuestionsSet(Vec<Question>),
+    #[serde(rename = "specified")]
+    SpecSet(Spec),
+    #[serde(rename = "planned")]
+    PlanSet(Plan),
+    Approved(Receipt),
+
+    #[serde(rename = "checkedOut")]
+    WorktreeCreated {
+        git_dir: PathBuf,
+    },
+    #[serde(rename = "prepared")]
+    SetupFinished {
+        #[serde(rename = "recipe")]
+        setup_hash: String,
+        /// The paths that were copied in or that the setup commands created.
+        #[serde(rename = "kept")]
+        setup_paths: Vec<String>,
+    },
+    #[serde(rename = "began")]
+    AttemptStarted {
+        unit: String,
+    },
+    /// The model has finished the attempt. Its checks have not run yet.
+    #[serde(rename = "worked")]
+    AttemptReported {
+        report: String,
+    },
+    Checked(Evidence),
+    #[serde(rename = "noted")]
+    NoteAdded {
+        unit: String,
+        note: Note,
+    },
+    #[serde(rename = "finished")]
+    UnitFinished {
+        unit: String,
+        commit: Option<String>,
+    },
+    /// The final checks failed, and this unit is to repair that.
+    FixAdded(Unit),
+    #[serde(rename = "verified")]
+    FinalChecksPassed {
+        tree: String,
+        outside_targets: Vec<String>,
+    },
+}
+
+/// Where a ticket is in its workflow.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Position {
+    pub state: TicketState,
+    pub stage: Option<Stage>,
+}
+
+impl Position {
+    /// For the states that have no stage.
+    pub fn of(state: TicketState) -> Self {
+        Self { state, stage: None }
+    }
+
+    pub fn planning(stage: Stage) -> Self {
+        Self {
+            state: TicketState::Planning,
+            stage: Some(stage),
+        }
+    }
+
+    pub fn approval(stage: Stage) -> Self {
+        Self {
+            state: TicketState::Approval,
+            stage: Some(stage),
+        }
+    }
+}
+
+/// The events that move a ticket and say so in its log.
+pub(super) fn move_to(position: Position, reason: impl Into<String>) -> Vec<JournalEvent> {
+    move_events(position, reason.into(), None)
+}
+
+/// The events that block a ticket and say why in its log.
+pub(super) fn block(failure: &Failure) -> Vec<JournalEvent> {
+    let position = Position::of(TicketState::Blocked);
+    move_events(position, failure.message.clone(), Some(failure.code))
+}
+
+fn move_events(position: Position, reason: String, reason_code: Option<ErrorCode>) -> Vec<JournalEvent> {
+    let Position { state, stage } = position;
+    let log_text = match stage {
+        Some(stage) => format!("{state} ({stage}): {reason}"),
+        None => format!("{state}: {reason}"),
+    };
+    let moved = JournalEvent::Moved {
+        state,
+        stage,
+        reason: Some(reason),
+        reason_code,
+    };
+    vec![JournalEvent::Logged(log_text), moved]
+}
+
+/// The events that keep a warning for the reviewer and put it in the log.
+pub(super) fn warning(text: String) -> Vec<JournalEvent> {
+    vec![JournalEvent::Logged(text.clone()), JournalEvent::Warned(text)]
+}

@@ -1,0 +1,320 @@
+//! A ticket's current state, built by applying the events of its journal in order. It does no I/O.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use super::config::{JOURNAL_VERSION, TicketConfig};
+use super::digest::digest;
+use super::event::{JournalEvent, JournalLine, Position};
+use super::journal::JournalContents;
+use super::plan;
+use super::progress::{ExecutionProgress, PlanningProgress};
+use crate::protocol::ticket::{Gate, LogLine, Note, NoteSource, Spec, Stage, TicketState, Unit};
+use crate::protocol::{ErrorCode, Failure, Usage};
+
+/// The most that a ticket may spend.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Caps {
+    /// In US dollars.
+    pub cost: Option<f64>,
+    pub tokens: Option<u64>,
+}
+
+impl Caps {
+    /// These caps, with those of `older` where one is absent.
+    pub fn or(self, older: Self) -> Self {
+        Self {
+            cost: self.cost.or(older.cost),
+            tokens: self.tokens.or(older.tokens),
+        }
+    }
+
+    /// Fails if `usage` has reached a cap, so that no further request may be made.
+    pub fn check(self, usage: Usage) -> Result<(), Failure> {
+        let message = if let Some(cap) = self.cost
+            && usage.cost.total >= cap
+        {
+            format!("The limit of ${cap} was reached. Retry with a higher one (--max-cost).")
+        } else if let Some(cap) = self.tokens
+            && usage.total_tokens >= cap
+        {
+            format!("The limit of {cap} tokens was reached. Retry with a higher one (--max-tokens).")
+        } else {
+            return Ok(());
+        };
+        Err(ErrorCode::LimitReached.because(message))
+    }
+}
+
+pub(super) struct TicketRecord {
+    pub config: TicketConfig,
+    /// Holds the ticket's journal, worktree, sessions and logs.
+    pub folder: PathBuf,
+    pub position: Position,
+    /// The last position other than `blocked`. A retry goes back to it.
+    pub resume_position: Position,
+    /// Why the ticket came to its position.
+    pub reason: Option<String>,
+    /// The kind of failure, while the ticket is blocked.
+    pub reason_code: Option<ErrorCode>,
+    pub log: Vec<LogLine>,
+    pub warnings: Vec<String>,
+    pub usage_by_model: BTreeMap<String, Usage>,
+    pub caps: Caps,
+    pub planning: PlanningProgress,
+    pub execution: ExecutionProgress,
+}
+
+impl TicketRecord {
+    pub fn new(folder: &Path, config: TicketConfig) -> Self {
+        let position = Position::planning(Stage::Questions);
+        Self {
+            config,
+            folder: folder.to_owned(),
+            position,
+            resume_position: position,
+            reason: None,
+            reason_code: None,
+            log: Vec::new(),
+            warnings: Vec::new(),
+            usage_by_model: BTreeMap::new(),
+            caps: Caps::default(),
+            planning: PlanningProgress::default(),
+            execution: ExecutionProgress::default(),
+        }
+    }
+
+    /// A damaged journal gives a ticket that is blocked where the damage begins.
+    pub fn replay(folder: &Path, contents: JournalContents) -> Result<Self, Failure> {
+        let unreadable = |why: &str| ErrorCode::InvalidSession.because(format!("{}: {why}", folder.display()));
+        let first_event = contents.lines.first().and_then(|line| line.events.first());
+        let Some(JournalEvent::Created(config)) = first_event else {
+            return Err(match &contents.damage {
+                Some(damage) => unreadable(&damage.message),
+                None => unreadable("the ticket's journal is empty"),
+            });
+        };
+        if config.version > JOURNAL_VERSION {
+            return Err(unreadable("a later version of rang made this ticket"));
+        }
+
+        let mut record = Self::new(folder, TicketConfig::clone(config));
+        for line in contents.lines {
+            record.apply(line);
+        }
+        if let Some(damage) = contents.damage {
+            let blocked = Position::of(TicketState::Blocked);
+            record.set_position(blocked, Some(damage.message), Some(damage.code));
+        }
+        Ok(record)
+    }
+
+    pub fn apply(&mut self, line: JournalLine) {
+        for event in line.events {
+            self.apply_event(event, &line.timestamp);
+        }
+    }
+
+    fn apply_event(&mut self, event: JournalEvent, timestamp: &str) {
+        let planning = &mut self.planning;
+        let execution = &mut self.execution;
+        match event {
+            // The record was made from this event.
+            JournalEvent::Created(_) => {}
+            JournalEvent::CapsSet { cost, tokens } => self.caps = Caps { cost, tokens }.or(self.caps),
+            JournalEvent::Moved {
+                state,
+                stage,
+                reason,
+                reason_code,
+            } => self.set_position(Position { state, stage }, reason, reason_code),
+            JournalEvent::Logged(text) => {
+                let timestamp = timestamp.to_owned();
+                self.log.push(LogLine { timestamp, text });
+            }
+            JournalEvent::Warned(warning) => self.warnings.push(warning),
+            JournalEvent::Spent { model, usage } => *self.usage_by_model.entry(model).or_default() += usage,
+            JournalEvent::Retried => execution.reset_counters(),
+
+            JournalEvent::FeedbackGiven(feedback) => planning.feedback.push(feedback),
+            JournalEvent::RoundOpened(stage) => planning.open_round(stage),
+            JournalEvent::Drafted(draft) => planning.update_round(|round| round.drafts.push(draft)),
+            JournalEvent::Voted(ballot) => planning.update_round(|round| round.ballots.push(ballot)),
+            JournalEvent::Remarked(remark) => planning.update_round(|round| round.remarks.push(remark)),
+            JournalEvent::DraftWon(member) => planning.update_round(|round| round.winner = Some(member)),
+            JournalEvent::QuestionsSet(questions) => planning.set_questions(questions),
+            JournalEvent::SpecSet(spec) => planning.set_spec(spec),
+            JournalEvent::PlanSet(plan) => {
+                planning.set_plan(plan);
+                execution.reset_for_new_plan();
+            }
+            JournalEvent::Approved(receipt) => planning.add_receipt(receipt),
+
+            JournalEvent::WorktreeCreated { git_dir } => execution.set_worktree(git_dir),
+            JournalEvent::SetupFinished {
+                setup_hash,
+                setup_paths,
+            } => {
+                execution.setup_hash = Some(setup_hash);
+                execution.setup_paths = setup_paths;
+            }
+            JournalEvent::AttemptStarted { unit } => execution.start_attempt(unit),
+            JournalEvent::AttemptReported { report } => execution.attempt_report = Some(report),
+            JournalEvent::Checked(evidence) => execution.evidence.push(evidence),
+            JournalEvent::NoteAdded { unit, note } => execution.add_note(unit, note),
+            JournalEvent::UnitFinished { unit, commit } => execution.finish_unit(unit, commit),
+            JournalEvent::FixAdded(unit) => execution.add_fix_unit(unit),
+            JournalEvent::FinalChecksPassed { tree, outside_targets } => {
+                execution.verified_tree = Some(tree);
+                execution.outside_targets = outside_targets;
+            }
+        }
+    }
+
+    fn set_position(&mut self, position: Position, reason: Option<String>, reason_code: Option<ErrorCode>) {
+        self.position = position;
+        self.reason = reason;
+        self.reason_code = reason_code;
+        if position.state != TicketState::Blocked {
+            self.resume_position = position;
+        }
+    }
+
+    pub fn state(&self) -> TicketState {
+        self.position.state
+    }
+
+    pub fn worktree_path(&self) -> PathBuf {
+        self.folder.join(&self.config.id)
+    }
+
+    /// The commit that the ticket's branch should be at: that of the last unit that changed anything, or the base.
+    pub fn head(&self) -> String {
+        for unit in self.execution.finished.iter().rev() {
+            if let Some(commit) = &unit.commit {
+                return commit.clone();
+            }
+        }
+        self.config.base.clone()
+    }
+
+    pub fn usage(&self) -> Usage {
+        let mut total = Usage::default();
+        for usage in self.usage_by_model.values() {
+            total += *usage;
+        }
+        total
+    }
+
+    /// The hash that a user has to name to approve `gate`.
+    pub fn hash(&self, gate: Gate) -> String {
+        match gate {
+            Gate::Spec => digest(&(&self.planning.questions, &self.planning.spec)),
+            Gate::Plan => digest(&(self.hash(Gate::Spec), &self.planning.plan)),
+            Gate::Diff => digest(&(&self.config.base, &self.execution.verified_tree)),
+        }
+    }
+
+    /// What waits for approval, if anything does.
+    pub fn pending_gate(&self) -> Option<Gate> {
+        if self.state() != TicketState::Approval {
+            return None;
+        }
+        match self.position.stage? {
+            Stage::Questions => None,
+            Stage::Spec => Some(Gate::Spec),
+            Stage::Plan => Some(Gate::Plan),
+            Stage::Diff => Some(Gate::Diff),
+        }
+    }
+
+    /// The spec, if it has been approved in its current form.
+    pub fn approved_spec(&self) -> Option<&Spec> {
+        let hash = self.hash(Gate::Spec);
+        let is_approved = self.planning.receipts.iter().any(|receipt| receipt.hash == hash);
+        if is_approved { self.planning.spec.as_ref() } else { None }
+    }
+
+    /// Whether the ticket can go on without the user.
+    pub fn has_work(&self) -> bool {
+        match self.pending_gate() {
+            Some(gate) => self.config.auto_approve.contains(&gate),
+            None => matches!(self.state(), TicketState::Planning | TicketState::Running),
+        }
+    }
+
+    /// The finished units, and then the others in the order in which they will run.
+    pub fn units(&self) -> Vec<&Unit> {
+        let mut units = match &self.planning.plan {
+            Some(plan) => plan::in_dependency_order(&plan.units),
+            None => Vec::new(),
+        };
+        units.extend(&self.execution.fix_units);
+
+        let mut finish_order = HashMap::new();
+        for (index, unit) in self.execution.finished.iter().enumerate() {
+            finish_order.insert(&unit.id, index);
+        }
+        units.sort_by_key(|unit| finish_order.get(&unit.id).copied().unwrap_or(usize::MAX));
+        units
+    }
+
+    pub fn next_unit(&self) -> Option<Unit> {
+        let finished_count = self.execution.finished.len();
+        self.units().get(finished_count).copied().cloned()
+    }
+
+    /// The paths, folders and globs that any unit expects to change.
+    pub fn target_files(&self) -> Vec<String> {
+        let mut targets = Vec::new();
+        for unit in self.units() {
+            targets.extend_from_slice(&unit.target_files);
+        }
+        targets
+    }
+
+    pub fn notes(&self, unit_id: &str) -> &[Note] {
+        match self.execution.notes.get(unit_id) {
+            Some(notes) => notes,
+            None => &[],
+        }
+    }
+
+    /// How many attempts at a unit have ever failed, also before a retry.
+    pub fn failed_attempts(&self, unit_id: &str) -> u32 {
+        let notes = self.notes(unit_id).iter();
+        notes.filter(|note| note.source == NoteSource::Attempt).count() as u32
+    }
+
+    /// The number of a unit's current attempt, from 1.
+    pub fn attempt_number(&self, unit_id: &str) -> u32 {
+        self.failed_attempts(unit_id) + 1
+    }
+
+    /// The first of `fix-1`, `fix-2` and so on that no unit has.
+    pub fn next_fix_id(&self) -> String {
+        let units = self.units();
+        let mut number = 1;
+        loop {
+            let id = format!("fix-{number}");
+            if units.iter().all(|unit| unit.id != id) {
+                return id;
+            }
+            number += 1;
+        }
+    }
+
+    /// A unit that repairs the finished work. It is done when every check of the plan passes.
+    pub fn new_fix_unit(&self, objective: String) -> Unit {
+        Unit {
+            id: self.next_fix_id(),
+            objective,
+            spec_refs: Vec::new(),
+            target_files: Vec::new(),
+            acceptance: Vec::new(),
+            verify: self.planning.plan.as_ref().map(plan::all_checks).unwrap_or_default(),
+            unverifiable: None,
+            depends_on: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! The entry point of ticket commands. It decides what each has to wait for, and answers it in a task of its own.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio_util::sync::CancellationToken;
+
+use super::active::TicketContext;
+use super::caller::Caller;
+use super::queue::CommandQueues;
+use super::scheduler::Scheduler;
+use super::worker_pool::WorkerPool;
+use super::{commands, queries};
+use crate::protocol::command::{TicketDiff, TicketExport, TicketGet, TicketList, TicketLog, TicketUsage};
+use crate::protocol::{Command, ErrorCode};
+use crate::runtime::{Handle, Responder};
+
+/// With so many ticket commands unanswered, further ones are refused.
+const MAX_PENDING_COMMANDS: usize = 256;
+
+/// The tickets of one process.
+pub struct TicketService {
+    scheduler: Rc<Scheduler>,
+    workers: Rc<WorkerPool>,
+    queues: CommandQueues,
+    /// One for each recent `ticket_create`, cancelled when that has been answered.
+    creations: RefCell<Vec<CancellationToken>>,
+    command_slots: Arc<Semaphore>,
+    /// `ticket_cancel` has slots of its own, so that a flood of other commands cannot keep it out.
+    cancel_slots: Arc<Semaphore>,
+    shutdown: CancellationToken,
+}
+
+impl TicketService {
+    /// `shutdown` interrupts every ticket.
+    pub fn new(shutdown: CancellationToken) -> Self {
+        Self {
+            scheduler: Rc::default(),
+            workers: Rc::default(),
+            queues: CommandQueues::default(),
+            creations: RefCell::default(),
+            command_slots: Arc::new(Semaphore::new(MAX_PENDING_COMMANDS)),
+            cancel_slots: Arc::new(Semaphore::new(MAX_PENDING_COMMANDS)),
+            shutdown,
+        }
+    }
+
+    pub fn handles(command: &Command) -> bool {
+        command.name().starts_with("ticket_")
+    }
+
+    /// Takes a ticket command that was sent to `session`. It is answered later.
+    pub fn submit(&self, session: &Handle, command: Command, reply: Responder) {
+        let slots = match command {
+            Command::TicketCancel(_) => &self.cancel_slots,
+            _ => &self.command_slots,
+        };
+        let Ok(slot) = slots.clone().try_acquire_owned() else {
+            let message = format!("{MAX_PENDING_COMMANDS} ticket commands are unanswered. Wait for their responses.");
+            return reply.fail(ErrorCode::Busy.because(message));
+        };
+        let pending = PendingCommand {
+            caller: self.caller(session, &reply),
+            command,
+            reply,
+            _slot: slot,
+        };
+        if let Some(id) = ticket_id(&pending.command) {
+            let id = id.to_owned();
+            self.answer_in_order(&id, pending);
+        } else if matches!(pending.command, Command::TicketCreate(_)) {
+            self.answer_creation(pending);
+        } else {
+            self.answer_after_creations(pending);
+        }
+    }
+
+    fn caller(&self, session: &Handle, reply: &Responder) -> Caller {
+        let agent = session.agent();
+        let context = TicketContext {
+            host: agent.host.clone(),
+            peer: reply.peer.clone(),
+            session_id: agent.handle.clone(),
+            workers: self.workers.clone(),
+            cancel: self.shutdown.child_token(),
+        };
+        Caller {
+            context,
+            project: agent.project(),
+            selection: agent.chosen_selection(),
+            scheduler: self.scheduler.clone(),
+            shutdown: self.shutdown.clone(),
+        }
+    }
+
+    /// Answers a command after the earlier ones for the same ticket. `ticket_cancel` interrupts those first.
+    fn answer_in_order(&self, ticket_id: &str, mut pending: PendingCommand) {
+        let queue = self.queues.for_ticket(ticket_id, &self.shutdown);
+        if matches!(pending.command, Command::TicketCancel(_)) {
+            queue.interrupt();
+            if let Some(running) = self.scheduler.running_ticket(ticket_id) {
+                running.context.cancel.cancel();
+            }
+        } else {
+            pending.caller.context.cancel = queue.new_token();
+        }
+        self.scheduler.spawn(async move {
+            let turn = queue.wait_for_turn().await;
+            // These two change nothing, and git can take long over them, so later commands do not wait.
+            if matches!(pending.command, Command::TicketDiff(_) | Command::TicketExport(_)) {
+                drop(turn);
+            }
+            pending.answer().await;
+        });
+    }
+
+    fn answer_creation(&self, pending: PendingCommand) {
+        let answered = CancellationToken::new();
+        let mut creations = self.creations.borrow_mut();
+        creations.retain(|creation| !creation.is_cancelled());
+        creations.push(answered.clone());
+        self.scheduler.spawn(async move {
+            let _cancel_when_answered = answered.drop_guard();
+            pending.answer().await;
+        });
+    }
+
+    /// The board shows every ticket whose `ticket_create` was sent before it was asked for.
+    fn answer_after_creations(&self, pending: PendingCommand) {
+        let creations = self.creations.borrow().clone();
+        self.scheduler.spawn(async move {
+            for answered in creations {
+                answered.cancelled().await;
+            }
+            pending.answer().await;
+        });
+    }
+
+    /// Whether a session is one that works for a ticket.
+    pub fn is_worker_session(&self, session_id: &str) -> bool {
+        self.workers.contains(session_id)
+    }
+
+    /// Passes on a command from an extension that runs in a worker session. It can reach only that session.
+    pub fn forward_to_worker(&self, command: Command, reply: Responder) {
+        if Self::handles(&command) || matches!(command, Command::OpenSession(_)) {
+            let message = format!("A ticket's session takes no {}", command.name());
+            return reply.fail(ErrorCode::Forbidden.because(message));
+        }
+        let session_id = reply.peer.home.clone();
+        self.workers.send(&session_id, command, reply);
+    }
+
+    /// Resolves once every command is answered and no ticket is running.
+    pub fn idle(&self) -> impl Future<Output = ()> + use<> {
+        self.scheduler.idle()
+    }
+
+    /// Interrupts every ticket, and waits until all have stopped.
+    pub async fn close(&self) {
+        self.shutdown.cancel();
+        self.idle().await;
+    }
+}
+
+struct PendingCommand {
+    caller: Caller,
+    command: Command,
+    reply: Responder,
+    /// Counts the command against [`MAX_PENDING_COMMANDS`] until it is answered.
+    _slot: OwnedSemaphorePermit,
+}
+
+impl PendingCommand {
+    async fn answer(self) {
+        let caller = &self.caller;
+        let reply = self.reply;
+        match self.command {
+            Command::TicketCreate(params) => commands::create(caller, params, reply).await,
+            Command::TicketAnswer(params) => commands::answer(caller, params, reply).await,
+            Command::TicketApprove(params) => commands::approve(caller, params, reply).await,
+            Command::TicketReject(params) => commands::reject(caller, params, reply).await,
+            Command::TicketEdit(params) => commands::edit(caller, params, reply).await,
+            Command::TicketRetry(params) => commands::retry(caller, params, reply).await,
+            Command::TicketCancel(params) => commands::cancel(caller, params, reply).await,
+            Command::TicketList(_) => reply.reply::<TicketList>(queries::board(caller).await),
+            Command::TicketGet(params) => reply.reply::<TicketGet>(queries::get(caller, &params.ticket_id).await),
+            Command::TicketLog(params) => reply.reply::<TicketLog>(queries::log(caller, &params.ticket_id).await),
+            Command::TicketUsage(params) => reply.reply::<TicketUsage>(queries::usage(caller, &params.ticket_id).await),
+            Command::TicketDiff(params) => reply.reply::<TicketDiff>(queries::diff(caller, &params.ticket_id).await),
+            Command::TicketExport(params) => reply.reply::<TicketExport>(queries::export(caller, params).await),
+            other => reply.fail(ErrorCode::InternalError.because(format!("{} is not a ticket command", other.name()))),
+        }
+    }
+}
+
+/// The ticket that a command is about. `ticket_create` and `ticket_list` name none.
+fn ticket_id(command: &Command) -> Option<&str> {
+    match command {
+        Command::TicketAnswer(params) => Some(&params.ticket_id),
+        Command::TicketApprove(params) => Some(&params.ticket_id),
+        Command::TicketReject(params) => Some(&params.ticket_id),
+        Command::TicketEdit(params) => Some(&params.ticket_id),
+        Command::TicketRetry(params) => Some(&params.ticket_id),
+        Command::TicketCancel(params) => Some(&params.ticket_id),
+        Command::TicketGet(params) => Some(&params.ticket_id),
+        Command::TicketLog(params) => Some(&params.ticket_id),
+        Command::TicketUsage(params) => Some(&params.ticket_id),
+        Command::TicketDiff(params) => Some(&params.ticket_id),
+        Command::TicketExport(params) => Some(&params.ticket_id),
+        _ => None,
+    }
+}

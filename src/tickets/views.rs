@@ -1,0 +1,137 @@
+//! A ticket's record in the forms that clients get.
+
+use super::record::TicketRecord;
+use crate::protocol::command::{
+    Params, TicketAnswer, TicketApprove, TicketCancel, TicketEdit, TicketReject, TicketRetry,
+};
+use crate::protocol::ticket::{Column, Ticket, TicketCard, TicketState, UnitRecord, UnitStatus};
+
+/// Whether a process is working on a ticket. A ticket that has work and is `Idle` was interrupted.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Activity {
+    Active,
+    Idle,
+}
+
+/// The names of the commands that can change the ticket now.
+pub(super) fn allowed_commands(record: &TicketRecord, activity: Activity) -> &'static [&'static str] {
+    const WHEN_STOPPED: &[&str] = &[TicketRetry::NAME, TicketEdit::NAME, TicketCancel::NAME];
+    if record.has_work() {
+        return match activity {
+            Activity::Active => &[TicketCancel::NAME],
+            Activity::Idle => WHEN_STOPPED,
+        };
+    }
+    match record.state() {
+        TicketState::Done | TicketState::Cancelled => &[],
+        TicketState::Interview => &[TicketAnswer::NAME, TicketCancel::NAME],
+        TicketState::Approval => &[
+            TicketApprove::NAME,
+            TicketReject::NAME,
+            TicketEdit::NAME,
+            TicketCancel::NAME,
+        ],
+        TicketState::Blocked | TicketState::Planning | TicketState::Running => WHEN_STOPPED,
+    }
+}
+
+fn column(record: &TicketRecord, activity: Activity) -> Column {
+    if matches!(record.state(), TicketState::Done | TicketState::Cancelled) {
+        Column::Done
+    } else if !record.has_work() {
+        Column::NeedsInput
+    } else if activity == Activity::Active {
+        Column::InProgress
+    } else {
+        Column::ToDo
+    }
+}
+
+pub(super) fn card(record: &TicketRecord, activity: Activity) -> TicketCard {
+    let column = column(record, activity);
+    let reason = if column == Column::ToDo {
+        Some("Its work was interrupted. Retry takes it up again.".into())
+    } else {
+        record.reason.clone()
+    };
+    let allowed = allowed_commands(record, activity);
+    let planned_units = record.planning.plan.as_ref().map_or(0, |plan| plan.units.len());
+    TicketCard {
+        ticket_id: record.config.id.clone(),
+        title: record.config.title.clone(),
+        state: record.state(),
+        stage: record.position.stage,
+        column,
+        branch: record.config.branch.clone(),
+        reason,
+        reason_code: record.reason_code,
+        allowed: allowed.iter().copied().map(String::from).collect(),
+        hash: record.pending_gate().map(|gate| record.hash(gate)),
+        units_done: record.execution.finished.len(),
+        units_total: planned_units + record.execution.fix_units.len(),
+        cost: record.usage().cost.total,
+    }
+}
+
+pub(super) fn full_ticket(record: &TicketRecord, activity: Activity) -> Ticket {
+    Ticket {
+        card: card(record, activity),
+        description: record.config.description.clone(),
+        base: record.config.base.clone(),
+        worktree: record.worktree_path().to_string_lossy().into(),
+        questions: record.planning.questions.clone(),
+        spec: record.planning.spec.clone(),
+        plan: record.planning.plan.clone(),
+        rounds: record.planning.rounds.clone(),
+        units: unit_records(record, activity),
+        evidence: record.execution.evidence.clone(),
+        receipts: record.planning.receipts.clone(),
+        warnings: warnings(record),
+        usage: record.usage(),
+    }
+}
+
+fn unit_records(record: &TicketRecord, activity: Activity) -> Vec<UnitRecord> {
+    let finished = &record.execution.finished;
+    let mut unit_records = Vec::new();
+    for (index, unit) in record.units().into_iter().enumerate() {
+        let status = if index < finished.len() {
+            UnitStatus::Done
+        } else if index == finished.len() {
+            next_unit_status(record, activity)
+        } else {
+            UnitStatus::Pending
+        };
+        unit_records.push(UnitRecord {
+            unit: unit.clone(),
+            status,
+            commit: finished.get(index).and_then(|unit| unit.commit.clone()),
+            notes: record.notes(&unit.id).to_vec(),
+        });
+    }
+    unit_records
+}
+
+fn next_unit_status(record: &TicketRecord, activity: Activity) -> UnitStatus {
+    if record.execution.failures >= record.config.max_attempts {
+        UnitStatus::Failed
+    } else if activity == Activity::Active && record.state() == TicketState::Running {
+        UnitStatus::Running
+    } else {
+        UnitStatus::Pending
+    }
+}
+
+fn warnings(record: &TicketRecord) -> Vec<String> {
+    let mut warnings = record.warnings.clone();
+    for unit in record.units() {
+        if unit.verify.is_empty() {
+            let why = unit.unverifiable.as_deref().unwrap_or("it has no commands");
+            warnings.push(format!("Unit {} is unverified: {why}", unit.id));
+        }
+    }
+    for path in &record.execution.outside_targets {
+        warnings.push(format!("{path} changed, and no unit targets it"));
+    }
+    warnings
+}

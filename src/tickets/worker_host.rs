@@ -1,0 +1,59 @@
+//! The options and variables with which sessions and checks run in a ticket's worktree.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::active::ActiveTicket;
+use super::processes::MARKER_VARIABLE;
+use crate::config::{Options, WorktreeScope};
+use crate::host::{Host, Sink};
+use crate::os::git::without_repository_variables;
+
+const READ_ONLY_TOOLS: [&str; 4] = ["read", "grep", "find", "ls"];
+
+/// The tools that a worker session gets.
+#[derive(Clone, Copy)]
+pub(super) enum ToolAccess {
+    None,
+    ReadOnly,
+    Full,
+}
+
+/// A host with the settings of the user's project, under which nothing can write to the user's checkout or to git.
+pub(super) fn worker_host(ticket: &ActiveTicket, access: ToolAccess, sink: Rc<dyn Sink>) -> Rc<Host> {
+    let parent = &ticket.context.host;
+    let config = &ticket.config;
+
+    let mut vars = without_repository_variables(&parent.env.vars);
+    vars.insert(MARKER_VARIABLE.into(), config.id.clone().into());
+    let mut env = parent.env.clone();
+    env.vars = Arc::new(vars);
+
+    let mut protected = vec![config.checkout.clone(), config.repository.clone()];
+    if let Some(git_dir) = &ticket.record().execution.git_dir {
+        protected.push(git_dir.clone());
+    }
+    let mut options = Options {
+        worktree: Some(WorktreeScope {
+            project: config.project.clone(),
+            protected,
+        }),
+        no_session: false,
+        session_dir: Some(ticket.folder.join("sessions")),
+        output_schema: None,
+        thinking: None,
+        unattended: true,
+        ..parent.options.clone()
+    };
+    match access {
+        ToolAccess::None => {
+            options.no_tools = true;
+            options.tools = None;
+            options.no_skills = true;
+        }
+        ToolAccess::ReadOnly => options.tools = Some(READ_ONLY_TOOLS.map(String::from).into()),
+        // An attempt runs as a boomerang task itself, and a task cannot start another.
+        ToolAccess::Full => options.exclude_tools.push("boomerang".into()),
+    }
+    parent.derive(env, options, sink)
+}

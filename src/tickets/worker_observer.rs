@@ -1,0 +1,133 @@
+//! Receives what a worker session emits. It logs the session's steps, counts its cost, and stops it at the ticket's cap.
+
+use std::cell::{Ref, RefCell};
+use std::rc::Rc;
+
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use serde_json::Value;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use super::active::ActiveTicket;
+use super::event::JournalEvent;
+use crate::host::Sink;
+use crate::protocol::{
+    AssistantMessage, Event, Failure, Handoff, Record, Settled, StopReason, Usage, call_headline, text,
+};
+
+const MAX_LOG_LINE_CHARS: usize = 200;
+
+/// How a run ended, or why the command that should have started it was refused.
+pub(super) type RunEnd = Result<Settled, Failure>;
+
+/// What has been seen of a session so far.
+#[derive(Default)]
+pub(super) struct Observations {
+    /// How many replies had no tool call, and so were meant as a final answer.
+    pub answer_count: u32,
+    pub handoff: Option<Handoff>,
+    pub last_request_failed: bool,
+    /// Set if the session was stopped because the ticket had reached a cap.
+    pub cap_failure: Option<Failure>,
+}
+
+pub(super) struct WorkerObserver {
+    pub ticket: Rc<ActiveTicket>,
+    /// Names the session in the ticket's log.
+    pub label: String,
+    /// As `provider/id`.
+    pub model_name: String,
+    pub run_ends: mpsc::Sender<RunEnd>,
+    /// Stops the session.
+    pub stop: CancellationToken,
+    pub observations: RefCell<Observations>,
+}
+
+impl Sink for WorkerObserver {
+    fn send(&self, record: Record) {
+        match record {
+            Record::Response(response) => {
+                if let Err(failure) = response.result::<Option<Value>>() {
+                    self.end_run(Err(failure));
+                }
+            }
+            Record::Event { event, .. } => self.observe(event),
+            Record::Header(_) => {}
+        }
+    }
+
+    /// The session's steps become lines in the journal and events for the client, so it waits for both.
+    fn is_full(&self) -> bool {
+        self.ticket.journal().is_backlog_full() || self.ticket.context.host.sink.is_full()
+    }
+
+    fn drained(&self) -> LocalBoxFuture<'_, ()> {
+        async {
+            self.ticket.journal().flush().await;
+            self.ticket.context.host.sink.drained().await;
+        }
+        .boxed_local()
+    }
+
+    fn spent(&self, usage: Usage) {
+        let model = self.model_name.clone();
+        self.ticket
+            .append_in_background(vec![JournalEvent::Spent { model, usage }]);
+    }
+}
+
+impl WorkerObserver {
+    pub fn observations(&self) -> Ref<'_, Observations> {
+        self.observations.borrow()
+    }
+
+    fn observe(&self, event: Event) {
+        match event {
+            Event::TurnStart => self.stop_if_cap_is_reached(),
+            Event::MessageEnd { message } => {
+                if let Some(reply) = message.as_assistant() {
+                    self.observe_reply(reply);
+                }
+            }
+            Event::ToolExecutionStart { tool_name, args, .. } => {
+                self.log(&format!("{tool_name} {}", call_headline(&args)));
+            }
+            Event::AutoRetryStart(retry) => self.log(&format!("retry {}: {}", retry.attempt, retry.error_message)),
+            Event::ExtensionError {
+                extension_path, error, ..
+            } => self.log(&format!("{extension_path}: {error}")),
+            Event::BoomerangEnd { handoff, .. } => self.observations.borrow_mut().handoff = Some(handoff),
+            Event::AgentSettled(settled) => self.end_run(Ok(settled)),
+            _ => {}
+        }
+    }
+
+    fn stop_if_cap_is_reached(&self) {
+        if let Err(failure) = self.ticket.check_caps() {
+            self.observations.borrow_mut().cap_failure = Some(failure);
+            self.stop.cancel();
+        }
+    }
+
+    fn observe_reply(&self, reply: &AssistantMessage) {
+        let mut observations = self.observations.borrow_mut();
+        let has_failed = reply.stop_reason == StopReason::Error;
+        let has_calls = reply.calls().next().is_some();
+        observations.last_request_failed = has_failed;
+        if !has_failed && !has_calls {
+            observations.answer_count += 1;
+        }
+    }
+
+    fn end_run(&self, end: RunEnd) {
+        // The channel is full only after a run that an extension started, and nobody waits for the end of that.
+        let _ = self.run_ends.try_send(end);
+    }
+
+    fn log(&self, step: &str) {
+        let one_line = text::squeeze(step);
+        let clipped = text::clip(&one_line, MAX_LOG_LINE_CHARS);
+        self.ticket.log(format!("{}: {clipped}", self.label));
+    }
+}
