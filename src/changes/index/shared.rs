@@ -81,7 +81,9 @@ impl Drop for SharedIndex {
         if self.is_used.get() {
             // Freeing the tree and its watches takes time that grows with the project.
             let index = self.index.clone();
-            std::thread::spawn(move || *lock(&index.scanner) = None);
+            let free = move || *lock(&index.scanner) = None;
+            // If no thread can be had, the index is freed with its last reference.
+            let _ = std::thread::Builder::new().spawn(free);
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
+use std::fs;
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
@@ -14,6 +15,8 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
+
+const USER_LIMIT_FILE: &str = "/proc/sys/fs/inotify/max_user_watches";
 
 /// The file systems whose every change passes through this kernel, by their `statfs` numbers. On others, such as NFS,
 /// SMB, FUSE, 9p and virtiofs, a watch is accepted but misses what another machine does.
@@ -46,20 +49,28 @@ pub struct Watcher {
     root: PathBuf,
     folders: HashMap<i32, PathBuf>,
     watch_ids: HashMap<PathBuf, i32>,
+    max_watches: usize,
 }
 
 impl Watcher {
     pub fn new(root: &Path) -> io::Result<Self> {
+        let user_limit = fs::read_to_string(USER_LIMIT_FILE).unwrap_or_default();
+        let user_limit = user_limit.trim().parse().unwrap_or(usize::MAX);
         Ok(Self {
             inotify: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?,
             root: root.to_owned(),
             folders: HashMap::new(),
             watch_ids: HashMap::new(),
+            // The user's editor and build tools draw on the same limit.
+            max_watches: user_limit / 2,
         })
     }
 
     /// Watches the entries of one folder, but not those of its subfolders.
     pub fn watch(&mut self, folder: &Path) -> io::Result<()> {
+        if self.folders.len() > self.max_watches {
+            return Err(io::Error::other("it would take over half of the user's watches"));
+        }
         let id = match self.add_watch(folder) {
             Ok(id) => id,
             // The folder is gone or unreadable. Its parent's watch tells when that changes.
