@@ -60,7 +60,7 @@ impl FileState {
     }
 
     /// Whether only the content can show that `now` is different.
-    pub fn needs_rereading(&self, now: &Self) -> bool {
+    fn needs_rereading(&self, now: &Self) -> bool {
         self.hash.is_some() && (self.was_recent || !self.has_same_metadata(now))
     }
 }

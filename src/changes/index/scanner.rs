@@ -149,6 +149,10 @@ impl Scanner {
             }
             paths.insert(file);
         }
+        if !paths.is_empty() {
+            // Some of those folders may not exist yet, and their rules must be read when they do.
+            self.rules.clear_cache();
+        }
         paths
     }
 
@@ -243,19 +247,19 @@ impl Scanner {
             Some(OnDisk::File(state)) => Some(Entry::File(state)),
         };
         let old = self.tree.entry(path);
-        match (old, new) {
-            (None, None)
-            | (Some(Entry::Folder), Some(Entry::Folder))
-            | (Some(Entry::Ignored), Some(Entry::Ignored)) => {
-                return;
-            }
-            (Some(Entry::File(old)), Some(Entry::File(new))) if old.has_same_metadata(&new) => {
-                if !old.needs_rereading(&new) {
-                    return;
-                }
-            }
-            _ if affects_rules(path) => self.rules.note_change(path),
-            _ => {}
+        let looks_the_same = match (old, new) {
+            (None, None) => true,
+            (Some(Entry::File(old)), Some(Entry::File(new))) => old.has_same_metadata(&new),
+            (Some(Entry::Folder), Some(Entry::Folder)) => true,
+            (Some(Entry::Ignored), Some(Entry::Ignored)) => true,
+            _ => false,
+        };
+        let may_hide_a_write = matches!(old, Some(Entry::File(old)) if old.was_recent && old.hash.is_some());
+        if looks_the_same && !may_hide_a_write {
+            return;
+        }
+        if !looks_the_same && affects_rules(path) {
+            self.rules.note_change(path);
         }
         if let Some(OnDisk::File(state)) = found {
             self.found_hard_link |= state.has_hard_links && !self.tree.hard_linked().contains(path);
