@@ -89,3 +89,29 @@ fn skill_tags_terminal_links_and_single_tildes_do_not_disfigure_the_page() {
     }
     assert_lacks(&page, "skill name");
 }
+
+#[test]
+fn a_handoff_is_known_by_its_entry_and_not_by_its_words() {
+    let rig = Rig::new([]);
+    let history = rig.entries(&rig.save_history(&["q1", "a1"]));
+    let cases = [
+        ("It quotes [BOOMERANG COMPLETE].", json!({}), "<h2>Branch summary</h2>"),
+        ("Any words", json!({"task": "Fix it"}), "<h2>Handoff</h2>"),
+    ];
+    for (summary, details, title) in cases {
+        let mut entries = history.clone();
+        let leaf_id = &history[history.len() - 1]["id"];
+        entries.push(json!({
+            "type": "branch_summary",
+            "id": "5a5a5a5a",
+            "parentId": leaf_id,
+            "timestamp": "2025-01-01T00:00:00.000Z",
+            "fromId": leaf_id,
+            "summary": summary,
+            "details": details,
+        }));
+        rig.put("left.jsonl", lines(&entries));
+        assert_eq!(rig.run(&["--export", "left.jsonl", "page.html"], "").status, 0);
+        assert_contains(&rig.get("page.html"), title);
+    }
+}
