@@ -13,7 +13,9 @@ macro_rules! wire {
 }
 
 pub mod command;
+mod content;
 pub mod diff;
+mod entry;
 mod event;
 mod headline;
 mod hook;
@@ -29,8 +31,12 @@ mod surrogates;
 mod task;
 pub mod text;
 pub mod ticket;
+mod time;
+mod usage;
 
 pub use command::Command;
+pub use content::*;
+pub use entry::*;
 pub use event::*;
 pub use headline::call_headline;
 pub use hook::*;
@@ -40,6 +46,8 @@ pub use permission::*;
 pub use record::*;
 pub use request::Request;
 pub use task::*;
+pub use time::*;
+pub use usage::*;
 
 /// Raised when a change would break a client that follows the published schema.
 pub const PROTOCOL_VERSION: u32 = 1;

@@ -28,10 +28,8 @@ fn main() {
         }
     };
     let session = rig.save_history(&(0..MESSAGES).map(message).collect::<Vec<_>>());
-    let (long, last) = (
-        ["--session", session.to_str().unwrap()],
-        format!("End {}", MESSAGES - 1),
-    );
+    let long = ["--session", session.to_str().unwrap()];
+    let last = format!("End {}", MESSAGES - 1);
     let start = |args: &[&str]| Tty::spawn(rig.command(TUI).args(args));
 
     report("First frame", 30, || timed(|| frame(start(&[]))));
@@ -87,8 +85,11 @@ fn report(name: &str, runs: usize, mut measure: impl FnMut() -> Duration) {
 /// Over all of the client's threads, from Linux's scheduler.
 fn nanoseconds_run(tty: &Tty) -> u64 {
     let threads = std::fs::read_dir(format!("/proc/{}/task", tty.pid().as_raw_nonzero())).unwrap();
-    let stats = threads.map(|thread| std::fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap());
-    stats
-        .map(|stat| stat.split(' ').next().unwrap().parse::<u64>().unwrap())
-        .sum()
+    let mut total = 0;
+    for thread in threads {
+        let stats = std::fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap();
+        let time_on_cpu: u64 = stats.split(' ').next().unwrap().parse().unwrap();
+        total += time_on_cpu;
+    }
+    total
 }

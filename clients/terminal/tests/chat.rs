@@ -19,7 +19,8 @@ fn a_new_session_says_how_to_begin_and_replies_are_markdown() {
 #[test]
 fn a_reply_shows_while_it_streams() {
     use std::io::Write;
-    let (rig, model) = (Rig::new([]), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let rig = Rig::new([]);
+    let model = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let mut tty = Tty::start(
         &rig,
         &[
@@ -121,9 +122,9 @@ fn escape_sequences_are_shown_and_not_obeyed() {
     tty.press("\x1b[200~pasted\x1b]0;stolen\x07\x1b[201~")
         .see(r"pasted\u{1b}]0;stolen\u{7}");
     let written = String::from_utf8_lossy(&tty.written);
-    ["\x1b]0;", "\x1b[31m", "\x1b[41m", "\x07"]
-        .iter()
-        .for_each(|sequence| assert_lacks(&written, sequence));
+    for sequence in ["\x1b]0;", "\x1b[31m", "\x1b[41m", "\x07"] {
+        assert_lacks(&written, sequence);
+    }
 }
 
 #[test]
@@ -247,9 +248,9 @@ fn a_bang_runs_a_command_which_esc_stops() {
 fn the_footer_counts_passes_and_steps() {
     let gate = Gate::default();
     let rig = Rig::new([text("a"), text("b"), text("c").behind(&gate)]);
-    ["plan", "build"]
-        .iter()
-        .for_each(|name| drop(rig.put(rig.agent_dir.join(format!("prompts/{name}.md")), name)));
+    for name in ["plan", "build"] {
+        rig.put(rig.agent_dir.join(format!("prompts/{name}.md")), name);
+    }
     let mut tty = Tty::start(&rig, &[]);
     tty.enter("/boomerang /plan -> /build --rethrow 3")
         .see("rethrow 2/3 · chain 1/2");

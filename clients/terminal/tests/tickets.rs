@@ -47,7 +47,8 @@ fn branch(rig: &Rig) -> String {
 
 #[test]
 fn a_task_and_then_a_ticket_from_its_interview_to_its_approved_diff() {
-    let (rig, gate) = (Rig::new([]), Gate::default());
+    let rig = Rig::new([]);
+    let gate = Gate::default();
     let task = [
         read("greeting.txt"),
         text("It says hello."),
@@ -166,11 +167,16 @@ fn a_council_votes_and_a_plan_is_edited_before_it_runs() {
 
 #[test]
 fn a_blocked_ticket_calls_from_the_chat_and_is_retried_with_advice() {
-    let (rig, gate) = (Rig::new([]), Gate::default());
-    let (held, mut fix) = (gate.clone(), script([write("greeting.txt", "bonjour\n")]));
-    planner(&rig, move |request| match request.text().contains("Write bonjour") {
-        true => fix(request),
-        false => refusal(400, "the model is away").behind(&held),
+    let rig = Rig::new([]);
+    let gate = Gate::default();
+    let held = gate.clone();
+    let mut fix = script([write("greeting.txt", "bonjour\n")]);
+    planner(&rig, move |request| {
+        if request.text().contains("Write bonjour") {
+            fix(request)
+        } else {
+            refusal(400, "the model is away").behind(&held)
+        }
     });
     let mut tty = Tty::start(&rig, &[]);
     tty.enter("/ticket Greet")

@@ -69,11 +69,10 @@ impl Tty {
             "rang is not built; run cargo with --workspace"
         );
         let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
-        pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
-        let (name, flags) = (
-            pty::ptsname(&master, []).unwrap(),
-            OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
-        );
+        pty::grantpt(&master).unwrap();
+        pty::unlockpt(&master).unwrap();
+        let name = pty::ptsname(&master, []).unwrap();
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let slave = rustix::fs::open(&name, flags, Mode::empty()).unwrap();
         termios::tcsetwinsize(&master, size(80, 24)).unwrap();
         command
@@ -86,7 +85,8 @@ impl Tty {
         };
         // SAFETY: the closure makes two system calls, and neither allocates nor locks.
         let child = unsafe { command.pre_exec(adopt_terminal) }.spawn().unwrap();
-        let (master, (sender, output)) = (File::from(master), mpsc::channel());
+        let master = File::from(master);
+        let (sender, output) = mpsc::channel();
         let mut reader = master.try_clone().unwrap();
         std::thread::spawn(move || {
             let mut chunk = [0; 1 << 14];
@@ -94,7 +94,8 @@ impl Tty {
                 let _ = sender.send(chunk[..count].to_vec());
             }
         });
-        *command = Command::new("closes its copies of the terminal");
+        // Replacing the command closes its copies of the terminal, so that the reader sees the client exit.
+        *command = Command::new("unused");
         Self {
             child,
             master,
@@ -126,7 +127,8 @@ impl Tty {
     }
 
     pub fn text(&self) -> String {
-        let (screen, columns) = (self.parser.screen(), self.parser.screen().size().1);
+        let screen = self.parser.screen();
+        let (_rows, columns) = screen.size();
         screen
             .rows(0, columns)
             .map(|row| format!("{}\n", row.trim_end()))
@@ -179,40 +181,30 @@ impl Tty {
     #[track_caller]
     pub fn snapshot(&mut self, name: &str) -> &mut Self {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/screens/{name}.txt"));
-        let steady = |screen: &str| {
-            VARYING.iter().fold(screen.to_owned(), |screen, (pattern, stand_in)| {
-                pattern.replace_all(&screen, *stand_in).into()
-            })
-        };
         if std::env::var_os("UPDATE_SCREENS").is_some() {
             let start = std::time::Instant::now();
             while start.elapsed().as_secs() < 2 && self.next_frame(Duration::from_secs(1)) {}
-            std::fs::write(&path, steady(&self.text())).unwrap();
+            std::fs::write(&path, with_stand_ins(&self.text())).unwrap();
         }
         let expected = std::fs::read_to_string(&path).unwrap();
         self.wait(
             &format!("{name}.txt (UPDATE_SCREENS=1 rewrites it):\n{expected}"),
-            |screen| steady(screen) == expected,
+            |screen| with_stand_ins(screen) == expected,
         )
     }
 
     /// The row and the cell at which `part` starts.
     #[track_caller]
     pub fn find(&self, part: &str) -> (u16, vt100::Cell) {
-        let text = self.text();
-        let (row, before) = text
-            .lines()
-            .enumerate()
-            .find_map(|(row, line)| Some((row, line.split_once(part)?.0)))
-            .expect(part);
-        (
-            row as u16,
-            self.parser
-                .screen()
-                .cell(row as u16, unicode_width::UnicodeWidthStr::width(before) as u16)
-                .unwrap()
-                .clone(),
-        )
+        for (row, line) in self.text().lines().enumerate() {
+            if let Some(offset) = line.find(part) {
+                let row = row as u16;
+                let column = unicode_width::UnicodeWidthStr::width(&line[..offset]) as u16;
+                let cell = self.parser.screen().cell(row, column).unwrap();
+                return (row, cell.clone());
+            }
+        }
+        panic!("{part} is not on the screen");
     }
 
     pub fn cursor(&self) -> (u16, u16) {
@@ -262,4 +254,13 @@ fn size(columns: u16, rows: u16) -> Winsize {
         ws_xpixel: 0,
         ws_ypixel: 0,
     }
+}
+
+/// `screen` with everything in [`VARYING`] replaced.
+fn with_stand_ins(screen: &str) -> String {
+    let mut screen = screen.to_owned();
+    for (pattern, stand_in) in VARYING.iter() {
+        screen = pattern.replace_all(&screen, *stand_in).into_owned();
+    }
+    screen
 }
