@@ -7,6 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::host::{Peer, PeerKind};
+use crate::os::off_thread;
 use crate::protocol::command::Params;
 use crate::protocol::{ErrorCode, Failure, Record, Response, json};
 
@@ -45,6 +46,13 @@ impl Responder {
     pub fn reply<P: Params>(mut self, result: Result<P::Reply, Failure>) {
         debug_assert_eq!(self.command, P::NAME);
         self.send(result.map(|reply| (size_of::<P::Reply>() > 0).then(|| json::to_raw(&reply))));
+    }
+
+    /// For a reply that can be large. It is turned into JSON off the shared thread.
+    pub async fn reply_large<P: Params<Reply: Send + 'static>>(mut self, result: Result<P::Reply, Failure>) {
+        debug_assert_eq!(self.command, P::NAME);
+        let data = off_thread(move || result.map(|reply| Some(json::to_raw(&reply)))).await;
+        self.send(data);
     }
 
     /// Success without data.

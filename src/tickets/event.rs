@@ -172,3 +172,35 @@ fn move_events(position: Position, reason: String, reason_code: Option<ErrorCode
 pub(super) fn warning(text: String) -> Vec<JournalEvent> {
     vec![JournalEvent::Logged(text.clone()), JournalEvent::Warned(text)]
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn renamed_events_keep_the_names_that_stored_journals_have() {
+        let spec = json!({"problem": "p", "inScope": [], "outOfScope": [], "constraints": [], "risks": [],
+            "criteria": [], "assumptions": []});
+        let stored = json!({"at": "2026-01-01T00:00:00.000Z", "facts": [
+            {"capped": {"cost": 1.5, "tokens": null}},
+            {"moved": {"state": "blocked", "stage": null, "reason": "why"}},
+            {"advised": "shorter"},
+            {"won": 1},
+            {"asked": []},
+            {"specified": spec},
+            {"planned": {"units": [], "setup": [], "copy": [], "finalChecks": []}},
+            {"checkedOut": {"gitDir": "/git"}},
+            {"prepared": {"recipe": "hash", "kept": [".env"]}},
+            {"began": {"unit": "a"}},
+            {"worked": {"report": "done"}},
+            {"noted": {"unit": "a", "note": {"attempt": 1, "source": "user", "text": "hint"}}},
+            {"finished": {"unit": "a", "commit": null}},
+            {"verified": {"tree": "hash", "outsideTargets": []}},
+        ]});
+        let line: JournalLine = serde_json::from_value(stored.clone()).unwrap();
+        let written: Value = serde_json::to_value(line).unwrap();
+        assert_eq!(written, stored);
+    }
+}

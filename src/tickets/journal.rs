@@ -63,6 +63,14 @@ pub(super) struct JournalSnapshot {
     pub has_writer: bool,
 }
 
+/// Whether the journal in a ticket's folder has content. It has none while the ticket is being created.
+pub(super) fn has_content(folder: &Path) -> bool {
+    folder
+        .join(FILE_NAME)
+        .metadata()
+        .is_ok_and(|metadata| metadata.len() > 0)
+}
+
 /// Reads the journal in a ticket's folder, even while a process writes to it. This blocks.
 pub(super) fn read(folder: &Path) -> Result<JournalSnapshot, Failure> {
     let path = folder.join(FILE_NAME);

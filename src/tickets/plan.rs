@@ -1,6 +1,6 @@
 //! What follows from a plan alone: the order of its units, its checks, and the files that it expects to change.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use globset::Glob;
@@ -9,18 +9,32 @@ use crate::protocol::ticket::{Plan, Unit};
 
 /// The units as they are written, but each after those that it depends on. Units in or behind a cycle are left out.
 pub(super) fn in_dependency_order(units: &[Unit]) -> Vec<&Unit> {
-    let mut waiting: Vec<&Unit> = units.iter().collect();
-    let mut ordered_ids = HashSet::new();
-    let mut ordered = Vec::new();
-    loop {
-        let is_ready = |unit: &&Unit| unit.depends_on.iter().all(|id| ordered_ids.contains(id));
-        let Some(index) = waiting.iter().position(is_ready) else {
-            return ordered;
-        };
-        let unit = waiting.remove(index);
-        ordered_ids.insert(&unit.id);
-        ordered.push(unit);
+    // A unit is known by its index in `units`.
+    let mut dependents: HashMap<&String, Vec<usize>> = HashMap::new();
+    let mut unmet_dependencies = Vec::new();
+    let mut ready = BTreeSet::new();
+    for (index, unit) in units.iter().enumerate() {
+        for dependency in &unit.depends_on {
+            dependents.entry(dependency).or_default().push(index);
+        }
+        unmet_dependencies.push(unit.depends_on.len());
+        if unit.depends_on.is_empty() {
+            ready.insert(index);
+        }
     }
+
+    let mut ordered = Vec::new();
+    while let Some(index) = ready.pop_first() {
+        let unit = &units[index];
+        ordered.push(unit);
+        for dependent in dependents.remove(&unit.id).unwrap_or_default() {
+            unmet_dependencies[dependent] -= 1;
+            if unmet_dependencies[dependent] == 0 {
+                ready.insert(dependent);
+            }
+        }
+    }
+    ordered
 }
 
 /// The verify commands of every unit and then the final checks, each once.
@@ -62,4 +76,33 @@ pub(super) fn outside_targets(targets: &[String], changed_files: &[String]) -> V
         }
     }
     outside
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Each word is a unit: its id, and then the ids that it depends on, one letter each.
+    fn order_of(words: &str) -> String {
+        let mut units = Vec::new();
+        for word in words.split(' ') {
+            let ids: Vec<char> = word.chars().collect();
+            let unit = json!({"id": ids[0], "objective": "Work", "dependsOn": ids[1..]});
+            units.push(serde_json::from_value(unit).unwrap());
+        }
+        in_dependency_order(&units)
+            .iter()
+            .map(|unit| unit.id.as_str())
+            .collect()
+    }
+
+    #[test]
+    fn units_keep_their_written_order_unless_they_have_to_wait() {
+        assert_eq!(order_of("a b c"), "abc");
+        assert_eq!(order_of("ab b c"), "bac");
+        assert_eq!(order_of("abc bcc c d"), "cbad");
+        assert_eq!(order_of("ab ba ca d"), "d");
+    }
 }

@@ -127,10 +127,14 @@ fn load_board_entries(tickets_dir: &Path) -> Vec<Result<BoardEntry, Failure>> {
     let Ok(folders) = fs::read_dir(tickets_dir) else {
         return Vec::new();
     };
-    folders
-        .flatten()
-        .map(|folder| load_board_entry(&folder.path()))
-        .collect()
+    let mut entries = Vec::new();
+    for folder in folders.flatten() {
+        let folder = folder.path();
+        if journal::has_content(&folder) {
+            entries.push(load_board_entry(&folder));
+        }
+    }
+    entries
 }
 
 fn load_board_entry(folder: &Path) -> Result<BoardEntry, Failure> {

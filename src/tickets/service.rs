@@ -185,11 +185,23 @@ impl PendingCommand {
             Command::TicketEdit(params) => commands::edit(caller, params, reply).await,
             Command::TicketRetry(params) => commands::retry(caller, params, reply).await,
             Command::TicketCancel(params) => commands::cancel(caller, params, reply).await,
-            Command::TicketList(_) => reply.reply::<TicketList>(queries::board(caller).await),
-            Command::TicketGet(params) => reply.reply::<TicketGet>(queries::get(caller, &params.ticket_id).await),
-            Command::TicketLog(params) => reply.reply::<TicketLog>(queries::log(caller, &params.ticket_id).await),
+            Command::TicketList(_) => {
+                let board = queries::board(caller).await;
+                reply.reply_large::<TicketList>(board).await;
+            }
+            Command::TicketGet(params) => {
+                let ticket = queries::get(caller, &params.ticket_id).await;
+                reply.reply_large::<TicketGet>(ticket).await;
+            }
+            Command::TicketLog(params) => {
+                let log = queries::log(caller, &params.ticket_id).await;
+                reply.reply_large::<TicketLog>(log).await;
+            }
             Command::TicketUsage(params) => reply.reply::<TicketUsage>(queries::usage(caller, &params.ticket_id).await),
-            Command::TicketDiff(params) => reply.reply::<TicketDiff>(queries::diff(caller, &params.ticket_id).await),
+            Command::TicketDiff(params) => {
+                let diff = queries::diff(caller, &params.ticket_id).await;
+                reply.reply_large::<TicketDiff>(diff).await;
+            }
             Command::TicketExport(params) => reply.reply::<TicketExport>(queries::export(caller, params).await),
             other => reply.fail(ErrorCode::InternalError.because(format!("{} is not a ticket command", other.name()))),
         }
