@@ -267,3 +267,15 @@ fn a_root_that_is_made_again_is_watched_again() {
         assert_eq!(watch_count(&client), 2);
     }
 }
+
+#[test]
+fn a_moved_folder_is_watched_at_its_new_place() {
+    let (rig, mut client) = watched(&[("m/deep/file", "1")]);
+    // Paths are handled in their order, so both orders are tried.
+    for (old, new) in [("m", "a"), ("a", "z")] {
+        changed_by(&rig, &mut client, &format!("mv {old} {new}"));
+        let file = format!("{new}/deep/file");
+        assert_eq!(changed_by(&rig, &mut client, &format!("echo 2 >> {file}")), [file]);
+        assert_eq!(watch_count(&client), 4);
+    }
+}
