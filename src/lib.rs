@@ -1,36 +1,49 @@
-//! A headless coding agent. `docs/architecture.md` describes the layers, which are listed here from the top down.
+//! A headless coding agent. [`Engine`] runs it inside another program, and [`protocol`] has its commands and events.
+//!
+//! `docs/architecture.md` describes the layers, which are listed here from the top down.
 
-pub mod cli;
+mod cli;
 
-pub mod server;
+mod server;
 
 mod tickets;
 
-pub mod runtime;
+mod runtime;
 
-pub mod boomerang;
+mod boomerang;
 mod compaction;
 mod export;
 mod extensions;
 
-pub mod agent;
+mod agent;
 
+mod project;
+
+mod hooks;
 mod providers;
-pub mod resources;
+mod resources;
 mod session;
 mod tools;
 
 mod changes;
 
-pub mod config;
-pub mod host;
-mod models;
 mod permissions;
-mod process;
+
+mod models;
+
+mod host;
+
+mod config;
 
 mod os;
+mod process;
 
-pub use config::{Environment, Options};
+#[cfg(test)]
+mod testing;
+
+#[doc(hidden)]
+pub use cli::main;
+pub use config::{Environment, Limits, Options, Profile};
 pub use rang_protocol as protocol;
 pub use runtime::Start;
 pub use server::Engine;

@@ -1,3 +1,3 @@
 fn main() {
-    std::process::exit(rang::cli::main());
+    std::process::exit(rang::main());
 }

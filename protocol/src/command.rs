@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::reply::{self, QueueMode};
+use super::routing::{Access, Target, Urgency};
 use super::ticket::{self, TicketCard};
 use super::{
     BashResult, Compacted, Content, ContextChange, Hook, Image, Model, Object, Preset, Step, ThinkingLevel, json,
@@ -17,6 +18,7 @@ use super::{
 pub trait Params: Into<Command> + DeserializeOwned + JsonSchema {
     /// The command's `type`.
     const NAME: &str;
+    const TARGET: Target;
     /// The `data` of its response. `()` stands for no `data` at all.
     type Reply: Serialize + DeserializeOwned + JsonSchema;
 }
@@ -26,14 +28,20 @@ pub(super) trait Visitor {
     fn visit<P: Params>(&mut self);
 }
 
-/// Turns each row, `"name" Struct { fields } -> Reply;`, into a struct, its [`Params`] and a variant of [`Command`].
+/// Turns each row into a struct, its [`Params`] and a variant of [`Command`].
+///
+/// A row reads `"name" Struct [Target, Urgency, Access] { fields } -> Reply;`.
 macro_rules! commands {
-    ($($(#[$doc:meta])* $name:literal $variant:ident { $($fields:tt)* } -> $reply:ty;)*) => {
+    ($(
+        $(#[$doc:meta])*
+        $name:literal $variant:ident [$target:ident, $urgency:ident, $access:ident] { $($fields:tt)* } -> $reply:ty;
+    )*) => {
         wire! { $($(#[$doc])* pub struct $variant { $($fields)* })* }
 
         $(
             impl Params for $variant {
                 const NAME: &str = $name;
+                const TARGET: Target = Target::$target;
                 type Reply = $reply;
             }
 
@@ -61,6 +69,24 @@ macro_rules! commands {
                 }
             }
 
+            pub fn target(&self) -> Target {
+                match self {
+                    $(Self::$variant(_) => Target::$target,)*
+                }
+            }
+
+            pub fn urgency(&self) -> Urgency {
+                match self {
+                    $(Self::$variant(_) => Urgency::$urgency,)*
+                }
+            }
+
+            pub fn access(&self) -> Access {
+                match self {
+                    $(Self::$variant(_) => Access::$access,)*
+                }
+            }
+
             /// Reads `line` as the command called `name`. `None` if there is no such command.
             pub(super) fn parse(name: &str, line: &[u8]) -> Option<Result<Self, String>> {
                 let fields = &mut serde_json::Deserializer::from_slice(line);
@@ -79,9 +105,9 @@ macro_rules! commands {
 
 commands! {
     /// Asks what this server speaks.
-    "get_protocol_info" GetProtocolInfo {} -> reply::ProtocolInfo;
+    "get_protocol_info" GetProtocolInfo [Process, Light, Anyone] {} -> reply::ProtocolInfo;
     /// Opens one more session in this process.
-    "open_session" OpenSession {
+    "open_session" OpenSession [Process, Ordinary, Anyone] {
         /// Its working folder. The default is the folder of `sessionPath`'s session, or else the server's.
         pub cwd: Option<String>,
         /// A session file to go on with.
@@ -94,12 +120,12 @@ commands! {
         pub permission_preset: Option<Preset>,
     } -> reply::Opened;
     /// Aborts a session's work, saves it and closes it.
-    "close_session" CloseSession {} -> reply::OpenSessions;
+    "close_session" CloseSession [Process, Ordinary, Anyone] {} -> reply::OpenSessions;
     /// Lists the open sessions.
-    "list_sessions" ListSessions {} -> reply::OpenSessions;
+    "list_sessions" ListSessions [Process, Light, Anyone] {} -> reply::OpenSessions;
 
     /// Sends the user's message, which may be a slash command.
-    "prompt" Prompt {
+    "prompt" Prompt [Session, Work, Anyone] {
         /// The text.
         pub message: String,
         /// Images to send with it.
@@ -110,51 +136,51 @@ commands! {
         pub output_schema: Option<Value>,
     } -> reply::Accepted;
     /// Queues a message for the model's next request.
-    "steer" Steer {
+    "steer" Steer [Session, Work, Anyone] {
         /// The text.
         pub message: String,
         /// Images to send with it.
         pub images: Option<Vec<Image>>,
     } -> reply::Accepted;
     /// Queues a message for when the model has finished.
-    "follow_up" FollowUp {
+    "follow_up" FollowUp [Session, Work, Anyone] {
         /// The text.
         pub message: String,
         /// Images to send with it.
         pub images: Option<Vec<Image>>,
     } -> reply::Accepted;
     /// Stops the run or summary, and answers once the session is idle. Queued messages stay queued.
-    "abort" Abort {} -> ();
+    "abort" Abort [Session, Interrupt, Anyone] {} -> ();
     /// Empties both queues.
-    "clear_queue" ClearQueue {} -> reply::Queued;
+    "clear_queue" ClearQueue [Session, Ordinary, Anyone] {} -> reply::Queued;
     /// Sets how many steering messages go out at once.
-    "set_steering_mode" SetSteeringMode {
+    "set_steering_mode" SetSteeringMode [Session, Ordinary, Trusted] {
         /// The mode.
         pub mode: QueueMode,
     } -> ();
     /// Sets how many follow-up messages go out at once.
-    "set_follow_up_mode" SetFollowUpMode {
+    "set_follow_up_mode" SetFollowUpMode [Session, Ordinary, Trusted] {
         /// The mode.
         pub mode: QueueMode,
     } -> ();
     /// Switches retries of failed requests.
-    "set_auto_retry" SetAutoRetry {
+    "set_auto_retry" SetAutoRetry [Session, Ordinary, Trusted] {
         /// Whether to retry.
         pub enabled: bool,
     } -> ();
     /// Gives up the retry that is being waited for.
-    "abort_retry" AbortRetry {} -> ();
+    "abort_retry" AbortRetry [Session, Interrupt, Trusted] {} -> ();
     /// Runs a shell command for the client. The model sees it with the next prompt.
-    "bash" Bash {
+    "bash" Bash [Session, Ordinary, Trusted] {
         /// The command line.
         pub command: String,
         /// Whether to withhold it from the model.
         pub exclude_from_context: Option<bool>,
     } -> BashResult;
     /// Stops the client's `bash` commands.
-    "abort_bash" AbortBash {} -> ();
+    "abort_bash" AbortBash [Session, Interrupt, Trusted] {} -> ();
     /// Answers an `extension_ui_request`. It gets no response.
-    "extension_ui_response" ExtensionUiResponse {
+    "extension_ui_response" ExtensionUiResponse [Question, Light, Anyone] {
         /// The option chosen or the text entered.
         pub value: Option<String>,
         /// The answer to a yes-or-no question.
@@ -164,121 +190,121 @@ commands! {
     } -> ();
 
     /// Asks for the session's state.
-    "get_state" GetState {} -> reply::State;
+    "get_state" GetState [Session, Light, Anyone] {} -> reply::State;
     /// Asks for the messages of the active context.
-    "get_messages" GetMessages {} -> reply::Messages;
+    "get_messages" GetMessages [Session, Light, Anyone] {} -> reply::Messages;
     /// Asks for the entries of every branch, in the order that they were appended.
-    "get_entries" GetEntries {
+    "get_entries" GetEntries [Session, Light, Anyone] {
         /// Gives only the entries after this one.
         pub since: Option<String>,
     } -> reply::Entries;
     /// Asks for the entries as a tree.
-    "get_tree" GetTree {} -> reply::Tree;
+    "get_tree" GetTree [Session, Light, Anyone] {} -> reply::Tree;
     /// Asks for the text of the latest reply that has any.
-    "get_last_assistant_text" GetLastAssistantText {} -> reply::LastText;
+    "get_last_assistant_text" GetLastAssistantText [Session, Light, Anyone] {} -> reply::LastText;
     /// Asks for counts, tokens and cost over the whole session.
-    "get_session_stats" GetSessionStats {} -> reply::Stats;
+    "get_session_stats" GetSessionStats [Session, Light, Anyone] {} -> reply::Stats;
     /// Asks for the user messages that `fork` accepts.
-    "get_fork_messages" GetForkMessages {} -> reply::ForkMessages;
+    "get_fork_messages" GetForkMessages [Session, Light, Anyone] {} -> reply::ForkMessages;
     /// Asks for the slash commands.
-    "get_commands" GetCommands {} -> reply::SlashCommands;
+    "get_commands" GetCommands [Session, Light, Anyone] {} -> reply::SlashCommands;
     /// Asks for exactly what the model would be sent next.
-    "get_context" GetContext {} -> reply::Context;
+    "get_context" GetContext [Session, Light, Anyone] {} -> reply::Context;
 
     /// Lists the models that have a key or need none.
-    "get_available_models" GetAvailableModels {} -> reply::Models;
+    "get_available_models" GetAvailableModels [Session, Light, Anyone] {} -> reply::Models;
     /// Switches the session's model.
-    "set_model" SetModel {
+    "set_model" SetModel [Session, Ordinary, Anyone] {
         /// The provider.
         pub provider: String,
         /// The model's id.
         pub model_id: String,
     } -> Arc<Model>;
     /// Switches to the next available model. The data is null if there is no other.
-    "cycle_model" CycleModel {} -> Option<reply::CycledModel>;
+    "cycle_model" CycleModel [Session, Ordinary, Trusted] {} -> Option<reply::CycledModel>;
     /// Lists the current model's thinking levels.
-    "get_available_thinking_levels" GetAvailableThinkingLevels {} -> reply::ThinkingLevels;
+    "get_available_thinking_levels" GetAvailableThinkingLevels [Session, Light, Anyone] {} -> reply::ThinkingLevels;
     /// Sets the thinking level, or the nearest that the model has.
-    "set_thinking_level" SetThinkingLevel {
+    "set_thinking_level" SetThinkingLevel [Session, Ordinary, Anyone] {
         /// The level.
         pub level: ThinkingLevel,
     } -> ();
     /// Switches to the next thinking level. The data is null if the model cannot think.
-    "cycle_thinking_level" CycleThinkingLevel {} -> Option<reply::CycledLevel>;
+    "cycle_thinking_level" CycleThinkingLevel [Session, Ordinary, Trusted] {} -> Option<reply::CycledLevel>;
 
     /// Replaces older history with a summary. It aborts an active run first.
-    "compact" Compact {
+    "compact" Compact [Session, Exclusive, Anyone] {
         /// What the summary should pay attention to.
         pub custom_instructions: Option<String>,
     } -> Compacted;
     /// Switches automatic compaction.
-    "set_auto_compaction" SetAutoCompaction {
+    "set_auto_compaction" SetAutoCompaction [Session, Ordinary, Trusted] {
         /// Whether to compact automatically.
         pub enabled: bool,
     } -> ();
 
     /// Starts an empty session file under the same handle. It aborts an active run first.
-    "new_session" NewSession {
+    "new_session" NewSession [Session, LeavesFile, Trusted] {
         /// A file to record as its parent.
         pub parent_session: Option<String>,
     } -> reply::Switched;
     /// Goes on with another session file, in that session's folder. It aborts an active run first.
-    "switch_session" SwitchSession {
+    "switch_session" SwitchSession [Session, LeavesFile, Trusted] {
         /// The file.
         pub session_path: String,
     } -> reply::Switched;
     /// Goes on in a new file that holds the history before a user message. It aborts an active run first.
-    "fork" Fork {
+    "fork" Fork [Session, LeavesFile, Trusted] {
         /// The user message.
         pub entry_id: String,
     } -> reply::Forked;
     /// Goes on in a new file that holds the active branch. It aborts an active run first.
-    "clone" CloneSession {} -> reply::Switched;
+    "clone" CloneSession [Session, LeavesFile, Trusted] {} -> reply::Switched;
     /// Makes an earlier entry the leaf, so that the conversation goes on from there.
-    "navigate_tree" NavigateTree {
+    "navigate_tree" NavigateTree [Session, Work, Anyone] {
         /// The entry.
         pub entry_id: String,
         /// Whether the model should summarise the branch that is left.
         pub summarize: Option<bool>,
     } -> reply::Leaf;
     /// Labels an entry.
-    "set_label" SetLabel {
+    "set_label" SetLabel [Session, Ordinary, Anyone] {
         /// The entry.
         pub entry_id: String,
         /// The label. Absent to remove it.
         pub label: Option<String>,
     } -> reply::Leaf;
     /// Names the session.
-    "set_session_name" SetSessionName {
+    "set_session_name" SetSessionName [Session, Ordinary, Anyone] {
         /// The name.
         pub name: String,
     } -> ();
     /// Lists the session files of a folder, newest first.
-    "list_saved_sessions" ListSavedSessions {
+    "list_saved_sessions" ListSavedSessions [Session, Light, Trusted] {
         /// The working folder. The default is this session's.
         pub cwd: Option<String>,
     } -> reply::SavedSessions;
     /// Deletes a session file that nobody has open, and lists those left beside it.
-    "delete_session" DeleteSession {
+    "delete_session" DeleteSession [Session, Ordinary, Trusted] {
         /// The file.
         pub session_path: String,
     } -> reply::SavedSessions;
     /// Writes the session as one HTML page.
-    "export_html" ExportHtml {
+    "export_html" ExportHtml [Session, Ordinary, Trusted] {
         /// Where to. The default is in the working folder.
         pub output_path: Option<String>,
     } -> reply::Exported;
 
     /// Reads settings, models, instructions, skills and templates again, and restarts the extensions.
-    "reload" Reload {} -> reply::Loaded;
+    "reload" Reload [Session, Ordinary, Trusted] {} -> reply::Loaded;
     /// Saves whether this project's `.pi` folder may load, and reloads.
-    "set_project_trust" SetProjectTrust {
+    "set_project_trust" SetProjectTrust [Session, Ordinary, Trusted] {
         /// Whether it may.
         pub trusted: bool,
     } -> reply::Loaded;
 
     /// Runs a task on a branch, and replaces its turns with a handoff.
-    "boomerang" Boomerang {
+    "boomerang" Boomerang [Session, Work, Anyone] {
         /// The task as it would follow `/boomerang`: text, a template call or a chain, with flags.
         pub task: Option<String>,
         /// A chain as data, in place of `task`.
@@ -295,34 +321,34 @@ commands! {
         pub output_schema: Option<Value>,
     } -> reply::TaskStarted;
     /// Stops the task without a handoff, and answers once the session is idle.
-    "boomerang_cancel" BoomerangCancel {} -> ();
+    "boomerang_cancel" BoomerangCancel [Session, Interrupt, Anyone] {} -> ();
     /// Goes on with a task that a killed process left unfinished.
-    "boomerang_resume" BoomerangResume {} -> reply::TaskStarted;
+    "boomerang_resume" BoomerangResume [Session, Work, Trusted] {} -> reply::TaskStarted;
     /// Sets, clears or shows the point at which the handoffs of later tasks gather.
-    "boomerang_anchor" BoomerangAnchor {
+    "boomerang_anchor" BoomerangAnchor [Session, Ordinary, Anyone] {
         /// What to do. The default is `set`.
         pub action: Option<AnchorAction>,
     } -> reply::BoomerangState;
     /// Arms or disarms running the next prompt as a task.
-    "boomerang_auto" BoomerangAuto {
+    "boomerang_auto" BoomerangAuto [Session, Ordinary, Anyone] {
         /// Whether to arm it. Absent only to ask.
         pub enabled: Option<bool>,
     } -> reply::BoomerangState;
     /// Gives the model the `boomerang` tool, or takes it away. The choice is saved.
-    "boomerang_tool" BoomerangTool {
+    "boomerang_tool" BoomerangTool [Session, Ordinary, Trusted] {
         /// Whether the model has it. Absent only to ask.
         pub enabled: Option<bool>,
         /// When the model should use it.
         pub guidance: Option<String>,
     } -> reply::BoomerangState;
     /// Sets when the model should use the `boomerang` tool. The text is saved.
-    "boomerang_guidance" BoomerangGuidance {
+    "boomerang_guidance" BoomerangGuidance [Session, Ordinary, Trusted] {
         /// The guidance. Empty to clear it, absent only to ask.
         pub text: Option<String>,
     } -> reply::BoomerangState;
 
     /// Gives the model a tool, in place of any other of that name. Its calls arrive as `tool_request`.
-    "register_tool" RegisterTool {
+    "register_tool" RegisterTool [Session, Light, Anyone] {
         /// Up to 64 letters, digits, `_` and `-`.
         pub name: String,
         /// What it does, and when to use it.
@@ -334,7 +360,7 @@ commands! {
         pub timeout_ms: Option<u64>,
     } -> ();
     /// Answers the `tool_request` with the same `id`. It gets no response.
-    "tool_response" ToolResponse {
+    "tool_response" ToolResponse [Question, Light, Anyone] {
         /// What the model is told.
         pub content: Content,
         /// Whether the call failed.
@@ -343,19 +369,19 @@ commands! {
         pub details: Option<Value>,
     } -> ();
     /// Adds a slash command. Its uses arrive as `command_request`.
-    "register_command" RegisterCommand {
+    "register_command" RegisterCommand [Session, Light, Anyone] {
         /// What follows the slash.
         pub name: String,
         /// What it does.
         pub description: Option<String>,
     } -> ();
     /// Answers the `command_request` with the same `id`. It gets no response.
-    "command_response" CommandResponse {
+    "command_response" CommandResponse [Question, Light, Anyone] {
         /// Why the command failed, if it did.
         pub error: Option<String>,
     } -> ();
     /// Asks to step in at one kind of moment. Each arrives as `hook_request`.
-    "register_hook" RegisterHook {
+    "register_hook" RegisterHook [Session, Light, Anyone] {
         /// The kind.
         pub hook: Hook,
         /// Whether a failure or a timeout blocks what it guards. The default is true, but for `before_run` and `summary`.
@@ -366,7 +392,7 @@ commands! {
         pub tools: Option<Vec<String>>,
     } -> ();
     /// Answers the `hook_request` with the same `id`. With no other field it changes nothing. It gets no response.
-    "hook_response" HookResponse {
+    "hook_response" HookResponse [Question, Light, Anyone] {
         /// For any hook: blocks the message, request, call, result or compaction, for this reason.
         pub block: Option<String>,
         /// For any hook: says that it failed.
@@ -389,28 +415,28 @@ commands! {
         pub summary: Option<String>,
     } -> ();
     /// Adds a provider's models, for this session and for those opened later.
-    "register_provider" RegisterProvider {
+    "register_provider" RegisterProvider [Session, Light, Trusted] {
         /// The provider's id.
         pub name: String,
         /// The provider as `models.json` would describe it.
         pub config: Value,
     } -> reply::Models;
     /// Chooses the events of its session that an extension gets. It gets none before.
-    "subscribe" Subscribe {
+    "subscribe" Subscribe [Session, Light, Anyone] {
         /// Their types.
         pub events: Vec<String>,
     } -> ();
     /// An extension has registered all that it brings. The session's other commands wait for this.
-    "extension_ready" ExtensionReady {} -> ();
+    "extension_ready" ExtensionReady [Session, Light, Anyone] {} -> ();
     /// Appends a `custom` entry, which the model does not see.
-    "append_entry" AppendEntry {
+    "append_entry" AppendEntry [Session, Light, Anyone] {
         /// Whose it is.
         pub custom_type: String,
         /// Anything.
         pub data: Option<Value>,
     } -> reply::Appended;
     /// Adds a message for the model without starting a run. During one, it goes with the next request.
-    "send_message" SendMessage {
+    "send_message" SendMessage [Session, Ordinary, Anyone] {
         /// Whose it is.
         pub custom_type: String,
         /// The text.
@@ -419,13 +445,13 @@ commands! {
         pub display: Option<bool>,
     } -> ();
     /// Has the client show something, as an `extension_ui_request`. For a dialog, the response waits for the user.
-    "ui_request" UiRequest {
+    "ui_request" UiRequest [Session, Light, Anyone] {
         /// What to show.
         pub request: super::UiRequest,
     } -> reply::UiAnswer;
 
     /// Makes a ticket in the repository of the session's folder, and starts it.
-    "ticket_create" TicketCreate {
+    "ticket_create" TicketCreate [Tickets, Ordinary, Trusted] {
         /// One line.
         pub title: String,
         /// The request, as vague or exact as it is.
@@ -450,35 +476,35 @@ commands! {
         pub check_timeout: Option<u64>,
     } -> TicketCard;
     /// Lists the tickets of the session's repository.
-    "ticket_list" TicketList {} -> ticket::Board;
+    "ticket_list" TicketList [Tickets, Ordinary, Trusted] {} -> ticket::Board;
     /// Reads a ticket's artifacts.
-    "ticket_get" TicketGet {
+    "ticket_get" TicketGet [Tickets, Ordinary, Trusted] {
         /// The ticket.
         pub ticket_id: String,
     } -> ticket::Ticket;
     /// Ends the interview. Questions without an answer count as skipped.
-    "ticket_answer" TicketAnswer {
+    "ticket_answer" TicketAnswer [Tickets, Ordinary, Trusted] {
         /// The ticket.
         pub ticket_id: String,
         /// The answers.
         pub answers: Vec<ticket::Answer>,
     } -> TicketCard;
     /// Approves the spec, the plan with its commands, or the diff.
-    "ticket_approve" TicketApprove {
+    "ticket_approve" TicketApprove [Tickets, Ordinary, Trusted] {
         /// The ticket.
         pub ticket_id: String,
         /// The `hash` that came with what was reviewed. It is refused if that has changed since.
         pub hash: String,
     } -> TicketCard;
     /// Has the spec or the plan drafted again, or adds a unit that mends the diff.
-    "ticket_reject" TicketReject {
+    "ticket_reject" TicketReject [Tickets, Ordinary, Trusted] {
         /// The ticket.
         pub ticket_id: String,
         /// What should be different.
         pub reason: String,
     } -> TicketCard;
     /// Replaces the spec or the plan, which then needs approval. A finished unit keeps its id and objective.
-    "ticket_edit" TicketEdit {
+    "ticket_edit" TicketEdit [Tickets, Ordinary, Trusted] {
         /// The ticket.
         pub ticket_id: String,
         /// The new spec.
@@ -487,7 +513,7 @@ commands! {
         pub plan: Option<ticket::Plan>,
     } -> TicketCard;
     /// Takes up a blocked or interrupted ticket where it stopped.
-    "ticket_retry" TicketRetry {
+    "ticket_retry" TicketRetry [Tickets, Ordinary, Trusted] {
         /// The ticket.
         pub ticket_id: String,
         /// Advice for the next attempt or draft, of up to 20,000 characters.
@@ -498,27 +524,27 @@ commands! {
         pub max_tokens: Option<u64>,
     } -> TicketCard;
     /// Stops a ticket for good. Its branch stays, and unfinished changes are saved under a private ref.
-    "ticket_cancel" TicketCancel {
+    "ticket_cancel" TicketCancel [Tickets, Ordinary, Trusted] {
         /// The ticket.
         pub ticket_id: String,
     } -> TicketCard;
     /// Reads a ticket's log. New lines come as `ticket_log` events.
-    "ticket_log" TicketLog {
+    "ticket_log" TicketLog [Tickets, Ordinary, Trusted] {
         /// The ticket.
         pub ticket_id: String,
     } -> ticket::TicketLogLines;
     /// Reads what a ticket has changed so far.
-    "ticket_diff" TicketDiff {
+    "ticket_diff" TicketDiff [Tickets, Ordinary, Trusted] {
         /// The ticket.
         pub ticket_id: String,
     } -> ticket::TicketDiff;
     /// Reads what a ticket's requests used.
-    "ticket_usage" TicketUsage {
+    "ticket_usage" TicketUsage [Tickets, Ordinary, Trusted] {
         /// The ticket.
         pub ticket_id: String,
     } -> ticket::TicketSpending;
     /// Writes a ticket's record as one HTML page.
-    "ticket_export" TicketExport {
+    "ticket_export" TicketExport [Tickets, Ordinary, Trusted] {
         /// The ticket.
         pub ticket_id: String,
         /// Where. The default is in the ticket's own folder.
@@ -527,16 +553,9 @@ commands! {
 }
 
 impl Command {
-    /// The types that answer a request of rang's, and so get no response.
-    pub const ANSWERS: [&str; 4] = [
-        ExtensionUiResponse::NAME,
-        ToolResponse::NAME,
-        CommandResponse::NAME,
-        HookResponse::NAME,
-    ];
-
+    /// Whether it answers a request of rang's, and so gets no response.
     pub fn is_answer(&self) -> bool {
-        Self::ANSWERS.contains(&self.name())
+        self.target() == Target::Question
     }
 }
 

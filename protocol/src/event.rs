@@ -515,3 +515,22 @@ impl Settled {
         }
     }
 }
+
+impl Event {
+    /// Whether it streams a piece of something that a later record holds whole.
+    pub fn is_delta(&self) -> bool {
+        matches!(
+            self,
+            Self::MessageUpdate { .. } | Self::ToolExecutionUpdate { .. } | Self::BashExecutionUpdate { .. }
+        )
+    }
+
+    /// Whether rang waits for the receiver to answer it.
+    pub fn needs_answer(&self) -> bool {
+        match self {
+            Self::ExtensionUiRequest { request, .. } => request.expects_answer(),
+            Self::ToolRequest { .. } | Self::CommandRequest { .. } | Self::HookRequest { .. } => true,
+            _ => false,
+        }
+    }
+}

@@ -26,6 +26,7 @@ mod permission;
 mod record;
 pub mod reply;
 mod request;
+pub mod routing;
 pub mod schema;
 mod surrogates;
 mod task;

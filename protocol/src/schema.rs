@@ -5,6 +5,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use super::command::{Command, Params, Visitor};
+use super::routing::Target;
 use super::{ErrorCode, Event, Object, SessionHeader};
 
 /// A schema whose root accepts any command or output record.
@@ -198,7 +199,7 @@ impl Visitor for CommandSchemas {
             "The session. The default is the first one.",
         );
         self.commands.insert(format!("{name}Command"), command);
-        if Command::ANSWERS.contains(&P::NAME) {
+        if P::TARGET == Target::Question {
             return;
         }
         let mut success = response(&format!("`{}` succeeded.", P::NAME), constant(P::NAME), true);

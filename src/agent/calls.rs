@@ -1,21 +1,22 @@
 //! The one road that every tool call takes: normalizing, hooks, permission rules, the tool, and change tracking.
 
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
-use super::effects::{effect_of, outcome_of, subject_of};
-use super::{Invocation, Prefix, Run, Tool};
+use super::{Prefix, Run};
 use crate::changes::Effect;
 use crate::models::REDACTED;
-use crate::protocol::{Event, Hook, Message, StopReason, ToolCall, ToolOutput, json, text_of};
+use crate::os::{off_thread, off_thread_if_large};
+use crate::permissions::{Call, ControlFiles};
+use crate::protocol::{AssistantMessage, Block, Event, Hook, Message, StopReason, ToolCall, ToolOutput, json, text_of};
 use crate::providers::UNPARSED_ARGUMENTS;
+use crate::tools::effects::{effect_of, outcome_of, subject_of};
 use crate::tools::encoding::Encoding;
-use crate::tools::{self, Builtin, Workspace};
+use crate::tools::{self, Builtin, Tool, ToolContext, ToolKind};
 
 /// Editors read a file's old text when they see `tool_execution_start`. This lets them get there first.
 const EDITOR_HEAD_START: Duration = Duration::from_millis(4);
@@ -29,17 +30,14 @@ struct Admitted<'p> {
 impl Run<'_> {
     /// Runs a reply's calls at once, except that each waits for the edits and writes before it.
     /// So `edit` and then `bash` test the new code, and two edits of one file land in order.
-    pub(super) async fn run_calls(&self, message: &Message) -> Vec<Arc<Message>> {
+    pub(super) async fn run_calls(&self, reply: &AssistantMessage) -> Vec<Arc<Message>> {
         let agent = self.agent;
         let prefix = &agent.prefix();
-        let Some(reply) = message.as_assistant() else {
-            return Vec::new();
-        };
         // The stored reply keeps the arguments as the model sent them. Everything from here on sees these copies.
         let mut calls: Vec<ToolCall> = reply.calls().cloned().collect();
         for call in &mut calls {
             normalize(prefix, call);
-            agent.emit(Event::ToolExecutionStart {
+            agent.events.emit(Event::ToolExecutionStart {
                 tool_call_id: call.id.clone(),
                 tool_name: call.name.clone(),
                 args: call.arguments.clone(),
@@ -69,7 +67,7 @@ impl Run<'_> {
         }
         let results: Vec<_> = results.into_iter().flatten().collect();
         for result in &results {
-            agent.announce(result);
+            agent.log.announce(result);
         }
         results
     }
@@ -77,13 +75,12 @@ impl Run<'_> {
     /// Each result is saved as soon as it exists, so that a kill loses none that had ended.
     async fn run_call(&self, prefix: &Prefix, mut call: ToolCall, was_cut: bool) -> Arc<Message> {
         let started = Instant::now();
-        let workspace = self.agent.workspace(self.cancel);
-        let result = match self.admit(prefix, &mut call, was_cut, &workspace).await {
+        let result = match self.admit(prefix, &mut call, was_cut).await {
             Ok(admitted) => self.execute(admitted, &call).await,
             Err(refusal) => self.refuse(&call, &Effect::None, refusal).await,
         };
-        let message = self.agent.record(Message::tool_result(&call, &result));
-        self.agent.emit(Event::ToolExecutionEnd {
+        let message = self.agent.log.record(Message::tool_result(&call, &result));
+        self.agent.events.emit(Event::ToolExecutionEnd {
             tool_call_id: call.id,
             tool_name: call.name,
             is_error: result.is_error,
@@ -94,39 +91,35 @@ impl Run<'_> {
     }
 
     /// Puts a call to the hooks and the permission rules. A hook may change the call.
-    async fn admit<'p>(
-        &self,
-        prefix: &'p Prefix,
-        call: &mut ToolCall,
-        was_cut: bool,
-        workspace: &Workspace,
-    ) -> Result<Admitted<'p>, String> {
+    async fn admit<'p>(&self, prefix: &'p Prefix, call: &mut ToolCall, was_cut: bool) -> Result<Admitted<'p>, String> {
         let tool = self.find_tool(prefix, call, was_cut)?;
-        if self.agent.has_hook(Hook::ToolCall) {
-            self.agent.hook_tool_call(call, self.cancel).await?;
+        let agent = self.agent;
+        agent.hooks.on_tool_call(call, &agent.log, self.cancel).await?;
+        if agent.hooks.has(Hook::ToolCall) {
             normalize(prefix, call);
         }
-        let subject = subject_of(tool.as_builtin(), call, workspace).await;
-        self.agent.authorize(call, &subject, self.cancel).await?;
-        let effect = if tool.may_change_files() {
-            Effect::Unknown
-        } else {
-            effect_of(&subject)
+        let subject = subject_of(tool.kind().builtin(), call, &agent.workspace(self.cancel)).await;
+        self.authorize(call, &subject).await?;
+        let effect = match tool.kind() {
+            ToolKind::External => Effect::Unknown,
+            ToolKind::Builtin(_) | ToolKind::Internal => effect_of(&subject),
         };
-        Ok(Admitted {
-            tool: tool.as_ref(),
-            effect,
-        })
+        Ok(Admitted { tool, effect })
     }
 
-    fn find_tool<'p>(&self, prefix: &'p Prefix, call: &ToolCall, was_cut: bool) -> Result<&'p Rc<dyn Tool>, String> {
+    pub(super) async fn authorize(&self, call: &ToolCall, subject: &Call<'_>) -> Result<(), String> {
+        let project = self.agent.project();
+        self.agent.consent.authorize(&project, call, subject, self.cancel).await
+    }
+
+    fn find_tool<'p>(&self, prefix: &'p Prefix, call: &ToolCall, was_cut: bool) -> Result<&'p dyn Tool, String> {
         if was_cut {
             return Err("This call was cut off at the output limit and did not run. Do it in smaller steps.".into());
         }
-        if call.arguments.contains_key(UNPARSED_ARGUMENTS) {
+        if let Some(unparsed) = call.argument(UNPARSED_ARGUMENTS) {
             let limit = json::MAX_DEPTH;
             return Err(format!(
-                "The arguments were not a valid JSON object of at most {limit} levels, so the call did not run."
+                "The arguments were not a valid JSON object of at most {limit} levels, so the call did not run: {unparsed}"
             ));
         }
         self.agent
@@ -139,17 +132,21 @@ impl Run<'_> {
                 call.name
             ));
         }
-        prefix.tool(&call.name).ok_or_else(|| {
+        let Some(found) = prefix.tool(&call.name) else {
             let names: Vec<_> = prefix.specs.iter().map(|spec| spec.name.as_str()).collect();
-            format!("Tool {} not found. The tools are: {}", call.name, names.join(", "))
-        })
+            return Err(format!(
+                "Tool {} not found. The tools are: {}",
+                call.name,
+                names.join(", ")
+            ));
+        };
+        Ok(found.tool.as_ref())
     }
 
     /// The result of a call that does not run. The tracker still records that it failed.
     async fn refuse(&self, call: &ToolCall, effect: &Effect, refusal: String) -> ToolOutput {
         let changes = &self.agent.changes;
-        let mut output = ToolOutput::error(refusal);
-        self.redact(&mut output);
+        let output = self.redact(ToolOutput::error(refusal)).await;
         let start = changes.before_call(effect, self.cancel).await;
         changes
             .after_call(start, &call.name, effect, &outcome_of(&output), self.cancel)
@@ -173,13 +170,17 @@ impl Run<'_> {
                 .await;
             return output;
         }
-        let has_result_hook = agent.has_hook(Hook::ToolResult);
+        let has_result_hook = agent.hooks.has(Hook::ToolResult);
         // A result that a hook may still change is not shown bit by bit.
         let mut output = self.invoke(tool, call, &effect, !has_result_hook).await;
 
         let mut outcome = outcome_of(&output);
         if has_result_hook {
-            agent.hook_tool_result(call, &mut output, self.cancel).await;
+            let images = agent.project().config.settings.images;
+            output = match agent.hooks.on_tool_result(call, output, images, self.cancel).await {
+                Ok(output) => output,
+                Err(why) => ToolOutput::error(format!("The call ran, and its result is withheld. {why}")),
+            };
             // The tracker takes the exit code from the command itself, but the words from the hook.
             if let Some(error) = &mut outcome.error {
                 *error = text_of(&output.content).to_string();
@@ -201,7 +202,7 @@ impl Run<'_> {
         let progress = |partial_result| {
             // Each update replaces the last, so a client that is behind can do without this one.
             if shows_progress && !agent.host.sink.is_full() {
-                agent.emit(Event::ToolExecutionUpdate {
+                agent.events.emit(Event::ToolExecutionUpdate {
                     tool_call_id: call.id.clone(),
                     tool_name: call.name.clone(),
                     args: call.arguments.clone(),
@@ -209,26 +210,67 @@ impl Run<'_> {
                 });
             }
         };
-        let invocation = Invocation {
-            agent,
+        let shell = || {
+            if Builtin::asks_to_be_unconfined(call) {
+                Ok(agent.shell())
+            } else {
+                agent.confined_shell()
+            }
+        };
+        let context = ToolContext {
             call,
-            cancel: self.cancel,
+            workspace: agent.workspace(self.cancel),
+            shell: &shell,
+            log: &agent.log,
             progress: &progress,
         };
-        let mut output = tool.run(invocation).await.unwrap_or_else(ToolOutput::error);
+        if tool.kind() == ToolKind::Builtin(Builtin::Read) {
+            agent.tools.note_reading(call.argument("path").unwrap_or_default());
+        }
+        let mut output = tool.run(context).await.unwrap_or_else(ToolOutput::error);
         // The shell has redacted its own output on the way in.
         if !matches!(effect, Effect::Command(_)) {
-            self.redact(&mut output);
+            output = self.redact(output).await;
         }
-        agent.report_control_changes(control_files, &mut output);
+        self.report_control_changes(control_files, &mut output);
         output
     }
 
-    fn redact(&self, output: &mut ToolOutput) {
-        let config = &self.agent.project().config;
-        if !config.settings.expose_provider_keys {
-            self.agent.project().models.secrets().redact_all(output);
+    /// Takes the providers' keys out of a result.
+    async fn redact(&self, mut output: ToolOutput) -> ToolOutput {
+        let project = self.agent.project();
+        if project.config.settings.expose_provider_keys {
+            return output;
         }
+        let secrets = project.models.secrets().clone();
+        let bytes = output.content.iter().map(size_of_block).sum();
+        let redact = move || {
+            secrets.redact_all(&mut output);
+            output
+        };
+        off_thread_if_large(bytes, redact).await
+    }
+
+    /// The sandbox cannot keep a command from files inside the workspace, so the user is told instead.
+    pub(super) fn report_control_changes(&self, before: Option<ControlFiles>, output: &mut ToolOutput) {
+        let Some(before) = before else {
+            return;
+        };
+        let Some(now) = self.agent.project().policy.control_files() else {
+            return;
+        };
+        let changed = now.changed_since(&before);
+        if changed.is_empty() {
+            return;
+        }
+        let names: Vec<_> = changed.iter().map(|path| path.display().to_string()).collect();
+        let notice = format!(
+            "A command changed {}, which git or rang will obey outside the sandbox",
+            names.join(", ")
+        );
+        self.agent.events.warn_user(&notice);
+        let note = format!("[{notice}. The user has been told.]");
+        output.content.push(Block::text(note));
     }
 
     /// A model that read a file with a key in it saw a placeholder, and writing that back would destroy the key.
@@ -244,19 +286,23 @@ impl Run<'_> {
     }
 }
 
-fn normalize(prefix: &Prefix, call: &mut ToolCall) {
-    if let Some(spec) = prefix.specs.iter().find(|spec| spec.name == call.name) {
-        let builtin = builtin_for(prefix, call);
-        tools::normalize_arguments(&mut call.arguments, &spec.parameters, builtin);
+fn size_of_block(block: &Block) -> usize {
+    match block {
+        Block::Image(image) => image.data.len(),
+        other => other.as_text().map_or(0, str::len),
     }
 }
 
-fn builtin_for(prefix: &Prefix, call: &ToolCall) -> Option<Builtin> {
-    prefix.tool(&call.name)?.as_builtin()
+fn normalize(prefix: &Prefix, call: &mut ToolCall) {
+    if let Some(found) = prefix.tool(&call.name) {
+        let builtin = found.tool.kind().builtin();
+        tools::normalize_arguments(&mut call.arguments, &found.spec.parameters, builtin);
+    }
 }
 
 fn changes_a_file(prefix: &Prefix, call: &ToolCall) -> bool {
-    builtin_for(prefix, call).is_some_and(Builtin::changes_a_file)
+    let builtin = prefix.tool(&call.name).and_then(|found| found.tool.kind().builtin());
+    builtin.is_some_and(Builtin::changes_a_file)
 }
 
 /// The text of a file, whatever its byte order mark. Empty if it cannot be read.
@@ -265,5 +311,5 @@ async fn read_decoded(path: PathBuf) -> Vec<u8> {
         let bytes = std::fs::read(path).unwrap_or_default();
         Encoding::of(&bytes).decode(&bytes).unwrap_or_default().into_owned()
     };
-    tokio::task::spawn_blocking(read).await.unwrap_or_default()
+    off_thread(read).await
 }

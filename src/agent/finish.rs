@@ -12,34 +12,23 @@ const REMINDER: &str = "Files changed, and no test, lint, type check or build ha
 impl Run<'_> {
     /// In the disciplined profile, reminds the model once in a run of changes that it has not checked.
     pub async fn remind_if_unverified(&self, follow_ups: FollowUps) -> Ending {
-        if self.agent.profile() != Profile::Disciplined || self.reminded.get() {
+        if self.agent.project().profile != Profile::Disciplined || self.has_reminded.get() {
             return Ending::COMPLETED;
         }
         self.agent.changes.update_reports().await;
         if self.report.borrow().verification() != Some(Verification::Unverified) {
             return Ending::COMPLETED;
         }
-        self.reminded.set(true);
-        self.converse(
-            vec![Message::custom("rang.verify-reminder", REMINDER, true)],
-            follow_ups,
-        )
-        .await
+        self.has_reminded.set(true);
+        let reminder = Message::custom("rang.verify-reminder", REMINDER, true);
+        self.converse(vec![reminder], follow_ups).await
     }
 
-    /// Holds the model's last answer to a schema.
+    /// Checks the model's last answer against a schema, and asks for a correction if it does not meet it.
     pub async fn require_output(&self, schema: &OutputSchema) -> Ending {
         let mut corrections = 0;
         loop {
-            let answer = self
-                .agent
-                .session()
-                .context()
-                .items()
-                .iter()
-                .rfind(|item| item.message.as_assistant().is_some())
-                .map(|item| item.message.text());
-            let problem = match schema.check(&answer.unwrap_or_default()) {
+            let problem = match schema.check(&self.last_answer()) {
                 Ok(output) => {
                     return Ending {
                         output: Some(output),
@@ -52,15 +41,19 @@ impl Run<'_> {
                 return Ending::failed(problem);
             }
             corrections += 1;
-            let again = Message::custom(
-                "rang.output-schema",
-                format!("{problem}\nAnswer again, with the JSON value alone."),
-                true,
-            );
-            match self.converse(vec![again], FollowUps::Leave).await {
-                ending if ending.is_completed() => {}
-                ending => return ending,
+            let text = format!("{problem}\nAnswer again, with the JSON value alone.");
+            let request = Message::custom("rang.output-schema", text, true);
+            let ending = self.converse(vec![request], FollowUps::Leave).await;
+            if !ending.is_completed() {
+                return ending;
             }
         }
+    }
+
+    fn last_answer(&self) -> String {
+        let session = self.agent.session();
+        let items = session.context().items();
+        let reply = items.iter().rfind(|item| item.message.as_assistant().is_some());
+        reply.map(|item| item.message.text()).unwrap_or_default()
     }
 }

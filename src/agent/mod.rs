@@ -1,137 +1,90 @@
-//! One conversation with a model: its session, tools, queues and the loop that joins them.
+//! The loop of one conversation: ask the model, run its calls, and go on until it has finished.
 //!
 //! Knows nothing of commands, tasks or compaction. An [`Agent`] belongs to one task of a single-threaded runtime,
-//! where a run and the commands that arrive during it take turns; no borrow of its cells outlives an await.
+//! where a run and the commands that arrive during it take turns. No borrow of a cell outlives an await.
 
-mod additions;
 mod calls;
+mod check;
 mod consent;
-pub mod effects;
 mod finish;
-mod hooks;
 mod output_schema;
+mod peers;
 mod prompt;
 mod queues;
-mod recall;
 mod repeats;
 mod request;
 mod retry;
 mod run;
-mod selection;
-mod shell;
-pub mod todo;
-mod tool_choice;
-mod toolbox;
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::io;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use consent::Consent;
 pub use output_schema::OutputSchema;
+pub use peers::Peers;
 pub use prompt::Prefix;
 use queues::Queues;
 pub use request::Answer;
-pub use retry::Backoff;
-pub use run::{Ending, FollowUps, Pressure, Run};
-pub use selection::Selection;
+pub use retry::{Backoff, RetryTimer};
+pub use run::{Ending, FollowUps, Phase, Pressure, Run};
 use tokio_util::sync::CancellationToken;
-pub use tool_choice::copy_tool_choice;
-pub use toolbox::{Invocation, Tool};
 
-use crate::changes::ChangeTracker;
+use crate::changes::{ChangeTracker, Exclusions, Scope};
+use crate::config::Findings;
 use crate::config::switches::Switches;
-use crate::config::{Config, Findings};
-use crate::host::Host;
-use crate::models::Models;
-use crate::permissions::Policy;
-use crate::protocol::{Event, Failure, Message, NoticeLevel, Record, UiRequest, json};
+use crate::hooks::Hooks;
+use crate::host::{Emitter, Host};
+use crate::process::{SPILL_PREFIX, Shell};
+use crate::project::{ProjectConfig, Selection, Selector, ShellVariables};
+use crate::protocol::{Failure, Model};
 use crate::providers::ModelClient;
-use crate::resources::{BUILT_IN_SKILL_PATH, Resources, skill_named_in};
-use crate::session::{EntryRef, Session};
-use crate::tools::Workspace;
+use crate::resources::Resources;
+use crate::session::{EntryRef, Recorder, Session};
+use crate::tools::{Registry, Workspace};
 
-/// What was read from files for one working folder. A reload replaces it whole.
-pub struct ProjectConfig {
-    pub config: Config,
-    pub models: Models,
-    pub resources: Resources,
-    pub policy: Policy,
-    pub findings: Findings,
-}
-
-impl ProjectConfig {
-    pub fn load(host: &Host, cwd: &Path) -> Result<Rc<Self>, Failure> {
-        let mut findings = Findings::default();
-        let options = host.current_options();
-        let config = Config::load(&host.env, &options, cwd, &mut findings);
-        let models = Models::load(&host.env, &options, &mut findings);
-        models.check_patterns(config.model_patterns(&options), &mut findings);
-        let resources = Resources::load(&host.env, &host.options, &config, &mut findings);
-        host.warn_of(&findings);
-        let policy = Policy::load(&host.env, &host.options, &config, host.options.protected_folders())?;
-        host.check_restrictions_remain(&config)?;
-        Ok(Rc::new(Self {
-            config,
-            models,
-            resources,
-            policy,
-            findings,
-        }))
-    }
-}
-
+/// The parts that a [`Run`] works with. Each part does its own job, and none of them knows the agent.
 pub struct Agent {
     pub host: Rc<Host>,
-    /// Names this session in commands and records.
-    pub handle: Arc<str>,
-    pub switches: Cell<Switches>,
+    pub events: Rc<Emitter>,
+    pub log: Recorder,
+    pub tools: Registry,
+    pub hooks: Rc<Hooks>,
+    pub queues: Queues,
+    pub selector: Selector,
     pub changes: ChangeTracker,
-    pub additions: additions::Additions,
+    pub retry_timer: RetryTimer,
+    pub switches: Cell<Switches>,
     /// Entries that a task will return to. The provider is asked to keep them cached.
     pub pins: Cell<[Option<EntryRef>; 2]>,
     project: RefCell<Rc<ProjectConfig>>,
-    session: RefCell<Session>,
-    chosen: RefCell<Selection>,
-    /// A task's own model and thinking level. They are never logged as the session's, so a kill cannot keep them.
-    borrowed: RefCell<Option<Selection>>,
-    queues: RefCell<Queues>,
-    consent: consent::Consent,
-    added_tools: RefCell<Vec<Rc<dyn Tool>>>,
-    resumed_tools: Option<toolbox::ResumedTools>,
     prefix: RefCell<Option<Rc<Prefix>>>,
+    consent: Consent,
     model_client: ModelClient,
-    /// Ends the wait before a retry.
-    retry_wait: RefCell<CancellationToken>,
 }
 
 impl Agent {
-    pub fn new(
-        host: Rc<Host>,
-        handle: Arc<str>,
-        project: Rc<ProjectConfig>,
-        session: Session,
-        chosen: Selection,
-    ) -> Self {
-        let changes = effects::new_tracker(&host, &project.config.cwd, session.path());
+    pub fn new(peers: &Peers, project: Rc<ProjectConfig>, session: Session, selection: Selection) -> Self {
+        let events = peers.events.clone();
+        let host = events.host.clone();
         Self {
+            tools: Registry::new(peers.tools.clone(), &session, &project.config, &host.options),
+            hooks: peers.hooks.clone(),
+            queues: Queues::new(events.clone()),
+            selector: Selector::new(selection, events.clone()),
+            changes: new_tracker(&host, &project.config.cwd, session.path()),
+            retry_timer: RetryTimer::default(),
             switches: Cell::new(host.switches_for(&project.config)),
-            changes,
-            resumed_tools: toolbox::ResumedTools::of(&session, &project.config, &host.options),
-            host,
-            handle,
-            additions: Default::default(),
             pins: Cell::default(),
             project: RefCell::new(project),
-            session: RefCell::new(session),
-            chosen: RefCell::new(chosen),
-            borrowed: RefCell::default(),
-            queues: RefCell::default(),
-            consent: Default::default(),
-            added_tools: RefCell::default(),
             prefix: RefCell::default(),
+            consent: Consent::new(events.clone()),
             model_client: ModelClient::default(),
-            retry_wait: RefCell::default(),
+            log: Recorder::new(session, events.clone()),
+            events,
+            host,
         }
     }
 
@@ -139,57 +92,56 @@ impl Agent {
         self.project.borrow().clone()
     }
 
-    /// After a failure, everything stays as it was.
-    pub fn reload(&self) -> Result<(), Failure> {
-        let before = self.project();
-        let after = ProjectConfig::load(&self.host, &before.config.cwd)?;
+    /// Reads the project's files again. After a failure, everything stays as it was.
+    pub async fn reload(&self) -> Result<(), Failure> {
+        let after = ProjectConfig::load(&self.host, &self.project().config.cwd).await?;
+        let before = self.project.replace(after.clone());
         let switches = self.switches.get().after_reload(&before.config, &after.config);
         self.switches.set(switches);
-        self.project.replace(after);
-        self.refresh_model();
-        self.prefix_changed();
+        self.selector.refresh(&after, &self.session());
+        self.prefix.take();
         Ok(())
     }
 
     pub fn session(&self) -> Ref<'_, Session> {
-        self.session.borrow()
+        self.log.session()
     }
 
     pub fn session_mut(&self) -> RefMut<'_, Session> {
-        self.session.borrow_mut()
+        self.log.session_mut()
     }
 
-    pub fn emit(&self, event: Event) {
-        for (listener, _) in self
-            .additions
-            .listeners
-            .borrow()
-            .iter()
-            .filter(|(_, wanted)| wanted.iter().any(|name| name == event.name()))
+    /// The model of the next request, or what to set in order to have one.
+    pub fn model(&self) -> Result<Arc<Model>, Failure> {
+        self.selector.usable_model(&self.project())
+    }
+
+    /// Appends the user's choice of tools, model and thinking level, where the session says otherwise.
+    pub fn log_choices(&self) {
+        let mut session = self.session_mut();
+        self.tools
+            .store_choice(&mut session, &self.project().config, &self.host.options);
+        self.selector.log_changes(&mut session);
+    }
+
+    /// The start of every request. It is built again only after a reload or a change of the tools.
+    pub fn prefix(&self) -> Rc<Prefix> {
+        if let Some(prefix) = &*self.prefix.borrow()
+            && prefix.tools_revision == self.tools.revision()
         {
-            listener.sink.send(Record::Event {
-                event: event.clone(),
-                session_id: self.handle.clone(),
-            });
+            return prefix.clone();
         }
-        self.host.sink.send(Record::Event {
-            event,
-            session_id: self.handle.clone(),
-        });
+        let mut findings = Findings::default();
+        let prefix = Rc::new(Prefix::build(&self.host, &self.project(), &self.tools, &mut findings));
+        self.host.warn_of(&findings);
+        self.prefix.replace(Some(prefix.clone()));
+        prefix
     }
 
-    pub fn show(&self, request: UiRequest) {
-        self.emit(Event::ExtensionUiRequest {
-            id: uuid::Uuid::new_v4().to_string(),
-            request,
-        });
-    }
-
-    pub fn notify(&self, notify_type: NoticeLevel, message: impl Into<String>) {
-        self.show(UiRequest::Notify {
-            message: message.into(),
-            notify_type,
-        });
+    /// The size of the next request.
+    pub fn context_tokens(&self) -> u64 {
+        let prefix_tokens = self.prefix().tokens;
+        self.session().context().tokens(prefix_tokens)
     }
 
     /// Reads resources, and warns of whatever was wrong with them.
@@ -200,72 +152,46 @@ impl Agent {
         result
     }
 
-    /// Writes what was appended to the session. A failure is reported here, and again when the run settles.
-    pub fn save(&self) {
-        if let Err(failure) = self.session_mut().flush() {
-            self.host.warn(&failure.message);
-        }
-    }
-
-    /// Writes and syncs the session.
-    pub async fn sync(&self) -> Result<(), Failure> {
-        self.session_mut().flush()?;
-        let Some(job) = self.session().sync_job() else {
-            return Ok(());
-        };
-        let synced = tokio::task::spawn_blocking(|| job.run())
-            .await
-            .unwrap_or_else(|crash| Err(crash.into()));
-        synced.map_err(|error| Failure::io(self.session().path().unwrap_or(Path::new("")), error))
-    }
-
-    /// Appends a message and writes it, before anybody is told of it.
-    pub fn record(&self, message: Message) -> Arc<Message> {
-        if matches!(message, Message::User(_))
-            && skill_named_in(&message.text()).is_some_and(|(_, path)| path == BUILT_IN_SKILL_PATH)
-        {
-            self.offer_reload();
-        }
-        let message = Arc::new(message);
-        self.session_mut().append_message(message.clone());
-        self.save();
-        message
-    }
-
-    pub fn announce(&self, message: &Arc<Message>) {
-        self.emit(Event::MessageStart {
-            message: message.clone(),
-        });
-        self.emit(Event::MessageEnd {
-            message: message.clone(),
-        });
-    }
-
-    /// Saves an entry that no other event reports, and reports it.
-    pub fn announce_entry(&self, entry: EntryRef) {
-        self.save();
-        let line = self.session().raw(entry);
-        if let Some(entry) = line.and_then(|line| json::parse(line.get().as_bytes()).ok()) {
-            self.emit(Event::EntryAppended { entry });
-        }
-    }
-
-    /// The size of the next request.
-    pub fn context_tokens(&self) -> u64 {
-        let prefix = self.prefix().tokens;
-        self.session().context().tokens(prefix)
-    }
-
     pub fn workspace(&self, cancel: &CancellationToken) -> Workspace {
-        let config = &self.project().config;
-        let images = config.settings.images;
+        let project = self.project();
+        let images = project.config.settings.images;
+        let model = self.selector.current().model;
         Workspace {
             env: self.host.env.clone(),
-            cwd: config.cwd.clone(),
+            cwd: project.config.cwd.clone(),
             images,
-            model_sees_images: !images.block_images && self.selection().model.is_some_and(|model| model.sees_images()),
+            model_sees_images: !images.block_images && model.is_some_and(|model| model.sees_images()),
             cancel: cancel.clone(),
-            may_search: self.project().policy.read_filter(),
+            may_search: project.policy.read_filter(),
         }
     }
+
+    pub fn shell(&self) -> Shell {
+        self.project().shell(&self.shell_variables())
+    }
+
+    pub fn confined_shell(&self) -> io::Result<Shell> {
+        self.project().confined_shell(&self.shell_variables())
+    }
+
+    fn shell_variables(&self) -> ShellVariables {
+        ShellVariables::of(&self.session(), &self.selector.current())
+    }
+}
+
+/// A tracker for `cwd` that does not report the files that rang itself writes.
+fn new_tracker(host: &Host, cwd: &Path, session_file: Option<&Path>) -> ChangeTracker {
+    let mut paths = vec![host.env.agent_dir.join("sessions"), host.env.state_dir()];
+    paths.extend(session_file.map(Path::to_owned));
+    paths.extend(host.options.event_log.clone());
+    let exclusions = Exclusions {
+        paths,
+        name_prefixes: vec![SPILL_PREFIX],
+    };
+    // A ticket asks git what changed.
+    let scope = match host.options.worktree {
+        Some(_) => Scope::NamedFiles,
+        None => Scope::Workspace,
+    };
+    ChangeTracker::new(cwd, &host.env, scope, exclusions)
 }

@@ -1,88 +1,108 @@
-//! Messages that wait: steering for the next request, follow-ups for when the model has finished.
+//! Messages that wait: steering for the next request, and follow-ups for when the model has finished.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::rc::Rc;
 
-use super::Agent;
+use crate::host::Emitter;
 use crate::protocol::command::Queue;
 use crate::protocol::reply::{QueueMode, Queued};
-use crate::protocol::{Event, Message};
+use crate::protocol::{ErrorCode, Event, Failure, Message};
 
-#[derive(Default)]
-pub(super) struct Queues {
-    steering: VecDeque<Message>,
-    follow_up: VecDeque<Message>,
+/// Each change of a queue sends all waiting texts to the client, so neither their number nor their size may run away.
+const MAX_MESSAGES: usize = 1000;
+const MAX_TOKENS: u64 = 4_000_000;
+
+pub struct Queues {
+    events: Rc<Emitter>,
+    steering: RefCell<VecDeque<Message>>,
+    follow_up: RefCell<VecDeque<Message>>,
     /// These go with the next request if there is one, and are no reason to make one.
-    notes: Vec<Message>,
+    notes: RefCell<VecDeque<Message>>,
 }
 
 impl Queues {
-    fn of(&mut self, queue: Queue) -> &mut VecDeque<Message> {
+    pub(super) fn new(events: Rc<Emitter>) -> Self {
+        Self {
+            events,
+            steering: RefCell::default(),
+            follow_up: RefCell::default(),
+            notes: RefCell::default(),
+        }
+    }
+
+    fn messages(&self, queue: Queue) -> &RefCell<VecDeque<Message>> {
         match queue {
-            Queue::Steer => &mut self.steering,
-            Queue::FollowUp => &mut self.follow_up,
+            Queue::Steer => &self.steering,
+            Queue::FollowUp => &self.follow_up,
         }
     }
 
-    fn texts(&self) -> Queued {
-        let texts = |queue: &VecDeque<Message>| queue.iter().map(Message::text).collect();
-        Queued {
-            steering: texts(&self.steering),
-            follow_up: texts(&self.follow_up),
+    pub fn push(&self, queue: Queue, message: Message) -> Result<(), Failure> {
+        push_if_room(&mut self.messages(queue).borrow_mut(), message)?;
+        self.report();
+        Ok(())
+    }
+
+    pub fn push_note(&self, message: Message) -> Result<(), Failure> {
+        push_if_room(&mut self.notes.borrow_mut(), message)
+    }
+
+    pub fn take_notes(&self) -> VecDeque<Message> {
+        self.notes.take()
+    }
+
+    /// The number of steering and follow-up messages.
+    pub fn count(&self) -> usize {
+        self.steering.borrow().len() + self.follow_up.borrow().len()
+    }
+
+    pub(super) fn has(&self, queue: Queue) -> bool {
+        !self.messages(queue).borrow().is_empty()
+    }
+
+    /// One message, or all of them.
+    pub(super) fn take(&self, queue: Queue, mode: QueueMode) -> Vec<Message> {
+        if !self.has(queue) {
+            return Vec::new();
         }
-    }
-}
-
-impl Agent {
-    pub fn enqueue(&self, queue: Queue, message: Message) {
-        self.queues.borrow_mut().of(queue).push_back(message);
-        self.report_queues();
-    }
-
-    pub fn enqueue_note(&self, message: Message) {
-        self.queues.borrow_mut().notes.push(message);
-    }
-
-    pub fn take_notes(&self) -> Vec<Message> {
-        std::mem::take(&mut self.queues.borrow_mut().notes)
-    }
-
-    pub fn queued_count(&self) -> usize {
-        let queues = self.queues.borrow();
-        queues.steering.len() + queues.follow_up.len()
-    }
-
-    pub(super) fn has_queued(&self, queue: Queue) -> bool {
-        !self.queues.borrow_mut().of(queue).is_empty()
-    }
-
-    pub fn clear_queues(&self) -> Queued {
-        let cleared = self.queues.borrow().texts();
-        self.queues.borrow_mut().steering.clear();
-        self.queues.borrow_mut().follow_up.clear();
-        self.report_queues();
-        cleared
-    }
-
-    /// One message, or all of them, as the queue's mode says.
-    pub(super) fn dequeue(&self, queue: Queue) -> Vec<Message> {
-        let switches = self.switches.get();
-        let mode = if queue == Queue::Steer {
-            switches.steering_mode
-        } else {
-            switches.follow_up_mode
-        };
-        let most = if mode == QueueMode::All { usize::MAX } else { 1 };
-        let taken: Vec<_> = std::iter::from_fn(|| self.queues.borrow_mut().of(queue).pop_front())
-            .take(most)
-            .collect();
-        if !taken.is_empty() {
-            self.report_queues();
-        }
+        let mut waiting = self.messages(queue).borrow_mut();
+        let count = if mode == QueueMode::All { waiting.len() } else { 1 };
+        let taken = waiting.drain(..count).collect();
+        drop(waiting);
+        self.report();
         taken
     }
 
-    fn report_queues(&self) {
-        let Queued { steering, follow_up } = self.queues.borrow().texts();
-        self.emit(Event::QueueUpdate { steering, follow_up });
+    /// Returns the texts that were waiting.
+    pub fn clear(&self) -> Queued {
+        let cleared = self.texts();
+        self.steering.take();
+        self.follow_up.take();
+        self.report();
+        cleared
     }
+
+    fn texts(&self) -> Queued {
+        Queued {
+            steering: self.steering.borrow().iter().map(Message::text).collect(),
+            follow_up: self.follow_up.borrow().iter().map(Message::text).collect(),
+        }
+    }
+
+    fn report(&self) {
+        let Queued { steering, follow_up } = self.texts();
+        self.events.emit(Event::QueueUpdate { steering, follow_up });
+    }
+}
+
+fn push_if_room(queue: &mut VecDeque<Message>, message: Message) -> Result<(), Failure> {
+    let tokens: u64 = queue.iter().map(Message::tokens).sum();
+    if queue.len() >= MAX_MESSAGES || tokens >= MAX_TOKENS {
+        return Err(ErrorCode::Busy.because(format!(
+            "The queue is full. It takes {MAX_MESSAGES} messages, of {MAX_TOKENS} tokens in all."
+        )));
+    }
+    queue.push_back(message);
+    Ok(())
 }

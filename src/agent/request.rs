@@ -6,7 +6,7 @@ use bytes::Bytes;
 use tokio_util::sync::CancellationToken;
 
 use super::{Agent, Prefix};
-use crate::protocol::{AssistantMessage, Delta, Failure, Message, Model, NoticeLevel, StopReason, Usage, text};
+use crate::protocol::{AssistantMessage, Delta, Failure, Message, Model, StopReason, Usage, text};
 use crate::providers::{self, Draft, Fault, ProviderError, Request, Transport, Turn};
 use crate::session::{EntryRef, Item};
 
@@ -84,7 +84,7 @@ impl Agent {
                 .filter_map(|entry| last_turn_up_to(shown, entry))
                 .collect(),
             lasting,
-            thinking: self.selection().thinking(),
+            thinking: self.selector.current().thinking(),
             budgets: settings.thinking_budgets,
             cache_key: session.header().id.clone(),
             prefix_hash,
@@ -118,13 +118,7 @@ impl Agent {
             settings: &project.config.settings,
             models: &project.models,
             backpressure: &|| host.sink.is_full().then(|| host.sink.drained()),
-            notify: &|notice| {
-                let notice = redact(&notice);
-                if host.options.unattended {
-                    host.warn(&notice);
-                }
-                self.notify(NoticeLevel::Warning, notice);
-            },
+            notify: &|notice| self.events.warn_user(&redact(&notice)),
         };
 
         host.spending().begin_turn();

@@ -1,5 +1,6 @@
 //! When to send a failed request again.
 
+use std::cell::RefCell;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
@@ -60,19 +61,26 @@ impl Backoff {
     }
 }
 
-impl Agent {
+/// The wait before a retry, which `abort_retry` can end without aborting anything else.
+#[derive(Default)]
+pub struct RetryTimer {
+    given_up: RefCell<CancellationToken>,
+}
+
+impl RetryTimer {
     /// False if the wait was cut short.
-    pub async fn wait_for_retry(&self, retry: &Retry, cancel: &CancellationToken) -> bool {
-        let given_up = self.retry_wait.borrow().clone();
-        let sleep = tokio::time::sleep(Duration::from_millis(retry.delay_ms));
-        cancel
-            .run_until_cancelled(given_up.run_until_cancelled(sleep))
-            .await
-            .flatten()
-            .is_some()
+    pub async fn wait(&self, retry: &Retry, cancel: &CancellationToken) -> bool {
+        let given_up = self.given_up.borrow().clone();
+        tokio::select! {
+            biased;
+            () = cancel.cancelled() => false,
+            () = given_up.cancelled() => false,
+            () = tokio::time::sleep(Duration::from_millis(retry.delay_ms)) => true,
+        }
     }
 
-    pub fn abort_retry(&self) {
-        self.retry_wait.take().cancel();
+    /// Ends the waits that are under way. Later ones are not affected.
+    pub fn give_up(&self) {
+        self.given_up.take().cancel();
     }
 }

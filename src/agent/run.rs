@@ -13,9 +13,11 @@ use super::repeats::{Repeats, Repetition};
 use super::{Agent, Answer, Backoff};
 use crate::changes::LiveReport;
 use crate::config::Profile;
+use crate::hooks::Blocked;
 use crate::protocol::command::Queue;
-use crate::protocol::{AssistantMessage, Block, Event, Message, Outcome, StopReason, Usage};
+use crate::protocol::{AssistantMessage, Block, Event, Message, Outcome, Retry, StopReason, Usage};
 use crate::providers::{Fault, ProviderError, Request, pending_reply};
+use crate::resources::skill_named_in;
 use crate::session::entry::{ContextEdit, Kind};
 
 /// How long a request may go without any reply before a background summary has to give way to it.
@@ -87,6 +89,15 @@ impl From<ProviderError> for Ending {
     }
 }
 
+/// What a run is doing, as far as the commands that arrive meanwhile are concerned.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// It waits for the model, a tool or a check, which can take any time.
+    Working,
+    /// It has sent `agent_end` and does its bookkeeping. Then it either settles or works again.
+    Finishing,
+}
+
 /// All the work that one command starts.
 pub struct Run<'a> {
     pub agent: &'a Agent,
@@ -95,7 +106,8 @@ pub struct Run<'a> {
     pub make_room: &'a dyn Fn(Pressure) -> LocalBoxFuture<'a, bool>,
     /// What the run has done to files.
     pub report: LiveReport,
-    pub(super) reminded: Cell<bool>,
+    phase: &'a Cell<Phase>,
+    pub(super) has_reminded: Cell<bool>,
 }
 
 /// What outlasts a failed request.
@@ -103,8 +115,15 @@ pub struct Run<'a> {
 struct Attempts {
     backoff: Backoff,
     /// Whether an overflow has been answered with a compaction since the last good reply.
-    compacted: bool,
+    has_compacted: bool,
     repeats: Repeats,
+}
+
+/// One reply of the model's, with the results of its calls.
+struct Turn {
+    has_calls: bool,
+    was_cut: bool,
+    repetition: Repetition,
 }
 
 impl<'a> Run<'a> {
@@ -112,174 +131,238 @@ impl<'a> Run<'a> {
         agent: &'a Agent,
         cancel: &'a CancellationToken,
         make_room: &'a dyn Fn(Pressure) -> LocalBoxFuture<'a, bool>,
+        phase: &'a Cell<Phase>,
     ) -> Self {
         Self {
             agent,
             cancel,
             make_room,
             report: agent.changes.start_report(),
-            reminded: Cell::new(false),
+            phase,
+            has_reminded: Cell::new(false),
         }
     }
 
+    pub(super) fn enter(&self, phase: Phase) {
+        self.phase.set(phase);
+    }
+
     /// Sends `input`, and goes on through tool calls, queued messages, retries and overflows.
-    pub async fn converse(&self, mut input: Vec<Message>, follow_ups: FollowUps) -> Ending {
-        let (agent, mut attempts) = (self.agent, Attempts::default());
-        agent.session_mut().answer_open_calls();
-        agent.log_selection(false);
-        if let Err(why) = agent.hook_before_run(&mut input, self.cancel).await {
-            return if self.cancel.is_cancelled() {
-                Ending::ABORTED
-            } else {
-                Ending::failed(why)
-            };
+    pub async fn converse(&self, input: Vec<Message>, follow_ups: FollowUps) -> Ending {
+        self.enter(Phase::Working);
+        self.agent.session_mut().answer_open_calls();
+        self.agent.log_choices();
+        let ending = match self.with_hook_messages(input).await {
+            Ok(input) => self.attempt_until_done(input, follow_ups).await,
+            Err(_) if self.cancel.is_cancelled() => Ending::ABORTED,
+            Err(why) => Ending::failed(why),
+        };
+        self.enter(Phase::Finishing);
+        ending
+    }
+
+    /// Puts the messages of the `before_run` hooks before `input`, if that holds a prompt.
+    async fn with_hook_messages(&self, input: Vec<Message>) -> Result<Vec<Message>, Blocked> {
+        let Some(prompt) = input.iter().find(|message| matches!(message, Message::User(_))) else {
+            return Ok(input);
+        };
+        let mut messages = self.agent.hooks.before_run(prompt, self.cancel).await?;
+        messages.extend(input);
+        Ok(messages)
+    }
+
+    /// Each attempt lasts from an `agent_start` to an `agent_end`.
+    async fn attempt_until_done(&self, mut input: Vec<Message>, follow_ups: FollowUps) -> Ending {
+        if self.agent.prefix().can_write_anywhere() {
+            self.agent.changes.prepare();
         }
-        if agent.prefix().can_write_anywhere() {
-            agent.changes.prepare();
-        }
+        let events = &self.agent.events;
+        let mut attempts = Attempts::default();
         let ending = loop {
-            agent.emit(Event::AgentStart);
+            events.emit(Event::AgentStart);
             let mut messages = Vec::new();
-            let mut stop = self
-                .turns(std::mem::take(&mut input), follow_ups, &mut attempts, &mut messages)
+            let first_input = std::mem::take(&mut input);
+            let mut result = self
+                .run_turns(first_input, follow_ups, &mut attempts, &mut messages)
                 .await;
-            let mut retry = None;
-            if let Err(error) = &mut stop {
-                if error.fault == Fault::Transient && (self.make_room)(Pressure::Contention).await {
-                    attempts.backoff.extend();
-                }
-                retry = attempts.backoff.next(agent, error);
-            }
-            agent.emit(Event::AgentEnd {
+            let retry = match &mut result {
+                Ok(_) => None,
+                Err(error) => self.plan_retry(error, &mut attempts.backoff).await,
+            };
+            events.emit(Event::AgentEnd {
                 messages,
                 will_retry: retry.is_some(),
             });
-            let error = match stop {
+            let error = match result {
                 Ok(ending) => break ending,
                 Err(error) => error,
             };
-            let goes_on = match retry {
-                Some(retry) => {
-                    agent.emit(Event::AutoRetryStart(retry.clone()));
-                    agent.wait_for_retry(&retry, self.cancel).await
-                }
-                None if error.fault == Fault::Overflow && !std::mem::replace(&mut attempts.compacted, true) => {
-                    (self.make_room)(Pressure::Overflow).await
-                }
-                None => false,
-            };
-            if !goes_on {
-                break if self.cancel.is_cancelled() {
-                    Ending::ABORTED
-                } else {
-                    error.into()
-                };
+            if self.recover(&error, retry, &mut attempts).await {
+                self.omit_failed_reply();
+            } else if self.cancel.is_cancelled() {
+                break Ending::ABORTED;
+            } else {
+                break error.into();
             }
-            self.omit_failed_reply();
         };
-        if let attempt @ 1.. = attempts.backoff.attempts {
-            let final_error = ending.error.clone().or(Some("Retrying was aborted".into()));
-            agent.emit(Event::AutoRetryEnd {
+        if attempts.backoff.attempts > 0 {
+            let error = ending.error.as_deref().unwrap_or("Retrying was aborted");
+            events.emit(Event::AutoRetryEnd {
                 success: false,
-                attempt,
-                final_error,
+                attempt: attempts.backoff.attempts,
+                final_error: Some(error.into()),
             });
         }
         ending
     }
 
-    /// An error is the last request's, which may be worth another try.
-    async fn turns(
+    async fn plan_retry(&self, error: &mut ProviderError, backoff: &mut Backoff) -> Option<Retry> {
+        if error.fault == Fault::Transient && (self.make_room)(Pressure::Contention).await {
+            backoff.extend();
+        }
+        backoff.next(self.agent, error)
+    }
+
+    /// Waits for the retry, or makes room after an overflow. Says whether to try again.
+    async fn recover(&self, error: &ProviderError, retry: Option<Retry>, attempts: &mut Attempts) -> bool {
+        if let Some(retry) = retry {
+            self.agent.events.emit(Event::AutoRetryStart(retry.clone()));
+            return self.agent.retry_timer.wait(&retry, self.cancel).await;
+        }
+        if error.fault != Fault::Overflow || attempts.has_compacted {
+            return false;
+        }
+        attempts.has_compacted = true;
+        (self.make_room)(Pressure::Overflow).await
+    }
+
+    /// `added` gets every message that is recorded. An error is the last request's, which may be worth another try.
+    async fn run_turns(
         &self,
         mut input: Vec<Message>,
         follow_ups: FollowUps,
         attempts: &mut Attempts,
         added: &mut Vec<Arc<Message>>,
     ) -> Result<Ending, ProviderError> {
-        let (agent, mut after_tools) = (self.agent, false);
-        input.extend(agent.dequeue(Queue::Steer));
-        if input.is_empty() && attempts.backoff.attempts == 0 && !attempts.compacted {
-            input = agent.dequeue(Queue::FollowUp);
+        let agent = self.agent;
+        let is_repeat = attempts.backoff.attempts > 0 || attempts.has_compacted;
+        input.extend(self.dequeue(Queue::Steer));
+        if input.is_empty() && !is_repeat {
+            input = self.dequeue(Queue::FollowUp);
         }
+        let mut after_tools = false;
         loop {
-            agent.emit(Event::TurnStart);
-            input.extend(agent.take_notes());
-            added.extend(
-                input
-                    .drain(..)
-                    .map(|message| agent.record(message))
-                    .inspect(|message| agent.announce(message)),
-            );
+            agent.events.emit(Event::TurnStart);
+            input.extend(agent.queues.take_notes());
+            for message in input.drain(..) {
+                added.push(self.record_input(message));
+            }
             (self.make_room)(Pressure::BeforeRequest { after_tools }).await;
-            let Answer { reply, error } = self.ask().await;
-            let was_cut = reply.stop_reason == StopReason::Length;
-            let reply = agent.record(Message::Assistant(reply));
-            agent.emit(Event::MessageEnd { message: reply.clone() });
-            added.push(reply.clone());
-            if let Some(error) = error {
-                agent.emit(Event::TurnEnd {
-                    message: reply,
-                    tool_results: Vec::new(),
-                });
-                return Err(error);
-            }
-            attempts.compacted = false;
-            if let attempt @ 1.. = std::mem::take(&mut attempts.backoff).attempts {
-                agent.emit(Event::AutoRetryEnd {
-                    success: true,
-                    attempt,
-                    final_error: None,
-                });
-            }
-            let results = self.run_calls(&reply).await;
-            added.extend(results.iter().cloned());
-            after_tools = !results.is_empty();
-            let repetition = if agent.profile() == Profile::Disciplined {
-                attempts.repeats.observe(&reply, &results)
-            } else {
-                Repetition::Harmless
-            };
-            agent.emit(Event::TurnEnd {
-                message: reply,
-                tool_results: results,
-            });
+            let turn = self.take_turn(attempts, added).await?;
+            after_tools = turn.has_calls;
 
-            let has_more = after_tools
-                || agent.has_queued(Queue::Steer)
-                || (follow_ups == FollowUps::Take && agent.has_queued(Queue::FollowUp));
-            match repetition {
-                _ if self.cancel.is_cancelled() => return Ok(Ending::ABORTED),
-                _ if !has_more && was_cut => {
-                    return Ok(Ending::failed("The reply was cut off at the model's output limit"));
-                }
-                _ if !has_more => return Ok(Ending::COMPLETED),
+            if self.cancel.is_cancelled() {
+                return Ok(Ending::ABORTED);
+            }
+            let has_steering = agent.queues.has(Queue::Steer);
+            let has_follow_up = follow_ups == FollowUps::Take && agent.queues.has(Queue::FollowUp);
+            let has_more = turn.has_calls || has_steering || has_follow_up;
+            if !has_more && turn.was_cut {
+                return Ok(Ending::failed("The reply was cut off at the model's output limit"));
+            }
+            if !has_more {
+                return Ok(Ending::COMPLETED);
+            }
+            match turn.repetition {
                 Repetition::Stuck(why) => return Ok(Ending::failed(why)),
-                Repetition::Warn(warning) => input.push(Message::custom("rang.repeat-warning", warning, true)),
-                Repetition::Harmless => {}
+                Repetition::Suspected(warning) => input.push(Message::custom("rang.repeat-warning", warning, true)),
+                Repetition::None => {}
             }
             if let Some(limit) = agent.host.spending().limit_reached() {
                 return Ok(Fault::Limit.because(limit).into());
             }
-            let steering = agent.dequeue(Queue::Steer);
-            input.extend(if steering.is_empty() && !after_tools {
-                agent.dequeue(Queue::FollowUp)
-            } else {
-                steering
+            if has_steering {
+                input.extend(self.dequeue(Queue::Steer));
+            } else if !turn.has_calls {
+                input.extend(self.dequeue(Queue::FollowUp));
+            }
+        }
+    }
+
+    /// Asks the model, runs its calls, and sends `turn_end`.
+    async fn take_turn(&self, attempts: &mut Attempts, added: &mut Vec<Arc<Message>>) -> Result<Turn, ProviderError> {
+        let agent = self.agent;
+        let Answer { reply, error } = self.ask().await;
+        let message = agent.log.record(Message::Assistant(reply));
+        agent.events.emit(Event::MessageEnd {
+            message: message.clone(),
+        });
+        added.push(message.clone());
+        if let Some(error) = error {
+            let tool_results = Vec::new();
+            agent.events.emit(Event::TurnEnd { message, tool_results });
+            return Err(error);
+        }
+        self.end_retrying(attempts);
+
+        let reply = message.as_assistant().expect("it was recorded as a reply above");
+        let tool_results = self.run_calls(reply).await;
+        added.extend(tool_results.iter().cloned());
+        let turn = Turn {
+            has_calls: !tool_results.is_empty(),
+            was_cut: reply.stop_reason == StopReason::Length,
+            repetition: match agent.project().profile {
+                Profile::Disciplined => attempts.repeats.observe(reply, &tool_results),
+                Profile::Minimal => Repetition::None,
+            },
+        };
+        agent.events.emit(Event::TurnEnd { message, tool_results });
+        Ok(turn)
+    }
+
+    /// After a good reply, the next failure starts afresh.
+    fn end_retrying(&self, attempts: &mut Attempts) {
+        let attempt = attempts.backoff.attempts;
+        attempts.backoff = Backoff::default();
+        attempts.has_compacted = false;
+        if attempt > 0 {
+            self.agent.events.emit(Event::AutoRetryEnd {
+                success: true,
+                attempt,
+                final_error: None,
             });
         }
+    }
+
+    fn dequeue(&self, queue: Queue) -> Vec<Message> {
+        let switches = self.agent.switches.get();
+        let mode = match queue {
+            Queue::Steer => switches.steering_mode,
+            Queue::FollowUp => switches.follow_up_mode,
+        };
+        self.agent.queues.take(queue, mode)
+    }
+
+    fn record_input(&self, message: Message) -> Arc<Message> {
+        if matches!(message, Message::User(_))
+            && let Some((_, path)) = skill_named_in(&message.text())
+        {
+            self.agent.tools.note_reading(path);
+        }
+        let message = self.agent.log.record(message);
+        self.agent.log.announce(&message);
+        message
     }
 
     /// Sends the next request, and streams its reply to the clients.
     async fn ask(&self) -> Answer {
         let agent = self.agent;
-        let hooked = agent.hook_context(self.cancel).await;
-        let pending = agent
-            .selection()
-            .model
-            .as_deref()
-            .map(pending_reply)
-            .unwrap_or_default();
-        agent.emit(Event::MessageStart {
+        let hooked = agent.hooks.on_context(&agent.log, self.cancel).await;
+        let pending = match agent.selector.current().model {
+            Some(model) => pending_reply(&model),
+            None => AssistantMessage::default(),
+        };
+        agent.events.emit(Event::MessageStart {
             message: Arc::new(Message::Assistant(pending.clone())),
         });
         let request = match self.next_request(hooked) {
@@ -294,7 +377,7 @@ impl<'a> Run<'a> {
         answer
     }
 
-    fn next_request(&self, hooked: Result<(), String>) -> Result<Request, String> {
+    fn next_request(&self, hooked: Result<(), Blocked>) -> Result<Request, String> {
         // Nothing is sent while the log cannot be written, since the log is the truth.
         self.agent.session_mut().flush().map_err(|failure| failure.message)?;
         // A hook that was aborted has blocked nothing. The request reports the abort.
@@ -309,7 +392,7 @@ impl<'a> Run<'a> {
         let has_begun = Cell::new(false);
         let on_delta = |assistant_message_event, usage: &Usage| {
             has_begun.set(true);
-            self.agent.emit(Event::MessageUpdate {
+            self.agent.events.emit(Event::MessageUpdate {
                 usage: *usage,
                 assistant_message_event,
             });
@@ -338,7 +421,7 @@ impl<'a> Run<'a> {
         };
         let entry = session.append(&edit);
         drop(session);
-        self.agent.announce_entry(entry);
+        self.agent.log.announce_entry(entry);
     }
 }
 

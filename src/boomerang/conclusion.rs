@@ -43,24 +43,29 @@ pub(super) fn conclude(agent: &Agent, state: &State, progress: &mut Progress, mu
     };
     if end.is_last {
         agent.pins.take();
-        let had_switched = agent.borrow_selection(None);
-        agent.log_selection(had_switched);
+        let had_switched = agent.selector.set_override(None);
+        if had_switched {
+            agent.selector.log_again(&mut agent.session_mut());
+        }
+        agent.log_choices();
     } else {
         // This goes in the same write as the handoff, so that no kill can come between the two.
         progress.begin_next_pass(&mut agent.session_mut());
     }
-    agent.save();
+    agent.log.save();
     if let Some(pass) = pass
         && !end.is_unfinished
     {
-        agent.notify(NoticeLevel::Info, format!("Rethrow {pass} summarized"));
+        agent
+            .events
+            .notify(NoticeLevel::Info, format!("Rethrow {pass} summarized"));
     }
     if !end.is_last {
         return None;
     }
 
     state.end_task(&progress.task_id);
-    agent.emit(Event::BoomerangEnd {
+    agent.events.emit(Event::BoomerangEnd {
         task_id: progress.task_id.clone(),
         status,
         handoff: handoff_for_client(summary, progress, &turns, report),
@@ -108,13 +113,21 @@ fn handoff_for_client(summary: String, progress: &Progress, turns: &Turns, last_
 
 fn notify_of_end(agent: &Agent, status: TaskStatus, pass: Option<PassNumber>, ending: &Ending) {
     match (status, pass) {
-        (TaskStatus::Completed, Some(pass)) => agent.notify(NoticeLevel::Info, format!("Rethrow complete: {pass}")),
-        (TaskStatus::Completed, None) => agent.notify(NoticeLevel::Info, "Boomerang complete. Context summarized."),
-        (TaskStatus::Cancelled, _) => agent.notify(NoticeLevel::Info, "Boomerang cancelled"),
-        (TaskStatus::Aborted, _) => agent.notify(NoticeLevel::Warning, "Boomerang aborted. Context summarized."),
+        (TaskStatus::Completed, Some(pass)) => agent
+            .events
+            .notify(NoticeLevel::Info, format!("Rethrow complete: {pass}")),
+        (TaskStatus::Completed, None) => agent
+            .events
+            .notify(NoticeLevel::Info, "Boomerang complete. Context summarized."),
+        (TaskStatus::Cancelled, _) => agent.events.notify(NoticeLevel::Info, "Boomerang cancelled"),
+        (TaskStatus::Aborted, _) => agent
+            .events
+            .notify(NoticeLevel::Warning, "Boomerang aborted. Context summarized."),
         (TaskStatus::Failed, _) => {
             let reason = ending.error.as_deref().unwrap_or_default();
-            agent.notify(NoticeLevel::Error, format!("Boomerang failed: {reason}"));
+            agent
+                .events
+                .notify(NoticeLevel::Error, format!("Boomerang failed: {reason}"));
         }
     }
 }

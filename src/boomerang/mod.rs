@@ -28,6 +28,7 @@ mod turns;
 use std::rc::Rc;
 
 use anchor::Anchor;
+use grammar::Control;
 pub use history::copy_task_ending;
 pub use plan::Plan;
 use progress::Progress;
@@ -36,6 +37,7 @@ pub use task::Task;
 use tool::AgentTool;
 
 use crate::agent::{Agent, Ending, Run};
+use crate::protocol::command::AnchorAction;
 use crate::protocol::reply::BoomerangState;
 use crate::protocol::{ErrorCode, Failure, NoticeLevel};
 
@@ -50,7 +52,7 @@ impl Boomerang {
     pub fn new(agent: Rc<Agent>) -> Self {
         let state = Rc::new(State::default());
         let tool = Rc::new(AgentTool::load(&agent, state.clone()));
-        agent.add_tool(tool.clone());
+        agent.tools.add(tool.clone());
         Self { agent, state, tool }
     }
 
@@ -79,16 +81,16 @@ impl Boomerang {
     }
 
     /// Setting the anchor also empties its list of handoffs.
-    pub fn set_anchor(&self, is_set: bool) -> Result<(), Failure> {
+    fn set_anchor(&self, is_set: bool) -> Result<(), Failure> {
         let unfinished = history::unfinished(&self.agent.session());
         // Among the turns of a killed task, the change would be dropped with them.
         if unfinished.is_some_and(|task| !task.has_handoff) {
             let advice = "A task was interrupted. Use /boomerang-resume or /boomerang-cancel first.";
             return Err(ErrorCode::Busy.because(advice));
         }
-        self.agent.log_selection(false);
+        self.agent.log_choices();
         anchor::set(&mut self.agent.session_mut(), is_set);
-        self.agent.save();
+        self.agent.log.save();
         self.state.show_idle_status(&self.agent);
         Ok(())
     }
@@ -105,9 +107,17 @@ impl Boomerang {
         self.state.auto.get()
     }
 
-    /// `guidance` is empty to clear it. Both are saved for later sessions.
-    pub fn configure_tool(&self, enabled: Option<bool>, guidance: Option<&str>) {
-        self.tool.configure(&self.agent, enabled, guidance);
+    /// A change of the tool or of its guidance is saved for later sessions.
+    pub async fn control(&self, control: Control) -> Result<(), Failure> {
+        match control {
+            Control::Anchor(AnchorAction::Show) | Control::Auto(None) => {}
+            Control::Anchor(action) => self.set_anchor(action == AnchorAction::Set)?,
+            Control::Auto(Some(armed)) => self.set_auto(armed),
+            Control::ToggleAuto => self.set_auto(!self.is_auto()),
+            Control::Tool { enabled, guidance } => self.tool.configure(&self.agent, enabled, guidance.as_deref()).await,
+            Control::Guidance(text) => self.tool.configure(&self.agent, None, text.as_deref()).await,
+        }
+        Ok(())
     }
 
     /// Checks all that can be checked before anything runs.
@@ -165,8 +175,8 @@ impl Boomerang {
             None if had_requests => {}
             None => return Err(ErrorCode::NothingToDo.because("No boomerang active")),
         }
-        self.agent.save();
-        self.agent.notify(NoticeLevel::Info, "Boomerang cancelled");
+        self.agent.log.save();
+        self.agent.events.notify(NoticeLevel::Info, "Boomerang cancelled");
         Ok(false)
     }
 }

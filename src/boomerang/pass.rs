@@ -80,7 +80,7 @@ async fn run_steps(run: &Run<'_>, task: &mut Task, report: &LiveReport) -> Endin
         task.progress.steps_done += 1;
         update_report(agent, &mut task.progress, report).await;
         task.progress.save(&mut agent.session_mut());
-        agent.save();
+        agent.log.save();
     }
     Ending::COMPLETED
 }
@@ -113,7 +113,7 @@ fn announce_step(agent: &Agent, progress: &Progress) {
     let passes = progress.plan.passes();
     let step = progress.steps_done as u32 + 1;
     let steps = progress.plan.steps.len() as u32;
-    agent.emit(Event::BoomerangProgress {
+    agent.events.emit(Event::BoomerangProgress {
         task_id: progress.task_id.clone(),
         pass,
         passes,
@@ -141,7 +141,7 @@ async fn check(run: &Run<'_>, task: &mut Task) -> PassEnd {
     if let Some(command) = &progress.plan.verify {
         let seconds = agent.project().config.settings.boomerang.verify_timeout_seconds;
         let timeout = Duration::from_secs(seconds.into());
-        let output = agent.run_check("verify", command, timeout, run.cancel).await;
+        let output = run.run_check("verify", command, timeout).await;
         if run.cancel.is_cancelled() {
             return PassEnd::stopped(Ending::ABORTED);
         }

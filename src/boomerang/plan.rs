@@ -141,3 +141,44 @@ fn template_step(name: &str, args: Vec<String>) -> Step {
 fn invalid(message: &str) -> Failure {
     ErrorCode::InvalidTask.because(message)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    const KNOWN_ERRORS: [&str; 4] = [
+        "Usage: /boomerang",
+        "Invalid chain syntax",
+        "requires a command",
+        "requires a count",
+    ];
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn flags_leave_the_text_as_it_was(
+            head in "[a-c][a-c \t\n$é/>]{0,12}[a-c]",
+            tail in "[a-c \t\n$é/>]{0,12}[a-c]",
+            count in 1..=999u32,
+            flag in prop::sample::select(&["--rethrow ", "--loop ", "--loop="][..]),
+        ) {
+            let plan = Plan::parse(&format!("--fresh {head} {flag}{count} {tail} --verify 'a  b'")).unwrap();
+            prop_assert_eq!(plan.steps[0].text.clone(), Some(format!("{head} {tail}")));
+            prop_assert_eq!((plan.rethrow, plan.fresh, plan.verify), (Some(count), Some(true), Some("a  b".into())));
+        }
+
+        #[test]
+        fn any_words_give_a_runnable_plan_or_a_known_error(words in prop::collection::vec(
+            "/t|/|->|--|--rethrow|--loop|--loop=|--verify|--fresh|2|0|\"|'|é|\n", 0..8,
+        )) {
+            match Plan::parse(&words.join(" ")) {
+                Ok(plan) => prop_assert!(!plan.steps.is_empty() && (1..=999).contains(&plan.passes())),
+                Err(error) => prop_assert!(KNOWN_ERRORS.iter().any(|part| error.message.contains(part))),
+            }
+        }
+    }
+}

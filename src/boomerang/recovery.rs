@@ -5,11 +5,11 @@ use super::history::{self, LatestTask, Unfinished};
 use super::pass::PassEnd;
 use super::progress::Progress;
 use super::state::State;
-use crate::agent::effects::past_calls;
 use crate::agent::{Ending, Run};
 use crate::changes::Report;
 use crate::session::EntryRef;
 use crate::session::entry::Stamped;
+use crate::tools::effects::past_calls;
 
 /// Gives a killed task its handoff, or tells the model that a revisited one is over.
 pub(super) async fn close_open_task(run: &Run<'_>, state: &State) {

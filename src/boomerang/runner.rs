@@ -57,7 +57,7 @@ async fn begin_branch(run: &Run<'_>, state: &State, progress: &mut Progress) {
     let agent = run.agent;
     recovery::close_open_task(run, state).await;
     agent.session_mut().answer_open_calls();
-    agent.log_selection(false);
+    agent.log_choices();
     if progress.plan.fresh != Some(true) {
         (run.make_room)(Pressure::BeforeTask).await;
     }
@@ -68,7 +68,7 @@ async fn begin_branch(run: &Run<'_>, state: &State, progress: &mut Progress) {
 }
 
 fn announce_start(agent: &Agent, progress: &Progress) {
-    agent.emit(Event::BoomerangStart {
+    agent.events.emit(Event::BoomerangStart {
         task_id: progress.task_id.clone(),
         task: progress.plan.label(),
     });

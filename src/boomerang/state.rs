@@ -68,7 +68,7 @@ impl State {
 
 /// `None` removes the status.
 pub(super) fn show_status(agent: &Agent, text: Option<String>) {
-    agent.show(UiRequest::SetStatus {
+    agent.events.show(UiRequest::SetStatus {
         status_key: "boomerang".into(),
         status_text: text,
     });

@@ -1,7 +1,8 @@
 //! One step of a task: its model, its skill, and the messages that start it.
 
 use super::progress::Progress;
-use crate::agent::{Agent, OutputSchema, Selection};
+use crate::agent::{Agent, OutputSchema};
+use crate::project::Selection;
 use crate::protocol::{Block, ErrorCode, Failure, Message, Model, NoticeLevel, Step, ThinkingLevel};
 
 /// The message just before each step's prompt.
@@ -72,13 +73,13 @@ impl Loaded {
         {
             progress.used.models.push(model.id.clone());
         }
-        let own = agent.chosen_selection();
+        let own = agent.selector.chosen();
         let differs = model.is_some() || progress.used.thinking.is_some();
         let selection = Selection {
             model: model.or(own.model),
             wanted: progress.used.thinking.unwrap_or(own.wanted),
         };
-        agent.borrow_selection(differs.then_some(selection));
+        agent.selector.set_override(differs.then_some(selection));
         Ok(())
     }
 
@@ -93,7 +94,7 @@ impl Loaded {
                     progress.used.skills.retain(|known| *known != name);
                     progress.used.skills.push(name);
                 }
-                Err(failure) => agent.notify(NoticeLevel::Warning, failure.message),
+                Err(failure) => agent.events.notify(NoticeLevel::Warning, failure.message),
             }
         }
         let is_last_step = progress.steps_done + 1 == progress.plan.steps.len();

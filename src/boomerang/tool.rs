@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
@@ -13,11 +13,11 @@ use super::mark::{self, MarkedWork};
 use super::plan::Plan;
 use super::state::State;
 use super::step::Loaded;
-use crate::agent::{Agent, Invocation, Tool};
+use crate::agent::Agent;
 use crate::changes::LiveReport;
-use crate::config::{Findings, files};
+use crate::config::{Findings, Profile, files};
 use crate::protocol::{ToolOutput, ToolSpec};
-use crate::tools;
+use crate::tools::{self, Outcome, Tool, ToolContext, ToolKind, ToolSettings};
 
 /// `boomerang.json`, which pi-boomerang shares.
 #[derive(Default, Deserialize)]
@@ -30,6 +30,8 @@ pub(super) struct Settings {
 #[derive(Default)]
 pub(super) struct AgentTool {
     pub settings: RefCell<Settings>,
+    /// The agent owns this tool.
+    agent: Weak<Agent>,
     state: Rc<State>,
     /// The task that starts when this turn has ended.
     queued: RefCell<Option<Plan>>,
@@ -49,7 +51,7 @@ fn settings_path(agent: &Agent) -> PathBuf {
 }
 
 impl AgentTool {
-    pub fn load(agent: &Agent, state: Rc<State>) -> Self {
+    pub fn load(agent: &Rc<Agent>, state: Rc<State>) -> Self {
         let path = settings_path(agent);
         let mut findings = Findings::default();
         let mut values = findings.read_object(&path).into();
@@ -59,13 +61,14 @@ impl AgentTool {
         }
         Self {
             settings: RefCell::new(settings),
+            agent: Rc::downgrade(agent),
             state,
             ..Self::default()
         }
     }
 
     /// `None` leaves a setting as it is.
-    pub fn configure(&self, agent: &Agent, enabled: Option<bool>, guidance: Option<&str>) {
+    pub async fn configure(&self, agent: &Agent, enabled: Option<bool>, guidance: Option<&str>) {
         let mut changes = serde_json::Map::new();
         if let Some(enabled) = enabled {
             self.settings.borrow_mut().tool_enabled = enabled;
@@ -79,8 +82,8 @@ impl AgentTool {
         if changes.is_empty() {
             return;
         }
-        agent.prefix_changed();
-        if let Err(failure) = files::update_object(&settings_path(agent), |file| file.extend(changes)) {
+        agent.tools.mark_changed();
+        if let Err(failure) = files::update_object(settings_path(agent), |file| file.extend(changes)).await {
             agent
                 .host
                 .warn(&format!("{failure}; the change holds for this session only"));
@@ -113,7 +116,7 @@ impl AgentTool {
         let had_mark = mark::current(&agent.session()).is_some();
         if had_mark {
             mark::clear(&mut agent.session_mut());
-            agent.save();
+            agent.log.save();
         }
         self.since_mark.take();
         self.drop_requests();
@@ -161,7 +164,7 @@ impl AgentTool {
 }
 
 impl Tool for AgentTool {
-    fn spec(&self, _: &Agent) -> ToolSpec {
+    fn spec(&self, _: &ToolSettings) -> ToolSpec {
         let description = "Keep long work out of the context. With a task: it runs by itself after this turn, and only a \
                            short handoff comes back. Without: the first call marks this point, and the second replaces \
                            everything since with a handoff.";
@@ -172,26 +175,26 @@ impl Tool for AgentTool {
         }
     }
 
-    fn is_default(&self, _: &Agent) -> bool {
+    fn kind(&self) -> ToolKind {
+        ToolKind::Internal
+    }
+
+    fn is_default(&self, _: Profile) -> bool {
         self.settings.borrow().tool_enabled
     }
 
     fn guidance(&self) -> Option<String> {
-        self.settings
-            .borrow()
-            .tool_guidance
-            .as_ref()
-            .map(|guidance| format!("On the boomerang tool, outside a task: {guidance}"))
+        let settings = self.settings.borrow();
+        let guidance = settings.tool_guidance.as_ref()?;
+        Some(format!("On the boomerang tool, outside a task: {guidance}"))
     }
 
-    fn run<'a>(
-        &'a self,
-        Invocation { agent, call, .. }: Invocation<'a>,
-    ) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
+    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, Outcome> {
         async move {
-            self.call(agent, tools::parse_arguments::<Args>(&call.arguments)?.task)
-                .await
-                .map(ToolOutput::text)
+            let args: Args = tools::parse_arguments(&context.call.arguments)?;
+            let agent = self.agent.upgrade().ok_or("The session is closing")?;
+            let text = self.call(&agent, args.task).await?;
+            Ok(ToolOutput::text(text))
         }
         .boxed_local()
     }

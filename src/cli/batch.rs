@@ -17,7 +17,7 @@ pub(super) async fn run(env: Environment, options: Options, flags: &Flags) -> Re
 
 async fn run_commands(driver: &mut Driver) -> Status {
     let mut commands = stdio::read_commands();
-    let stop = driver.engine.stop.clone();
+    let stop = driver.output.stop.clone();
     let mut count = 0;
     while let Some(command) = stop.run_until_cancelled(commands.recv()).await.flatten() {
         count += 1;

@@ -28,7 +28,7 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
     host.hold_warnings();
     let conversation = server::open_first(&host, &flags.start()).await?;
     let agent = &conversation.agent;
-    let loaded = conversation.loaded();
+    let loaded = conversation.loaded().await;
 
     let mut report = Report::new();
     report.field("Agent folder", host.env.agent_dir.display());
@@ -71,7 +71,7 @@ fn add_session_fields(report: &mut Report, agent: &Agent) {
     report.field("Working folder", format!("{} ({trust})", project.config.cwd.display()));
 
     let model = match agent.model() {
-        Ok(model) => format!("{model}, thinking {}", agent.selection().thinking().name()),
+        Ok(model) => format!("{model}, thinking {}", agent.selector.current().thinking().name()),
         Err(_) => "none".into(),
     };
     report.field("Model", model);

@@ -1,70 +1,84 @@
-//! A client inside the process, which sends one command at a time and waits until it has settled.
+//! Drives the server for the modes that send one command at a time, and wait until its work has ended.
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
-use tokio::sync::mpsc;
+use serde_json::Value;
 use tokio::task::JoinHandle;
 
-use super::console::tell;
-use super::engine::Engine;
+use super::finished::{Finished, waits_for_person};
 use super::flags::Flags;
+use super::serving::{self, Output};
 use super::status::Status;
 use crate::config::{Environment, Options};
-use crate::host::Sink;
+use crate::host::{Input, Sink};
 use crate::protocol::command::Params;
 use crate::protocol::reply::{Accepted, Disposition};
-use crate::protocol::ticket::{Column, TicketCard, TicketState};
-use crate::protocol::{Command, ErrorCode, Event, Failure, Outcome, Record, Request, Response, Settled};
-use crate::server::{Input, Writer};
+use crate::protocol::ticket::{Column, TicketCard};
+use crate::protocol::{BashResult, Command, ErrorCode, Event, Failure, Outcome, Record, Request, Settled};
+use crate::runtime::client::{Client, ClientSink};
+use crate::server::Writer;
 
 pub(super) struct Driver {
-    pub engine: Engine,
-    inputs: mpsc::Sender<Input>,
-    milestones: mpsc::UnboundedReceiver<Milestone>,
+    pub output: Output,
+    client: Client,
     server: JoinHandle<()>,
     /// The ids of the tickets that were last seen waiting for a person.
     waiting_tickets: HashSet<String>,
 }
 
-enum Milestone {
-    Answered(Response),
-    Settled(Settled),
-    /// A ticket is done, or needs a person.
-    Rested(Box<TicketCard>),
+/// What decides how a command went, once its response has reported success.
+#[derive(Clone, Copy)]
+enum Completion {
+    Nothing,
+    /// A run, if the response says that one has started.
+    PerhapsRun,
+    Run,
+    ExitCode,
+    /// The ticket works until it is done, or needs a person.
+    TicketWork,
+    TicketEnd,
 }
 
-/// How one command went.
-pub(super) struct Finished(pub Result<Option<Settled>, Failure>);
+impl Completion {
+    fn of(command: &Command) -> Self {
+        match command {
+            Command::Prompt(_) => Self::PerhapsRun,
+            Command::Boomerang(_) | Command::BoomerangResume(_) => Self::Run,
+            Command::Bash(_) => Self::ExitCode,
+            Command::TicketCreate(_)
+            | Command::TicketAnswer(_)
+            | Command::TicketApprove(_)
+            | Command::TicketReject(_)
+            | Command::TicketEdit(_)
+            | Command::TicketRetry(_) => Self::TicketWork,
+            Command::TicketCancel(_) => Self::TicketEnd,
+            _ => Self::Nothing,
+        }
+    }
+}
 
-struct Tap<F> {
+/// Sends records to stdout, and those that end a wait to the driver too.
+struct Splitter<F> {
     writer: Rc<Writer>,
+    driver: ClientSink,
     /// Sees each record, and says whether it goes to stdout.
     watch: F,
-    milestones: mpsc::UnboundedSender<Milestone>,
 }
 
-impl<F: Fn(&Record) -> bool> Sink for Tap<F> {
+impl<F: Fn(&Record) -> bool> Sink for Splitter<F> {
     fn send(&self, record: Record) {
-        let milestone = match &record {
-            Record::Response(response) => Some(Milestone::Answered(response.clone())),
-            Record::Event {
-                event: Event::AgentSettled(settled),
-                ..
-            } => Some(Milestone::Settled(settled.clone())),
-            Record::Event {
-                event: Event::TicketUpdate(card),
-                ..
-            } if card.column != Column::InProgress => Some(Milestone::Rested(card.clone().into())),
-            _ => None,
+        let ends_a_wait = match &record {
+            Record::Event { event, .. } => matches!(event, Event::AgentSettled(_) | Event::TicketUpdate(_)),
+            Record::Response(_) => true,
+            Record::Header(_) => false,
         };
+        if ends_a_wait {
+            self.driver.send(record.clone());
+        }
         if (self.watch)(&record) {
             self.writer.send(record);
-        }
-        // The driver stops listening only when it has no more commands.
-        if let Some(milestone) = milestone {
-            let _ = self.milestones.send(milestone);
         }
     }
 
@@ -80,114 +94,92 @@ impl<F: Fn(&Record) -> bool> Sink for Tap<F> {
 impl Driver {
     pub async fn start(
         env: Environment,
-        options: Options,
+        mut options: Options,
         flags: &Flags,
         watch: impl Fn(&Record) -> bool + 'static,
     ) -> Result<Self, Failure> {
-        let ((inputs, commands), (sender, milestones)) = (mpsc::channel(1), mpsc::unbounded_channel());
-        let tap = |writer| {
-            Rc::new(Tap {
-                writer,
-                watch,
-                milestones: sender,
-            }) as Rc<dyn Sink>
-        };
-        let (engine, server) = Engine::start(
-            env,
-            Options {
-                unattended: true,
-                ..options
-            },
-            flags,
-            tap,
-        )
-        .await?;
+        options.unattended = true;
+        let (client, server_end) = Client::new();
+        let driver = server_end.sink;
+        let split = |writer| Rc::new(Splitter { writer, driver, watch }) as Rc<dyn Sink>;
+        let (server, output) = serving::start(env, options, flags, split).await?;
         Ok(Self {
-            engine,
-            inputs,
-            milestones,
-            server: tokio::task::spawn_local(server.serve(commands)),
+            output,
+            client,
+            server: tokio::task::spawn_local(server.serve(server_end.inputs)),
             waiting_tickets: HashSet::new(),
         })
     }
 
     pub async fn run(&mut self, input: Input) -> Finished {
-        let command = input.as_ref().ok().map(|request| &request.command);
-        if command.is_some_and(Command::is_answer) {
-            return Finished(Ok(None));
+        let stop = self.output.stop.clone();
+        match stop.run_until_cancelled(self.run_to_end(input)).await {
+            Some(Ok(finished)) => finished,
+            Some(Err(failure)) if !stop.is_cancelled() => Finished::Failed(failure),
+            Some(Err(_)) | None => Finished::Settled(Settled::new(Outcome::Aborted, None)),
         }
-        let (starts_task, is_bash) = (
-            matches!(command, Some(Command::Boomerang(_) | Command::BoomerangResume(_))),
-            matches!(command, Some(Command::Bash(_))),
-        );
-        let cancels_ticket = matches!(command, Some(Command::TicketCancel(_)));
-        let stop = self.engine.stop.clone();
-        let exchange = async {
-            self.inputs.send(input).await.ok()?;
-            let mut is_working = false;
-            loop {
-                match self.milestones.recv().await? {
-                    Milestone::Settled(settled) if is_working => return Some(Ok(Some(settled))),
-                    Milestone::Settled(_) | Milestone::Rested(_) => {}
-                    Milestone::Answered(response) if let Ok(card) = response.result::<TicketCard>() => {
-                        let card = self.follow(card).await?;
-                        if cancels_ticket {
-                            return Some(Ok(None));
-                        }
-                        return Some(Finished::of_ticket(&card).0);
-                    }
-                    Milestone::Answered(response) => match response.result::<Option<serde_json::Value>>() {
-                        Err(failure) => return Some(Err(failure)),
-                        Ok(Some(data)) if is_bash && data["exitCode"] != 0 => {
-                            return Some(Err(ErrorCode::IoError
-                                .because(format!("The bash command exited with code {}", data["exitCode"]))));
-                        }
-                        Ok(_)
-                            if starts_task
-                                || response
-                                    .result()
-                                    .is_ok_and(|accepted: Accepted| accepted.disposition == Disposition::Started) =>
-                        {
-                            is_working = true
-                        }
-                        Ok(_) => return Some(Ok(None)),
-                    },
-                }
-            }
+    }
+
+    async fn run_to_end(&mut self, input: Input) -> Result<Finished, Failure> {
+        let completion = match &input {
+            // Nobody has been asked anything, and an answer gets no response.
+            Ok(request) if request.command.is_answer() => return Ok(Finished::Done),
+            Ok(request) => Completion::of(&request.command),
+            Err(_) => Completion::Nothing,
         };
-        Finished(
-            stop.run_until_cancelled(exchange)
-                .await
-                .flatten()
-                .unwrap_or(Ok(Some(Settled::new(Outcome::Aborted, None)))),
-        )
+        let response = self.client.exchange(input).await?;
+        response.result::<Option<Value>>()?;
+        let session_id = response.session_id.as_deref();
+        match completion {
+            Completion::Nothing => Ok(Finished::Done),
+            Completion::PerhapsRun if response.result::<Accepted>()?.disposition != Disposition::Started => {
+                Ok(Finished::Done)
+            }
+            Completion::PerhapsRun | Completion::Run => {
+                let settled = self.client.until_settled(session_id, |_| {}).await?;
+                Ok(Finished::Settled(settled))
+            }
+            Completion::ExitCode => Ok(Finished::of_bash(&response.result::<BashResult>()?)),
+            Completion::TicketWork => {
+                let card = self.follow(response.result()?).await.ok_or_else(aborted)?;
+                Ok(Finished::of_ticket(&card))
+            }
+            Completion::TicketEnd => {
+                self.follow(response.result()?).await.ok_or_else(aborted)?;
+                Ok(Finished::Done)
+            }
+        }
     }
 
     /// For a command that starts no run.
     pub async fn call<P: Params>(&mut self, params: P) -> Result<P::Reply, Failure> {
-        let ended = || ErrorCode::Aborted.because("aborted");
-        self.inputs.send(Ok(Request::new(params))).await.map_err(|_| ended())?;
-        loop {
-            if let Milestone::Answered(response) = self.next().await.ok_or_else(ended)? {
-                return response.result();
-            }
+        let exchange = self.client.exchange(Ok(Request::new(params)));
+        match self.output.stop.run_until_cancelled(exchange).await {
+            Some(response) => response?.result(),
+            None => Err(aborted()),
         }
     }
 
-    /// Waits until a ticket rests. `None` if the process is stopped first.
+    /// Waits until a ticket is done or needs a person. `None` if the process is stopped first.
     pub async fn follow(&mut self, card: TicketCard) -> Option<TicketCard> {
         loop {
-            match self.next().await? {
-                Milestone::Rested(rested) if rested.ticket_id == card.ticket_id => {
-                    if waits_for_person(&rested) {
-                        self.waiting_tickets.insert(card.ticket_id);
-                    } else {
-                        self.waiting_tickets.remove(&card.ticket_id);
-                    }
-                    return Some(*rested);
-                }
-                _ => {}
+            let record = self.output.stop.run_until_cancelled(self.client.next()).await??;
+            let Record::Event {
+                event: Event::TicketUpdate(update),
+                ..
+            } = record
+            else {
+                continue;
+            };
+            if update.ticket_id != card.ticket_id || update.column == Column::InProgress {
+                continue;
             }
+            if waits_for_person(&update) {
+                self.waiting_tickets.insert(card.ticket_id);
+            } else {
+                self.waiting_tickets.remove(&card.ticket_id);
+            }
+            return Some(update);
         }
     }
 
@@ -195,73 +187,16 @@ impl Driver {
         !self.waiting_tickets.is_empty()
     }
 
-    async fn next(&mut self) -> Option<Milestone> {
-        self.engine
-            .stop
-            .run_until_cancelled(self.milestones.recv())
-            .await
-            .flatten()
-    }
-
     /// Waits until every session is saved, and returns the exit status.
     pub async fn finish(self, status: Status) -> i32 {
-        drop(self.inputs);
-        let status = if self.server.await.is_ok() {
-            status
-        } else {
-            Status::Failed
-        };
-        self.engine.finish(status).await
+        drop(self.client);
+        match self.server.await {
+            Ok(()) => self.output.finish(status).await,
+            Err(_) => self.output.finish(Status::Failed).await,
+        }
     }
 }
 
-pub(super) fn waits_for_person(card: &TicketCard) -> bool {
-    card.column == Column::NeedsInput && card.state != TicketState::Blocked
-}
-
-impl Finished {
-    /// A ticket that waits for an answer or an approval has not failed, so a batch can go on to give it.
-    pub fn of_ticket(card: &TicketCard) -> Self {
-        if card.state == TicketState::Done || waits_for_person(card) {
-            return Self(Ok(None));
-        }
-        let reason = card.reason.clone().unwrap_or("The ticket is not done".into());
-        let code = if card.reason_code == Some(ErrorCode::LimitReached) {
-            ErrorCode::LimitReached
-        } else {
-            ErrorCode::Blocked
-        };
-        Self(Err(code.because(reason)))
-    }
-
-    pub fn status(&self) -> Status {
-        self.verdict().0
-    }
-
-    /// Says on stderr what went wrong, if anything did.
-    pub fn report(&self) -> Status {
-        let (status, problem) = self.verdict();
-        problem
-            .into_iter()
-            .for_each(|problem| tell(&format!("rang: {problem}")));
-        status
-    }
-
-    fn verdict(&self) -> (Status, Option<&str>) {
-        match &self.0 {
-            Ok(None) => (Status::Done, None),
-            Ok(Some(settled)) => (
-                settled.outcome.into(),
-                settled.error.as_deref().or(settled.aborted.then_some("aborted")),
-            ),
-            Err(failure) => (
-                if failure.code == ErrorCode::LimitReached {
-                    Status::Limit
-                } else {
-                    Status::Failed
-                },
-                Some(&*failure.message),
-            ),
-        }
-    }
+fn aborted() -> Failure {
+    ErrorCode::Aborted.because("aborted")
 }

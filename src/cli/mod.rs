@@ -8,8 +8,8 @@ mod console;
 mod demo;
 mod doctor;
 mod driver;
-mod engine;
 mod event_log;
+mod finished;
 mod flags;
 mod inputs;
 mod list_models;
@@ -17,6 +17,8 @@ mod one_shot;
 mod packages;
 mod progress;
 mod prompts;
+mod serving;
+mod signals;
 mod startup;
 mod status;
 mod stream_flags;
@@ -28,7 +30,6 @@ use std::path::Path;
 use args::{Action, Cli, Mode};
 use clap::CommandFactory;
 use console::{print, tell};
-use engine::Engine;
 use flags::Flags;
 use secrecy::ExposeSecret;
 use status::{Status, bad_usage};
@@ -90,7 +91,7 @@ async fn run_subcommand(action: Action, flags: &Flags) -> Result<i32, Failure> {
         Action::Schema { write: Some(folder) } => write_schemas(&folder)?,
         Action::Completions { shell } => print_completions(shell)?,
         Action::Install { source } => packages::install(&startup::environment(flags)?, &source).await?,
-        Action::Remove { source } => packages::remove(&startup::environment(flags)?, &source)?,
+        Action::Remove { source } => packages::remove(&startup::environment(flags)?, &source).await?,
         Action::List => packages::list(&startup::environment(flags)?)?,
     }
     Ok(Status::Done.code())
@@ -149,7 +150,7 @@ async fn serve_rpc(env: Environment, options: Options, flags: &Flags) -> Result<
         tell(HINT);
     }
     let commands = stdio::read_commands();
-    let (engine, server) = Engine::start(env, options, flags, |writer| writer).await?;
+    let (server, output) = serving::start(env, options, flags, |writer| writer).await?;
     server.serve(commands).await;
-    Ok(engine.finish(Status::Done).await)
+    Ok(output.finish(Status::Done).await)
 }

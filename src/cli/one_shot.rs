@@ -5,7 +5,8 @@ use std::io::{self, IsTerminal};
 use std::rc::Rc;
 
 use super::args::{Cli, Mode};
-use super::driver::{Driver, Finished};
+use super::driver::Driver;
+use super::finished::Finished;
 use super::status::{Status, bad_usage};
 use super::{progress, prompts};
 use crate::config::{Environment, Options};
@@ -36,7 +37,7 @@ pub(super) async fn run(env: Environment, options: Options, cli: &Cli) -> Result
     };
     let mut driver = Driver::start(env, options, &cli.flags, move |record| watcher.watch(record)).await?;
     if prints_json {
-        driver.engine.writer.send(Record::Header(driver.engine.header.clone()));
+        driver.output.writer.send(Record::Header(driver.output.header.clone()));
     }
     let status = run_prompts(&mut driver, prompts, &answer).await;
     if !prints_json && status == Status::Done {
@@ -65,7 +66,7 @@ async fn run_prompts(driver: &mut Driver, prompts: Vec<Prompt>, answer: &Answer)
         answer.set(String::new());
         let finished = driver.run(Ok(Request::new(prompt))).await;
         // With `--output-schema`, the answer is the value that was checked against the schema.
-        if let Finished(Ok(Some(settled))) = &finished
+        if let Finished::Settled(settled) = &finished
             && let Some(output) = &settled.output
         {
             answer.set(json::to_string(output));
@@ -86,7 +87,7 @@ fn print_answer(driver: &Driver, mut answer: String) {
     if io::stdout().is_terminal() {
         answer = text::printable(&answer);
     }
-    driver.engine.writer.write(|out| {
+    driver.output.writer.write(|out| {
         out.extend_from_slice(answer.trim_end_matches('\n').as_bytes());
         out.push(b'\n');
     });

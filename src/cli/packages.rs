@@ -6,17 +6,17 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::console::print;
+use super::signals::Signals;
 use crate::config::packages::{self, Package, ResourceKind};
 use crate::config::{Config, Environment, Findings, Options};
 use crate::os::git::Git;
 use crate::protocol::{ErrorCode, Failure, text};
-use crate::server::stdio;
 
 const CLONE_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub(super) async fn install(env: &Environment, source: &str) -> Result<(), Failure> {
     let stop = CancellationToken::new();
-    stdio::watch_signals(stop.clone()).map_err(|error| ErrorCode::IoError.because(error.to_string()))?;
+    Signals::watch(stop.clone()).map_err(|error| ErrorCode::IoError.because(error.to_string()))?;
     let mut git = Git::new(&env.vars, &env.cwd, &stop).with_timeout(CLONE_TIMEOUT);
     // With a person present, git may ask for a password.
     if io::stdin().is_terminal() || io::stderr().is_terminal() {
@@ -30,8 +30,8 @@ pub(super) async fn install(env: &Environment, source: &str) -> Result<(), Failu
     print(&report)
 }
 
-pub(super) fn remove(env: &Environment, source: &str) -> Result<(), Failure> {
-    let package = packages::remove(env, source)?;
+pub(super) async fn remove(env: &Environment, source: &str) -> Result<(), Failure> {
+    let package = packages::remove(env, source).await?;
     print(&text::printable(&format!("Removed {}\n", package.source)))
 }
 

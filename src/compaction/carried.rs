@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::todo;
 use crate::protocol::{Message, text};
 use crate::resources::skill_named_in;
 use crate::session::entry::{BranchSummary, Compaction, Kind};
 use crate::session::{Item, Session};
+use crate::tools::todo;
 
 /// The last two are pi's, which its clients look for.
 pub(super) const TAGS: [&str; 4] = ["open-todos", "loaded-skills", "read-files", "modified-files"];

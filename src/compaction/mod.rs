@@ -155,7 +155,7 @@ impl Compactor {
 
     fn speculate(&self, budget: &Budget) {
         let is_wanted = budget.speculates
-            && !self.agent.has_hook(Hook::Summary)
+            && !self.agent.hooks.has(Hook::Summary)
             && self.agent.context_tokens() >= budget.speculation_point;
         if is_wanted
             && self.has_news()
@@ -199,7 +199,7 @@ impl Compactor {
         };
         if let Some(why) = self.brake(reason) {
             if self.brakes.borrow_mut().is_unreported(why) {
-                self.agent.notify(
+                self.agent.events.notify(
                     NoticeLevel::Warning,
                     format!("Compaction is paused until your next message: {why}"),
                 );
@@ -222,7 +222,7 @@ impl Compactor {
                 if matches!(error.fault, Fault::Aborted | Fault::Limit) {
                     return Err(error);
                 }
-                self.agent.notify(
+                self.agent.events.notify(
                     NoticeLevel::Warning,
                     format!("The model gave no summary, so rang wrote a shorter one: {error}"),
                 );
@@ -281,7 +281,8 @@ impl Compactor {
         };
         if let Some(text) = self
             .agent
-            .hook_summary(reason, cut, instructions, cancel)
+            .hooks
+            .summary(&self.agent.log, reason, cut, instructions, cancel)
             .await
             .map_err(blocked)?
         {
@@ -311,7 +312,7 @@ impl Compactor {
         budget: &Budget,
         prepare: impl Future<Output = Result<Prepared, ProviderError>>,
     ) -> Result<Compacted, Failure> {
-        self.agent.emit(Event::CompactionStart { reason });
+        self.agent.events.emit(Event::CompactionStart { reason });
         self.is_waited_for.set(true);
         let prepared = prepare.await;
         self.agent.changes.update_reports().await;
@@ -320,7 +321,7 @@ impl Compactor {
             .map(|prepared| self.apply(prepared, budget))
             .map_err(summary_failure);
         let aborted = result.as_ref().is_err_and(|failure| failure.code == ErrorCode::Aborted);
-        self.agent.emit(Event::CompactionEnd {
+        self.agent.events.emit(Event::CompactionEnd {
             reason,
             result: result.clone().ok(),
             aborted,
@@ -382,7 +383,7 @@ impl Compactor {
             details: Some(details.clone()),
         };
         agent.session_mut().append_as(&id, &entry);
-        agent.save();
+        agent.log.save();
         self.drop_speculation();
         Compacted {
             summary,

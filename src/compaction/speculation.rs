@@ -54,7 +54,7 @@ impl Speculation {
             Kind::Compaction | Kind::OutputFolding => true,
             kind => kind == Kind::ContextEdit && edits_covered(entry),
         };
-        agent.selection().model.as_ref() == Some(&self.model)
+        agent.selector.current().model.as_ref() == Some(&self.model)
             && session.is_on_branch(self.up_to)
             && !session.between(self.up_to, session.leaf()).into_iter().any(spoils)
     }
@@ -70,7 +70,7 @@ impl Speculations {
             .borrow()
             .as_ref()
             .is_some_and(|known| known.is_current(agent));
-        let is_serial = *self.serial_model.borrow() == agent.selection().model;
+        let is_serial = *self.serial_model.borrow() == agent.selector.current().model;
         if !fits || has_current || is_serial || agent.host.spending().limit_reached().is_some() {
             return;
         }
@@ -99,7 +99,7 @@ impl Speculations {
             job.cancel.cancel();
         }
         if was_running {
-            self.serial_model.replace(agent.selection().model);
+            self.serial_model.replace(agent.selector.current().model);
         }
         was_running
     }

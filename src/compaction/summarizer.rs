@@ -90,7 +90,7 @@ impl<'a> Summarizer<'a> {
                 kind: kind.into(),
                 ..self.spent.borrow().clone()
             });
-            self.agent.save();
+            self.agent.log.save();
         }
     }
 
@@ -202,18 +202,20 @@ impl<'a> Summarizer<'a> {
             let Some(retry) = backoff.next(agent, &mut error) else {
                 break Err(error);
             };
-            agent.emit(Event::SummarizationRetryScheduled(retry.clone()));
-            if !agent.wait_for_retry(&retry, self.cancel).await {
+            agent.events.emit(Event::SummarizationRetryScheduled(retry.clone()));
+            if !agent.retry_timer.wait(&retry, self.cancel).await {
                 break Err(if self.cancel.is_cancelled() {
                     Fault::Aborted.because("aborted")
                 } else {
                     error
                 });
             }
-            agent.emit(Event::SummarizationRetryAttemptStart { source, reason });
+            agent
+                .events
+                .emit(Event::SummarizationRetryAttemptStart { source, reason });
         };
         if backoff.attempts > 0 {
-            agent.emit(Event::SummarizationRetryFinished);
+            agent.events.emit(Event::SummarizationRetryFinished);
         }
         outcome
     }

@@ -1,13 +1,15 @@
 //! Reading the files that users write, and replacing files without ever leaving half of one.
 
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::os::off_thread;
 use crate::protocol::{ErrorCode, Failure, Object, json};
 
 /// No settings file, instruction file, skill or template has reason to be larger.
@@ -16,6 +18,9 @@ const MAX_BYTES: u64 = 8 << 20;
 const MAX_SINGLE_MISTAKES: usize = 20;
 /// Links can form a loop, so only this many are followed, as in Linux.
 const MAX_LINKS: u32 = 40;
+/// A process holds a lock only while it saves a small file, unless it has been suspended.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
+const LOCK_RETRY: Duration = Duration::from_millis(2);
 
 /// Which files were read, and what was wrong with them.
 #[derive(Debug, Clone, Default)]
@@ -140,12 +145,15 @@ pub fn parse_object(text: &str) -> Result<Object, String> {
 }
 
 /// Changes a JSON file of rang's own under a lock, keeping its other keys. A broken file is left as it is.
-pub fn update_object(path: &Path, change: impl FnOnce(&mut Object)) -> Result<(), Failure> {
+pub async fn update_object(path: PathBuf, change: impl FnOnce(&mut Object) + Send + 'static) -> Result<(), Failure> {
+    off_thread(move || update_under_lock(&path, change)).await
+}
+
+fn update_under_lock(path: &Path, change: impl FnOnce(&mut Object)) -> Result<(), Failure> {
     let failed = |error| Failure::io(path, error);
     let folder = path.parent().unwrap_or(Path::new("."));
     create_private_dir(folder).map_err(failed)?;
-    let lock = File::open(folder).map_err(failed)?;
-    lock.lock().map_err(failed)?;
+    let _lock = lock_folder(folder).map_err(failed)?;
     let text = match read_text(path, &mut Findings::default()) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
         other => other.map_err(failed)?,
@@ -155,6 +163,20 @@ pub fn update_object(path: &Path, change: impl FnOnce(&mut Object)) -> Result<()
     change(&mut object);
     let text = serde_json::to_string_pretty(&object).unwrap_or_else(|_| json::to_string(&object));
     replace(path, format!("{text}\n").as_bytes(), PRIVATE).map_err(failed)
+}
+
+/// The lock lasts as long as the returned file.
+fn lock_folder(folder: &Path) -> io::Result<File> {
+    let file = File::open(folder)?;
+    let deadline = Instant::now() + LOCK_TIMEOUT;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => std::thread::sleep(LOCK_RETRY),
+            Err(TryLockError::WouldBlock) => return Err(io::Error::other("another process holds its lock")),
+        }
+    }
 }
 
 pub fn create_private_dir(folder: &Path) -> io::Result<()> {

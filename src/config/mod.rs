@@ -21,7 +21,7 @@ pub use glob::PathGlob;
 pub use layer::Layer;
 pub use options::{Limits, Options, WorktreeScope};
 use serde_json::json;
-pub use settings::{CompactionSettings, ImageSettings, Profile, RetrySettings, Settings, ThinkingBudgets, overlay};
+pub use settings::{CompactionSettings, ImageSettings, Profile, Settings, ThinkingBudgets, overlay};
 
 use crate::protocol::{ErrorCode, Failure};
 

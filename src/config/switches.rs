@@ -103,15 +103,17 @@ impl Switch {
         }
     }
 
-    pub fn save(self, env: &Environment, config: &Config) -> Result<(), Failure> {
+    pub async fn save(self, env: &Environment, config: &Config) -> Result<(), Failure> {
         let key = match self {
             Self::SteeringMode(_) => STEERING,
             Self::FollowUpMode(_) => FOLLOW_UP,
             Self::AutoCompaction(_) => COMPACTION,
             Self::AutoRetry(_) => RETRY,
         };
-        files::update_object(&path(env), |saved| {
-            saved.insert(key.into(), json!({"value": self, "overrides": configured(config, key)}));
-        })
+        let record = json!({"value": self, "overrides": configured(config, key)});
+        let insert = move |saved: &mut Object| {
+            saved.insert(key.into(), record);
+        };
+        files::update_object(path(env), insert).await
     }
 }

@@ -56,9 +56,10 @@ fn saved_decision(path: &Path, cwd: &Path, findings: &mut Findings) -> Result<Op
     Ok(None)
 }
 
-pub fn save(env: &Environment, cwd: &Path, trusted: bool) -> Result<(), Failure> {
+pub async fn save(env: &Environment, cwd: &Path, trusted: bool) -> Result<(), Failure> {
     let folder = files::real_path(cwd).to_string_lossy().into_owned();
-    files::update_object(&path(env), |decisions| {
+    files::update_object(path(env), move |decisions| {
         decisions.insert(folder, trusted.into());
     })
+    .await
 }

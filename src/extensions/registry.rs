@@ -1,167 +1,111 @@
-//! Takes the registrations of a client or an extension, and calls the tools among them.
+//! Takes what a client or an extension registers: tools, slash commands, event subscriptions and providers.
 
+use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Duration;
 
-use futures_util::FutureExt;
-use futures_util::future::LocalBoxFuture;
-
-use crate::agent::{Agent, Invocation, Tool};
-use crate::host::{AskError, Peer};
-use crate::protocol::command::{
-    RegisterCommand, RegisterHook, RegisterProvider, RegisterTool, Subscribe, ToolResponse,
-};
-use crate::protocol::{Command, ErrorCode, Event, Failure, ToolOutput, ToolSpec, reply};
+use super::peer_tool::PeerTool;
+use crate::agent::{Agent, Peers};
+use crate::host::Peer;
+use crate::models::check_provider;
+use crate::protocol::command::{RegisterCommand, RegisterProvider, RegisterTool, Subscribe};
+use crate::protocol::{ErrorCode, Event, Failure, ToolSpec, reply};
 
 const DEFAULT_TOOL_TIMEOUT_MS: u64 = 120_000;
 
-fn invalid(message: impl Into<String>) -> Failure {
-    ErrorCode::InvalidParams.because(message)
+/// The slash commands that peers handle.
+#[derive(Default)]
+pub struct PeerCommands(RefCell<Vec<PeerCommand>>);
+
+#[derive(Clone)]
+pub struct PeerCommand {
+    pub owner: Rc<Peer>,
+    pub name: String,
+    pub description: String,
 }
 
-/// Providers refuse any other name, and would do so with every request.
-fn check_name(name: &str) -> Result<(), Failure> {
-    let is_plain = name
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    (is_plain && (1..=64).contains(&name.len()))
-        .then_some(())
-        .ok_or_else(|| invalid(format!("The name \"{name}\" must be 1 to 64 letters, digits, _ or -")))
+impl PeerCommands {
+    /// Adds a command, in place of any other of its name.
+    pub fn add(&self, owner: &Rc<Peer>, command: RegisterCommand) -> Result<(), Failure> {
+        check_name(&command.name)?;
+        let mut commands = self.0.borrow_mut();
+        commands.retain(|known| known.name != command.name);
+        commands.push(PeerCommand {
+            owner: owner.clone(),
+            name: command.name,
+            description: command.description.unwrap_or_default(),
+        });
+        Ok(())
+    }
+
+    pub fn all(&self) -> Vec<PeerCommand> {
+        self.0.borrow().clone()
+    }
+
+    pub fn named(&self, name: &str) -> Option<PeerCommand> {
+        self.0.borrow().iter().find(|command| command.name == name).cloned()
+    }
+
+    pub(super) fn remove_those_of(&self, owner: &Rc<Peer>) {
+        self.0.borrow_mut().retain(|command| !Rc::ptr_eq(&command.owner, owner));
+    }
 }
 
-pub fn add_tool(
-    agent: &Agent,
-    peer: &Rc<Peer>,
-    RegisterTool {
-        name,
-        description,
-        mut parameters,
-        timeout_ms,
-    }: RegisterTool,
-) -> Result<(), Failure> {
+pub fn add_tool(peers: &Peers, owner: &Rc<Peer>, registration: RegisterTool) -> Result<(), Failure> {
+    let name = registration.name;
     check_name(&name)?;
+    let mut parameters = registration.parameters;
     if parameters.entry("type").or_insert("object".into()) != "object" {
         return Err(invalid("parameters must be the schema of an object"));
     }
     parameters.entry("properties").or_insert(serde_json::json!({}));
-    let spec = ToolSpec {
-        name: name.clone(),
-        description,
-        parameters: parameters.into(),
-    };
     let tool = PeerTool {
-        peer: peer.clone(),
-        spec,
-        timeout_ms: timeout_ms.unwrap_or(DEFAULT_TOOL_TIMEOUT_MS),
+        owner: owner.clone(),
+        events: peers.events.clone(),
+        spec: ToolSpec {
+            name: name.clone(),
+            description: registration.description,
+            parameters: parameters.into(),
+        },
+        timeout: Duration::from_millis(registration.timeout_ms.unwrap_or(DEFAULT_TOOL_TIMEOUT_MS)),
     };
-    let mut tools = agent.additions.tools.borrow_mut();
-    tools.retain(|(_, known, _)| *known != name);
-    tools.push((Some(peer.clone()), name, Rc::new(tool)));
-    agent.prefix_changed();
+    peers.tools.add(owner, name, Rc::new(tool));
     Ok(())
 }
 
-pub fn add_command(agent: &Agent, peer: &Rc<Peer>, command: RegisterCommand) -> Result<(), Failure> {
-    check_name(&command.name)?;
-    let mut commands = agent.additions.commands.borrow_mut();
-    commands.retain(|(_, known)| known.name != command.name);
-    commands.push((peer.clone(), command));
-    Ok(())
-}
-
-/// A peer has one hook of each kind, so registering again replaces it.
-pub fn add_hook(agent: &Agent, peer: &Rc<Peer>, hook: RegisterHook) {
-    let mut hooks = agent.additions.hooks.borrow_mut();
-    hooks.retain(|(owner, known)| !(Rc::ptr_eq(owner, peer) && known.hook == hook.hook));
-    hooks.push((peer.clone(), hook));
-}
-
-pub fn add_listener(agent: &Agent, peer: &Rc<Peer>, Subscribe { events }: Subscribe) -> Result<(), Failure> {
-    if let Some(unknown) = events.iter().find(|name| !Event::NAMES.contains(&name.as_str())) {
-        return Err(invalid(format!("There is no event named {unknown}")));
-    }
-    let mut listeners = agent.additions.listeners.borrow_mut();
-    listeners.retain(|(known, _)| !Rc::ptr_eq(known, peer));
-    // Whoever opened the session gets all of its events anyway.
-    listeners.extend((!Rc::ptr_eq(&peer.sink, &agent.host.sink)).then(|| (peer.clone(), events)));
-    Ok(())
-}
-
-pub fn add_provider(
-    agent: &Agent,
-    RegisterProvider { name, config }: RegisterProvider,
-) -> Result<reply::Models, Failure> {
-    check_name(&name)?;
-    crate::models::check_provider(&name, &config).map_err(invalid)?;
-    agent.host.add_provider(name.clone(), config);
-    agent.reload()?;
-    agent.choose_again(&name);
-    Ok(reply::Models {
-        models: agent.project().models.of_provider(&name),
-    })
-}
-
-struct PeerTool {
-    peer: Rc<Peer>,
-    spec: ToolSpec,
-    timeout_ms: u64,
-}
-
-impl Tool for PeerTool {
-    fn spec(&self, _: &Agent) -> ToolSpec {
-        self.spec.clone()
-    }
-
-    fn is_default(&self, _: &Agent) -> bool {
-        true
-    }
-
-    fn may_change_files(&self) -> bool {
-        true
-    }
-
-    fn run<'a>(
-        &'a self,
-        Invocation {
-            agent, call, cancel, ..
-        }: Invocation<'a>,
-    ) -> LocalBoxFuture<'a, Result<ToolOutput, String>> {
-        let question = |id| Event::ToolRequest {
-            id,
-            tool_call_id: call.id.clone(),
-            tool_name: call.name.clone(),
-            args: call.arguments.clone(),
-        };
-        async move {
-            match agent
-                .ask_peer(
-                    &self.peer,
-                    &format!("tool:{}", call.name),
-                    question,
-                    self.timeout_ms,
-                    cancel,
-                )
-                .await
-            {
-                Ok(Command::ToolResponse(ToolResponse {
-                    content,
-                    is_error,
-                    details,
-                })) => {
-                    let content = agent
-                        .sendable(content.0)
-                        .map_err(|problem| format!("The tool's answer was malformed: {problem}"))?;
-                    Ok(ToolOutput {
-                        content,
-                        details,
-                        structured_content: None,
-                        is_error: is_error == Some(true),
-                    })
-                }
-                Ok(other) => Err(format!("The tool answered with {}", other.name())),
-                Err(AskError::Aborted) => Err("The call was aborted".into()),
-                Err(error) => Err(format!("The tool failed: {error}")),
-            }
+pub fn subscribe(peers: &Peers, subscriber: &Rc<Peer>, subscription: Subscribe) -> Result<(), Failure> {
+    for name in &subscription.events {
+        if !Event::NAMES.contains(&name.as_str()) {
+            return Err(invalid(format!("There is no event named {name}")));
         }
-        .boxed_local()
     }
+    peers.events.subscribe(subscriber, subscription.events);
+    Ok(())
+}
+
+pub async fn add_provider(agent: &Agent, registration: RegisterProvider) -> Result<reply::Models, Failure> {
+    let RegisterProvider { name, config } = registration;
+    check_name(&name)?;
+    check_provider(&name, &config).map_err(invalid)?;
+    agent.host.add_provider(name.clone(), config);
+    agent.reload().await?;
+    let project = agent.project();
+    agent.selector.reconsider(&name, &project, &agent.session());
+    let models = project.models.of_provider(&name);
+    Ok(reply::Models { models })
+}
+
+/// Providers refuse any other name, and would do so with every request.
+fn check_name(name: &str) -> Result<(), Failure> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    if (1..=64).contains(&name.len()) && name.bytes().all(is_allowed) {
+        return Ok(());
+    }
+    Err(invalid(format!(
+        "The name \"{name}\" must be 1 to 64 letters, digits, _ or -"
+    )))
+}
+
+fn invalid(message: impl Into<String>) -> Failure {
+    ErrorCode::InvalidParams.because(message)
 }

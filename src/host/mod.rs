@@ -2,6 +2,7 @@
 //!
 //! Knows nothing of what a session is.
 
+mod emitter;
 mod peer;
 mod spending;
 
@@ -10,6 +11,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::SystemTime;
 
+pub use emitter::Emitter;
 use futures_util::future::LocalBoxFuture;
 pub use peer::{AskError, Peer, PeerKind};
 use serde_json::Value;
@@ -18,7 +20,7 @@ use tokio::sync::mpsc;
 
 use crate::config::switches::{Saved, Switches};
 use crate::config::{Config, Environment, Findings, Options, RestrictingFiles};
-use crate::protocol::{Event, Failure, Object, Record, Request, Response, Usage, text};
+use crate::protocol::{Failure, Object, Record, Request, Response, Usage, text};
 
 /// The handle of the session that is opened at start.
 pub const FIRST_SESSION: &str = "main";
@@ -165,18 +167,6 @@ impl Host {
         let peer = peer.clone();
         // It fails only once nobody routes commands any more.
         let _ = self.shared.peer_inputs.send(PeerInput { peer, request }).await;
-    }
-
-    /// The event that tells of an extension's fault. With no client to read it, the fault goes to stderr too.
-    pub fn extension_error(&self, extension: &str, during: &str, error: String) -> Event {
-        if self.options.unattended {
-            self.warn(&format!("{extension} ({during}): {error}"));
-        }
-        Event::ExtensionError {
-            extension_path: extension.into(),
-            event: during.into(),
-            error,
-        }
     }
 
     /// Says it on stderr, once, however many sessions meet it.

@@ -24,7 +24,14 @@ pub struct Peer {
     /// Cancelled once no answer can come from it any more.
     pub gone: CancellationToken,
     /// Each peer has its own, so none can answer what another was asked.
-    open: RefCell<HashMap<String, oneshot::Sender<Result<Command, AskError>>>>,
+    open_questions: RefCell<HashMap<String, OpenQuestion>>,
+}
+
+struct OpenQuestion {
+    session: Arc<str>,
+    /// False for a slash command, beside which the session goes on.
+    holds_up_session: bool,
+    answer: oneshot::Sender<Result<Command, AskError>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,7 +64,7 @@ impl Peer {
             ready: CancellationToken::new(),
             sink,
             gone: CancellationToken::new(),
-            open: RefCell::default(),
+            open_questions: RefCell::default(),
         }
     }
 
@@ -72,26 +79,42 @@ impl Peer {
         if self.gone.is_cancelled() {
             return Err(AskError::Gone);
         }
-        let (id, (sender, answer)) = (uuid::Uuid::new_v4().to_string(), oneshot::channel());
-        let send = |event| {
-            self.sink.send(Record::Event {
-                event,
-                session_id: session.clone(),
-            })
+        let id = uuid::Uuid::new_v4().to_string();
+        let (sender, answer) = oneshot::channel();
+        let event = question(id.clone());
+        let open = OpenQuestion {
+            session: session.clone(),
+            holds_up_session: !matches!(event, Event::CommandRequest { .. }),
+            answer: sender,
         };
-        self.open.borrow_mut().insert(id.clone(), sender);
-        send(question(id.clone()));
+        self.open_questions.borrow_mut().insert(id.clone(), open);
+        self.send_event(session, event);
+        let limit = timeout.unwrap_or_default();
         let outcome = tokio::select! {
             biased;
             Ok(answer) = answer => answer,
             () = cancel.cancelled() => Err(AskError::Aborted),
             () = self.gone.cancelled() => Err(AskError::Gone),
-            () = tokio::time::sleep(timeout.unwrap_or_default()), if timeout.is_some() => Err(AskError::TimedOut(timeout.unwrap_or_default())),
+            () = tokio::time::sleep(limit), if timeout.is_some() => Err(AskError::TimedOut(limit)),
         };
-        if self.open.borrow_mut().remove(&id).is_some() {
-            send(Event::RequestCancelled { id });
+        let unanswered = self.open_questions.borrow_mut().remove(&id);
+        if unanswered.is_some() {
+            self.send_event(session, Event::RequestCancelled { id });
         }
         outcome
+    }
+
+    fn send_event(&self, session: &Arc<str>, event: Event) {
+        let session_id = session.clone();
+        self.sink.send(Record::Event { event, session_id });
+    }
+
+    /// Whether this session cannot go on until this peer has answered.
+    pub fn is_awaited_by(&self, session: &str) -> bool {
+        let open_questions = self.open_questions.borrow();
+        open_questions
+            .values()
+            .any(|open| open.holds_up_session && *open.session == *session)
     }
 
     /// Deals with a bad line of this peer's, or with its answer to a question. Anything else is a command to route.
@@ -115,8 +138,10 @@ impl Peer {
 
     /// An answer that nobody waits for is dropped: some clients answer notices too.
     fn deliver(&self, id: Option<&serde_json::Value>, answer: Result<Command, AskError>) {
-        if let Some(waiting) = id.and_then(|id| self.open.borrow_mut().remove(id.as_str()?)) {
-            let _ = waiting.send(answer);
+        if let Some(id) = id.and_then(serde_json::Value::as_str)
+            && let Some(open) = self.open_questions.borrow_mut().remove(id)
+        {
+            let _ = open.answer.send(answer);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use secrecy::{ExposeSecret, SecretString};
@@ -52,7 +52,7 @@ pub(super) struct Keys {
     /// A provider whose entry in `auth.json` does not count.
     ignored: Option<String>,
     command_outputs: RefCell<HashMap<String, String>>,
-    secrets: Rc<Secrets>,
+    secrets: Arc<Secrets>,
 }
 
 impl Keys {
@@ -65,7 +65,7 @@ impl Keys {
             stored_at: Cell::default(),
             ignored: None,
             command_outputs: RefCell::default(),
-            secrets: Rc::new(Secrets::collect(env, configured, flag)),
+            secrets: Arc::new(Secrets::collect(env, configured, flag)),
         };
         keys.stored_at.set(keys.auth_changed_at());
         keys.take_stored(findings.read_object(&keys.auth_path));
@@ -121,7 +121,7 @@ impl Keys {
         self.ignored = Some(provider.to_owned());
     }
 
-    pub fn secrets(&self) -> &Rc<Secrets> {
+    pub fn secrets(&self) -> &Arc<Secrets> {
         &self.secrets
     }
 

@@ -9,7 +9,6 @@ mod secrets;
 mod template;
 
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 
 pub use api::Api;
@@ -107,7 +106,7 @@ impl Models {
         }
     }
 
-    pub fn secrets(&self) -> &Rc<Secrets> {
+    pub fn secrets(&self) -> &Arc<Secrets> {
         self.keys.secrets()
     }
 

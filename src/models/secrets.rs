@@ -1,9 +1,9 @@
 //! Keeps the providers' keys out of commands, tool output and error messages.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use memchr::memmem;
 use secrecy::{ExposeSecret, SecretString};
@@ -21,24 +21,22 @@ pub const REDACTED: &str = "[provider key redacted]";
 /// Shorter values are placeholders such as `ollama`, and ordinary text may hold them.
 const MIN_SECRET_BYTES: usize = 12;
 
-thread_local! {
-    /// What key commands have printed. It is still a secret after a reload, and in the next session.
-    static PRINTED: Secrets = Secrets::default();
-}
+/// What key commands have printed. It is still a secret after a reload, and in the next session.
+static PRINTED: LazyLock<Secrets> = LazyLock::new(Secrets::default);
 
 /// Every provider key that this process could use.
 #[derive(Default)]
 pub struct Secrets {
     /// The variables that are set and hold a key.
-    variables: RefCell<Vec<String>>,
-    values: RefCell<Vec<SecretString>>,
+    variables: Mutex<Vec<String>>,
+    values: Mutex<Vec<SecretString>>,
 }
 
 impl Secrets {
     pub(super) fn collect(env: &Environment, configured: &Object, flag: Option<&SecretString>) -> Self {
         let secrets = Self {
-            variables: RefCell::default(),
-            values: PRINTED.with(|printed| printed.values.clone()),
+            variables: Mutex::default(),
+            values: Mutex::new(PRINTED.values()),
         };
         for name in catalogue::all_key_variables() {
             secrets.add_variable(env, name);
@@ -82,7 +80,7 @@ impl Secrets {
                 self.add_template(env, &entry[field], own_variables);
             }
             let known = catalogue::all_key_variables().map(String::from);
-            for name in known.chain(self.variables.borrow().iter().cloned()) {
+            for name in known.chain(lock(&self.variables).iter().cloned()) {
                 self.add_value(own_variables[name].as_str().unwrap_or_default());
             }
         }
@@ -105,7 +103,7 @@ impl Secrets {
 
     fn add_variable(&self, env: &Environment, name: &str) {
         if let Some(value) = env.var(name) {
-            self.variables.borrow_mut().push(name.to_owned());
+            lock(&self.variables).push(name.to_owned());
             self.add_value(value);
         }
     }
@@ -113,12 +111,17 @@ impl Secrets {
     /// Adds what a key command has printed.
     pub(super) fn add_printed(&self, value: &str) {
         self.add_value(value);
-        PRINTED.with(|printed| printed.add_value(value));
+        PRINTED.add_value(value);
+    }
+
+    /// A copy, so that no thread holds the lock while it searches a long text.
+    fn values(&self) -> Vec<SecretString> {
+        lock(&self.values).clone()
     }
 
     fn add_value(&self, value: &str) {
         let value = value.trim();
-        let mut values = self.values.borrow_mut();
+        let mut values = lock(&self.values);
         if value.len() >= MIN_SECRET_BYTES && values.iter().all(|known| known.expose_secret() != value) {
             values.push(value.into());
         }
@@ -126,7 +129,7 @@ impl Secrets {
 
     /// The variables that a child process may have: those that neither name a key nor hold one.
     pub fn without_keys(&self, env: &Environment) -> BTreeMap<OsString, OsString> {
-        let key_names = self.variables.borrow();
+        let key_names = lock(&self.variables);
         let mut vars = BTreeMap::clone(&env.vars);
         vars.retain(|name, value| {
             let names_key = key_names.iter().any(|key_name| name == key_name.as_str());
@@ -136,7 +139,7 @@ impl Secrets {
     }
 
     pub fn occur_in(&self, bytes: &[u8]) -> bool {
-        let values = self.values.borrow();
+        let values = self.values();
         values
             .iter()
             .any(|key| memmem::find(bytes, key.expose_secret().as_bytes()).is_some())
@@ -145,7 +148,7 @@ impl Secrets {
     /// Redacts part of a stream, and says how many bytes are done. The rest could be the start of a key.
     pub fn redact_stream(&self, bytes: &mut Vec<u8>) -> usize {
         let mut undecided = 0;
-        for key in self.values.borrow().iter() {
+        for key in self.values() {
             let key = key.expose_secret().as_bytes();
             let places: Vec<_> = memmem::find_iter(bytes, key).collect();
             for at in places.into_iter().rev() {
@@ -168,11 +171,16 @@ impl Secrets {
 
     /// Redacts every string inside `value`.
     pub fn redact_all<T: Serialize + DeserializeOwned>(&self, value: &mut T) {
-        if !self.values.borrow().is_empty()
+        if !self.values().is_empty()
             && let Cow::Owned(redacted) = self.redact(&json::to_string(value))
             && let Ok(clean) = serde_json::from_str(&redacted)
         {
             *value = clean;
         }
     }
+}
+
+/// A list stays whole whatever panics while it is locked.
+fn lock<T>(list: &Mutex<Vec<T>>) -> MutexGuard<'_, Vec<T>> {
+    list.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -20,6 +20,8 @@ pub struct LogFile {
     length: u64,
     tail: Vec<u8>,
     synced: Arc<Synced>,
+    /// Whether it only shares the open file of another, whose lock it must leave alone.
+    is_reader: bool,
 }
 
 /// What is known to survive a power cut. The thread that syncs updates it, and only after success.
@@ -68,6 +70,17 @@ impl LogFile {
         Ok(LogSnapshot { bytes, has_writer })
     }
 
+    /// For reading the bytes that there are now, on any thread.
+    pub fn reader(&self) -> Self {
+        Self {
+            file: self.file.clone(),
+            length: self.length,
+            tail: self.tail.clone(),
+            synced: self.synced.clone(),
+            is_reader: true,
+        }
+    }
+
     fn open_locked(path: &Path, options: &mut OpenOptions) -> io::Result<Self> {
         let file = options.read(true).append(true).mode(FILE_MODE).open(path)?;
         lock(&file)?;
@@ -80,6 +93,7 @@ impl LogFile {
             length: 0,
             tail: Vec::new(),
             synced: Arc::default(),
+            is_reader: false,
         };
         log.take_in_appended()?;
         // Syncing what the file held already was up to its writer. An empty file may be new, and so may its name.
@@ -214,7 +228,9 @@ impl LogFile {
 impl Drop for LogFile {
     /// A child process between fork and exec shares the open file, so closing it would not always release the lock.
     fn drop(&mut self) {
-        self.unlock();
+        if !self.is_reader {
+            self.unlock();
+        }
     }
 }
 

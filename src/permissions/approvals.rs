@@ -44,20 +44,24 @@ impl Approvals {
         }
     }
 
-    pub fn save(&self, needs: &[Need]) -> Result<(), Failure> {
-        files::update_object(&self.path, |file| {
+    pub async fn save(&self, needs: &[Need]) -> Result<(), Failure> {
+        let mut added = Vec::new();
+        for need in needs {
+            if let Some(pattern) = &need.always {
+                added.push(json!({"permission": need.permission, "pattern": pattern}));
+            }
+        }
+        let project = self.project.clone();
+        files::update_object(self.path.clone(), move |file| {
             let mut approvals = match file.get("allow") {
                 Some(Value::Array(approvals)) => approvals.clone(),
                 _ => Vec::new(),
             };
-            for need in needs {
-                if let Some(pattern) = &need.always {
-                    approvals.push(json!({"permission": need.permission, "pattern": pattern}));
-                }
-            }
-            file.insert("project".into(), self.project.as_str().into());
+            approvals.extend(added);
+            file.insert("project".into(), project.into());
             file.insert("allow".into(), approvals.into());
         })
+        .await
     }
 }
 

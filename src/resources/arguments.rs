@@ -146,3 +146,63 @@ fn slice_placeholder<'a>(text: &'a str, args: &[String]) -> Option<Placeholder<'
     let value = chosen.join(" ");
     Some(Placeholder { value, rest })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    #[test]
+    fn placeholders_that_never_close_stay_text() {
+        for body in ["${1:-".repeat(200_000), "${@:".repeat(200_000) + "}"] {
+            assert!(substitute(&body, &[]) == body);
+        }
+    }
+
+    #[test]
+    fn placeholders_follow_pi() {
+        let args = values(r#"a "the \"b\"" c"#);
+        for (body, expected) in [
+            ("$1|$2|$4", "a|the \"b\"|"),
+            ("$@|$ARGUMENTS|@$", "a the \"b\" c|a the \"b\" c|a the \"b\" c"),
+            ("${4:-none}|${1:-none}|${@:3}|${@:1:1}", "none|a|c|a"),
+            ("$HOME ${PATH} me@$HOST $$ $", "$HOME ${PATH} me@$HOST $$ $"),
+        ] {
+            assert_eq!(substitute(body, &args), expected);
+        }
+    }
+
+    const AWKWARD: &str = "[a-c \t\n\"'\\\\$@{}:1é🪃/>-]{0,24}";
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn quoted_arguments_come_back_as_they_were(args in prop::collection::vec(AWKWARD, 0..5)) {
+            // A backslash cannot stand before the closing quote.
+            let args: Vec<_> = args.iter().map(|arg| arg.trim_end_matches('\\')).collect();
+            let line: String = args.iter().map(|arg| format!("\"{}\" ", arg.replace('"', "\\\""))).collect();
+            prop_assert_eq!(values(&line), args);
+        }
+
+        #[test]
+        fn words_cover_all_but_whitespace(text in AWKWARD) {
+            let mut end = 0;
+            for word in split(&text) {
+                prop_assert_eq!(text[end..word.span.start].trim(), "");
+                prop_assert!(word.quoted || word.value == text[word.span.clone()]);
+                end = word.span.end;
+            }
+            prop_assert_eq!(text[end..].trim(), "");
+        }
+
+        #[test]
+        fn an_argument_is_never_expanded(a in AWKWARD, b in AWKWARD, body in AWKWARD) {
+            let args = [a.clone(), b.clone()];
+            prop_assert_eq!(substitute("<$2|$1|$@>", &args), format!("<{b}|{a}|{a} {b}>"));
+            prop_assert_eq!(substitute(&format!("$1 {body}"), &args), format!("{a} {}", substitute(&body, &args)));
+        }
+    }
+}

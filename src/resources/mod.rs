@@ -13,7 +13,7 @@ mod walk;
 
 pub use extensions::{Extension, check_named as check_named_extensions};
 pub use instructions::Instructions;
-pub use skills::{BUILT_IN_SKILL, BUILT_IN_SKILL_PATH, Skill, skill_named_in};
+pub use skills::{Skill, built_in_skill, skill_named_in};
 use sources::Sources;
 pub use templates::Template;
 pub use unsupported::first_needing_trust;

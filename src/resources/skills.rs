@@ -14,9 +14,24 @@ const FILE_NAME: &str = "SKILL.md";
 /// The limit of the Agent Skills specification.
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 
-/// The skill that teaches the model to extend rang. `read` takes its path like a file's.
-pub const BUILT_IN_SKILL: &str = include_str!("write-extension.md");
-pub const BUILT_IN_SKILL_PATH: &str = "builtin:write-extension";
+/// A skill that is part of rang. `read` takes its path like a file's.
+pub struct BuiltInSkill {
+    path: &'static str,
+    pub text: &'static str,
+    /// A tool that the model is given only once it has read the skill.
+    pub needed_tool: &'static str,
+}
+
+/// Teaches the model to extend rang.
+const WRITE_EXTENSION: BuiltInSkill = BuiltInSkill {
+    path: "builtin:write-extension",
+    text: include_str!("write-extension.md"),
+    needed_tool: "reload",
+};
+
+pub fn built_in_skill(path: &str) -> Option<BuiltInSkill> {
+    (path == WRITE_EXTENSION.path).then_some(WRITE_EXTENSION)
+}
 
 #[derive(Debug, Clone)]
 pub struct Skill {
@@ -148,7 +163,7 @@ impl Skill {
             description: "Give yourself a new tool, slash command or hook.".into(),
             hidden_from_model: false,
             source: SourceInfo {
-                path: BUILT_IN_SKILL_PATH.into(),
+                path: WRITE_EXTENSION.path.into(),
                 source: "builtin".into(),
                 scope: Scope::Temporary,
                 origin: "top-level".into(),
@@ -160,10 +175,8 @@ impl Skill {
     pub(super) fn block(&self, findings: &mut Findings) -> Result<String, Failure> {
         let name = &self.name;
         let path = Path::new(&self.source.path);
-        if self.source.path == BUILT_IN_SKILL_PATH {
-            return Ok(format!(
-                "<skill name=\"{name}\" location=\"{BUILT_IN_SKILL_PATH}\">\n{BUILT_IN_SKILL}</skill>"
-            ));
+        if let Some(BuiltInSkill { path, text, .. }) = built_in_skill(&self.source.path) {
+            return Ok(format!("<skill name=\"{name}\" location=\"{path}\">\n{text}</skill>"));
         }
         let text = files::read_text(path, findings).map_err(|error| Failure::io(path, error))?;
         let folder = path.parent().unwrap_or(path).display();

@@ -1,7 +1,7 @@
 //! The folders and files that skills and templates come from, in order of precedence.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::exclusions::Exclusions;
 use crate::config::packages::{PackageFilter, ResourceKind};
@@ -22,7 +22,7 @@ enum Origin {
     Flag,
     Setting,
     UsualFolder,
-    Package(Rc<PackageFilter>),
+    Package(Arc<PackageFilter>),
 }
 
 #[derive(Default)]
@@ -94,7 +94,7 @@ impl Sources {
         }
         for layer in config.layers.iter().rev() {
             for package in config.packages_of(layer) {
-                let filter = Rc::new(package.filter(kind));
+                let filter = Arc::new(package.filter(kind));
                 for path in package.paths(kind) {
                     self.add(path, package.scope, Origin::Package(filter.clone()));
                 }

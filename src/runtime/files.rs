@@ -3,11 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::conversation::{blank_session, copy_session, off_thread};
-use super::{Conversation, Runtime, Start};
+use super::open::{blank_session, copy_session};
+use super::waits::{JobKind, done, then};
+use super::{Conversation, Responder, Runtime, Start};
 use crate::config::files;
 use crate::export;
-use crate::protocol::command::{Fork, NewSession, SetLabel, SwitchSession};
+use crate::extensions::ReloadTool;
+use crate::os::off_thread;
+use crate::project::ProjectConfig;
+use crate::protocol::command::{CloneSession, Fork, NewSession, Params, SetLabel, SwitchSession};
 use crate::protocol::reply::{Exported, Forked, Leaf, SavedSessions, Switched};
 use crate::protocol::{ErrorCode, Event, Failure, text};
 use crate::session::entry::{Kind, Label, SessionInfo};
@@ -15,121 +19,96 @@ use crate::session::store::{self, Store};
 use crate::session::{EntryRef, Session};
 
 const SWITCHED: Switched = Switched { cancelled: false };
+const MAX_NAME_BYTES: usize = 1000;
 
 impl Runtime {
-    pub(super) async fn new_session(&mut self, params: NewSession) -> Result<Switched, Failure> {
-        let agent = self.conversation().agent.clone();
+    pub(super) fn new_session(&mut self, params: NewSession, reply: Responder) {
+        let agent = self.agent();
         let blank = blank_session(&agent.host, &agent.project(), None, params.parent_session);
-        self.go_on_with(blank).await?;
-        Ok(SWITCHED)
+        let next = self.conversation().continue_in(blank);
+        self.change_file::<NewSession>(next, SWITCHED, reply);
     }
 
-    pub(super) async fn switch_session(&mut self, params: SwitchSession) -> Result<Switched, Failure> {
-        let old = self.conversation();
-        let (agent, path) = (&old.agent, old.resolve(&params.session_path));
-        // A client may have changed this very file, and wants it read again.
-        let is_same = agent
-            .session()
-            .path()
-            .is_some_and(|own| files::real_path(own) == files::real_path(&path));
-        if is_same {
-            old.close().await;
-        }
-        // A mistyped path must not pass for an empty session.
-        let exists = path.metadata().map(drop).or_else(|error| {
-            if is_same {
-                Ok(())
-            } else {
-                Err(Failure::io(&path, error))
-            }
-        });
-        let opened = match exists {
-            Ok(()) => {
-                Conversation::open(
-                    &agent.host,
-                    agent.handle.clone(),
-                    &Start::File(path),
-                    None,
-                    |_| Ok(None),
-                    Some(agent.chosen_selection()),
-                )
-                .await
-            }
-            Err(failure) => Err(failure),
+    pub(super) fn switch_session(&mut self, params: SwitchSession, reply: Responder) {
+        let next = self.conversation().open_other(params.session_path);
+        self.change_file::<SwitchSession>(next, SWITCHED, reply);
+    }
+
+    pub(super) fn fork(&mut self, params: Fork, reply: Responder) {
+        let point = match ForkPoint::find(&self.agent().session(), &params.entry_id) {
+            Ok(point) => point,
+            Err(failure) => return reply.fail(failure),
         };
-        if is_same && opened.is_err() {
-            agent.session_mut().lock(&agent.host.env.state_dir())?;
-        }
-        self.replace(opened?).await;
-        Ok(SWITCHED)
-    }
-
-    pub(super) async fn fork(&mut self, params: Fork) -> Result<Forked, Failure> {
-        let agent = self.conversation().agent.clone();
-        let entry = agent.session().find(&params.entry_id)?;
-        let message = agent
-            .session()
-            .message(entry)
-            .filter(|_| agent.session().kind(entry) == Kind::User);
-        let message = message.ok_or_else(|| {
-            ErrorCode::InvalidParams.because(format!("Entry {} is not a user message", params.entry_id))
-        })?;
-        let before = agent.session().parent(entry);
-        self.go_on_with_copy(before).await?;
-        Ok(Forked {
-            text: message.text(),
+        let next = self.conversation().continue_in_copy(point.leaf);
+        let forked = Forked {
+            text: point.text,
             cancelled: false,
-        })
+        };
+        self.change_file::<Fork>(next, forked, reply);
     }
 
-    pub(super) async fn clone_session(&mut self) -> Result<Switched, Failure> {
-        let leaf = self.conversation().agent.session().leaf();
-        self.go_on_with_copy(leaf).await.map(|()| SWITCHED)
+    pub(super) fn clone_session(&mut self, reply: Responder) {
+        let leaf = self.agent().session().leaf();
+        let next = self.conversation().continue_in_copy(leaf);
+        self.change_file::<CloneSession>(next, SWITCHED, reply);
     }
 
-    async fn go_on_with_copy(&mut self, leaf: Option<EntryRef>) -> Result<(), Failure> {
-        let agent = self.conversation().agent.clone();
-        let parent = agent.session().path().map(|path| path.to_string_lossy().into());
-        let blank = blank_session(&agent.host, &agent.project(), None, parent);
-        let copy = copy_session(&agent.session(), leaf, blank)?;
-        self.go_on_with(copy).await
+    /// Goes on with the `next` conversation, and answers with `data`. After a failure the present one stays.
+    fn change_file<P: Params<Reply: 'static>>(
+        &mut self,
+        next: impl Future<Output = Result<Conversation, Failure>> + 'static,
+        data: P::Reply,
+        reply: Responder,
+    ) {
+        let old = self.conversation();
+        self.waits.start_job(JobKind::Plain, async move {
+            let new = match next.await {
+                Ok(new) => new,
+                Err(failure) => {
+                    reply.fail(failure);
+                    return done();
+                }
+            };
+            old.close().await;
+            then(move |runtime| {
+                runtime.replace_conversation(new);
+                reply.reply::<P>(Ok(data));
+            })
+        });
     }
 
-    /// Another file, with the same folder and model.
-    async fn go_on_with(&mut self, session: Session) -> Result<(), Failure> {
-        let agent = self.conversation().agent.clone();
-        let project =
-            crate::agent::ProjectConfig::load(&agent.host, &agent.project().config.cwd).unwrap_or_else(|failure| {
-                agent.host.warn(&format!("{failure}; the earlier settings stay"));
-                agent.project()
-            });
-        let new = Conversation::new(
-            &agent.host,
-            agent.handle.clone(),
-            project,
-            session,
-            agent.chosen_selection(),
-        )?;
-        new.agent.log_selection_after_move();
-        new.agent.session_mut().flush()?;
-        self.replace(new).await;
-        Ok(())
-    }
-
-    async fn replace(&mut self, new: Conversation) {
+    fn replace_conversation(&mut self, new: Conversation) {
         let old = self.conversation();
         new.agent.switches.set(old.agent.switches.get());
         new.expects_more.set(old.expects_more.get());
-        if old.agent.queued_count() > 0 {
-            old.agent.clear_queues();
+        if old.agent.queues.count() > 0 {
+            old.agent.queues.clear();
         }
-        new.agent.additions.take_over(&old.agent.additions);
+        ReloadTool::add_to(&new.agent, self.extensions.clone());
         let has_moved = new.agent.project().config.cwd != old.agent.project().config.cwd;
         self.current.replace(Rc::new(new));
         if has_moved {
             self.start_extensions();
         }
-        old.close().await;
+    }
+}
+
+/// The place just before a user's message.
+struct ForkPoint {
+    leaf: Option<EntryRef>,
+    text: String,
+}
+
+impl ForkPoint {
+    fn find(session: &Session, entry_id: &str) -> Result<Self, Failure> {
+        let entry = session.find(entry_id)?;
+        match session.message(entry) {
+            Some(message) if session.kind(entry) == Kind::User => Ok(Self {
+                leaf: session.parent(entry),
+                text: message.text(),
+            }),
+            _ => Err(ErrorCode::InvalidParams.because(format!("Entry {entry_id} is not a user message"))),
+        }
     }
 }
 
@@ -138,32 +117,76 @@ impl Conversation {
         self.agent.host.env.resolve(&self.agent.project().config.cwd, path)
     }
 
+    async fn open_other(self: Rc<Self>, path: String) -> Result<Self, Failure> {
+        let path = self.resolve(&path);
+        let own_path = self.agent.session().path().map(files::real_path);
+        // A client may have changed this very file, and wants it read again.
+        let is_same = own_path == Some(files::real_path(&path));
+        if is_same {
+            self.close().await;
+        } else {
+            // A mistyped path must not pass for an empty session.
+            path.metadata().map_err(|error| Failure::io(&path, error))?;
+        }
+        let fallback = Some(self.agent.selector.chosen());
+        let opened = Self::open(&self.peers, &Start::File(path), None, |_| Ok(None), fallback).await;
+        if is_same && opened.is_err() {
+            self.agent.session_mut().lock(&self.agent.host.env.state_dir())?;
+        }
+        opened
+    }
+
+    async fn continue_in_copy(self: Rc<Self>, leaf: Option<EntryRef>) -> Result<Self, Failure> {
+        let original = self.agent.session().snapshot();
+        let parent = original.path().map(|path| path.to_string_lossy().into());
+        let blank = blank_session(&self.agent.host, &self.agent.project(), None, parent);
+        let copy = off_thread(move || copy_session(&original, leaf, blank)).await?;
+        self.continue_in(copy).await
+    }
+
+    /// A conversation in another file, with the same folder and model.
+    async fn continue_in(self: Rc<Self>, mut session: Session) -> Result<Self, Failure> {
+        let agent = &self.agent;
+        let project = match ProjectConfig::load(&agent.host, &agent.project().config.cwd).await {
+            Ok(project) => project,
+            Err(failure) => {
+                agent.host.warn(&format!("{failure}; the earlier settings stay"));
+                agent.project()
+            }
+        };
+        agent.selector.log_after_move(&project, &mut session);
+        let new = Self::new(&self.peers, project, session, agent.selector.chosen())?;
+        new.agent.session_mut().flush()?;
+        Ok(new)
+    }
+
     pub(super) fn set_name(&self, name: &str) -> Result<(), Failure> {
-        self.agent.emit(Event::SessionInfoChanged {
-            name: self.store_name(name)?,
-        });
+        let name = self.store_name(name)?;
+        self.agent.events.emit(Event::SessionInfoChanged { name });
         Ok(())
     }
 
     /// Returns the name as it is stored, on one line.
     pub fn store_name(&self, name: &str) -> Result<String, Failure> {
         let name = text::squeeze(name);
-        if name.is_empty() || name.len() > 1000 {
-            return Err(ErrorCode::InvalidParams.because("Session name cannot be empty, or longer than 1000 bytes"));
+        if name.is_empty() || name.len() > MAX_NAME_BYTES {
+            let problem = format!("Session name cannot be empty, or longer than {MAX_NAME_BYTES} bytes");
+            return Err(ErrorCode::InvalidParams.because(problem));
         }
-        self.agent.session_mut().append(&SessionInfo {
+        let mut session = self.agent.session_mut();
+        session.append(&SessionInfo {
             name: Some(name.clone()),
         });
-        self.agent.session_mut().flush()?;
+        session.flush()?;
         Ok(name)
     }
 
-    pub(super) fn set_label(&self, SetLabel { entry_id, label }: SetLabel) -> Result<Leaf, Failure> {
+    pub(super) fn set_label(&self, params: SetLabel) -> Result<Leaf, Failure> {
         let mut session = self.agent.session_mut();
-        session.find(&entry_id)?;
+        session.find(&params.entry_id)?;
         session.append(&Label {
-            target_id: entry_id,
-            label: label.filter(|label| !label.trim().is_empty()),
+            target_id: params.entry_id,
+            label: params.label.filter(|label| !label.trim().is_empty()),
         });
         session.flush()?;
         Ok(Leaf {
@@ -172,31 +195,32 @@ impl Conversation {
         })
     }
 
-    pub(super) async fn saved_sessions(&self, cwd: Option<&str>) -> Result<SavedSessions, Failure> {
-        let (host, config) = (&self.agent.host, &self.agent.project().config);
-        let cwd = cwd.map_or(config.cwd.clone(), |cwd| files::real_path(&self.resolve(cwd)));
-        let store = Store::of(&host.env, &host.options, config, &cwd);
-        off_thread(move || Ok(SavedSessions { sessions: store.list() })).await
+    pub(super) async fn saved_sessions(self: Rc<Self>, cwd: Option<String>) -> Result<SavedSessions, Failure> {
+        let host = &self.agent.host;
+        let project = self.agent.project();
+        let cwd = match cwd {
+            Some(cwd) => files::real_path(&self.resolve(&cwd)),
+            None => project.config.cwd.clone(),
+        };
+        let store = Store::of(&host.env, &host.options, &project.config, &cwd);
+        let sessions = off_thread(move || store.list()).await;
+        Ok(SavedSessions { sessions })
     }
 
-    pub(super) async fn delete_session(&self, path: &str) -> Result<SavedSessions, Failure> {
-        let header = store::delete(&self.resolve(path))?;
-        self.saved_sessions(
-            Some(&header.cwd)
-                .filter(|cwd| Path::new(cwd).is_absolute())
-                .map(String::as_str),
-        )
-        .await
+    /// Returns the sessions that are left in the deleted one's folder.
+    pub(super) async fn delete_session(self: Rc<Self>, path: String) -> Result<SavedSessions, Failure> {
+        let path = self.resolve(&path);
+        let header = off_thread(move || store::delete(&path)).await?;
+        let cwd = Path::new(&header.cwd).is_absolute().then_some(header.cwd);
+        self.saved_sessions(cwd).await
     }
 
-    pub(super) fn export(&self, path: Option<&str>) -> Result<Exported, Failure> {
-        let path = export::write_html(
-            &mut self.agent.session_mut(),
-            path.map(|path| self.resolve(path)),
-            &self.agent.project().config.cwd,
-        )?;
-        Ok(Exported {
-            path: path.to_string_lossy().into(),
-        })
+    pub(super) async fn export(self: Rc<Self>, path: Option<String>) -> Result<Exported, Failure> {
+        let mut session = self.agent.session().snapshot();
+        let path = path.map(|path| self.resolve(&path));
+        let cwd = self.agent.project().config.cwd.clone();
+        let written = off_thread(move || export::write_html(&mut session, path, &cwd)).await?;
+        let path = written.to_string_lossy().into();
+        Ok(Exported { path })
     }
 }

@@ -1,271 +1,163 @@
-//! One task for each open session. It takes up the session's commands in order, beside the one piece of long work
-//! that may be under way, so an abort or a query is never held back. Knows nothing of framing or other sessions.
+//! One task for each open session. Knows nothing of framing or of other sessions.
+//!
+//! The task never awaits while it handles a command. Whatever takes time becomes a future that [`Runtime::serve`] polls
+//! beside the inbox, so an abort is always heard. [`admission`] says which commands go ahead meanwhile.
 
+mod admission;
+mod backlog;
+pub mod client;
 mod conversation;
 mod dispatch;
+mod envelope;
 mod files;
+mod handle;
+mod intercept;
+mod open;
 mod peers;
 mod prompt;
 mod queries;
 mod responder;
+mod run;
 mod settings;
 mod shell;
 mod tasks;
+mod waits;
 mod work;
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::panic::AssertUnwindSafe;
 use std::rc::Rc;
 
-pub use conversation::{Conversation, Start, off_thread};
-use futures_util::future::LocalBoxFuture;
-use futures_util::stream::FuturesUnordered;
-use futures_util::{FutureExt, StreamExt};
+use admission::Activity;
+pub use conversation::Conversation;
+pub use envelope::{Backlog, Envelope};
+use futures_util::FutureExt;
+pub use handle::Handle;
+pub use open::Start;
 pub use responder::Responder;
+use shell::ShellCommands;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
+use waits::Waits;
+use work::{Progress, Work, WorkKind};
 
-use crate::agent::Agent;
-use crate::extensions::Extensions;
-use crate::protocol::reply::State;
-use crate::protocol::{Command, Event, Message, NoticeLevel, Outcome, Settled};
+use crate::agent::{Agent, Peers};
+use crate::extensions::{Extensions, ReloadTool};
+use crate::protocol::{Event, NoticeLevel, Outcome, Settled};
 
-/// A command on its way to a session.
-pub type Letter = (Command, Responder);
+const PANIC_NOTICE: &str = "A fault in rang ended this session. Its file is intact, and can be opened again.";
 
-/// The server's hold on a session.
-pub struct Handle {
-    /// `None` tells the session to end once it has nothing left to do.
-    inbox: mpsc::UnboundedSender<Option<Letter>>,
-    current: Rc<RefCell<Rc<Conversation>>>,
-    stop: CancellationToken,
-    task: tokio::task::JoinHandle<()>,
-}
-
-impl Handle {
-    /// `stop` aborts the session's work and ends it.
-    pub fn spawn(conversation: Conversation, stop: CancellationToken) -> Self {
-        let extensions = Extensions::of(&conversation.agent);
-        let ((inbox, letters), current) = (mpsc::unbounded_channel(), Rc::new(RefCell::new(Rc::new(conversation))));
-        let runtime = Runtime {
-            current: current.clone(),
-            activity: Activity::Idle,
-            waiting: VecDeque::new(),
-            commands: FuturesUnordered::new(),
-            stop_commands: stop.child_token(),
-            unrecorded: Vec::new(),
-            extensions,
-            gate: None,
-            errands: FuturesUnordered::new(),
-            stop_errands: stop.child_token(),
-            stop: stop.clone(),
-        };
-        Self {
-            inbox,
-            current,
-            stop,
-            task: tokio::task::spawn_local(runtime.guarded(letters)),
-        }
-    }
-
-    /// If the session has ended, the responder says so as it is dropped.
-    pub fn send(&self, letter: Letter) {
-        let _ = self.inbox.send(Some(letter));
-    }
-
-    pub fn is_alive(&self) -> bool {
-        !self.inbox.is_closed()
-    }
-
-    /// Whether it has saved and let go of its file.
-    pub fn has_ended(&self) -> bool {
-        self.task.is_finished()
-    }
-
-    pub fn state(&self) -> State {
-        self.current.borrow().state()
-    }
-
-    pub fn agent(&self) -> Rc<Agent> {
-        self.current.borrow().agent.clone()
-    }
-
-    /// Lets the session finish what it has accepted. Resolves once it takes no more commands.
-    pub fn finish(&self) -> impl Future<Output = ()> + use<> {
-        self.current.borrow().expects_more.set(false);
-        let inbox = self.inbox.clone();
-        let _ = inbox.send(None);
-        async move { inbox.closed().await }
-    }
-
-    /// Aborts its work. Resolves once it has saved and let go of its file.
-    pub fn end(self) -> impl Future<Output = ()> {
-        self.stop.cancel();
-        self.task.map(drop)
-    }
+enum Mail {
+    Command(Box<Envelope>),
+    /// End once nothing is left to do.
+    Finish,
+    /// Abort the work, and end.
+    Close,
 }
 
 struct Runtime {
+    /// A command such as `new_session` replaces it.
     current: Rc<RefCell<Rc<Conversation>>>,
-    activity: Activity,
-    /// Commands that cannot be taken up until the activity has ended, and those behind them.
-    waiting: VecDeque<Letter>,
-    /// The client's own `bash` commands.
-    commands: FuturesUnordered<LocalBoxFuture<'static, shell::Finished>>,
-    stop_commands: CancellationToken,
-    /// Their records, which must not land in the middle of a run.
-    unrecorded: Vec<Message>,
+    peers: Peers,
     extensions: Rc<Extensions>,
-    gate: Option<Gate>,
-    /// Dialogs, and slash commands that a peer is handling.
-    errands: FuturesUnordered<LocalBoxFuture<'static, Sequel>>,
-    stop_errands: CancellationToken,
+    backlog: Backlog,
+    /// The run or the summary that is under way.
+    work: Option<Work>,
+    waits: Waits,
+    shell_commands: ShellCommands,
+    is_finishing: bool,
+    is_closing: bool,
     stop: CancellationToken,
 }
 
-/// What is to be done when a wait is over.
-type Sequel = Box<dyn FnOnce(&mut Runtime)>;
-
-/// A wait that later commands must not pass: for extensions to start, or for the input hooks.
-struct Gate {
-    lets_queries_by: bool,
-    future: LocalBoxFuture<'static, Sequel>,
-}
-
-enum Activity {
-    Idle,
-    Busy(Work),
-}
-
-struct Work {
-    kind: WorkKind,
-    cancel: CancellationToken,
-    future: LocalBoxFuture<'static, ()>,
-    /// Commands that are answered when it is over.
-    waiters: Vec<Responder>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum WorkKind {
-    /// It ends with `agent_settled`.
-    Run,
-    /// A compaction or branch summary that a command asked for. It ends with that command's response.
-    Summary,
-}
-
 impl Runtime {
+    fn new(current: Rc<RefCell<Rc<Conversation>>>, stop: CancellationToken) -> Self {
+        let conversation = current.borrow().clone();
+        let peers = conversation.peers.clone();
+        let extensions = Rc::new(Extensions::new(peers.clone()));
+        ReloadTool::add_to(&conversation.agent, extensions.clone());
+        Self {
+            current,
+            peers,
+            extensions,
+            backlog: Backlog::default(),
+            work: None,
+            waits: Waits::new(&stop),
+            shell_commands: ShellCommands::new(&stop),
+            is_finishing: false,
+            is_closing: false,
+            stop,
+        }
+    }
+
     fn conversation(&self) -> Rc<Conversation> {
         self.current.borrow().clone()
     }
 
-    fn work(&mut self) -> Option<&mut Work> {
-        if let Activity::Busy(work) = &mut self.activity {
-            Some(work)
-        } else {
-            None
-        }
+    fn agent(&self) -> Rc<Agent> {
+        self.current.borrow().agent.clone()
     }
 
-    fn begin<F: Future<Output = ()> + 'static>(
-        &mut self,
-        kind: WorkKind,
-        work: impl FnOnce(Rc<Conversation>, CancellationToken) -> F,
-    ) {
-        let (conversation, cancel) = (self.conversation(), self.stop.child_token());
-        conversation.is_running.set(kind == WorkKind::Run);
-        self.activity = Activity::Busy(Work {
-            kind,
-            future: work(conversation, cancel.clone()).boxed_local(),
-            cancel,
-            waiters: Vec::new(),
-        });
+    fn activity(&self) -> Activity {
+        self.work.as_ref().map_or(Activity::Idle, Work::activity)
     }
 
     /// A panic ends this session alone, and everything that it had accepted still gets its answer.
-    async fn guarded(mut self, mut letters: mpsc::UnboundedReceiver<Option<Letter>>) {
-        let served = AssertUnwindSafe(self.serve(&mut letters)).catch_unwind().await;
-        letters.close();
-        let conversation = self.conversation();
+    async fn serve_guarded(mut self, mut inbox: mpsc::UnboundedReceiver<Mail>) {
+        let served = AssertUnwindSafe(self.serve(&mut inbox)).catch_unwind().await;
+        inbox.close();
         if served.is_err() {
-            let error = "A fault in rang ended this session. Its file is intact, and can be opened again.";
-            conversation.agent.notify(NoticeLevel::Error, error);
-            if self.work().is_some_and(|work| work.kind == WorkKind::Run) {
-                conversation
-                    .agent
-                    .emit(Event::AgentSettled(Settled::new(Outcome::Failed, Some(error.into()))));
+            let events = &self.peers.events;
+            events.notify(NoticeLevel::Error, PANIC_NOTICE);
+            if self.work.as_ref().is_some_and(|work| work.kind == WorkKind::Run) {
+                let settled = Settled::new(Outcome::Failed, Some(PANIC_NOTICE.into()));
+                events.emit(Event::AgentSettled(settled));
             }
         }
-        self.extensions.stop(&conversation.agent).await;
-        conversation.close().await;
+        self.extensions.stop().await;
+        self.conversation().close().await;
     }
 
-    async fn serve(&mut self, letters: &mut mpsc::UnboundedReceiver<Option<Letter>>) {
-        let (mut is_finishing, mut is_stopped) = (false, false);
+    async fn serve(&mut self, inbox: &mut mpsc::UnboundedReceiver<Mail>) {
         self.start_extensions();
         loop {
-            self.take_up_waiting().await;
-            let (is_busy, is_gated) = (self.work().is_some(), self.gate.is_some());
-            let (has_commands, has_errands) = (!self.commands.is_empty(), !self.errands.is_empty());
-            if (is_stopped || (is_finishing && letters.is_empty()))
-                && !(is_busy || is_gated || has_commands || has_errands)
-            {
+            // A job is let finish, so that the commands sent just before `close_session` still take effect.
+            if self.is_closing && !self.waits.has_job() {
+                self.stop.cancel();
+            }
+            let is_stopped = self.stop.is_cancelled();
+            let has_nothing_to_do = self.work.is_none() && self.waits.is_empty() && self.shell_commands.is_empty();
+            if has_nothing_to_do && (is_stopped || (self.is_finishing && inbox.is_empty())) {
                 return;
             }
-            let Self {
-                activity,
-                commands,
-                gate,
-                errands,
-                stop,
-                ..
-            } = self;
+            let is_paused = self.waits.pauses_work() && self.activity() != Activity::Stopping;
             tokio::select! {
                 biased;
-                () = stop.cancelled(), if !is_stopped => is_stopped = true,
-                () = async { if let Activity::Busy(work) = activity { work.future.as_mut().await } }, if is_busy => self.finish(),
-                Some(finished) = commands.next(), if has_commands => self.command_ended(finished),
-                // Before the next two, so that what a peer sent ahead of its answer has been taken up by then.
-                letter = letters.recv(), if !is_stopped => match letter {
-                    Some(Some(letter)) => self.receive(letter).await,
-                    Some(None) => is_finishing = true,
-                    None => self.stop.cancel(),
-                },
-                Some(sequel) = async { Some(gate.as_mut()?.future.as_mut().await) }, if is_gated => {
-                    self.gate = None;
-                    sequel(self);
+                () = self.stop.cancelled(), if !is_stopped => {}
+                Some(progress) = Work::advance(&mut self.work), if !is_paused => {
+                    if progress == Progress::Ended {
+                        self.end_work();
+                    }
                 }
-                Some(sequel) = errands.next(), if has_errands => sequel(self),
+                Some(finished) = self.shell_commands.next() => self.end_shell_command(finished),
+                // Before the waits, so that what a peer sent ahead of its answer has been taken up by then.
+                mail = inbox.recv(), if !is_stopped && !self.is_closing => {
+                    self.receive(mail.unwrap_or(Mail::Close));
+                    continue;
+                }
+                Some(continuation) = self.waits.next() => continuation(self),
+                // The commands of whoever has been asked may now go ahead.
+                () = self.peers.events.question_asked(), if !self.backlog.is_empty() => {}
             }
+            self.take_up_backlog();
         }
     }
 
-    fn finish(&mut self) {
-        self.conversation().is_running.set(false);
-        if let Activity::Busy(work) = std::mem::replace(&mut self.activity, Activity::Idle) {
-            self.conversation().record_notes();
-            self.record_commands();
-            work.waiters.into_iter().for_each(Responder::done);
-        }
-    }
-
-    async fn receive(&mut self, (command, responder): Letter) {
-        if self.may_overtake(&command, responder.peer.kind) {
-            self.dispatch(command, responder).await;
-        } else {
-            self.waiting.push_back((command, responder));
-        }
-    }
-
-    async fn take_up_waiting(&mut self) {
-        while let Some((command, responder)) = self.waiting.pop_front() {
-            if self.stop.is_cancelled() {
-                continue;
-            }
-            if !self.make_way_for(&command) {
-                return self.waiting.push_front((command, responder));
-            }
-            self.dispatch(command, responder).await;
+    fn receive(&mut self, mail: Mail) {
+        match mail {
+            Mail::Command(envelope) => self.admit_new(*envelope),
+            Mail::Finish => self.is_finishing = true,
+            Mail::Close => self.is_closing = true,
         }
     }
 }

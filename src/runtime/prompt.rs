@@ -1,7 +1,6 @@
-//! What becomes of the user's text: a slash command, a queued message, a task or a run.
+//! What becomes of the user's text: one of rang's slash commands, a queued message, a task or a run.
 
-use super::conversation::off_thread;
-use super::work::Job;
+use super::work::Assignment;
 use super::{Conversation, Responder, Runtime};
 use crate::agent::OutputSchema;
 use crate::boomerang::{Plan, grammar};
@@ -9,166 +8,187 @@ use crate::protocol::command::{Prompt, Queue};
 use crate::protocol::reply::{Accepted, Disposition};
 use crate::protocol::{Block, ErrorCode, Event, Failure, Image, Message, NoticeLevel, Outcome, Settled, Step};
 use crate::resources::slash_command;
-use crate::tools::image;
 
-/// rang's own slash commands, with what each does.
-pub(super) const OWN_COMMANDS: [(&str, &str); 3] = [
-    ("boomerang", "Run a task unattended, and keep only its handoff"),
-    ("boomerang-cancel", "Stop the running task without a handoff"),
-    ("boomerang-resume", "Go on with a task that did not reach its end"),
-];
+/// The slash commands that rang itself handles.
+#[derive(Clone, Copy)]
+pub(super) enum OwnCommand {
+    Boomerang,
+    Cancel,
+    Resume,
+}
 
-fn own_command(text: &str) -> Option<(&str, &str)> {
-    slash_command(text.trim_start()).filter(|(name, _)| OWN_COMMANDS.iter().any(|(own, _)| own == name))
+impl OwnCommand {
+    pub const ALL: [Self; 3] = [Self::Boomerang, Self::Cancel, Self::Resume];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Boomerang => "boomerang",
+            Self::Cancel => "boomerang-cancel",
+            Self::Resume => "boomerang-resume",
+        }
+    }
+
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Boomerang => "Run a task unattended, and keep only its handoff",
+            Self::Cancel => "Stop the running task without a handoff",
+            Self::Resume => "Go on with a task that did not reach its end",
+        }
+    }
+
+    /// The command that `text` starts with, and the rest of the text.
+    pub fn parse(text: &str) -> Option<(Self, &str)> {
+        let (name, rest) = slash_command(text.trim_start())?;
+        let command = Self::ALL.into_iter().find(|command| command.name() == name)?;
+        Some((command, rest))
+    }
 }
 
 impl Runtime {
-    pub(super) async fn prompt(&mut self, prompt: Prompt, reply: Responder) {
-        let agent = self.conversation().agent.clone();
-        let result = match own_command(&prompt.message) {
-            // Plugins show notices, and some show no refusal.
-            Some((name, rest)) => self
-                .slash(name, rest, &prompt)
-                .await
-                .inspect_err(|failure| agent.notify(NoticeLevel::Error, &failure.message)),
-            None => self.message(prompt).await,
+    pub(super) fn prompt(&mut self, prompt: Prompt, reply: Responder) {
+        let Some((command, rest)) = OwnCommand::parse(&prompt.message) else {
+            let result = self.take_message(prompt);
+            return self.answer_prompt(reply, result);
         };
+        let result = match command {
+            OwnCommand::Cancel => self.cancel_task().map(|()| Disposition::Handled),
+            OwnCommand::Resume => self.resume_task().map(|_| Disposition::Started),
+            OwnCommand::Boomerang => match grammar::control(rest) {
+                Some(control) => return self.answer_slash_control(control, reply),
+                None => self.start_slash_task(rest, &prompt),
+            },
+        };
+        self.answer_own_command(reply, result);
+    }
+
+    /// A failure is also told in a notice, since some plugins show no refusal.
+    pub(super) fn answer_own_command(&self, reply: Responder, result: Result<Disposition, Failure>) {
+        if let Err(failure) = &result {
+            self.peers.events.notify(NoticeLevel::Error, &failure.message);
+        }
         self.answer_prompt(reply, result);
     }
 
-    pub(super) fn answer_prompt(&mut self, reply: Responder, result: Result<Disposition, Failure>) {
+    pub(super) fn answer_prompt(&self, reply: Responder, result: Result<Disposition, Failure>) {
         // Some clients wait for this after every prompt. It goes first, so that none takes it for the end of a later run.
-        if result == Ok(Disposition::Handled) && self.work().is_none() {
-            self.conversation()
-                .agent
-                .emit(Event::AgentSettled(Settled::new(Outcome::Completed, None)));
+        if result == Ok(Disposition::Handled) && self.work.is_none() {
+            let settled = Settled::new(Outcome::Completed, None);
+            self.peers.events.emit(Event::AgentSettled(settled));
         }
         reply.reply::<Prompt>(result.map(|disposition| Accepted { disposition }));
     }
 
-    async fn slash(&mut self, name: &str, rest: &str, prompt: &Prompt) -> Result<Disposition, Failure> {
-        let conversation = self.conversation();
-        match (name, grammar::control(rest)) {
-            ("boomerang-cancel", _) => {
-                if conversation.boomerang.cancel()? {
-                    self.work().into_iter().for_each(|work| work.cancel.cancel());
-                }
-                Ok(Disposition::Handled)
-            }
-            ("boomerang-resume", _) => self.resume_task().map(|_| Disposition::Started),
-            (_, Some(control)) => self.control_aloud(control).map(|()| Disposition::Handled),
-            (_, None) => {
-                let plan = Plan {
-                    output_schema: prompt.output_schema.clone(),
-                    ..Plan::parse(rest)?
-                };
-                let images = conversation.check_images(prompt.images.clone()).await?;
-                self.start_task(plan, |task| task.with_images(images))
-                    .map(|_| Disposition::Started)
-            }
+    fn cancel_task(&mut self) -> Result<(), Failure> {
+        let was_running = self.conversation().boomerang.cancel()?;
+        if was_running {
+            self.cancel_work();
         }
+        Ok(())
     }
 
-    async fn message(
-        &mut self,
-        Prompt {
-            message,
-            images,
-            streaming_behavior,
-            output_schema,
-        }: Prompt,
-    ) -> Result<Disposition, Failure> {
+    fn start_slash_task(&mut self, text: &str, prompt: &Prompt) -> Result<Disposition, Failure> {
+        let mut plan = Plan::parse(text)?;
+        plan.output_schema = prompt.output_schema.clone();
+        let task = self.accept_task(plan)?;
+        self.launch(task.with_images(image_blocks(prompt.images.clone())));
+        Ok(Disposition::Started)
+    }
+
+    fn take_message(&mut self, prompt: Prompt) -> Result<Disposition, Failure> {
         let conversation = self.conversation();
-        let agent = &conversation.agent;
-        if self.work().is_some() {
-            let busy = |why: &str| ErrorCode::Busy.because(format!("Agent is busy. {why}"));
-            let queue = streaming_behavior
-                .ok_or_else(|| busy("Set streamingBehavior to \"steer\" or \"followUp\" to queue the message."))?;
-            if output_schema.is_some() {
-                return Err(busy("A prompt with an outputSchema cannot be queued."));
-            }
-            return Ok(conversation.enqueue(queue, &message, images).await?.disposition);
+        if self.work.is_some() {
+            return conversation.enqueue_prompt(prompt);
         }
-        let user = conversation.user_message(&message, images).await?;
         if conversation.boomerang.is_auto() {
-            let is_template = |(name, _): (&str, &str)| {
-                agent.with_resources(|resources, findings| resources.template(name, findings).is_ok())
-            };
-            let as_text = || Plan {
-                request: message.clone(),
-                steps: vec![Step {
-                    text: Some(user.text()),
-                    ..Step::default()
-                }],
-                ..Plan::default()
-            };
-            let plan = if slash_command(&message).is_some_and(is_template) {
-                Plan::parse(&message)?
-            } else {
-                as_text()
-            };
-            let images = user
-                .content()
-                .iter()
-                .filter(|block| block.as_text().is_none())
-                .cloned()
-                .collect();
-            self.start_task(Plan { output_schema, ..plan }, |task| {
-                task.with_images(images).ignoring_anchor()
-            })?;
-            conversation.boomerang.set_auto(false);
-            return Ok(Disposition::Started);
+            return self.start_as_task(prompt);
         }
-        agent.model()?;
-        let schema = output_schema
-            .or(agent.host.options.output_schema.clone())
-            .map(OutputSchema::compile)
-            .transpose()?;
-        self.start_run(Job::Message {
-            message: Box::new(user),
-            schema,
-        });
+        let message = conversation.user_message(&prompt.message, prompt.images)?;
+        conversation.agent.model()?;
+        let default_schema = conversation.agent.host.options.output_schema.clone();
+        let schema = match prompt.output_schema.or(default_schema) {
+            Some(schema) => Some(OutputSchema::compile(schema)?),
+            None => None,
+        };
+        let message = Box::new(message);
+        self.start_run(Assignment::Message { message, schema });
+        Ok(Disposition::Started)
+    }
+
+    /// For the prompt that follows `/boomerang auto`.
+    fn start_as_task(&mut self, prompt: Prompt) -> Result<Disposition, Failure> {
+        let conversation = self.conversation();
+        let message = conversation.user_message(&prompt.message, prompt.images.clone())?;
+        let mut plan = if conversation.calls_template(&prompt.message) {
+            Plan::parse(&prompt.message)?
+        } else {
+            let step = Step {
+                text: Some(message.text()),
+                ..Step::default()
+            };
+            Plan {
+                request: prompt.message,
+                steps: vec![step],
+                ..Plan::default()
+            }
+        };
+        plan.output_schema = prompt.output_schema;
+        let task = self.accept_task(plan)?;
+        self.launch(task.with_images(image_blocks(prompt.images)).ignoring_anchor());
+        conversation.boomerang.set_auto(false);
         Ok(Disposition::Started)
     }
 }
 
 impl Conversation {
-    pub(super) async fn enqueue(
-        &self,
-        queue: Queue,
-        text: &str,
-        images: Option<Vec<Image>>,
-    ) -> Result<Accepted, Failure> {
-        if let Some((name, _)) = own_command(text) {
-            return Err(ErrorCode::InvalidParams.because(format!("/{name} cannot be queued. Send it as a prompt.")));
+    /// For a prompt that arrives during a run.
+    fn enqueue_prompt(&self, prompt: Prompt) -> Result<Disposition, Failure> {
+        let busy = |why: &str| ErrorCode::Busy.because(format!("Agent is busy. {why}"));
+        let Some(queue) = prompt.streaming_behavior else {
+            return Err(busy(
+                "Set streamingBehavior to \"steer\" or \"followUp\" to queue the message.",
+            ));
+        };
+        if prompt.output_schema.is_some() {
+            return Err(busy("A prompt with an outputSchema cannot be queued."));
         }
-        self.agent.enqueue(queue, self.user_message(text, images).await?);
+        let accepted = self.enqueue(queue, &prompt.message, prompt.images)?;
+        Ok(accepted.disposition)
+    }
+
+    pub(super) fn enqueue(&self, queue: Queue, text: &str, images: Option<Vec<Image>>) -> Result<Accepted, Failure> {
+        if let Some((command, _)) = OwnCommand::parse(text) {
+            let why = format!("/{} cannot be queued. Send it as a prompt.", command.name());
+            return Err(ErrorCode::InvalidParams.because(why));
+        }
+        let message = self.user_message(text, images)?;
+        self.agent.queues.push(queue, message)?;
         Ok(Accepted {
             disposition: Disposition::Queued,
         })
     }
 
-    async fn user_message(&self, text: &str, images: Option<Vec<Image>>) -> Result<Message, Failure> {
-        let text = self
-            .agent
-            .with_resources(|resources, findings| resources.expand(text, findings))?;
-        let images = self.check_images(images).await?;
+    /// Expands a template or a skill that the text calls.
+    fn user_message(&self, text: &str, images: Option<Vec<Image>>) -> Result<Message, Failure> {
+        let agent = &self.agent;
+        let text = agent.with_resources(|resources, findings| resources.expand(text, findings))?;
+        let images = image_blocks(images);
         if text.trim().is_empty() && images.is_empty() {
             return Err(ErrorCode::InvalidParams.because("The message is empty"));
         }
-        Ok(Message::user([Block::text(text)].into_iter().chain(images).collect()))
+        let mut content = vec![Block::text(text)];
+        content.extend(images);
+        Ok(Message::user(content))
     }
 
-    async fn check_images(&self, images: Option<Vec<Image>>) -> Result<Vec<Block>, Failure> {
-        let Some(images) = images.filter(|images| !images.is_empty()) else {
-            return Ok(Vec::new());
+    fn calls_template(&self, text: &str) -> bool {
+        let Some((name, _)) = slash_command(text) else {
+            return false;
         };
-        let settings = self.agent.project().config.settings.images;
-        let check = move |(place, given)| {
-            image::from_client(&given, settings)
-                .map(Block::Image)
-                .map_err(|problem| ErrorCode::InvalidParams.because(format!("images[{place}] is {problem}")))
-        };
-        off_thread(move || images.into_iter().enumerate().map(check).collect()).await
+        let agent = &self.agent;
+        agent.with_resources(|resources, findings| resources.template(name, findings).is_ok())
     }
+}
+
+fn image_blocks(images: Option<Vec<Image>>) -> Vec<Block> {
+    images.unwrap_or_default().into_iter().map(Block::Image).collect()
 }

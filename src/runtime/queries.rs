@@ -1,193 +1,212 @@
-//! The commands that only look.
+//! The commands that only look. Those whose work grows with the session read a snapshot on another thread.
 
 use serde_json::value::RawValue;
 
-use super::Conversation;
-use super::prompt::OWN_COMMANDS;
+use super::prompt::OwnCommand;
+use super::waits::{JobKind, done};
+use super::{Conversation, Responder, Runtime};
+use crate::extensions::registry::PeerCommand;
+use crate::os::off_thread_if_large;
+use crate::protocol::command::{
+    GetCommands, GetEntries, GetForkMessages, GetMessages, GetSessionStats, GetTree, Params,
+};
 use crate::protocol::reply::{
     self, CommandSource, ContextPart, ContextUsage, ForkMessage, Scope, SlashCommand, SourceInfo,
 };
-use crate::protocol::{Failure, Message, RawEntry};
-use crate::session::Item;
+use crate::protocol::{Failure, Message, RawEntry, json};
+use crate::session::Session;
 use crate::session::entry::Kind;
 
+impl Runtime {
+    /// Answers with what `read` makes of the session as it is now.
+    pub(super) fn query<P: Params + Send + 'static>(
+        &mut self,
+        params: P,
+        reply: Responder,
+        read: fn(&Session, P) -> Result<P::Reply, Failure>,
+    ) {
+        let session = self.agent().session().snapshot();
+        let bytes = session.size() as usize;
+        let serialize = move || read(&session, params).map(|data| json::to_raw(&data));
+        self.waits.start_job(JobKind::Snapshot, async move {
+            reply.reply_raw(off_thread_if_large(bytes, serialize).await);
+            done()
+        });
+    }
+
+    pub(super) fn send_stats(&mut self, reply: Responder) {
+        let agent = self.agent();
+        let tokens = agent.context_tokens();
+        let context_usage = agent.selector.current().model.map(|model| ContextUsage {
+            tokens,
+            context_window: model.context_window,
+            percent: 100.0 * tokens as f64 / model.context_window as f64,
+        });
+        let mut session = agent.session().snapshot();
+        self.waits.start_job(JobKind::Snapshot, async move {
+            let bytes = session.size() as usize;
+            let (totals, session) = off_thread_if_large(bytes, move || (session.totals(), session)).await;
+            agent.session_mut().keep_totals_of(&session);
+            reply.reply::<GetSessionStats>(Ok(reply::Stats {
+                session_file: session.path().map(|path| path.to_string_lossy().into()),
+                session_id: session.header().id.clone(),
+                totals,
+                context_usage,
+            }));
+            done()
+        });
+    }
+
+    pub(super) fn send_slash_commands(&mut self, reply: Responder) {
+        let mut commands = Vec::new();
+        commands.extend(OwnCommand::ALL.map(describe_own));
+        commands.extend(self.extensions.commands.all().into_iter().map(describe_registered));
+        let conversation = self.conversation();
+        self.waits.answer_later::<GetCommands>(reply, async move {
+            commands.extend(conversation.commands_of_files().await);
+            Ok(reply::SlashCommands { commands })
+        });
+    }
+}
+
+pub(super) fn messages(session: &Session, _: GetMessages) -> Result<reply::Messages, Failure> {
+    let items = session.context().items();
+    let messages = items.iter().map(|item| item.message.clone()).collect();
+    Ok(reply::Messages { messages })
+}
+
+pub(super) fn entries(session: &Session, params: GetEntries) -> Result<reply::Entries, Failure> {
+    let skipped = match &params.since {
+        Some(id) => session.find(id)?.position() + 1,
+        None => 0,
+    };
+    let mut entries = Vec::new();
+    for entry in session.entries().skip(skipped) {
+        entries.extend(session.raw(entry).map(RawEntry));
+    }
+    let leaf_id = session.leaf_id();
+    Ok(reply::Entries { entries, leaf_id })
+}
+
+pub(super) fn tree(session: &Session, _: GetTree) -> Result<reply::Tree, Failure> {
+    Ok(reply::Tree {
+        tree: session.tree(),
+        leaf_id: session.leaf_id(),
+    })
+}
+
+pub(super) fn fork_messages(session: &Session, _: GetForkMessages) -> Result<reply::ForkMessages, Failure> {
+    let mut messages = Vec::new();
+    for entry in session.entries() {
+        if session.kind(entry) == Kind::User
+            && let Some(message) = session.message(entry)
+        {
+            messages.push(ForkMessage {
+                entry_id: session.id(entry).to_owned(),
+                text: message.text(),
+            });
+        }
+    }
+    Ok(reply::ForkMessages { messages })
+}
+
 impl Conversation {
-    pub(super) fn messages(&self) -> reply::Messages {
-        reply::Messages {
-            messages: self
-                .agent
-                .session()
-                .context()
-                .items()
-                .iter()
-                .map(|item| item.message.clone())
-                .collect(),
-        }
-    }
-
-    pub(super) fn entries(&self, since: Option<&str>) -> Result<reply::Entries, Failure> {
-        let session = self.agent.session();
-        let skipped = since
-            .map(|id| session.find(id))
-            .transpose()?
-            .map_or(0, |entry| entry.position() + 1);
-        let entries = session
-            .entries()
-            .skip(skipped)
-            .filter_map(|entry| session.raw(entry))
-            .map(RawEntry)
-            .collect();
-        Ok(reply::Entries {
-            entries,
-            leaf_id: session.leaf_id(),
-        })
-    }
-
-    pub(super) fn tree(&self) -> reply::Tree {
-        let session = self.agent.session();
-        reply::Tree {
-            tree: session.tree(),
-            leaf_id: session.leaf_id(),
-        }
-    }
-
     pub(super) fn last_text(&self) -> reply::LastText {
         let session = self.agent.session();
-        let replies = session
-            .context()
-            .items()
-            .iter()
-            .rev()
-            .filter(|item| item.message.as_assistant().is_some());
-        reply::LastText {
-            text: replies
-                .map(|item| item.message.text().trim().to_owned())
-                .find(|text| !text.is_empty()),
+        for item in session.context().items().iter().rev() {
+            if item.message.as_assistant().is_none() {
+                continue;
+            }
+            let text = item.message.text().trim().to_owned();
+            if !text.is_empty() {
+                return reply::LastText { text: Some(text) };
+            }
         }
+        reply::LastText { text: None }
     }
 
-    pub(super) fn stats(&self) -> reply::Stats {
-        let (tokens, totals) = (self.agent.context_tokens(), self.agent.session_mut().totals());
-        let usage = |context_window: u64| ContextUsage {
-            tokens,
-            context_window,
-            percent: 100.0 * tokens as f64 / context_window as f64,
-        };
-        let session = self.agent.session();
-        reply::Stats {
-            session_file: session.path().map(|path| path.to_string_lossy().into()),
-            session_id: session.header().id.clone(),
-            totals,
-            context_usage: self.agent.selection().model.map(|model| usage(model.context_window)),
-        }
-    }
-
-    pub(super) fn fork_messages(&self) -> reply::ForkMessages {
-        let session = self.agent.session();
-        let point = |entry| {
-            Some(ForkMessage {
-                entry_id: session.id(entry).to_owned(),
-                text: session.message(entry)?.text(),
-            })
-        };
-        reply::ForkMessages {
-            messages: session
-                .entries()
-                .filter(|entry| session.kind(*entry) == Kind::User)
-                .filter_map(point)
-                .collect(),
-        }
-    }
-
-    pub(super) fn slash_commands(&self) -> reply::SlashCommands {
-        let command = |name: String, description: &str, source, source_info| SlashCommand {
-            name,
-            description: description.into(),
-            argument_hint: None,
-            source,
-            source_info,
-        };
-        let built_in = SourceInfo {
-            path: "builtin:boomerang".into(),
-            source: "builtin".into(),
-            scope: Scope::Temporary,
-            origin: "top-level".into(),
-        };
-        let mut commands: Vec<_> = OWN_COMMANDS
-            .iter()
-            .map(|(name, about)| command((*name).into(), about, CommandSource::Extension, built_in.clone()))
-            .collect();
-        commands.extend(self.agent.additions.commands.borrow().iter().map(|(peer, registered)| {
-            let source = SourceInfo {
-                path: peer.name.clone(),
-                source: "auto".into(),
-                ..built_in.clone()
-            };
-            command(
-                registered.name.clone(),
-                registered.description.as_deref().unwrap_or_default(),
-                CommandSource::Extension,
-                source,
-            )
-        }));
-        self.agent.with_resources(|resources, findings| {
-            commands.extend(resources.templates(findings).into_iter().map(|template| SlashCommand {
+    /// The slash commands of templates and skills.
+    async fn commands_of_files(&self) -> Vec<SlashCommand> {
+        let project = self.agent.project();
+        let (templates, findings) = project.read_templates().await;
+        self.agent.host.warn_of(&findings);
+        let mut commands = Vec::new();
+        for template in templates {
+            commands.push(SlashCommand {
+                name: template.name,
+                description: template.description,
                 argument_hint: template.argument_hint,
-                ..command(
-                    template.name,
-                    &template.description,
-                    CommandSource::Prompt,
-                    template.source,
-                )
-            }));
-            let skills = resources
-                .skills
-                .iter()
-                .filter(|_| self.agent.project().config.settings.enable_skill_commands != Some(false));
-            commands.extend(skills.map(|skill| {
-                command(
-                    format!("skill:{}", skill.name),
-                    &skill.description,
-                    CommandSource::Skill,
-                    skill.source.clone(),
-                )
-            }));
-        });
-        reply::SlashCommands { commands }
+                source: CommandSource::Prompt,
+                source_info: template.source,
+            });
+        }
+        if project.config.settings.enable_skill_commands == Some(false) {
+            return commands;
+        }
+        for skill in &project.resources.skills {
+            commands.push(SlashCommand {
+                name: format!("skill:{}", skill.name),
+                description: skill.description.clone(),
+                argument_hint: None,
+                source: CommandSource::Skill,
+                source_info: skill.source.clone(),
+            });
+        }
+        commands
     }
 
     pub(super) fn context(&self) -> Result<reply::Context, Failure> {
         let body = self.agent.request_body(&self.agent.prepare()?);
+        let request = RawValue::from_string(String::from_utf8_lossy(&body).into()).expect("the encoder writes JSON");
         let mut parts = self.agent.prefix().parts.clone();
         let session = self.agent.session();
-        let part = |item: &Item| {
-            let role = match &*item.message {
-                Message::User(_) => "user",
-                Message::Assistant(_) => "assistant",
-                Message::ToolResult(_) => "toolResult",
-                Message::BashExecution(_) => "bashExecution",
-                Message::Custom(_) | Message::Other(_) => "custom",
-                Message::BranchSummary(_) => "branchSummary",
-                Message::CompactionSummary(_) => "compactionSummary",
-            };
-            ContextPart {
-                source: format!("{role}:{}", item.entry.map_or("missing", |entry| session.id(entry))),
+        for item in session.context().items().iter().filter(|item| item.message.is_sent()) {
+            let id = item.entry.map_or("missing", |entry| session.id(entry));
+            parts.push(ContextPart {
+                source: format!("{}:{id}", role_of(&item.message)),
                 tokens: item.tokens,
-            }
-        };
-        parts.extend(
-            session
-                .context()
-                .items()
-                .iter()
-                .filter(|item| item.message.is_sent())
-                .map(part),
-        );
-        let request = RawValue::from_string(String::from_utf8_lossy(&body).into()).expect("the encoder writes JSON");
+            });
+        }
         Ok(reply::Context {
             tokens: parts.iter().map(|part| part.tokens).sum(),
             parts,
             request,
         })
+    }
+}
+
+fn role_of(message: &Message) -> &'static str {
+    match message {
+        Message::User(_) => "user",
+        Message::Assistant(_) => "assistant",
+        Message::ToolResult(_) => "toolResult",
+        Message::BashExecution(_) => "bashExecution",
+        Message::Custom(_) | Message::Other(_) => "custom",
+        Message::BranchSummary(_) => "branchSummary",
+        Message::CompactionSummary(_) => "compactionSummary",
+    }
+}
+
+fn describe_own(command: OwnCommand) -> SlashCommand {
+    extension_command(command.name(), command.description(), "builtin:boomerang", "builtin")
+}
+
+fn describe_registered(command: PeerCommand) -> SlashCommand {
+    extension_command(&command.name, &command.description, &command.owner.name, "auto")
+}
+
+/// A command as pi lists those of its extensions.
+fn extension_command(name: &str, description: &str, path: &str, source: &str) -> SlashCommand {
+    SlashCommand {
+        name: name.into(),
+        description: description.into(),
+        argument_hint: None,
+        source: CommandSource::Extension,
+        source_info: SourceInfo {
+            path: path.into(),
+            source: source.into(),
+            scope: Scope::Temporary,
+            origin: "top-level".into(),
+        },
     }
 }

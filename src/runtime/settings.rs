@@ -1,141 +1,181 @@
 //! The commands that change how a session works: model, thinking, switches, trust and reload.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use super::Conversation;
+use super::admission::Barrier;
+use super::waits::{JobKind, done, then};
+use super::{Conversation, Responder, Runtime};
 use crate::config::switches::Switch;
 use crate::config::trust;
-use crate::host::FIRST_SESSION;
-use crate::protocol::reply::{self, CycledLevel, CycledModel};
+use crate::host::{FIRST_SESSION, PeerKind};
+use crate::project::Selection;
+use crate::protocol::command::{Params, SetModel};
+use crate::protocol::reply::{self, CycledLevel, CycledModel, Loaded};
 use crate::protocol::{ErrorCode, Failure, Model, ThinkingLevel};
 
-impl Conversation {
+impl Runtime {
     /// As in pi, the change outlasts the process. That is so only for the first session, and never in a script's run.
-    pub(super) fn switch(&self, change: Switch) -> Result<(), Failure> {
-        let (agent, host) = (&self.agent, &self.agent.host);
+    pub(super) fn set_switch(&mut self, change: Switch, reply: Responder) {
+        let agent = self.agent();
         let mut switches = agent.switches.get();
         change.apply(&mut switches);
         agent.switches.set(switches);
-        if &*agent.handle == FIRST_SESSION && !host.options.unattended {
-            change
-                .save(&host.env, &agent.project().config)
-                .unwrap_or_else(|failure| host.warn(&format!("{failure}; the change is not saved")));
+        if &*agent.events.handle != FIRST_SESSION || agent.host.options.unattended {
+            return reply.done();
         }
-        Ok(())
+        self.waits.start_job(JobKind::Plain, async move {
+            if let Err(failure) = change.save(&agent.host.env, &agent.project().config).await {
+                agent.host.warn(&format!("{failure}; the change is not saved"));
+            }
+            reply.done();
+            done()
+        });
     }
 
-    pub(super) fn models(&self) -> reply::Models {
-        let mut models = self.agent.project().models.available();
-        models.extend(self.agent.model().ok().filter(|current| !models.contains(current)));
-        reply::Models { models }
-    }
-
-    pub(super) fn set_model(&self, provider: &str, id: &str) -> Result<Arc<Model>, Failure> {
-        let models = &self.agent.project().models;
-        let current = self
-            .agent
-            .selection()
-            .model
-            .filter(|model| model.provider == provider && model.id == id);
-        let model = models
-            .find(provider, id)
-            .or(current)
-            .ok_or_else(|| ErrorCode::NotFound.because(format!("Model not found: {provider}/{id}")))?;
-        models.check_key(provider)?;
-        self.use_model(model.clone(), None);
-        Ok(model)
-    }
-
-    fn use_model(&self, model: Arc<Model>, level: Option<ThinkingLevel>) {
-        let level = level.or(self
-            .agent
-            .project()
-            .config
-            .settings
-            .model_thinking_levels
-            .get(&model.to_string())
-            .copied());
-        self.agent
-            .choose(|selection| (selection.model, selection.wanted) = (Some(model), level.unwrap_or(selection.wanted)));
-    }
-
-    pub(super) fn cycle_model(&self) -> Option<CycledModel> {
-        let ((choices, is_scoped), current) = (self.agent.model_cycle(), self.agent.selection().model);
-        let place = choices
-            .iter()
-            .position(|choice| Some(&choice.model) == current.as_ref())
-            .map_or(0, |place| (place + 1) % choices.len());
-        let next = choices
-            .get(place)
-            .filter(|next| Some(&next.model) != current.as_ref())?;
-        self.use_model(next.model.clone(), next.thinking);
-        Some(CycledModel {
-            model: next.model.clone(),
-            thinking_level: self.agent.selection().thinking(),
-            is_scoped,
-        })
-    }
-
-    pub(super) fn thinking_levels(&self) -> reply::ThinkingLevels {
-        reply::ThinkingLevels {
-            levels: self
-                .agent
-                .selection()
-                .model
-                .map_or(vec![ThinkingLevel::Off], |model| model.thinking_levels()),
+    /// Saves `trust` if there is one, reads the project's files again, and restarts the extensions.
+    pub(super) fn reload<P: Params<Reply = Loaded>>(&mut self, trust: Option<bool>, reply: Responder) {
+        let conversation = self.conversation();
+        if reply.peer.kind == PeerKind::Client {
+            conversation.agent.host.approve_extensions();
         }
+        self.waits.start_job(JobKind::Plain, async move {
+            let loaded = conversation.reload(trust).await;
+            then(move |runtime| match loaded {
+                Ok(loaded) => runtime.restart_extensions_and_answer::<P>(loaded, reply),
+                Err(failure) => reply.fail(failure),
+            })
+        });
     }
 
-    pub(super) fn cycle_thinking_level(&self) -> Option<CycledLevel> {
-        let selection = self.agent.selection();
-        let levels = selection
-            .model
-            .as_ref()
-            .filter(|model| model.reasoning)?
-            .thinking_levels();
-        let level = levels
-            .iter()
-            .copied()
-            .find(|level| *level > selection.thinking())
-            .unwrap_or(levels[0]);
-        self.agent.choose(|selection| selection.wanted = level);
-        Some(CycledLevel { level })
+    fn restart_extensions_and_answer<P: Params<Reply = Loaded>>(&mut self, mut loaded: Loaded, reply: Responder) {
+        let restart = self.restart_extensions();
+        self.waits
+            .start_peer_request(Some(Barrier::ExtensionStart), async move {
+                loaded.warnings.extend(restart.await);
+                reply.reply::<P>(Ok(loaded));
+                done()
+            });
+    }
+}
+
+impl Conversation {
+    async fn reload(&self, trust: Option<bool>) -> Result<Loaded, Failure> {
+        if let Some(trusted) = trust {
+            self.save_trust(trusted).await?;
+        }
+        self.agent.reload().await?;
+        Ok(self.loaded().await)
     }
 
-    pub fn loaded(&self) -> reply::Loaded {
+    async fn save_trust(&self, trusted: bool) -> Result<(), Failure> {
+        let host = &self.agent.host;
+        if let Some(forced) = host.options.trust
+            && forced != trusted
+        {
+            let flag = if forced { "--approve" } else { "--no-approve" };
+            return Err(ErrorCode::InvalidParams.because(format!("{flag} decides trust for this process")));
+        }
+        trust::save(&host.env, &self.agent.project().config.cwd, trusted).await
+    }
+
+    /// What has been read from files, and what was wrong with it.
+    pub async fn loaded(&self) -> Loaded {
         let project = self.agent.project();
+        let resources = &project.resources;
+        let (templates, of_templates) = project.read_templates().await;
         let mut findings = project.findings.clone();
-        let templates = project.resources.templates(&mut findings);
-        reply::Loaded {
+        findings.files.extend(of_templates.files);
+        findings.warnings.extend(of_templates.warnings);
+        let as_text = |path: &Path| path.to_string_lossy().into_owned();
+        Loaded {
             trusted: project.config.trusted,
-            files: findings
-                .files
-                .iter()
-                .map(|path| path.to_string_lossy().into())
-                .collect(),
-            skills: project
-                .resources
-                .skills
-                .iter()
-                .map(|skill| skill.name.clone())
-                .collect(),
+            files: findings.files.iter().map(|path| as_text(path)).collect(),
+            skills: resources.skills.iter().map(|skill| skill.name.clone()).collect(),
             templates: templates.into_iter().map(|template| template.name).collect(),
-            extensions: project
-                .resources
-                .extensions
-                .iter()
-                .map(|found| found.path.to_string_lossy().into())
-                .collect(),
+            extensions: resources.extensions.iter().map(|found| as_text(&found.path)).collect(),
             warnings: findings.warnings,
         }
     }
 
-    pub(super) fn save_trust(&self, trusted: bool) -> Result<(), Failure> {
-        let host = &self.agent.host;
-        if let Some(forced) = host.options.trust.filter(|forced| *forced != trusted) {
-            let flag = if forced { "--approve" } else { "--no-approve" };
-            return Err(ErrorCode::InvalidParams.because(format!("{flag} decides trust for this process")));
+    pub(super) fn models(&self) -> reply::Models {
+        let mut models = self.agent.project().models.available();
+        if let Ok(current) = self.agent.model()
+            && !models.contains(&current)
+        {
+            models.push(current);
         }
-        trust::save(&host.env, &self.agent.project().config.cwd, trusted)
+        reply::Models { models }
+    }
+
+    pub(super) fn set_model(&self, params: SetModel) -> Result<Arc<Model>, Failure> {
+        let SetModel { provider, model_id } = params;
+        let models = &self.agent.project().models;
+        // The current model may be one that only the flags describe.
+        let current = self.agent.selector.current().model;
+        let current = current.filter(|model| model.provider == provider && model.id == model_id);
+        let Some(model) = models.find(&provider, &model_id).or(current) else {
+            return Err(ErrorCode::NotFound.because(format!("Model not found: {provider}/{model_id}")));
+        };
+        models.check_key(&provider)?;
+        self.use_model(model.clone(), None);
+        Ok(model)
+    }
+
+    /// Without a `level`, the one that the settings give this model counts, or else the present one.
+    fn use_model(&self, model: Arc<Model>, level: Option<ThinkingLevel>) {
+        let agent = &self.agent;
+        let levels = &agent.project().config.settings.model_thinking_levels;
+        let level = level.or(levels.get(&model.to_string()).copied());
+        let selection = Selection {
+            model: Some(model),
+            wanted: level.unwrap_or(agent.selector.chosen().wanted),
+        };
+        agent.selector.choose(selection, &agent.log);
+    }
+
+    pub(super) fn cycle_model(&self) -> Option<CycledModel> {
+        let selector = &self.agent.selector;
+        let cycle = selector.cycle(&self.agent.project());
+        let current = selector.current().model;
+        let is_current = |model: &Arc<Model>| Some(model) == current.as_ref();
+        let next_place = match cycle.choices.iter().position(|choice| is_current(&choice.model)) {
+            Some(place) => (place + 1) % cycle.choices.len(),
+            None => 0,
+        };
+        let next = cycle.choices.get(next_place)?;
+        if is_current(&next.model) {
+            return None;
+        }
+        self.use_model(next.model.clone(), next.thinking);
+        Some(CycledModel {
+            model: next.model.clone(),
+            thinking_level: selector.current().thinking(),
+            is_scoped: cycle.is_scoped,
+        })
+    }
+
+    pub(super) fn thinking_levels(&self) -> reply::ThinkingLevels {
+        let levels = match self.agent.selector.current().model {
+            Some(model) => model.thinking_levels(),
+            None => vec![ThinkingLevel::Off],
+        };
+        reply::ThinkingLevels { levels }
+    }
+
+    pub(super) fn set_thinking_level(&self, wanted: ThinkingLevel) {
+        let selector = &self.agent.selector;
+        let model = selector.chosen().model;
+        selector.choose(Selection { model, wanted }, &self.agent.log);
+    }
+
+    pub(super) fn cycle_thinking_level(&self) -> Option<CycledLevel> {
+        let selection = self.agent.selector.current();
+        let model = selection.model.as_ref().filter(|model| model.reasoning)?;
+        let levels = model.thinking_levels();
+        let higher = levels.iter().find(|level| **level > selection.thinking());
+        let level = *higher.or(levels.first())?;
+        self.set_thinking_level(level);
+        Some(CycledLevel { level })
     }
 }

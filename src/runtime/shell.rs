@@ -1,6 +1,10 @@
 //! The client's own `bash` command. It runs beside whatever else the session does.
 
-use futures_util::FutureExt;
+use std::rc::Rc;
+
+use futures_util::future::LocalBoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
 use tokio_util::sync::CancellationToken;
 
 use super::{Responder, Runtime};
@@ -17,11 +21,27 @@ pub(super) struct Finished {
     timestamp: i64,
 }
 
-impl Runtime {
-    pub(super) fn run_command(&mut self, request: Bash, reply: Responder) {
-        let agent = self.conversation().agent.clone();
-        let cancel = self.stop_commands.clone();
-        let job = async move {
+pub(super) struct ShellCommands {
+    running: FuturesUnordered<LocalBoxFuture<'static, Finished>>,
+    /// The records of those that have ended, which must not land in the middle of a run.
+    unrecorded: Vec<Message>,
+    cancel: CancellationToken,
+    stop: CancellationToken,
+}
+
+impl ShellCommands {
+    pub fn new(stop: &CancellationToken) -> Self {
+        Self {
+            running: FuturesUnordered::new(),
+            unrecorded: Vec::new(),
+            cancel: stop.child_token(),
+            stop: stop.clone(),
+        }
+    }
+
+    pub fn start(&mut self, agent: Rc<Agent>, request: Bash, reply: Responder) {
+        let cancel = self.cancel.clone();
+        let command = async move {
             let result = stream(&agent, &request.command, &reply, &cancel).await;
             Finished {
                 request,
@@ -30,34 +50,45 @@ impl Runtime {
                 timestamp: now_ms(),
             }
         };
-        self.commands.push(job.boxed_local());
+        self.running.push(command.boxed_local());
     }
 
-    pub(super) fn abort_commands(&mut self) {
-        self.stop_commands.cancel();
-        self.stop_commands = self.stop.child_token();
+    pub fn abort(&mut self) {
+        self.cancel.cancel();
+        self.cancel = self.stop.child_token();
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.running.is_empty()
+    }
+
+    /// The next command to end, or `None` if none is running.
+    pub async fn next(&mut self) -> Option<Finished> {
+        self.running.next().await
+    }
+}
+
+impl Runtime {
     /// The record goes in the log before the client hears of it. If a run is under way, the record waits for its end.
-    pub(super) fn command_ended(&mut self, finished: Finished) {
+    pub(super) fn end_shell_command(&mut self, finished: Finished) {
         if let Ok(result) = &finished.result {
-            self.unrecorded.push(Message::BashExecution(BashMessage {
+            self.shell_commands.unrecorded.push(Message::BashExecution(BashMessage {
                 command: finished.request.command,
                 result: result.clone(),
                 exclude_from_context: finished.request.exclude_from_context,
                 timestamp: finished.timestamp,
             }));
         }
-        self.record_commands();
+        if self.work.is_none() {
+            self.record_shell_commands();
+        }
         finished.reply.reply::<Bash>(finished.result);
     }
 
-    pub(super) fn record_commands(&mut self) {
-        if self.work().is_none() {
-            let agent = self.conversation().agent.clone();
-            for record in self.unrecorded.drain(..) {
-                agent.record(record);
-            }
+    pub(super) fn record_shell_commands(&mut self) {
+        let agent = self.agent();
+        for record in self.shell_commands.unrecorded.drain(..) {
+            agent.log.record(record);
         }
     }
 }
@@ -76,7 +107,7 @@ async fn stream(
     let send_update = |delta: String| {
         if !delta.is_empty() {
             let id = reply.id.clone();
-            agent.emit(Event::BashExecutionUpdate { id, delta });
+            agent.events.emit(Event::BashExecutionUpdate { id, delta });
         }
     };
     let exit = loop {

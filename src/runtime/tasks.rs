@@ -1,114 +1,126 @@
 //! The boomerang commands, typed and by slash.
 
-use super::Runtime;
-use super::work::Job;
+use super::waits::{JobKind, then};
+use super::work::Assignment;
+use super::{Responder, Runtime};
 use crate::boomerang::grammar::Control;
 use crate::boomerang::{Plan, Task};
-use crate::protocol::command::{self as c, AnchorAction};
-use crate::protocol::reply::{BoomerangState, TaskStarted};
+use crate::protocol::command::{self as c, AnchorAction, Params};
+use crate::protocol::reply::{BoomerangState, Disposition, TaskStarted};
 use crate::protocol::{ErrorCode, Failure, NoticeLevel};
 
 impl Runtime {
-    pub(super) fn require_idle(&mut self) -> Result<(), Failure> {
-        match self.work() {
-            None => Ok(()),
-            Some(_) => Err(
-                ErrorCode::Busy.because(match self.conversation().boomerang.is_active() {
-                    true => "Boomerang already active. Wait for it to end, or cancel it with /boomerang-cancel.",
-                    false => "Agent is busy. Wait for the run to settle, or abort it.",
-                }),
-            ),
+    pub(super) fn require_idle(&self) -> Result<(), Failure> {
+        if self.work.is_none() {
+            return Ok(());
         }
+        let advice = if self.conversation().boomerang.is_active() {
+            "Boomerang already active. Wait for it to end, or cancel it with /boomerang-cancel."
+        } else {
+            "Agent is busy. Wait for the run to settle, or abort it."
+        };
+        Err(ErrorCode::Busy.because(advice))
     }
 
+    /// A field of the command beats the same flag in its text.
     pub(super) fn start_typed_task(&mut self, params: c::Boomerang) -> Result<TaskStarted, Failure> {
         let mut plan = match (params.task, params.steps) {
             (Some(_), Some(_)) => return Err(ErrorCode::InvalidParams.because("Give either task or steps, not both")),
             (None, Some(steps)) => Plan::of_steps(steps)?,
             (task, None) => Plan::parse(&task.unwrap_or_default())?,
         };
-        params
-            .rethrow
-            .into_iter()
-            .try_for_each(|count| plan.set_rethrow(count))?;
-        plan.verify = params
-            .verify
-            .filter(|command| !command.trim().is_empty())
-            .or(plan.verify);
+        if let Some(count) = params.rethrow {
+            plan.set_rethrow(count)?;
+        }
+        if let Some(command) = params.verify.filter(|command| !command.trim().is_empty()) {
+            plan.verify = Some(command);
+        }
+        if let Some(wants_follow_up) = params.follow_up {
+            plan.no_follow_up = !wants_follow_up;
+        }
         plan.fresh = params.fresh.or(plan.fresh);
-        plan.no_follow_up = params.follow_up.map_or(plan.no_follow_up, |wanted| !wanted);
-        self.start_task(
-            Plan {
-                output_schema: params.output_schema,
-                ..plan
-            },
-            |task| task,
-        )
+        plan.output_schema = params.output_schema;
+        let task = self.accept_task(plan)?;
+        Ok(self.launch(task))
     }
 
-    pub(super) fn start_task(
-        &mut self,
-        mut plan: Plan,
-        adjust: impl FnOnce(Task) -> Task,
-    ) -> Result<TaskStarted, Failure> {
+    pub(super) fn accept_task(&self, mut plan: Plan) -> Result<Task, Failure> {
         self.require_idle()?;
         let conversation = self.conversation();
-        plan.output_schema = plan
-            .output_schema
-            .or(conversation.agent.host.options.output_schema.clone());
-        Ok(self.launch(adjust(conversation.boomerang.accept(plan)?)))
+        if plan.output_schema.is_none() {
+            plan.output_schema = conversation.agent.host.options.output_schema.clone();
+        }
+        conversation.boomerang.accept(plan)
     }
 
     pub(super) fn resume_task(&mut self) -> Result<TaskStarted, Failure> {
         self.require_idle()?;
-        Ok(self.launch(self.conversation().boomerang.accept_resume()?))
+        let task = self.conversation().boomerang.accept_resume()?;
+        Ok(self.launch(task))
     }
 
-    fn launch(&mut self, task: Task) -> TaskStarted {
+    pub(super) fn launch(&mut self, task: Task) -> TaskStarted {
         let task_id = task.id().to_owned();
         self.conversation().boomerang.activate(&task);
-        self.start_run(Job::Task(Box::new(task)));
+        self.start_run(Assignment::Task(Box::new(task)));
         TaskStarted { task_id }
     }
 
-    pub(super) fn control(&mut self, control: Control) -> Result<BoomerangState, Failure> {
-        let boomerang = &self.conversation().boomerang;
-        match control {
-            Control::Anchor(AnchorAction::Show) | Control::Auto(None) => {}
-            Control::Anchor(action) => {
-                self.require_idle()?;
-                boomerang.set_anchor(action == AnchorAction::Set)?;
-            }
-            Control::Auto(Some(armed)) => boomerang.set_auto(armed),
-            Control::ToggleAuto => boomerang.set_auto(!boomerang.is_auto()),
-            Control::Tool { enabled, guidance } => boomerang.configure_tool(enabled, guidance.as_deref()),
-            Control::Guidance(text) => boomerang.configure_tool(None, text.as_deref()),
-        }
-        Ok(boomerang.state())
+    pub(super) fn answer_control<P>(&mut self, params: P, reply: Responder)
+    where
+        P: Params<Reply = BoomerangState> + Into<Control>,
+    {
+        self.apply_control(params.into(), |_, result| reply.reply::<P>(result));
     }
 
     /// A slash command has no data in its response, so the result is told in a notice.
-    pub(super) fn control_aloud(&mut self, control: Control) -> Result<(), Failure> {
-        let state = self.control(control.clone())?;
-        let switch = |is_on| if is_on { "on" } else { "off" };
-        let guidance = state
-            .tool_guidance
-            .map_or("No guidance set".into(), |text| format!("Guidance: {text}"));
-        let notice = match (control, state.anchor_id) {
-            (Control::Anchor(AnchorAction::Clear), _) => "Anchor cleared".into(),
-            (Control::Anchor(AnchorAction::Set), _) => "Anchor set. The handoffs of later tasks gather here.".into(),
-            (Control::Anchor(_), Some(id)) => {
-                format!("Anchor at entry {id}. {} task(s) completed.", state.anchored_tasks)
+    pub(super) fn answer_slash_control(&mut self, control: Control, reply: Responder) {
+        self.apply_control(control.clone(), move |runtime, result| {
+            if let Ok(state) = &result {
+                let notice = describe_result(&control, state);
+                runtime.peers.events.notify(NoticeLevel::Info, notice);
             }
-            (Control::Anchor(_), None) => "No anchor set".into(),
-            (Control::Auto(_) | Control::ToggleAuto, _) => {
-                format!("Auto-boomerang is {} for the next prompt", switch(state.auto))
-            }
-            (Control::Tool { .. }, _) => format!("The boomerang tool is {}. {guidance}", switch(state.tool_enabled)),
-            (Control::Guidance(_), _) => guidance,
-        };
-        self.conversation().agent.notify(NoticeLevel::Info, notice);
-        Ok(())
+            runtime.answer_own_command(reply, result.map(|_| Disposition::Handled));
+        });
+    }
+
+    /// It is a job, since two of the controls save a setting. `answer` gets the state afterwards.
+    fn apply_control(
+        &mut self,
+        control: Control,
+        answer: impl FnOnce(&Self, Result<BoomerangState, Failure>) + 'static,
+    ) {
+        let moves_anchor = matches!(control, Control::Anchor(AnchorAction::Set | AnchorAction::Clear));
+        if moves_anchor && let Err(busy) = self.require_idle() {
+            return answer(self, Err(busy));
+        }
+        let conversation = self.conversation();
+        self.waits.start_job(JobKind::Plain, async move {
+            let applied = conversation.boomerang.control(control).await;
+            let result = applied.map(|()| conversation.boomerang.state());
+            then(move |runtime| answer(runtime, result))
+        });
+    }
+}
+
+fn describe_result(control: &Control, state: &BoomerangState) -> String {
+    let on_or_off = |is_on| if is_on { "on" } else { "off" };
+    let guidance = match &state.tool_guidance {
+        Some(text) => format!("Guidance: {text}"),
+        None => "No guidance set".into(),
+    };
+    match control {
+        Control::Anchor(AnchorAction::Clear) => "Anchor cleared".into(),
+        Control::Anchor(AnchorAction::Set) => "Anchor set. The handoffs of later tasks gather here.".into(),
+        Control::Anchor(AnchorAction::Show) => match &state.anchor_id {
+            Some(id) => format!("Anchor at entry {id}. {} task(s) completed.", state.anchored_tasks),
+            None => "No anchor set".into(),
+        },
+        Control::Auto(_) | Control::ToggleAuto => {
+            format!("Auto-boomerang is {} for the next prompt", on_or_off(state.auto))
+        }
+        Control::Tool { .. } => format!("The boomerang tool is {}. {guidance}", on_or_off(state.tool_enabled)),
+        Control::Guidance(_) => guidance,
     }
 }
 

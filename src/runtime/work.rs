@@ -1,18 +1,42 @@
-//! The long work: a run from its first message to `agent_settled`, and the summaries that commands ask for.
+//! A session's one piece of long work: a run, or a summary that a command asked for.
+
+use std::future::poll_fn;
+use std::rc::Rc;
+use std::task::Poll;
 
 use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
 use tokio_util::sync::CancellationToken;
 
-use super::{Conversation, Responder, Runtime, WorkKind};
-use crate::agent::{Ending, FollowUps, OutputSchema, Run};
+use super::admission::Activity;
+use super::{Conversation, Responder, Runtime};
+use crate::agent::{OutputSchema, Phase};
 use crate::boomerang::Task;
 use crate::protocol::command::{Compact, NavigateTree};
 use crate::protocol::reply::Leaf;
-use crate::protocol::{Event, Failure, Message, Outcome, Settled};
-use crate::session::EntryRef;
+use crate::protocol::{Event, Failure, Message};
 use crate::session::entry::Kind;
+use crate::session::{EntryRef, Session};
 
-pub(super) enum Job {
+pub(super) struct Work {
+    pub kind: WorkKind,
+    /// The aborts that are answered when it has ended.
+    pub waiters: Vec<Responder>,
+    conversation: Rc<Conversation>,
+    cancel: CancellationToken,
+    future: LocalBoxFuture<'static, ()>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum WorkKind {
+    /// It ends with `agent_settled`.
+    Run,
+    /// A compaction or a branch summary. It ends with its command's response.
+    Summary,
+}
+
+/// What a run is to do.
+pub(super) enum Assignment {
     Message {
         message: Box<Message>,
         schema: Option<OutputSchema>,
@@ -20,141 +44,142 @@ pub(super) enum Job {
     Task(Box<Task>),
 }
 
+#[derive(PartialEq)]
+pub(super) enum Progress {
+    ActivityChanged,
+    Ended,
+}
+
+impl Work {
+    pub fn activity(&self) -> Activity {
+        if self.cancel.is_cancelled() {
+            return Activity::Stopping;
+        }
+        match (self.kind, self.conversation.phase.get()) {
+            (WorkKind::Summary, _) => Activity::Summarizing,
+            (WorkKind::Run, Phase::Working) => Activity::Running,
+            (WorkKind::Run, Phase::Finishing) if self.conversation.compactor.is_compacting() => Activity::Compacting,
+            (WorkKind::Run, Phase::Finishing) => Activity::Finishing,
+        }
+    }
+
+    /// Drives the work until something happens that waiting commands depend on. `None` if there is no work.
+    pub async fn advance(work: &mut Option<Self>) -> Option<Progress> {
+        let work = work.as_mut()?;
+        let before = work.activity();
+        let progress = poll_fn(|context| match work.future.poll_unpin(context) {
+            Poll::Ready(()) => Poll::Ready(Progress::Ended),
+            Poll::Pending if work.activity() != before => Poll::Ready(Progress::ActivityChanged),
+            Poll::Pending => Poll::Pending,
+        });
+        Some(progress.await)
+    }
+}
+
 impl Runtime {
-    pub(super) fn start_run(&mut self, job: Job) {
-        self.begin(WorkKind::Run, |conversation, cancel| async move {
-            let settled = conversation.perform(job, &cancel).await;
-            conversation.agent.emit(Event::AgentSettled(settled));
+    fn start_work<F: Future<Output = ()> + 'static>(
+        &mut self,
+        kind: WorkKind,
+        work: impl FnOnce(Rc<Conversation>, CancellationToken) -> F,
+    ) {
+        let conversation = self.conversation();
+        conversation.is_running.set(kind == WorkKind::Run);
+        conversation.phase.set(Phase::Working);
+        let cancel = self.stop.child_token();
+        self.work = Some(Work {
+            kind,
+            waiters: Vec::new(),
+            future: work(conversation.clone(), cancel.clone()).boxed_local(),
+            conversation,
+            cancel,
+        });
+    }
+
+    pub(super) fn cancel_work(&self) {
+        if let Some(work) = &self.work {
+            work.cancel.cancel();
+        }
+    }
+
+    pub(super) fn end_work(&mut self) {
+        let Some(work) = self.work.take() else { return };
+        work.conversation.is_running.set(false);
+        work.conversation.record_notes();
+        self.record_shell_commands();
+        for waiter in work.waiters {
+            waiter.done();
+        }
+    }
+
+    pub(super) fn start_run(&mut self, assignment: Assignment) {
+        self.start_work(WorkKind::Run, |conversation, cancel| async move {
+            let settled = conversation.run(assignment, &cancel).await;
+            conversation.agent.events.emit(Event::AgentSettled(settled));
         });
     }
 
     pub(super) fn compact(&mut self, params: Compact, reply: Responder) {
-        self.begin(WorkKind::Summary, |conversation, cancel| async move {
-            let result = conversation
-                .compactor
-                .on_request(params.custom_instructions.as_deref(), &cancel)
-                .await;
-            reply.reply::<Compact>(conversation.agent.sync().await.and(result));
+        self.start_work(WorkKind::Summary, |conversation, cancel| async move {
+            let instructions = params.custom_instructions.as_deref();
+            let compacted = conversation.compactor.on_request(instructions, &cancel).await;
+            let synced = conversation.agent.log.sync().await;
+            reply.reply::<Compact>(synced.and(compacted));
         });
     }
 
     pub(super) fn navigate(&mut self, params: NavigateTree, reply: Responder) {
+        if let Err(busy) = self.require_idle() {
+            return reply.fail(busy);
+        }
         let conversation = self.conversation();
-        let (target, editor_text) = match self
-            .require_idle()
-            .and_then(|()| conversation.destination(&params.entry_id))
-        {
+        let destination = match Destination::find(&conversation.agent.session(), &params.entry_id) {
             Ok(destination) => destination,
             Err(failure) => return reply.fail(failure),
         };
-        let arrive = move |conversation: &Conversation, moved: Result<(), Failure>| {
-            let leaf = moved.and_then(|()| conversation.save_position(editor_text));
-            reply.reply::<NavigateTree>(leaf);
-        };
         if params.summarize != Some(true) {
-            conversation.agent.session_mut().navigate(target);
-            return arrive(&conversation, Ok(()));
+            conversation.agent.session_mut().navigate(destination.leaf);
+            return reply.reply::<NavigateTree>(conversation.save_position(destination));
         }
-        self.begin(WorkKind::Summary, |conversation, cancel| async move {
-            arrive(
-                &conversation,
-                conversation.compactor.leave_branch(target, &cancel).await,
-            );
+        self.start_work(WorkKind::Summary, |conversation, cancel| async move {
+            match conversation.compactor.leave_branch(destination.leaf, &cancel).await {
+                Ok(()) => reply.reply::<NavigateTree>(conversation.save_position(destination)),
+                Err(failure) => reply.fail(failure),
+            }
         });
     }
 }
 
+/// Where `navigate_tree` goes.
+struct Destination {
+    leaf: Option<EntryRef>,
+    editor_text: Option<String>,
+}
+
+impl Destination {
+    /// As in pi, going to a user's message goes to just before it, and hands its text back to be edited.
+    fn find(session: &Session, entry_id: &str) -> Result<Self, Failure> {
+        let entry = session.find(entry_id)?;
+        if session.kind(entry) != Kind::User {
+            return Ok(Self {
+                leaf: Some(entry),
+                editor_text: None,
+            });
+        }
+        Ok(Self {
+            leaf: session.parent(entry),
+            editor_text: session.message(entry).map(|message| message.text()),
+        })
+    }
+}
+
 impl Conversation {
-    fn save_position(&self, editor_text: Option<String>) -> Result<Leaf, Failure> {
-        self.agent.log_selection_after_move();
+    fn save_position(&self, destination: Destination) -> Result<Leaf, Failure> {
         let mut session = self.agent.session_mut();
+        self.agent.selector.log_after_move(&self.agent.project(), &mut session);
         session.flush()?;
         Ok(Leaf {
             leaf_id: session.leaf_id(),
-            editor_text,
+            editor_text: destination.editor_text,
         })
-    }
-
-    /// As in pi, going to a user's message goes to just before it, and hands its text back to be edited.
-    fn destination(&self, id: &str) -> Result<(Option<EntryRef>, Option<String>), Failure> {
-        let session = self.agent.session();
-        let entry = session.find(id)?;
-        Ok(match session.kind(entry) {
-            Kind::User => (
-                session.parent(entry),
-                session.message(entry).map(|message| message.text()),
-            ),
-            _ => (Some(entry), None),
-        })
-    }
-
-    async fn perform(&self, job: Job, cancel: &CancellationToken) -> Settled {
-        let agent = &self.agent;
-        let make_room = |pressure| self.compactor.make_room(pressure, cancel).boxed_local();
-        let (run, mut schema) = (Run::new(agent, cancel, &make_room), None);
-        let mut ending = match job {
-            Job::Task(task) => Box::pin(self.boomerang.run(&run, *task)).await,
-            Job::Message {
-                message,
-                schema: wanted,
-            } => {
-                schema = wanted;
-                Box::pin(self.boomerang.close_interrupted(&run)).await;
-                // What an earlier process changed is not this run's.
-                run.report.take();
-                run.converse(
-                    schema.iter().map(OutputSchema::instruction).chain([*message]).collect(),
-                    FollowUps::Take,
-                )
-                .await
-            }
-        };
-        loop {
-            ending = Box::pin(self.carry_on(&run, ending, schema.as_ref())).await;
-            agent.changes.update_reports().await;
-            if ending.is_completed() {
-                Box::pin(self.compactor.after_run(cancel, self.expects_more.get())).await;
-            }
-            if let (Err(failure), Outcome::Completed) = (agent.sync().await, ending.outcome) {
-                ending = Ending::failed(failure.message);
-            }
-            // A message that was queued during those last waits still belongs to this run.
-            if !ending.is_completed() || agent.queued_count() == 0 || cancel.is_cancelled() {
-                break;
-            }
-        }
-        self.boomerang.drop_requests();
-        if ending.outcome == Outcome::Aborted {
-            self.compactor.drop_speculation();
-        }
-        Settled {
-            verification: run.report.borrow().verification(),
-            output: ending.output,
-            ..Settled::new(ending.outcome, ending.error)
-        }
-    }
-
-    /// Goes on for as long as something is left: what the model asked of the boomerang tool, queued messages, the checks.
-    async fn carry_on(&self, run: &Run<'_>, mut ending: Ending, schema: Option<&OutputSchema>) -> Ending {
-        let mut is_checked = false;
-        while ending.is_completed() {
-            let next = if let Some(next) = self.boomerang.after_turn(run).await {
-                next
-            } else if self.agent.queued_count() > 0 {
-                run.converse(Vec::new(), FollowUps::Take).await
-            } else if std::mem::replace(&mut is_checked, true) {
-                break;
-            } else {
-                match (run.remind_if_unverified(FollowUps::Take).await, schema) {
-                    (reminded, Some(schema)) if reminded.is_completed() => run.require_output(schema).await,
-                    (reminded, _) => reminded,
-                }
-            };
-            ending = Ending {
-                output: next.output.or(ending.output),
-                ..next
-            };
-        }
-        ending
     }
 }

@@ -1,42 +1,33 @@
 //! What an extension that came with a project may ask. It is confined, and must not get rang to act beyond that.
 
+use crate::host::PeerKind;
 use crate::models::REPLAY;
-use crate::protocol::Command;
+use crate::protocol::routing::Access;
+use crate::protocol::{Command, ErrorCode, Failure};
 
-pub(super) fn project_extension_may(command: &Command) -> bool {
-    // Replay reads whatever file its id names.
-    let names_replay = |names: [Option<&String>; 2]| names.into_iter().flatten().any(|name| name.starts_with(REPLAY));
+pub(super) fn check(sender: PeerKind, command: &Command) -> Result<(), Failure> {
+    if sender != PeerKind::ProjectExtension {
+        return Ok(());
+    }
+    if command.access() == Access::Anyone && !names_a_path(command) {
+        return Ok(());
+    }
+    let name = command.name();
+    Err(ErrorCode::Forbidden.because(format!("A project's extension may not send this {name}")))
+}
+
+/// Whether the fields of a command would have rang read a file or a folder of the sender's choice.
+fn names_a_path(command: &Command) -> bool {
+    // The id of a replay model is the file that it reads.
+    let is_replay = |name: &str| name.starts_with(REPLAY);
     match command {
         Command::OpenSession(open) => {
-            open.cwd.is_none()
-                && open.session_path.is_none()
-                && !names_replay([open.provider.as_ref(), open.model_id.as_ref()])
+            open.cwd.is_some()
+                || open.session_path.is_some()
+                || open.provider.as_deref().is_some_and(is_replay)
+                || open.model_id.as_deref().is_some_and(is_replay)
         }
-        Command::SetModel(set) => !names_replay([Some(&set.provider), None]),
-        Command::RegisterTool(_)
-        | Command::RegisterCommand(_)
-        | Command::RegisterHook(_)
-        | Command::Subscribe(_)
-        | Command::ExtensionReady(_)
-        | Command::AppendEntry(_)
-        | Command::SendMessage(_)
-        | Command::UiRequest(_)
-        | Command::Prompt(_)
-        | Command::Steer(_)
-        | Command::FollowUp(_)
-        | Command::Abort(_)
-        | Command::ClearQueue(_)
-        | Command::Compact(_)
-        | Command::SetThinkingLevel(_)
-        | Command::SetLabel(_)
-        | Command::SetSessionName(_)
-        | Command::NavigateTree(_)
-        | Command::Boomerang(_)
-        | Command::BoomerangCancel(_)
-        | Command::BoomerangAnchor(_)
-        | Command::BoomerangAuto(_)
-        | Command::CloseSession(_)
-        | Command::ListSessions(_) => true,
-        other => other.name().starts_with("get_"),
+        Command::SetModel(set) => is_replay(&set.provider),
+        _ => false,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use super::Input;
+use crate::host::Input;
 use crate::protocol::{ErrorCode, MAX_LINE_BYTES, Request, Response};
 
 /// The commands in `source`, which may begin with a byte order mark. Blank lines are skipped.
@@ -11,37 +11,125 @@ pub fn commands(source: impl Read) -> impl Iterator<Item = Input> {
         .utf8_passthru(true)
         .strip_bom(true)
         .build(source);
-    let mut source = BufReader::with_capacity(64 << 10, decoded);
-    let mut line_number = 0;
-    std::iter::from_fn(move || {
-        next(&mut source, &mut line_number, MAX_LINE_BYTES).unwrap_or_else(|error| {
-            tracing::warn!("stdin: {error}");
-            None
-        })
-    })
+    Commands {
+        source: BufReader::with_capacity(64 << 10, decoded),
+        line_number: 0,
+    }
 }
 
-fn next(source: &mut impl BufRead, line_number: &mut u64, limit: usize) -> io::Result<Option<Input>> {
-    loop {
-        let mut line = Vec::new();
-        if source.take(limit as u64 + 1).read_until(b'\n', &mut line)? == 0 {
-            return Ok(None);
+struct Commands<R> {
+    source: R,
+    line_number: u64,
+}
+
+impl<R: BufRead> Iterator for Commands<R> {
+    type Item = Input;
+
+    fn next(&mut self) -> Option<Input> {
+        match self.read_command() {
+            Ok(input) => input,
+            Err(error) => {
+                tracing::warn!("stdin: {error}");
+                None
+            }
         }
-        *line_number += 1;
-        if line.len() > limit && !line.ends_with(b"\n") {
-            drop(line);
-            source.skip_until(b'\n')?;
-            let failure = ErrorCode::LineTooLong.because(format!("The line is over the limit of {} MiB", limit >> 20));
-            return Ok(Some(Err(Box::new(Response::new(None, "parse", Err(failure))))));
+    }
+}
+
+impl<R: BufRead> Commands<R> {
+    /// `None` at the end of the input.
+    fn read_command(&mut self) -> io::Result<Option<Input>> {
+        loop {
+            let mut line = Vec::new();
+            let mut limited = (&mut self.source).take(MAX_LINE_BYTES as u64 + 1);
+            if limited.read_until(b'\n', &mut line)? == 0 {
+                return Ok(None);
+            }
+            self.line_number += 1;
+            if line.len() > MAX_LINE_BYTES && !line.ends_with(b"\n") {
+                drop(line);
+                self.source.skip_until(b'\n')?;
+                return Ok(Some(line_too_long()));
+            }
+            if !line.trim_ascii().is_empty() {
+                return Ok(Some(self.parse(&line)));
+            }
         }
-        if !line.trim_ascii().is_empty() {
-            return Ok(Some(Request::parse(&line).map_err(|mut refusal| {
-                // A line that cannot be parsed has no id to be known by.
-                if let (Some(error), Some(ErrorCode::ParseError)) = (&mut refusal.error, refusal.code) {
-                    *error += &format!(" (line {line_number} of the input)");
-                }
-                refusal
-            })));
+    }
+
+    fn parse(&self, line: &[u8]) -> Input {
+        let mut input = Request::parse(line);
+        // A line that cannot be parsed has no id to be known by.
+        if let Err(refusal) = &mut input
+            && refusal.code == Some(ErrorCode::ParseError)
+            && let Some(error) = &mut refusal.error
+        {
+            *error += &format!(" (line {} of the input)", self.line_number);
+        }
+        input
+    }
+}
+
+fn line_too_long() -> Input {
+    let problem = format!("The line is over the limit of {} MiB", MAX_LINE_BYTES >> 20);
+    let failure = ErrorCode::LineTooLong.because(problem);
+    Err(Box::new(Response::new(None, "parse", Err(failure))))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::protocol::command::Prompt;
+    use crate::testing::seeded;
+
+    /// Hands out its bytes a few at a time.
+    struct Trickle<'a> {
+        bytes: &'a [u8],
+        step: usize,
+    }
+
+    impl Read for Trickle<'_> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let length = buffer.len().min(self.step);
+            self.bytes.read(&mut buffer[..length])
+        }
+    }
+
+    const PIECES: &[&[u8]] = &[
+        b"{",
+        b"}",
+        b"\"type\":",
+        b"\"steer\"",
+        b"\\ud83e",
+        b"\"",
+        b"\xff",
+        b",",
+        b"[",
+        b"\\",
+    ];
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn commands_do_not_depend_on_how_the_bytes_arrive(
+            messages in prop::collection::vec(any::<String>(), 0..6),
+            step in 1usize..9,
+            line_break in "\r?\n",
+        ) {
+            let sent: Vec<_> = messages.into_iter().map(Prompt::new).map(Request::new).collect();
+            let lines: Vec<_> = sent.iter().map(|request| serde_json::to_string(request).unwrap()).collect();
+            let text = lines.join(&line_break);
+            let source = Trickle { bytes: text.as_bytes(), step };
+            let received: Vec<_> = commands(source).map(Result::unwrap).collect();
+            prop_assert_eq!(received, sent);
+        }
+
+        #[test]
+        fn any_line_gives_exactly_one_input(pieces in prop::collection::vec(prop::sample::select(PIECES), 1..12)) {
+            prop_assert_eq!(commands(&pieces.concat()[..]).count(), 1);
         }
     }
 }

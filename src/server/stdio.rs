@@ -1,17 +1,15 @@
-//! The process's own ends: stdin, stdout and signals.
+//! The process's own ends: stdin and stdout.
 
-use std::cell::Cell;
 use std::io::{self, Read, Write};
 use std::os::fd::BorrowedFd;
-use std::rc::Rc;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use super::{Input, framing};
+use super::framing;
+use crate::host::Input;
 
 /// Unbuffered, and blocking even if the parent process has made the descriptor non-blocking, as Node does.
 pub struct Stream(BorrowedFd<'static>);
@@ -28,19 +26,20 @@ impl Stream {
     fn retry(&self, ready: PollFlags, mut attempt: impl FnMut() -> rustix::io::Result<usize>) -> io::Result<usize> {
         loop {
             match attempt() {
-                Err(Errno::AGAIN) => drop(self.wait(ready, None)),
+                Ok(count) => return Ok(count),
+                Err(Errno::AGAIN) => {
+                    self.wait(ready, None);
+                }
                 Err(Errno::INTR) => {}
-                done => return Ok(done?),
+                Err(error) => return Err(error.into()),
             }
         }
     }
 
     /// What happened on the descriptor, which is nothing if the time ran out.
     pub fn wait(&self, wanted: PollFlags, timeout: Option<std::time::Duration>) -> PollFlags {
-        let (mut watched, timeout) = (
-            [PollFd::new(&self.0, wanted)],
-            timeout.and_then(|timeout| timeout.try_into().ok()),
-        );
+        let mut watched = [PollFd::new(&self.0, wanted)];
+        let timeout = timeout.and_then(|timeout| timeout.try_into().ok());
         while poll(&mut watched, timeout.as_ref()) == Err(Errno::INTR) {}
         watched[0].revents()
     }
@@ -65,39 +64,23 @@ impl Write for Stream {
 /// Reads and parses on a thread of its own, which stops reading while the server is behind.
 pub fn read_commands() -> mpsc::Receiver<Input> {
     let (sender, receiver) = mpsc::channel(4);
-    std::thread::spawn(move || framing::commands(stdin()).try_for_each(|input| sender.blocking_send(input).ok()));
+    std::thread::spawn(move || {
+        for input in framing::commands(stdin()) {
+            if sender.blocking_send(input).is_err() {
+                return;
+            }
+        }
+    });
     receiver
 }
 
 /// Notices that nobody reads stdout any more, even while there is nothing to write.
 pub fn watch_stdout(stop: CancellationToken) {
     std::thread::spawn(move || {
-        if stdout()
-            .wait(PollFlags::empty(), None)
-            .intersects(PollFlags::ERR | PollFlags::HUP)
-        {
+        // An error or a hang-up is reported without being asked for.
+        let happened = stdout().wait(PollFlags::empty(), None);
+        if happened.intersects(PollFlags::ERR | PollFlags::HUP) {
             stop.cancel();
         }
     });
-}
-
-/// The first signal cancels `stop` and is stored in the cell. A second one ends the process at once.
-pub fn watch_signals(stop: CancellationToken) -> io::Result<Rc<Cell<Option<i32>>>> {
-    let received = Rc::new(Cell::new(None));
-    for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
-        let (mut signals, received, stop) = (signal(kind)?, received.clone(), stop.clone());
-        tokio::task::spawn_local(async move {
-            while signals.recv().await.is_some() {
-                if received.replace(Some(kind.as_raw_value())).is_some() {
-                    std::process::exit(128 + kind.as_raw_value());
-                }
-                stop.cancel();
-                // The sessions must have killed their commands before a second signal can end the process.
-                tokio::time::sleep(std::time::Duration::from_millis(50)).await;
-            }
-        });
-    }
-    // With a handler, a file-size limit is an error from `write` instead of the end of the process.
-    drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
-    Ok(received)
 }

@@ -10,12 +10,13 @@ use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
 use crate::host::Sink;
+use crate::os::off_thread;
 use crate::protocol::{Event, Record, json};
 
 /// Past this much unwritten output, producers wait.
 const HIGH_WATER_BYTES: usize = 256 << 10;
 
-/// Which events go out. Responses always do.
+/// Which events go out. Responses always do, and so do requests that need an answer.
 #[derive(Default)]
 pub struct EventFilter {
     /// All of them, if this is empty.
@@ -36,14 +37,13 @@ pub struct Writer {
 impl Writer {
     /// Writes to `out` from a task of its own. If that fails, `on_close` is cancelled and records are dropped.
     pub fn spawn(out: impl Write + Send + 'static, filter: EventFilter, on_close: CancellationToken) -> Rc<Self> {
-        let (waiting, taken, written, has_news, has_failed) = Default::default();
         let writer = Rc::new(Self {
             filter,
-            waiting,
-            taken,
-            written,
-            has_news,
-            has_failed,
+            waiting: RefCell::default(),
+            taken: Cell::new(0),
+            written: watch::Sender::new(0),
+            has_news: Notify::new(),
+            has_failed: Cell::new(false),
         });
         tokio::task::spawn_local(writer.clone().pump(out, on_close));
         writer
@@ -63,27 +63,27 @@ impl Writer {
         self.taken.update(|taken| taken + 1);
     }
 
-    async fn pump(self: Rc<Self>, out: impl Write + Send + 'static, on_close: CancellationToken) {
-        let (mut out, mut spare) = (Some(out), Vec::new());
+    async fn pump(self: Rc<Self>, mut out: impl Write + Send + 'static, on_close: CancellationToken) {
+        // Two buffers take turns: one is written while the other fills.
+        let mut spare = Vec::new();
         loop {
             self.has_news.notified().await;
-            let (batch, taken) = (self.waiting.replace(spare), self.taken.get());
+            let batch = self.waiting.replace(spare);
+            let taken = self.taken.get();
+            let is_open = !self.has_failed();
             let write = move || {
-                let result = out.map(|mut out| out.write_all(&batch).and_then(|()| out.flush()).map(|()| out));
-                (result.transpose(), batch)
+                let result = if is_open { write_batch(&mut out, &batch) } else { Ok(()) };
+                (result, out, batch)
             };
-            let Ok((result, batch)) = tokio::task::spawn_blocking(write).await else {
-                return;
-            };
-            out = result.unwrap_or_else(|error| {
+            let result;
+            (result, out, spare) = off_thread(write).await;
+            if let Err(error) = result {
                 if error.kind() != io::ErrorKind::BrokenPipe {
                     tracing::error!("stdout: {error}");
                 }
                 self.has_failed.set(true);
                 on_close.cancel();
-                None
-            });
-            spare = batch;
+            }
             spare.clear();
             spare.shrink_to(2 * HIGH_WATER_BYTES);
             self.written.send_replace(taken);
@@ -91,24 +91,35 @@ impl Writer {
     }
 }
 
+fn write_batch(out: &mut impl Write, batch: &[u8]) -> io::Result<()> {
+    out.write_all(batch)?;
+    out.flush()
+}
+
 impl EventFilter {
     fn passes(&self, event: &Event) -> bool {
-        let is_delta = matches!(
-            event,
-            Event::MessageUpdate { .. } | Event::ToolExecutionUpdate { .. } | Event::BashExecutionUpdate { .. }
-        );
-        !(self.no_deltas && is_delta) && (self.only.is_empty() || self.only.iter().any(|name| name == event.name()))
+        // Hiding a question would leave the run waiting for its answer.
+        if event.needs_answer() || matches!(event, Event::RequestCancelled { .. }) {
+            return true;
+        }
+        if self.no_deltas && event.is_delta() {
+            return false;
+        }
+        self.only.is_empty() || self.only.iter().any(|name| name == event.name())
     }
 }
 
 impl Sink for Writer {
     fn send(&self, record: Record) {
-        if !matches!(&record, Record::Event { event, .. } if !self.filter.passes(event)) {
-            self.write(|out| {
-                json::write(out, &record);
-                out.push(b'\n');
-            });
+        if let Record::Event { event, .. } = &record
+            && !self.filter.passes(event)
+        {
+            return;
         }
+        self.write(|out| {
+            json::write(out, &record);
+            out.push(b'\n');
+        });
     }
 
     fn is_full(&self) -> bool {
@@ -116,7 +127,12 @@ impl Sink for Writer {
     }
 
     fn drained(&self) -> LocalBoxFuture<'_, ()> {
-        let (taken, mut written) = (self.taken.get(), self.written.subscribe());
-        async move { drop(written.wait_for(|written| *written >= taken).await) }.boxed_local()
+        let taken = self.taken.get();
+        let mut written = self.written.subscribe();
+        async move {
+            // It cannot fail, since `self` holds the sender.
+            let _ = written.wait_for(|written| *written >= taken).await;
+        }
+        .boxed_local()
     }
 }

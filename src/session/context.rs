@@ -23,7 +23,7 @@ pub struct Item {
     pub altered: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Context {
     items: Vec<Item>,
     /// The first so many items were written when the history before them read differently.

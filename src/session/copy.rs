@@ -1,5 +1,7 @@
 //! Copies one branch of a session into a new session, for a fork or a clone.
 
+use std::sync::Arc;
+
 use super::entry::Label;
 use super::{EntryRef, Session};
 use crate::protocol::{ErrorCode, Failure};
@@ -17,7 +19,8 @@ impl Session {
         for entry in self.between(None, leaf) {
             let line = self.log.read(self.index.span(entry)).map_err(unreadable)?;
             let span = copy.log.append(|out| out.extend_from_slice(line.trim_ascii()));
-            copy.leaf = Some(copy.index.push(self.kind(entry), self.id(entry), copy.leaf, span));
+            let index = Arc::make_mut(&mut copy.index);
+            copy.leaf = Some(index.push(self.kind(entry), self.id(entry), copy.leaf, span));
             if copy.log.pending_len() > MAX_PENDING_BYTES {
                 copy.write_draft()?;
             }

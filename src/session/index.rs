@@ -22,6 +22,7 @@ impl EntryRef {
     }
 }
 
+#[derive(Clone)]
 struct Node {
     kind: Kind,
     id: Arc<str>,
@@ -29,7 +30,7 @@ struct Node {
     span: Span,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Index {
     nodes: Vec<Node>,
     by_id: HashMap<Arc<str>, EntryRef>,

@@ -7,6 +7,7 @@ use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::file::SessionFile;
 use super::reservation::Reservation;
@@ -29,7 +30,7 @@ pub(super) struct Log {
     reservation: Option<Reservation>,
     read_only: bool,
     /// The bytes that follow those of the file.
-    pending: Vec<u8>,
+    pending: Arc<Vec<u8>>,
     /// Whether the file ends without a line break that `pending` does not supply.
     ends_mid_line: bool,
 }
@@ -87,6 +88,18 @@ impl Log {
             file: Some(file.into()),
             ..Self::without_file(Some(path.to_owned()))
         })
+    }
+
+    /// A read-only view of the lines that there are now.
+    pub fn snapshot(&self) -> Self {
+        Self {
+            path: self.path.clone(),
+            file: self.file.as_ref().map(|file| file.lines.reader().into()),
+            reservation: None,
+            read_only: true,
+            pending: self.pending.clone(),
+            ends_mid_line: self.ends_mid_line,
+        }
     }
 
     /// Makes this the one writer of its path, whether or not the file exists yet.
@@ -148,15 +161,20 @@ impl Log {
         self.pending.len()
     }
 
+    /// Copies them first if a snapshot shares them.
+    fn pending_mut(&mut self) -> &mut Vec<u8> {
+        Arc::make_mut(&mut self.pending)
+    }
+
     pub fn append(&mut self, write_line: impl FnOnce(&mut Vec<u8>)) -> Span {
         if self.ends_mid_line {
-            self.pending.push(b'\n');
+            self.pending_mut().push(b'\n');
             self.ends_mid_line = false;
         }
         let start = self.len();
-        write_line(&mut self.pending);
+        write_line(self.pending_mut());
         let end = self.len();
-        self.pending.push(b'\n');
+        self.pending_mut().push(b'\n');
         start..end
     }
 
@@ -176,17 +194,18 @@ impl Log {
         file.lines.check_intact()?;
         file.restore_if_lost(path)?;
         if !self.pending.is_empty() {
+            let pending = Arc::make_mut(&mut self.pending);
             let own_end = file.lines.len();
             let mut moved_by = file.lines.take_in_appended()?;
             if moved_by > 0 {
                 if file.lines.ends_mid_line() {
-                    self.pending.insert(0, b'\n');
+                    pending.insert(0, b'\n');
                     moved_by += 1;
                 }
                 shift(own_end, moved_by);
             }
-            file.lines.append(&mut self.pending)?;
-            self.pending.shrink_to(16 << 10);
+            file.lines.append(pending)?;
+            pending.shrink_to(16 << 10);
         }
         file.publish(path)?;
         self.reservation = None;
@@ -201,7 +220,7 @@ impl Log {
             Some(file) => file,
             None => self.file.insert(SessionFile::create_draft(path)?),
         };
-        file.lines.append(&mut self.pending)
+        file.lines.append(Arc::make_mut(&mut self.pending))
     }
 
     /// Fails if lines that were written can no longer be read back.

@@ -11,6 +11,7 @@ mod index;
 mod listing;
 mod log;
 mod migrate;
+mod recorder;
 mod reservation;
 pub mod store;
 mod views;
@@ -23,6 +24,7 @@ use entry::{Body, Custom, Kind};
 pub use index::EntryRef;
 use index::Index;
 use log::Log;
+pub use recorder::Recorder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use views::RunningTotals;
@@ -35,7 +37,8 @@ const FORMAT_VERSION: u32 = 3;
 pub struct Session {
     header: SessionHeader,
     log: Log,
-    index: Index,
+    /// Shared with snapshots, and copied if an entry is appended while one is in use.
+    index: Arc<Index>,
     leaf: Option<EntryRef>,
     context: Context,
     totals: RunningTotals,
@@ -63,7 +66,7 @@ impl Session {
             header,
             log,
             leaf: index.last(),
-            index,
+            index: Arc::new(index),
             context: Context::default(),
             totals: Default::default(),
         }
@@ -104,6 +107,23 @@ impl Session {
         }
         session.rebuild_context();
         Ok(session)
+    }
+
+    /// The session as it is now, for long reading on another thread. Nothing that is done to it reaches the file.
+    pub fn snapshot(&self) -> Self {
+        Self {
+            header: self.header.clone(),
+            log: self.log.snapshot(),
+            index: self.index.clone(),
+            leaf: self.leaf,
+            context: self.context.clone(),
+            totals: self.totals.clone(),
+        }
+    }
+
+    /// The bytes of all its lines.
+    pub fn size(&self) -> u64 {
+        self.log.len()
     }
 
     pub fn header(&self) -> &SessionHeader {
@@ -253,7 +273,7 @@ impl Session {
             body,
         };
         let span = self.log.append(|out| json::write(out, &line));
-        let entry = self.index.push(kind, id, self.leaf, span);
+        let entry = Arc::make_mut(&mut self.index).push(kind, id, self.leaf, span);
         self.leaf = Some(entry);
         if kind.reshapes_context() {
             self.rebuild_context();
@@ -330,7 +350,9 @@ impl Session {
         if !self.log.has_file() && !self.index.has_messages() {
             return Ok(());
         }
-        let flushed = self.log.flush(|from, by| self.index.shift(from, by));
+        let flushed = self
+            .log
+            .flush(|from, by| Arc::make_mut(&mut self.index).shift(from, by));
         flushed.map_err(|error| self.not_saved(error))
     }
 

@@ -17,7 +17,7 @@ pub(super) struct CurrentLabel {
 }
 
 /// The totals of the entries that have been counted so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct RunningTotals {
     entries_counted: usize,
     totals: Totals,
@@ -102,6 +102,11 @@ impl Session {
             totals,
         };
         totals
+    }
+
+    /// Keeps what a snapshot of this session has counted, so that it is not counted again.
+    pub fn keep_totals_of(&mut self, snapshot: &Self) {
+        self.totals = snapshot.totals.clone();
     }
 
     fn count(&self, entry: EntryRef, totals: &mut Totals) {

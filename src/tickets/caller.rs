@@ -8,8 +8,8 @@ use tokio_util::sync::CancellationToken;
 use super::active::TicketContext;
 use super::git::TicketGit;
 use super::scheduler::Scheduler;
-use crate::agent::{ProjectConfig, Selection};
 use crate::config::files;
+use crate::project::{ProjectConfig, Selection};
 use crate::protocol::{ErrorCode, Failure, text};
 
 pub(super) struct Caller {

@@ -10,13 +10,12 @@ use super::active::ActiveTicket;
 use super::digest::file_digest;
 use super::processes::{self, MARKER_VARIABLE};
 use super::worker_host::{ToolAccess, worker_host};
-use crate::agent::ProjectConfig;
 use crate::config::files;
-use crate::host::Host;
 use crate::os::off_thread;
 use crate::permissions::bash_syntax::Script;
 use crate::permissions::{Call, Verdict};
 use crate::process::{Exit, Shell, Tail};
+use crate::project::{ProjectConfig, ShellVariables};
 use crate::protocol::ticket::Check;
 use crate::protocol::{ErrorCode, Failure, text};
 
@@ -51,7 +50,6 @@ impl CommandResult {
 
 pub(super) struct CommandRunner<'a> {
     ticket: &'a ActiveTicket,
-    host: Rc<Host>,
     /// The permission rules, the sandbox and the shell settings, as a worker session has them.
     project: Rc<ProjectConfig>,
     logs_dir: PathBuf,
@@ -59,13 +57,12 @@ pub(super) struct CommandRunner<'a> {
 
 impl<'a> CommandRunner<'a> {
     /// The ticket's worktree has to exist.
-    pub fn new(ticket: &'a ActiveTicket) -> Result<Self, Failure> {
+    pub async fn new(ticket: &'a ActiveTicket) -> Result<Self, Failure> {
         let host = worker_host(ticket, ToolAccess::Full, ticket.context.host.sink.clone());
         let worktree = ticket.record().worktree_path();
         Ok(Self {
             ticket,
-            project: ProjectConfig::load(&host, &worktree)?,
-            host,
+            project: ProjectConfig::load(&host, &worktree).await?,
             logs_dir: ticket.folder.join("logs"),
         })
     }
@@ -122,8 +119,7 @@ impl<'a> CommandRunner<'a> {
 
     fn shell(&self, kind: CommandKind) -> io::Result<Shell> {
         files::create_private_dir(&self.logs_dir)?;
-        let mut shell = self.project.shell(&self.host.env);
-        self.project.confine(&mut shell)?;
+        let mut shell = self.project.confined_shell(&ShellVariables::default())?;
         // Long output is spilled beside the logs, so that a rename makes it the log.
         shell.spill_dir = self.logs_dir.clone();
         if kind == CommandKind::Setup {

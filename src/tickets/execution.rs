@@ -31,7 +31,7 @@ pub(super) async fn run_plan(ticket: &Rc<ActiveTicket>) -> Result<(), Failure> {
         return Err(ErrorCode::InternalError.because("There is no plan"));
     };
     let worktree = Worktree::open(ticket).await?;
-    let runner = CommandRunner::new(ticket)?;
+    let runner = CommandRunner::new(ticket).await?;
     let executor = Executor {
         ticket,
         worktree,

@@ -14,6 +14,7 @@ use super::scheduler::Scheduler;
 use super::worker_pool::WorkerPool;
 use super::{commands, queries};
 use crate::protocol::command::{TicketDiff, TicketExport, TicketGet, TicketList, TicketLog, TicketUsage};
+use crate::protocol::routing::Target;
 use crate::protocol::{Command, ErrorCode};
 use crate::runtime::{Handle, Responder};
 
@@ -47,10 +48,6 @@ impl TicketService {
         }
     }
 
-    pub fn handles(command: &Command) -> bool {
-        command.name().starts_with("ticket_")
-    }
-
     /// Takes a ticket command that was sent to `session`. It is answered later.
     pub fn submit(&self, session: &Handle, command: Command, reply: Responder) {
         let slots = match command {
@@ -82,14 +79,14 @@ impl TicketService {
         let context = TicketContext {
             host: agent.host.clone(),
             peer: reply.peer.clone(),
-            session_id: agent.handle.clone(),
+            session_id: agent.events.handle.clone(),
             workers: self.workers.clone(),
             cancel: self.shutdown.child_token(),
         };
         Caller {
             context,
             project: agent.project(),
-            selection: agent.chosen_selection(),
+            selection: agent.selector.chosen(),
             scheduler: self.scheduler.clone(),
             shutdown: self.shutdown.clone(),
         }
@@ -145,7 +142,7 @@ impl TicketService {
 
     /// Passes on a command from an extension that runs in a worker session. It can reach only that session.
     pub fn forward_to_worker(&self, command: Command, reply: Responder) {
-        if Self::handles(&command) || matches!(command, Command::OpenSession(_)) {
+        if command.target() == Target::Tickets || matches!(command, Command::OpenSession(_)) {
             let message = format!("A ticket's session takes no {}", command.name());
             return reply.fail(ErrorCode::Forbidden.because(message));
         }

@@ -7,17 +7,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use super::active::ActiveTicket;
 use super::config::TicketModel;
 use super::worker_host::{ToolAccess, worker_host};
-use super::worker_observer::{Observations, RunEnd, WorkerObserver};
+use super::worker_observer::{Observations, WorkerObserver};
 use super::worker_pool::WorkerOptions;
 use crate::host::{Peer, PeerKind};
-use crate::protocol::{Command, ErrorCode, Failure, Outcome, Settled};
-use crate::runtime::Responder;
+use crate::protocol::{Command, ErrorCode, Failure, Outcome, Request, Settled};
+use crate::runtime::client::Client;
 
 /// How a model did with one command.
 pub(super) enum WorkerOutcome {
@@ -29,10 +28,8 @@ pub(super) enum WorkerOutcome {
 pub(super) struct WorkerSession {
     ticket: Rc<ActiveTicket>,
     session_id: Arc<str>,
-    /// The ticket, as the sender of the session's commands.
-    peer: Rc<Peer>,
+    client: Client,
     observer: Rc<WorkerObserver>,
-    run_ends: mpsc::Receiver<RunEnd>,
     /// All the session's runs together have the time of one attempt.
     deadline: Instant,
 }
@@ -48,21 +45,21 @@ impl WorkerSession {
         ticket.check_not_interrupted()?;
         ticket.check_caps()?;
 
-        let (sender, run_ends) = mpsc::channel(1);
+        let (client, server_end) = Client::new();
         let observer = Rc::new(WorkerObserver {
             ticket: ticket.clone(),
             label,
             model_name: model.to_string(),
-            run_ends: sender,
+            client: server_end.sink,
             stop: ticket.context.cancel.child_token(),
             observations: RefCell::default(),
         });
-        // The part before the slash tells the client which of its sessions a permission question belongs to.
         let unique_part = uuid::Uuid::new_v4().simple();
         let session_id: Arc<str> = format!("{}/{unique_part}", ticket.context.session_id).into();
         let cwd = ticket.record().worktree_path();
         let options = WorkerOptions {
             session_id: session_id.clone(),
+            parent_id: ticket.context.session_id.clone(),
             name: &observer.label,
             cwd: &cwd,
             model,
@@ -77,12 +74,13 @@ impl WorkerSession {
             session_id.clone(),
             observer.clone(),
         );
+        let workers = ticket.context.workers.clone();
+        tokio::task::spawn_local(workers.serve(Rc::new(peer), server_end.inputs));
         Ok(Self {
             ticket: ticket.clone(),
             session_id,
-            peer: Rc::new(peer),
+            client,
             observer,
-            run_ends,
             deadline: Instant::now() + Duration::from_secs(ticket.config.attempt_seconds),
         })
     }
@@ -91,9 +89,7 @@ impl WorkerSession {
     ///
     /// An error is never the model's fault: it is an outage, a cap or an interruption.
     pub async fn run(&mut self, command: Command) -> Result<WorkerOutcome, Failure> {
-        let reply = Responder::new(None, command.name(), self.peer.clone());
-        self.ticket.context.workers.send(&self.session_id, command, reply);
-        let Ok(received) = tokio::time::timeout_at(self.deadline, self.run_ends.recv()).await else {
+        let Ok(settled) = tokio::time::timeout_at(self.deadline, self.run_until_settled(command)).await else {
             let seconds = self.ticket.config.attempt_seconds;
             return Ok(WorkerOutcome::Failed(format!("it ran out of its {seconds} s")));
         };
@@ -101,8 +97,13 @@ impl WorkerSession {
         if let Some(failure) = &self.observer.observations().cap_failure {
             return Err(failure.clone());
         }
-        let settled = received.expect("the observer keeps the channel open")?;
-        self.outcome_of(settled)
+        self.outcome_of(settled?)
+    }
+
+    async fn run_until_settled(&mut self, command: Command) -> Result<Settled, Failure> {
+        let response = self.client.exchange(Ok(Request::new(command))).await?;
+        response.result::<Option<serde_json::Value>>()?;
+        self.client.until_settled(Some(&self.session_id), |_| {}).await
     }
 
     fn outcome_of(&self, settled: Settled) -> Result<WorkerOutcome, Failure> {

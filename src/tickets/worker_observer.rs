@@ -5,21 +5,15 @@ use std::rc::Rc;
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
-use serde_json::Value;
-use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::active::ActiveTicket;
 use super::event::JournalEvent;
 use crate::host::Sink;
-use crate::protocol::{
-    AssistantMessage, Event, Failure, Handoff, Record, Settled, StopReason, Usage, call_headline, text,
-};
+use crate::protocol::{AssistantMessage, Event, Failure, Handoff, Record, StopReason, Usage, call_headline, text};
+use crate::runtime::client::ClientSink;
 
 const MAX_LOG_LINE_CHARS: usize = 200;
-
-/// How a run ended, or why the command that should have started it was refused.
-pub(super) type RunEnd = Result<Settled, Failure>;
 
 /// What has been seen of a session so far.
 #[derive(Default)]
@@ -38,7 +32,8 @@ pub(super) struct WorkerObserver {
     pub label: String,
     /// As `provider/id`.
     pub model_name: String,
-    pub run_ends: mpsc::Sender<RunEnd>,
+    /// Gets the responses, and the ends of runs.
+    pub client: ClientSink,
     /// Stops the session.
     pub stop: CancellationToken,
     pub observations: RefCell<Observations>,
@@ -47,11 +42,11 @@ pub(super) struct WorkerObserver {
 impl Sink for WorkerObserver {
     fn send(&self, record: Record) {
         match record {
-            Record::Response(response) => {
-                if let Err(failure) = response.result::<Option<Value>>() {
-                    self.end_run(Err(failure));
-                }
-            }
+            Record::Response(_)
+            | Record::Event {
+                event: Event::AgentSettled(_),
+                ..
+            } => self.client.send(record),
             Record::Event { event, .. } => self.observe(event),
             Record::Header(_) => {}
         }
@@ -98,7 +93,6 @@ impl WorkerObserver {
                 extension_path, error, ..
             } => self.log(&format!("{extension_path}: {error}")),
             Event::BoomerangEnd { handoff, .. } => self.observations.borrow_mut().handoff = Some(handoff),
-            Event::AgentSettled(settled) => self.end_run(Ok(settled)),
             _ => {}
         }
     }
@@ -118,11 +112,6 @@ impl WorkerObserver {
         if !has_failed && !has_calls {
             observations.answer_count += 1;
         }
-    }
-
-    fn end_run(&self, end: RunEnd) {
-        // The channel is full only after a run that an extension started, and nobody waits for the end of that.
-        let _ = self.run_ends.try_send(end);
     }
 
     fn log(&self, step: &str) {

@@ -6,18 +6,22 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::config::TicketModel;
-use crate::agent::ProjectConfig;
-use crate::host::Host;
+use crate::agent::Peers;
+use crate::host::{Emitter, Host, Input, Peer};
 use crate::models::Choice;
+use crate::project::ProjectConfig;
 use crate::protocol::{Command, ErrorCode, Failure};
-use crate::runtime::{Conversation, Handle, Responder, Start};
+use crate::runtime::{Conversation, Envelope, Handle, Responder, Start};
 
 /// How a worker session is to be opened.
 pub(super) struct WorkerOptions<'a> {
     pub session_id: Arc<str>,
+    /// The client's session, as whose questions this one's are shown.
+    pub parent_id: Arc<str>,
     /// The name in the session's file.
     pub name: &'a str,
     pub cwd: &'a Path,
@@ -37,7 +41,12 @@ impl WorkerPool {
         let session_id = options.session_id;
         let choose = |project: &ProjectConfig| find_model(project, options.model).map(Some);
         let cwd = Some(options.cwd);
-        let conversation = Conversation::open(host, session_id.clone(), &Start::New, cwd, choose, None).await?;
+        let peers = Peers::new(Emitter::on_behalf_of(
+            host.clone(),
+            session_id.clone(),
+            options.parent_id,
+        ));
+        let conversation = Conversation::open(&peers, &Start::New, cwd, choose, None).await?;
         conversation.store_name(options.name)?;
         let session = Handle::spawn(conversation, options.stop);
         self.sessions.borrow_mut().insert(session_id, session);
@@ -51,7 +60,15 @@ impl WorkerPool {
     /// If there is no such session, `reply` answers with a failure as it is dropped.
     pub fn send(&self, session_id: &str, command: Command, reply: Responder) {
         if let Some(session) = self.sessions.borrow().get(session_id) {
-            session.send((command, reply));
+            session.send(Envelope::new(command, reply));
+        }
+    }
+
+    /// Passes the commands of `peer` to its session, until there are no more.
+    pub async fn serve(self: Rc<Self>, peer: Rc<Peer>, mut inputs: mpsc::Receiver<Input>) {
+        while let Some(Ok(request)) = inputs.recv().await {
+            let reply = Responder::new(request.id, request.command.name(), peer.clone());
+            self.send(&peer.home, request.command, reply);
         }
     }
 

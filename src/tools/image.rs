@@ -10,7 +10,8 @@ use image::{DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageForma
 use memchr::memmem;
 
 use crate::config::ImageSettings;
-use crate::protocol::Image;
+use crate::os::off_thread;
+use crate::protocol::{Block, Image};
 
 const MAX_FILE_BYTES: u64 = 48 << 20;
 /// So much of a file's start decides whether it is an image.
@@ -80,6 +81,25 @@ pub fn from_client(image: &Image, settings: ImageSettings) -> Result<Image, Stri
         .decode(base64)
         .map_err(|error| format!("not valid base64: {error}"))?;
     Ok(prepare(bytes, settings)?.image)
+}
+
+/// Checks the content of a peer's result on another thread. It may hold text, and images that decode.
+pub async fn check_peer_content(content: Vec<Block>, settings: ImageSettings) -> Result<Vec<Block>, String> {
+    let check = move || {
+        let mut checked = Vec::new();
+        for block in content {
+            match block {
+                Block::Text { .. } => checked.push(block),
+                Block::Image(image) => match from_client(&image, settings) {
+                    Ok(image) => checked.push(Block::Image(image)),
+                    Err(problem) => return Err(format!("an image is {problem}")),
+                },
+                _ => return Err("content takes only text and image blocks".into()),
+            }
+        }
+        Ok(checked)
+    };
+    off_thread(check).await
 }
 
 fn prepare(bytes: Vec<u8>, settings: ImageSettings) -> Result<Picture, String> {

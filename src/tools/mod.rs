@@ -1,43 +1,101 @@
-//! The built-in tools, with pi's arguments and result shapes. Knows nothing of sessions or models.
+//! The tools: what one is, the registry of all of them, and those that rang brings. Knows nothing of models.
 
 mod arguments;
 mod backup;
 mod bash;
+mod builtin;
+mod choice;
 mod edit;
+pub mod effects;
 pub mod encoding;
 pub mod image;
 mod paths;
 mod read;
+mod recall;
+mod registry;
 mod save;
 mod search;
+pub mod todo;
 mod truncation;
 mod write;
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use arguments::{NoArguments, normalize_arguments, parse_arguments, path_argument, schema_of};
 pub use backup::recover_interrupted_saves;
 pub use bash::{BashTimeouts, report as report_command};
+pub use builtin::Builtin;
+pub use choice::copy_tool_choice;
+use futures_util::future::LocalBoxFuture;
+pub use registry::{ActiveTool, PeerTools, Registry};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::config::{Environment, ImageSettings};
+use crate::config::{Environment, ImageSettings, Profile};
+use crate::permissions::Policy;
 use crate::process::Shell;
-use crate::protocol::{Object, ToolCall, ToolOutput, ToolSpec};
+use crate::protocol::{ToolCall, ToolOutput, ToolSpec};
+use crate::session::Recorder;
 
 /// A failed call is a message for the model.
-type Outcome = Result<ToolOutput, String>;
+pub type Outcome = Result<ToolOutput, String>;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Builtin {
-    Read,
-    Bash,
-    Edit,
-    Write,
-    Grep,
-    Find,
-    Ls,
+/// Something that the model can call, whether rang brings it or a peer does.
+pub trait Tool {
+    fn spec(&self, settings: &ToolSettings) -> ToolSpec;
+
+    fn kind(&self) -> ToolKind;
+
+    /// Whether the model has it when neither the settings nor the flags name it.
+    fn is_default(&self, profile: Profile) -> bool;
+
+    /// What the system prompt says while the model has it.
+    fn guidance(&self) -> Option<String> {
+        None
+    }
+
+    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, Outcome>;
+}
+
+/// What a tool's calls can act on. The permission rules and the change tracker go by it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ToolKind {
+    /// The file or the command that its arguments name.
+    Builtin(Builtin),
+    /// Only the session.
+    Internal,
+    /// Anything. Only a look at the disk shows what it has changed.
+    External,
+}
+
+impl ToolKind {
+    pub fn builtin(self) -> Option<Builtin> {
+        match self {
+            Self::Builtin(builtin) => Some(builtin),
+            Self::Internal | Self::External => None,
+        }
+    }
+}
+
+/// What the choice of tools and their descriptions depend on.
+pub struct ToolSettings<'a> {
+    pub env: &'a Environment,
+    pub policy: &'a Policy,
+    pub profile: Profile,
+}
+
+/// All that a tool is given for one call.
+pub struct ToolContext<'a> {
+    /// Its arguments have been normalized.
+    pub call: &'a ToolCall,
+    pub workspace: Workspace,
+    /// Makes the shell that this call is allowed to use.
+    pub shell: &'a dyn Fn() -> io::Result<Shell>,
+    pub log: &'a Recorder,
+    /// Takes the output so far.
+    pub progress: &'a dyn Fn(ToolOutput),
 }
 
 /// What the file tools work with. It moves to a blocking thread with each call.
@@ -52,90 +110,8 @@ pub struct Workspace {
     pub may_search: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
 }
 
-/// What the model is told of a tool, apart from its name.
+/// What the model is told of a built-in tool, apart from its name.
 struct Definition {
     description: String,
     parameters: Value,
-}
-
-impl Builtin {
-    pub const ALL: [Self; 7] = [
-        Self::Read,
-        Self::Bash,
-        Self::Edit,
-        Self::Write,
-        Self::Grep,
-        Self::Find,
-        Self::Ls,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Read => "read",
-            Self::Bash => "bash",
-            Self::Edit => "edit",
-            Self::Write => "write",
-            Self::Grep => "grep",
-            Self::Find => "find",
-            Self::Ls => "ls",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|tool| tool.name() == name)
-    }
-
-    /// Whether it changes the file that its `path` names.
-    pub fn changes_a_file(self) -> bool {
-        matches!(self, Self::Edit | Self::Write)
-    }
-
-    pub fn asks_to_be_unconfined(call: &ToolCall) -> bool {
-        call.arguments.get("unconfined").is_some_and(|flag| flag == true)
-    }
-
-    pub fn spec(self, env: &Environment, is_confined: bool) -> ToolSpec {
-        let definition = match self {
-            Self::Read => read::definition(),
-            Self::Bash => bash::definition(BashTimeouts::of(env), is_confined),
-            Self::Edit => edit::definition(),
-            Self::Write => write::definition(),
-            Self::Grep => search::grep::definition(),
-            Self::Find => search::find::definition(),
-            Self::Ls => search::ls::definition(),
-        };
-        ToolSpec {
-            name: self.name().into(),
-            description: definition.description,
-            parameters: definition.parameters,
-        }
-    }
-
-    /// Runs a call whose arguments have been normalized. `shell` and `progress` are only called for bash.
-    pub async fn run(
-        self,
-        workspace: Workspace,
-        shell: impl FnOnce() -> std::io::Result<Shell>,
-        args: &Object,
-        progress: &dyn Fn(ToolOutput),
-    ) -> ToolOutput {
-        let outcome = match self {
-            Self::Bash => bash::run(&workspace, shell(), args, progress).await,
-            Self::Read => run_blocking(read::run, workspace, args).await,
-            Self::Edit => run_blocking(edit::run, workspace, args).await,
-            Self::Write => run_blocking(write::run, workspace, args).await,
-            Self::Grep => run_blocking(search::grep::run, workspace, args).await,
-            Self::Find => run_blocking(search::find::run, workspace, args).await,
-            Self::Ls => run_blocking(search::ls::run, workspace, args).await,
-        };
-        outcome.unwrap_or_else(ToolOutput::error)
-    }
-}
-
-async fn run_blocking(tool: fn(&Workspace, &Object) -> Outcome, workspace: Workspace, args: &Object) -> Outcome {
-    let args = args.clone();
-    match tokio::task::spawn_blocking(move || tool(&workspace, &args)).await {
-        Ok(outcome) => outcome,
-        Err(crash) => Err(format!("The tool crashed: {crash}")),
-    }
 }

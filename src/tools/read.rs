@@ -13,6 +13,7 @@ use super::truncation::Truncation;
 use super::{Builtin, Definition, Outcome, Workspace, encoding, image, parse_arguments, paths, schema_of};
 use crate::process::{MAX_BYTES, MAX_LINES};
 use crate::protocol::{Block, Object, ToolOutput};
+use crate::resources::built_in_skill;
 
 /// In a larger file, the lines after the window are not counted.
 const MAX_COUNTED_BYTES: u64 = 32 << 20;
@@ -37,6 +38,9 @@ pub(super) fn definition() -> Definition {
 pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
     let args: Args = parse_arguments(args)?;
     let name = &args.path;
+    if let Some(skill) = built_in_skill(name) {
+        return Ok(ToolOutput::text(skill.text));
+    }
     let first = count(args.offset, "offset", 1)?;
     let limit = count(args.limit, "limit", usize::MAX)?;
     let path = workspace.locate(Builtin::Read, name);

@@ -60,13 +60,6 @@ fn front_matter_that_nests_or_multiplies_is_taken_as_text() {
 }
 
 #[test]
-fn placeholders_that_never_close_stay_text() {
-    for body in ["${1:-".repeat(200_000), "${@:".repeat(200_000) + "}"] {
-        assert!(rang::resources::arguments::substitute(&body, &[]) == body);
-    }
-}
-
-#[test]
 fn arguments_are_refused_before_they_are_too_deep_to_be_read_back() {
     for (depth, result) in [(100, "absent not found"), (101, "100 levels"), (127, "100 levels")] {
         let rig = Rig::new([call("absent", serde_json::from_str(&nest(depth)).unwrap())]);

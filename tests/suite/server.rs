@@ -1,13 +1,8 @@
 //! Framing, shutdown, and many sessions in one process.
 
-use std::cell::RefCell;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
-use std::rc::Rc;
 
-use futures_util::FutureExt;
-use proptest::prelude::*;
-use rang::protocol::{Record, Request};
 use rustix::process::Signal;
 
 use crate::support::*;
@@ -72,30 +67,6 @@ fn a_line_over_the_limit_is_refused_and_one_at_it_is_served() {
     let line = |length: usize| format!("{{\"type\":\"list_sessions\"{}}}\n", " ".repeat(length - 24));
     let records = Rig::new([]).run(&[], line((64 << 20) + 1) + &line(64 << 20)).records();
     assert_has(&json!(records), json!([{"code": "line_too_long"}, {"success": true}]));
-}
-
-proptest! {
-    #![proptest_config(seeded(200))]
-
-    #[test]
-    fn framing_does_not_depend_on_how_the_bytes_arrive(messages in prop::collection::vec(any::<String>(), 0..6), step in 1usize..9, crlf: bool) {
-        struct Trickle<'a>(&'a [u8], usize);
-        impl Read for Trickle<'_> {
-            fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-                let length = buffer.len().min(self.1);
-                self.0.read(&mut buffer[..length])
-            }
-        }
-        let sent: Vec<_> = messages.into_iter().map(|message| Request::new(rang::protocol::command::Prompt::new(message))).collect();
-        let bytes = sent.iter().map(|request| serde_json::to_string(request).unwrap()).collect::<Vec<_>>().join(if crlf { "\r\n" } else { "\n" });
-        let received: Vec<_> = rang::server::framing::commands(Trickle(bytes.as_bytes(), step)).map(Result::unwrap).collect();
-        prop_assert_eq!(received, sent);
-    }
-
-    #[test]
-    fn any_line_gets_exactly_one_verdict(line in prop::collection::vec(prop::sample::select(vec![&b"{"[..], b"}", b"\"type\":", b"\"steer\"", b"\\ud83e", b"\"", b"\xff", b",", b"[", b"\\"]), 1..12)) {
-        prop_assert_eq!(rang::server::framing::commands(&line.concat()[..]).count(), 1);
-    }
 }
 
 #[test]
@@ -235,64 +206,6 @@ fn closing_a_busy_session_settles_it_first() {
     agent.get("close_session");
     assert_eq!(agent.seen.one("agent_settled")["outcome"], "aborted");
     assert_eq!(agent.end(), 0);
-}
-
-/// No input makes rang panic, so this goes through the library, with a sink that panics inside one session's run.
-#[test]
-fn a_panic_ends_one_session_and_leaves_the_others() {
-    struct Trap(RefCell<Vec<Value>>);
-    impl rang::host::Sink for Trap {
-        fn send(&self, record: Record) {
-            let record = json!(record);
-            assert!(
-                record["sessionId"] != "s1" || record["type"] != "turn_start",
-                "the trap has sprung"
-            );
-            self.0.borrow_mut().push(record);
-        }
-
-        fn is_full(&self) -> bool {
-            false
-        }
-
-        fn drained(&self) -> futures_util::future::LocalBoxFuture<'_, ()> {
-            async {}.boxed_local()
-        }
-    }
-    let (rig, trap) = (Rig::new([]), Rc::new(Trap(RefCell::default())));
-    let env = rang::config::Environment::new(
-        rig.env
-            .iter()
-            .map(|(name, value)| (name.into(), value.into()))
-            .collect(),
-        rig.work.clone(),
-    );
-    let commands = [
-        json!({"type": "open_session"}),
-        json!({"type": "prompt", "message": "Go.", "sessionId": "s1"}),
-        json!({"type": "prompt", "message": "Go."}),
-    ];
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .unwrap();
-    tokio::task::LocalSet::new().block_on(&runtime, async {
-        let (host, from_extensions) = rang::host::Host::new(env, Default::default(), trap.clone());
-        let first = rang::server::open_first(&host, &Default::default()).await.unwrap();
-        let (sender, inputs) = tokio::sync::mpsc::channel(8);
-        commands
-            .iter()
-            .for_each(|command| assert!(sender.try_send(Request::parse(command.to_string().as_bytes())).is_ok()));
-        drop(sender);
-        rang::server::Server::new(first, from_extensions, Default::default())
-            .serve(inputs)
-            .await;
-    });
-    let settled = trap.0.borrow().of_type("agent_settled");
-    assert_has(
-        &json!(settled),
-        json!([{"sessionId": "s1", "outcome": "failed"}, {"sessionId": "main", "outcome": "completed"}]),
-    );
 }
 
 #[test]

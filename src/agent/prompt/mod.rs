@@ -4,196 +4,167 @@ mod blocks;
 
 use std::rc::Rc;
 
-use super::{Agent, Tool};
-use crate::config::Profile;
+use blocks::Block;
+
+use crate::config::{Findings, Options, Profile};
+use crate::host::Host;
+use crate::project::ProjectConfig;
 use crate::protocol::reply::ContextPart;
 use crate::protocol::{ToolSpec, json, text};
-use crate::resources::{Resources, Skill};
-use crate::tools::Builtin;
+use crate::resources::Skill;
+use crate::tools::{ActiveTool, Builtin, Registry, ToolKind, ToolSettings};
 
 pub struct Prefix {
     pub system: Rc<str>,
     pub specs: Rc<[ToolSpec]>,
-    /// One for each spec.
-    tools: Vec<Rc<dyn Tool>>,
+    tools: Vec<ActiveTool>,
     /// Where each part came from.
     pub parts: Vec<ContextPart>,
     pub tokens: u64,
     pub(super) hash: u64,
+    /// The revision of the registry that it was built from.
+    pub(super) tools_revision: u64,
+}
+
+/// A piece of the prefix, with the name that `get_context` shows for it.
+struct Section {
+    source: String,
+    text: String,
+}
+
+impl Section {
+    fn new(source: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            source: source.into(),
+            text: text.into(),
+        }
+    }
 }
 
 impl Prefix {
-    /// Whether the model has a tool that can change files which its call does not name.
-    pub(super) fn can_write_anywhere(&self) -> bool {
-        let writes_anywhere = |tool: &Rc<dyn Tool>| tool.as_builtin() == Some(Builtin::Bash) || tool.may_change_files();
-        self.tools.iter().any(writes_anywhere)
-    }
+    pub(super) fn build(host: &Host, project: &ProjectConfig, registry: &Registry, findings: &mut Findings) -> Self {
+        let settings = ToolSettings {
+            env: &host.env,
+            policy: &project.policy,
+            profile: project.profile,
+        };
+        let tools = registry.select(&project.config, &host.options, &settings, findings);
+        check_block_names(&host.options, project, findings);
 
-    pub(super) fn tool(&self, name: &str) -> Option<&Rc<dyn Tool>> {
-        self.specs
-            .iter()
-            .position(|spec| spec.name == name)
-            .map(|place| &self.tools[place])
-    }
-}
-
-impl Agent {
-    pub fn prefix(&self) -> Rc<Prefix> {
-        let known = self.prefix.borrow().clone();
-        known.unwrap_or_else(|| {
-            let prefix = Rc::new(self.build_prefix());
-            self.prefix.replace(Some(prefix.clone()));
-            prefix
-        })
-    }
-
-    /// Has the prefix built again for the next request.
-    pub fn prefix_changed(&self) {
-        self.prefix.take();
-    }
-
-    pub fn profile(&self) -> Profile {
-        self.host
-            .options
-            .profile
-            .unwrap_or(self.project().config.settings.profile)
-    }
-
-    /// Whether a named block is in the system prompt. A flag beats the settings, which beat the profile.
-    pub(super) fn has_block(&self, name: &str) -> bool {
-        let project = self.project();
-        let by_flag = self
-            .host
-            .options
-            .prompt_blocks
-            .iter()
-            .rfind(|change| change.trim_start_matches(['+', '-']) == name);
-        let switched =
-            by_flag
-                .map(|change| !change.starts_with('-'))
-                .or(project.config.settings.prompt_blocks.get(name).copied());
-        switched.unwrap_or_else(|| {
-            match blocks::ALL
-                .iter()
-                .find(|block| block.name == name)
-                .map(|block| block.profile)
-            {
-                Some(Profile::Minimal) => project.resources.instructions.system.is_none(),
-                Some(Profile::Disciplined) => self.profile() == Profile::Disciplined,
-                None => false,
-            }
-        })
-    }
-
-    fn build_prefix(&self) -> Prefix {
-        let project = self.project();
-        let (specs, tools): (Vec<_>, Vec<_>) = self.select_tools().into_iter().unzip();
-        let has_tool = |name: &str| specs.iter().any(|spec| spec.name == name);
-        let switched = self
-            .host
-            .options
-            .prompt_blocks
-            .iter()
-            .map(|change| change.trim_start_matches(['+', '-']));
-        for name in switched.chain(project.config.settings.prompt_blocks.keys().map(String::as_str)) {
-            if blocks::ALL.iter().all(|block| block.name != name) {
-                self.host.warn(&format!(
-                    "There is no prompt block named {name}; they are {}",
-                    blocks::ALL.map(|block| block.name).join(", ")
-                ));
-            }
+        let mut sections = system_sections(&host.options, project, &tools);
+        let system = texts_of(&sections).join("\n\n");
+        for ActiveTool { spec, .. } in &tools {
+            sections.push(Section::new(format!("tool:{}", spec.name), json::to_string(spec)));
         }
-
-        let Resources {
-            instructions, skills, ..
-        } = &project.resources;
-        let mut sections: Vec<(String, String)> = Vec::new();
-        sections.extend(
-            instructions
-                .system
-                .iter()
-                .map(|file| (file.source.clone(), file.text.clone())),
-        );
-        let own = blocks::ALL
-            .iter()
-            .filter(|block| self.has_block(block.name) && block.needs_tool.is_none_or(has_tool));
-        sections.extend(own.map(|block| (format!("block:{}", block.name), block.text.to_owned())));
-        sections.extend(
-            specs
-                .iter()
-                .zip(&tools)
-                .filter_map(|(spec, tool)| Some((format!("guidance:{}", spec.name), tool.guidance()?))),
-        );
-        sections.extend(
-            instructions
-                .appended
-                .iter()
-                .map(|file| (file.source.clone(), file.text.clone())),
-        );
-        sections.extend(
-            (!instructions.context.is_empty()).then(|| ("block:instructions".into(), blocks::INSTRUCTIONS.into())),
-        );
-        sections.extend(instructions.context.iter().map(|file| {
-            (
-                file.source.clone(),
-                format!(
-                    "<instructions file=\"{}\">\n{}\n</instructions>",
-                    file.source, file.text
-                ),
-            )
-        }));
-        sections.extend(
-            list_skills(skills)
-                .filter(|_| has_tool("read") || has_tool("bash"))
-                .map(|list| ("skills".into(), list)),
-        );
-        sections.push((
-            "cwd".into(),
-            format!("Working folder: {}", project.config.cwd.display()),
-        ));
-
-        let system = sections
-            .iter()
-            .map(|(_, text)| text.as_str())
-            .collect::<Vec<_>>()
-            .join("\n\n");
-        sections.extend(
-            specs
-                .iter()
-                .map(|spec| (format!("tool:{}", spec.name), json::to_string(spec))),
-        );
-        let hash = text::fingerprint(&sections.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>());
-        let parts: Vec<_> = sections
-            .into_iter()
-            .map(|(source, text)| ContextPart {
-                source,
-                tokens: text::tokens(&text),
-            })
-            .collect();
-        Prefix {
+        let hash = text::fingerprint(&texts_of(&sections));
+        let mut parts = Vec::new();
+        for Section { source, text } in sections {
+            let tokens = text::tokens(&text);
+            parts.push(ContextPart { source, tokens });
+        }
+        Self {
             system: system.into(),
-            specs: specs.into(),
+            specs: tools.iter().map(|tool| tool.spec.clone()).collect(),
             tools,
             tokens: parts.iter().map(|part| part.tokens).sum(),
             parts,
             hash,
+            tools_revision: registry.revision(),
+        }
+    }
+
+    /// Whether the model has a tool that can change files which its call does not name.
+    pub(super) fn can_write_anywhere(&self) -> bool {
+        let mut kinds = self.tools.iter().map(|active| active.tool.kind());
+        kinds.any(|kind| matches!(kind, ToolKind::Builtin(Builtin::Bash) | ToolKind::External))
+    }
+
+    pub(super) fn tool(&self, name: &str) -> Option<&ActiveTool> {
+        self.tools.iter().find(|tool| tool.spec.name == name)
+    }
+}
+
+fn texts_of(sections: &[Section]) -> Vec<&str> {
+    sections.iter().map(|section| section.text.as_str()).collect()
+}
+
+fn system_sections(options: &Options, project: &ProjectConfig, tools: &[ActiveTool]) -> Vec<Section> {
+    let instructions = &project.resources.instructions;
+    let has_tool = |name: &str| tools.iter().any(|tool| tool.spec.name == name);
+    let mut sections = Vec::new();
+    if let Some(file) = &instructions.system {
+        sections.push(Section::new(&file.source, &file.text));
+    }
+    for block in &blocks::ALL {
+        if is_on(block, options, project) && block.needs_tool.is_none_or(has_tool) {
+            sections.push(Section::new(format!("block:{}", block.name), block.text));
+        }
+    }
+    for ActiveTool { spec, tool } in tools {
+        if let Some(guidance) = tool.guidance() {
+            sections.push(Section::new(format!("guidance:{}", spec.name), guidance));
+        }
+    }
+    for file in &instructions.appended {
+        sections.push(Section::new(&file.source, &file.text));
+    }
+    if !instructions.context.is_empty() {
+        sections.push(Section::new("block:instructions", blocks::INSTRUCTIONS));
+    }
+    for file in &instructions.context {
+        let tagged = format!(
+            "<instructions file=\"{}\">\n{}\n</instructions>",
+            file.source, file.text
+        );
+        sections.push(Section::new(&file.source, tagged));
+    }
+    let skills = list_skills(&project.resources.skills);
+    if !skills.is_empty() && (has_tool("read") || has_tool("bash")) {
+        sections.push(Section::new("skills", format!("{}{skills}", blocks::SKILLS)));
+    }
+    let cwd = project.config.cwd.display();
+    sections.push(Section::new("cwd", format!("Working folder: {cwd}")));
+    sections
+}
+
+/// Whether a block is in the system prompt. A flag beats the settings, which beat the profile.
+fn is_on(block: &Block, options: &Options, project: &ProjectConfig) -> bool {
+    let flags = &options.prompt_blocks;
+    if let Some(flag) = flags.iter().rfind(|flag| block_name(flag) == block.name) {
+        return !flag.starts_with('-');
+    }
+    if let Some(is_on) = project.config.settings.prompt_blocks.get(block.name) {
+        return *is_on;
+    }
+    match block.profile {
+        Profile::Minimal => project.resources.instructions.system.is_none(),
+        Profile::Disciplined => project.profile == Profile::Disciplined,
+    }
+}
+
+/// The name in a flag's `+name` or `-name`.
+fn block_name(flag: &str) -> &str {
+    flag.trim_start_matches(['+', '-'])
+}
+
+fn check_block_names(options: &Options, project: &ProjectConfig, findings: &mut Findings) {
+    let known = blocks::ALL.map(|block| block.name);
+    let in_flags = options.prompt_blocks.iter().map(|flag| block_name(flag));
+    let in_settings = project.config.settings.prompt_blocks.keys().map(String::as_str);
+    for name in in_flags.chain(in_settings) {
+        if !known.contains(&name) {
+            let warning = format!("There is no prompt block named {name}; they are {}", known.join(", "));
+            findings.warnings.push(warning);
         }
     }
 }
 
-fn list_skills(skills: &[Skill]) -> Option<String> {
-    let line = |skill: &Skill| {
-        format!(
-            "\n- {}: {} ({})",
-            skill.name,
-            text::squeeze(&skill.description),
-            skill.source.path
-        )
-    };
-    let lines: String = skills
-        .iter()
-        .filter(|skill| !skill.hidden_from_model)
-        .map(line)
-        .collect();
-    (!lines.is_empty()).then(|| format!("{}{lines}", blocks::SKILLS))
+/// A line for each skill that the model may use.
+fn list_skills(skills: &[Skill]) -> String {
+    let mut lines = String::new();
+    for skill in skills.iter().filter(|skill| !skill.hidden_from_model) {
+        let description = text::squeeze(&skill.description);
+        lines += &format!("\n- {}: {description} ({})", skill.name, skill.source.path);
+    }
+    lines
 }

@@ -12,7 +12,8 @@ use serde::de::DeserializeOwned;
 
 use self::render::Detail;
 use super::console::{print, tell};
-use super::driver::{Driver, Finished, waits_for_person};
+use super::driver::Driver;
+use super::finished::{Finished, waits_for_person};
 use super::status::{Status, bad_usage};
 use super::{inputs, startup};
 use crate::config::files;
@@ -53,7 +54,7 @@ pub(super) async fn run(mut args: TicketArgs) -> Result<i32, Failure> {
         max_tokens,
     };
     let result = client.perform(args.action).await;
-    let was_stopped = client.driver.engine.stop.is_cancelled();
+    let was_stopped = client.driver.output.stop.is_cancelled();
     match result {
         Ok(status) => Ok(client.driver.finish(status).await),
         Err(failure) => {

@@ -22,12 +22,12 @@ pub async fn install(env: &Environment, source: &str, git: Git) -> Result<Packag
     }
     if let Some(remote) = Remote::parse(source) {
         let root = clone(env, &remote, git).await?;
-        return add_to_list(env, &remote.name(), root);
+        return add_to_list(env, &remote.name(), root).await;
     }
     let folder = env.resolve(&env.cwd, source);
     let root = folder.canonicalize().map_err(|error| Failure::io(&folder, error))?;
     check(source, &root)?;
-    add_to_list(env, &root.display().to_string(), root)
+    add_to_list(env, &root.display().to_string(), root).await
 }
 
 /// Returns the clone's folder. An earlier clone is replaced only once the new one is known to be good.
@@ -71,17 +71,19 @@ fn check(name: &str, root: &Path) -> Result<(), Failure> {
     Ok(())
 }
 
-fn add_to_list(env: &Environment, name: &str, root: PathBuf) -> Result<Package, Failure> {
+async fn add_to_list(env: &Environment, name: &str, root: PathBuf) -> Result<Package, Failure> {
     let folder = root.to_string_lossy().into_owned();
-    files::update_object(&list_path(env), |listed| {
+    let key = name.to_owned();
+    files::update_object(list_path(env), move |listed| {
         listed.retain(|_, known| *known != folder);
-        listed.insert(name.to_owned(), folder.into());
-    })?;
+        listed.insert(key, folder.into());
+    })
+    .await?;
     Ok(Package::read(name, root, Scope::User, &mut Findings::default()))
 }
 
 /// Takes what was installed, what `rang list` shows, or the last part of either. Only a clone is deleted.
-pub fn remove(env: &Environment, source: &str) -> Result<Package, Failure> {
+pub async fn remove(env: &Environment, source: &str) -> Result<Package, Failure> {
     let mut matching = installed(env, &mut Findings::default())?;
     matching.retain(|package| is_named(env, package, source));
     let Some(package) = matching.pop() else {
@@ -93,9 +95,11 @@ pub fn remove(env: &Environment, source: &str) -> Result<Package, Failure> {
         let why = format!("Several packages are called {source}; give a name from rang list");
         return Err(ErrorCode::InvalidParams.because(why));
     }
-    files::update_object(&list_path(env), |listed| {
-        listed.shift_remove(&package.source);
-    })?;
+    let key = package.source.clone();
+    files::update_object(list_path(env), move |listed| {
+        listed.shift_remove(&key);
+    })
+    .await?;
     let is_clone = package.root.parent() == Some(&clones_dir(env));
     if is_clone && package.root.exists() {
         fs::remove_dir_all(&package.root).map_err(|error| Failure::io(&package.root, error))?;

@@ -1,8 +1,4 @@
-//! What follows `/boomerang`, and how arguments get into a template.
-
-use proptest::prelude::*;
-use rang::boomerang::Plan;
-use rang::resources::arguments::{split, substitute, values};
+//! What follows `/boomerang`.
 
 use super::*;
 
@@ -109,72 +105,5 @@ fn a_chain_can_be_given_as_data() {
         (json!({"task": "x", "rethrow": 0}), "requires a count"),
     ] {
         assert_contains(&client.refused("boomerang", fields), problem);
-    }
-}
-
-#[test]
-fn placeholders_follow_pi() {
-    let args = values(r#"a "the \"b\"" c"#);
-    for (body, expected) in [
-        ("$1|$2|$4", "a|the \"b\"|"),
-        ("$@|$ARGUMENTS|@$", "a the \"b\" c|a the \"b\" c|a the \"b\" c"),
-        ("${4:-none}|${1:-none}|${@:3}|${@:1:1}", "none|a|c|a"),
-        ("$HOME ${PATH} me@$HOST $$ $", "$HOME ${PATH} me@$HOST $$ $"),
-    ] {
-        assert_eq!(substitute(body, &args), expected);
-    }
-}
-
-const AWKWARD: &str = "[a-c \t\n\"'\\\\$@{}:1é🪃/>-]{0,24}";
-
-proptest! {
-    #![proptest_config(seeded(300))]
-
-    #[test]
-    fn quoted_arguments_come_back_as_they_were(args in prop::collection::vec(AWKWARD, 0..5)) {
-        // A backslash cannot stand before the closing quote.
-        let args: Vec<_> = args.iter().map(|arg| arg.trim_end_matches('\\')).collect();
-        let line: String = args.iter().map(|arg| format!("\"{}\" ", arg.replace('"', "\\\""))).collect();
-        prop_assert_eq!(values(&line), args);
-    }
-
-    #[test]
-    fn words_cover_all_but_whitespace(text in AWKWARD) {
-        let mut end = 0;
-        for word in split(&text) {
-            prop_assert_eq!(text[end..word.span.start].trim(), "");
-            prop_assert!(word.quoted || word.value == text[word.span.clone()]);
-            end = word.span.end;
-        }
-        prop_assert_eq!(text[end..].trim(), "");
-    }
-
-    #[test]
-    fn an_argument_is_never_expanded(a in AWKWARD, b in AWKWARD, body in AWKWARD) {
-        let args = [a.clone(), b.clone()];
-        prop_assert_eq!(substitute("<$2|$1|$@>", &args), format!("<{b}|{a}|{a} {b}>"));
-        prop_assert_eq!(substitute(&format!("$1 {body}"), &args), format!("{a} {}", substitute(&body, &args)));
-    }
-
-    #[test]
-    fn flags_leave_the_text_as_it_was(
-        head in "[a-c][a-c \t\n$é/>]{0,12}[a-c]",
-        tail in "[a-c \t\n$é/>]{0,12}[a-c]",
-        count in 1..=999u32,
-        flag in prop::sample::select(&["--rethrow ", "--loop ", "--loop="][..]),
-    ) {
-        let plan = Plan::parse(&format!("--fresh {head} {flag}{count} {tail} --verify 'a  b'")).unwrap();
-        prop_assert_eq!(plan.steps[0].text.clone(), Some(format!("{head} {tail}")));
-        prop_assert_eq!((plan.rethrow, plan.fresh, plan.verify), (Some(count), Some(true), Some("a  b".into())));
-    }
-
-    #[test]
-    fn any_words_give_a_runnable_plan_or_a_known_error(words in prop::collection::vec(
-        "/t|/|->|--|--rethrow|--loop|--loop=|--verify|--fresh|2|0|\"|'|é|\n", 0..8,
-    )) {
-        match Plan::parse(&words.join(" ")) {
-            Ok(plan) => prop_assert!(!plan.steps.is_empty() && (1..=999).contains(&plan.passes())),
-            Err(error) => prop_assert!([USAGE, CHAIN, VERIFY, "a count"].iter().any(|part| error.message.contains(part))),
-        }
     }
 }

@@ -12,7 +12,6 @@ use std::ops::Range;
 
 use generator::{Generator, shuffled_names};
 use random::Random;
-use rang::protocol::Command;
 use serde_json::value::RawValue;
 
 use crate::support::*;
@@ -34,7 +33,7 @@ impl Player {
         let id = format!("c{}", self.sent.len());
         command["id"] = id.as_str().into();
         self.client.send(command.clone());
-        if !Command::ANSWERS.contains(&command["type"].as_str().unwrap()) {
+        if !command["type"].as_str().unwrap().ends_with("_response") {
             self.unanswered.insert(id.clone());
             self.sent.push(command);
         }

@@ -1,37 +1,17 @@
 //! Describes tool calls to the change tracker, which knows nothing of tools.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 
-use crate::changes::{ChangeTracker, CommandExit, Effect, Exclusions, Outcome, PastCall, Scope};
+use super::{Builtin, Workspace};
+use crate::changes::{CommandExit, Effect, Outcome, PastCall};
 use crate::config::files;
-use crate::host::Host;
 use crate::permissions::Call;
 use crate::permissions::bash_syntax::Script;
-use crate::process::SPILL_PREFIX;
 use crate::protocol::{Message, ToolCall, ToolOutput, text_of};
-use crate::tools::{Builtin, Workspace};
-
-/// A tracker for `cwd` that does not report the files that rang itself writes.
-pub(super) fn new_tracker(host: &Host, cwd: &Path, session_file: Option<&Path>) -> ChangeTracker {
-    let mut paths = vec![host.env.agent_dir.join("sessions"), host.env.state_dir()];
-    paths.extend(session_file.map(Path::to_owned));
-    paths.extend(host.options.event_log.clone());
-    let exclusions = Exclusions {
-        paths,
-        name_prefixes: vec![SPILL_PREFIX],
-    };
-    // A ticket asks git what changed.
-    let scope = match host.options.worktree {
-        Some(_) => Scope::NamedFiles,
-        None => Scope::Workspace,
-    };
-    ChangeTracker::new(cwd, &host.env, scope, exclusions)
-}
 
 /// What a call acts on. The permission rules and the tracker both go by this, so a command line is parsed once.
-pub(super) async fn subject_of<'a>(tool: Option<Builtin>, call: &'a ToolCall, workspace: &Workspace) -> Call<'a> {
+pub async fn subject_of<'a>(tool: Option<Builtin>, call: &'a ToolCall, workspace: &Workspace) -> Call<'a> {
     let path = |tool| workspace.locate(tool, call.argument("path").unwrap_or("."));
     match tool {
         None => Call::Other { tool: &call.name },
@@ -48,7 +28,7 @@ pub(super) async fn subject_of<'a>(tool: Option<Builtin>, call: &'a ToolCall, wo
 }
 
 /// The effect of a built-in tool's call. Any other call has none that can be told from its subject.
-pub(super) fn effect_of(subject: &Call) -> Effect {
+pub fn effect_of(subject: &Call) -> Effect {
     match subject {
         Call::Looks { tool, path } if *tool == Builtin::Read.name() => Effect::Reads(files::real_path(path)),
         Call::Changes(path) => Effect::Changes(files::real_path(path)),
@@ -58,7 +38,7 @@ pub(super) fn effect_of(subject: &Call) -> Effect {
 }
 
 /// The exit code is read from the result's details, since those are what a session stores.
-pub(super) fn outcome_of(output: &ToolOutput) -> Outcome {
+pub fn outcome_of(output: &ToolOutput) -> Outcome {
     if !output.is_error {
         return Outcome {
             error: None,

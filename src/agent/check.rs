@@ -1,0 +1,56 @@
+//! Runs a user's check of the work as the model's own commands run: by the rules, in the sandbox, and on the record.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use super::{Phase, Run};
+use crate::changes::Effect;
+use crate::permissions::Call;
+use crate::permissions::bash_syntax::Script;
+use crate::protocol::{Object, ToolCall, ToolOutput};
+use crate::tools::effects::outcome_of;
+use crate::tools::report_command;
+
+impl Run<'_> {
+    /// `purpose` takes the place of a tool's name in questions and reports.
+    pub async fn run_check(&self, purpose: &str, command: &str, timeout: Duration) -> ToolOutput {
+        self.enter(Phase::Working);
+        let agent = self.agent;
+        let call = ToolCall {
+            name: purpose.into(),
+            arguments: Object::from_iter([("command".into(), command.into())]),
+            ..ToolCall::default()
+        };
+        let script = Script::parse(command).await;
+        let effect = Effect::of_user_check(&script);
+        let subject = Call::Runs {
+            script,
+            unconfined: false,
+        };
+        let permission = self.authorize(&call, &subject).await;
+        let start = agent.changes.before_call(&effect, self.cancel).await;
+        let control_files = agent.project().policy.control_files();
+        let mut output = match permission {
+            Ok(()) => match self.run_confined(command, timeout).await {
+                Ok(output) => output,
+                Err(error) => ToolOutput::error(error.to_string()),
+            },
+            Err(refusal) => ToolOutput::error(refusal),
+        };
+        self.report_control_changes(control_files, &mut output);
+        let outcome = outcome_of(&output);
+        agent
+            .changes
+            .after_call(start, purpose, &effect, &outcome, self.cancel)
+            .await;
+        self.enter(Phase::Finishing);
+        output
+    }
+
+    async fn run_confined(&self, command: &str, timeout: Duration) -> io::Result<ToolOutput> {
+        let started = Instant::now();
+        let shell = self.agent.confined_shell()?;
+        let (exit, tail) = shell.run(command, Some(timeout), self.cancel).await?;
+        Ok(report_command(exit, &tail, started.elapsed(), timeout.as_secs_f64()))
+    }
+}

@@ -1,0 +1,67 @@
+//! A tool whose calls a client or an extension answers.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+
+use crate::config::Profile;
+use crate::host::{AskError, Emitter, Peer};
+use crate::protocol::{Command, Event, ToolOutput, ToolSpec};
+use crate::tools::{Outcome, Tool, ToolContext, ToolKind, ToolSettings, image};
+
+pub(super) struct PeerTool {
+    pub owner: Rc<Peer>,
+    pub events: Rc<Emitter>,
+    pub spec: ToolSpec,
+    pub timeout: Duration,
+}
+
+impl Tool for PeerTool {
+    fn spec(&self, _: &ToolSettings) -> ToolSpec {
+        self.spec.clone()
+    }
+
+    fn kind(&self) -> ToolKind {
+        ToolKind::External
+    }
+
+    fn is_default(&self, _: Profile) -> bool {
+        true
+    }
+
+    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, Outcome> {
+        self.call(context).boxed_local()
+    }
+}
+
+impl PeerTool {
+    async fn call(&self, context: ToolContext<'_>) -> Outcome {
+        let call = context.call;
+        let question = |id| Event::ToolRequest {
+            id,
+            tool_call_id: call.id.clone(),
+            tool_name: call.name.clone(),
+            args: call.arguments.clone(),
+        };
+        let during = format!("tool:{}", call.name);
+        let cancel = &context.workspace.cancel;
+        let asked = self
+            .events
+            .ask_peer(&self.owner, &during, question, self.timeout, cancel);
+        let answer = match asked.await {
+            Ok(Command::ToolResponse(answer)) => answer,
+            Ok(other) => return Err(format!("The tool answered with {}", other.name())),
+            Err(AskError::Aborted) => return Err("The call was aborted".into()),
+            Err(error) => return Err(format!("The tool failed: {error}")),
+        };
+        let checked = image::check_peer_content(answer.content.0, context.workspace.images).await;
+        Ok(ToolOutput {
+            content: checked.map_err(|problem| format!("The tool's answer was malformed: {problem}"))?,
+            details: answer.details,
+            structured_content: None,
+            is_error: answer.is_error == Some(true),
+        })
+    }
+}

@@ -1,0 +1,156 @@
+//! The hooks that peers have registered with a session. Each one sees what the one before it left.
+//!
+//! This file keeps the list and asks a hook. [`points`] says what an answer means at each point of a run.
+
+mod points;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use tokio::sync::{Mutex, MutexGuard};
+use tokio_util::sync::CancellationToken;
+
+use crate::host::{AskError, Emitter, Peer, PeerKind};
+use crate::protocol::command::{HookResponse, RegisterHook};
+use crate::protocol::{Command, Event, Hook, HookCall};
+
+const DEFAULT_TIMEOUT_MS: u64 = 30_000;
+
+/// Why the hooks have stopped something, in words for the user or the model.
+pub type Blocked = String;
+
+pub struct Hooks {
+    events: Rc<Emitter>,
+    handlers: RefCell<Vec<Handler>>,
+    suspended: Mutex<()>,
+}
+
+#[derive(Clone)]
+struct Handler {
+    peer: Rc<Peer>,
+    registration: RegisterHook,
+}
+
+impl Handler {
+    fn name(&self) -> &'static str {
+        self.registration.hook.into()
+    }
+
+    fn is_of_project(&self) -> bool {
+        self.peer.kind == PeerKind::ProjectExtension
+    }
+
+    fn wants_tool(&self, name: &str) -> bool {
+        match &self.registration.tools {
+            Some(wanted) => wanted.iter().any(|tool| tool == name),
+            None => true,
+        }
+    }
+
+    /// A hook that guards something blocks it when it fails. Any other is skipped.
+    fn block_if_guard(&self, failure: &str) -> Result<(), Blocked> {
+        let guards_by_default = !matches!(self.registration.hook, Hook::BeforeRun | Hook::Summary);
+        if !self.registration.blocking.unwrap_or(guards_by_default) {
+            return Ok(());
+        }
+        let name = self.name();
+        let owner = &self.peer.name;
+        Err(format!("Blocked, because the {name} hook of {owner} failed: {failure}"))
+    }
+}
+
+impl Hooks {
+    pub fn new(events: Rc<Emitter>) -> Self {
+        Self {
+            events,
+            handlers: RefCell::default(),
+            suspended: Mutex::default(),
+        }
+    }
+
+    /// A peer has one hook of each kind, so registering again replaces it.
+    pub fn add(&self, peer: &Rc<Peer>, registration: RegisterHook) {
+        let mut handlers = self.handlers.borrow_mut();
+        handlers.retain(|known| !Rc::ptr_eq(&known.peer, peer) || known.registration.hook != registration.hook);
+        let peer = peer.clone();
+        handlers.push(Handler { peer, registration });
+    }
+
+    pub fn remove_those_of(&self, peer: &Rc<Peer>) {
+        let mut handlers = self.handlers.borrow_mut();
+        handlers.retain(|handler| !Rc::ptr_eq(&handler.peer, peer));
+    }
+
+    pub fn has(&self, hook: Hook) -> bool {
+        let handlers = self.handlers.borrow();
+        handlers.iter().any(|handler| handler.registration.hook == hook)
+    }
+
+    pub fn has_one_of_project(&self, hook: Hook) -> bool {
+        let handlers = self.handlers.borrow();
+        handlers
+            .iter()
+            .any(|handler| handler.registration.hook == hook && handler.is_of_project())
+    }
+
+    /// Whatever needs the hooks waits until the guard is dropped. Extensions restart under it, so that nothing slips
+    /// by between a hook's old process and its new one.
+    pub async fn suspend(&self) -> MutexGuard<'_, ()> {
+        self.suspended.lock().await
+    }
+
+    /// The handlers of one hook, in the order in which they are asked.
+    async fn handlers(&self, hook: Hook, cancel: &CancellationToken) -> Result<Vec<Handler>, Blocked> {
+        if self.suspended.try_lock().is_err() {
+            let resumed = cancel.run_until_cancelled(self.suspended.lock()).await;
+            drop(resumed.ok_or("Aborted")?);
+        }
+        let mut handlers = self.handlers.borrow().clone();
+        handlers.retain(|handler| handler.registration.hook == hook);
+        // The user's hooks have the last word on a call, and the first look at anything else.
+        if hook == Hook::ToolCall {
+            handlers.sort_by_key(|handler| !handler.is_of_project());
+        } else {
+            handlers.sort_by_key(Handler::is_of_project);
+        }
+        Ok(handlers)
+    }
+
+    /// The handler's answer. `None` if it has failed and is skipped.
+    async fn ask(
+        &self,
+        handler: &Handler,
+        call: HookCall,
+        cancel: &CancellationToken,
+    ) -> Result<Option<HookResponse>, Blocked> {
+        let question = |id| Event::HookRequest { id, call };
+        let timeout = Duration::from_millis(handler.registration.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
+        let asked = self
+            .events
+            .ask_peer(&handler.peer, handler.name(), question, timeout, cancel);
+        match asked.await {
+            Ok(Command::HookResponse(answer)) => {
+                if let Some(why) = answer.block {
+                    return Err(format!("Blocked by {}: {why}", handler.peer.name));
+                }
+                match answer.error {
+                    Some(error) => self.reject(handler, error)?,
+                    None => return Ok(Some(answer)),
+                }
+            }
+            Ok(other) => handler.block_if_guard(&format!("it answered with {}", other.name()))?,
+            Err(AskError::Aborted) => return Err("Aborted".into()),
+            Err(error) => handler.block_if_guard(&error.to_string())?,
+        }
+        Ok(None)
+    }
+
+    /// Reports an answer that cannot be used.
+    fn reject(&self, handler: &Handler, problem: String) -> Result<(), Blocked> {
+        let outcome = handler.block_if_guard(&problem);
+        self.events
+            .report_extension_error(&handler.peer.name, handler.name(), problem);
+        outcome
+    }
+}

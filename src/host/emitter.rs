@@ -1,0 +1,145 @@
+//! A session's line to its peers: the events that it sends, and the questions that it asks.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use super::{AskError, Host, Peer};
+use crate::protocol::command::ExtensionUiResponse;
+use crate::protocol::{Command, Event, NoticeLevel, Record, UiRequest};
+
+pub struct Emitter {
+    pub host: Rc<Host>,
+    /// Names the session in commands and records.
+    pub handle: Arc<str>,
+    /// The session that the client sees this one's dialogs come from.
+    dialog_handle: Arc<str>,
+    subscriptions: RefCell<Vec<Subscription>>,
+    asked: Notify,
+}
+
+struct Subscription {
+    peer: Rc<Peer>,
+    event_names: Vec<String>,
+}
+
+impl Emitter {
+    pub fn new(host: Rc<Host>, handle: Arc<str>) -> Rc<Self> {
+        Self::on_behalf_of(host, handle.clone(), handle)
+    }
+
+    /// For a session that the client does not know. Its dialogs are shown as those of `parent`.
+    pub fn on_behalf_of(host: Rc<Host>, handle: Arc<str>, parent: Arc<str>) -> Rc<Self> {
+        Rc::new(Self {
+            host,
+            handle,
+            dialog_handle: parent,
+            subscriptions: RefCell::default(),
+            asked: Notify::new(),
+        })
+    }
+
+    /// Replaces the peer's earlier subscription.
+    pub fn subscribe(&self, peer: &Rc<Peer>, event_names: Vec<String>) {
+        self.unsubscribe(peer);
+        // Whoever opened the session gets all of its events anyway.
+        if !Rc::ptr_eq(&peer.sink, &self.host.sink) {
+            let peer = peer.clone();
+            self.subscriptions.borrow_mut().push(Subscription { peer, event_names });
+        }
+    }
+
+    pub fn unsubscribe(&self, peer: &Rc<Peer>) {
+        let mut subscriptions = self.subscriptions.borrow_mut();
+        subscriptions.retain(|subscription| !Rc::ptr_eq(&subscription.peer, peer));
+    }
+
+    pub fn emit(&self, event: Event) {
+        for subscription in self.subscriptions.borrow().iter() {
+            if subscription.event_names.iter().any(|name| name == event.name()) {
+                subscription.peer.sink.send(self.record_of(event.clone()));
+            }
+        }
+        self.host.sink.send(self.record_of(event));
+    }
+
+    fn record_of(&self, event: Event) -> Record {
+        let session_id = self.handle.clone();
+        Record::Event { event, session_id }
+    }
+
+    /// Has the client show something that needs no answer.
+    pub fn show(&self, request: UiRequest) {
+        let id = uuid::Uuid::new_v4().to_string();
+        self.emit(Event::ExtensionUiRequest { id, request });
+    }
+
+    pub fn notify(&self, notify_type: NoticeLevel, message: impl Into<String>) {
+        let message = message.into();
+        self.show(UiRequest::Notify { message, notify_type });
+    }
+
+    /// A warning that must be seen. With no client to show it, it goes to stderr too.
+    pub fn warn_user(&self, warning: &str) {
+        if self.host.options.unattended {
+            self.host.warn(warning);
+        }
+        self.notify(NoticeLevel::Warning, warning);
+    }
+
+    /// Tells of an extension's fault. With no client to read the event, it goes to stderr too.
+    pub fn report_extension_error(&self, extension: &str, during: &str, error: String) {
+        if self.host.options.unattended {
+            self.host.warn(&format!("{extension} ({during}): {error}"));
+        }
+        self.emit(Event::ExtensionError {
+            extension_path: extension.into(),
+            event: during.into(),
+            error,
+        });
+    }
+
+    /// Resolves when a peer has been asked something since it last resolved.
+    pub async fn question_asked(&self) {
+        self.asked.notified().await;
+    }
+
+    /// Shows a dialog in the client, and waits for the answer.
+    pub async fn ask_user(
+        &self,
+        request: UiRequest,
+        cancel: &CancellationToken,
+    ) -> Result<ExtensionUiResponse, AskError> {
+        let timeout = request.timeout_ms().map(Duration::from_millis);
+        let question = |id| Event::ExtensionUiRequest { id, request };
+        let client = &self.host.client;
+        self.asked.notify_one();
+        match client.ask(&self.dialog_handle, question, timeout, cancel).await? {
+            Command::ExtensionUiResponse(answer) => Ok(answer),
+            other => Err(AskError::Malformed(format!("it is a {}", other.name()))),
+        }
+    }
+
+    /// Asks a peer to do what it has registered for. Anything but an answer or an abort is reported as its fault.
+    pub async fn ask_peer(
+        &self,
+        peer: &Peer,
+        during: &str,
+        question: impl FnOnce(String) -> Event,
+        timeout: Duration,
+        cancel: &CancellationToken,
+    ) -> Result<Command, AskError> {
+        self.asked.notify_one();
+        let answer = peer.ask(&self.handle, question, Some(timeout), cancel).await;
+        if let Err(error) = &answer
+            && *error != AskError::Aborted
+        {
+            self.report_extension_error(&peer.name, during, error.to_string());
+        }
+        answer
+    }
+}

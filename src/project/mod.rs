@@ -1,0 +1,77 @@
+//! What the files say about one working folder, and what follows from that: its shells, and a session's model.
+
+mod selection;
+mod shell;
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use selection::{Selection, Selector};
+pub use shell::ShellVariables;
+
+use crate::config::{Config, Environment, Findings, Options, Profile};
+use crate::host::Host;
+use crate::models::Models;
+use crate::os::off_thread;
+use crate::permissions::Policy;
+use crate::protocol::Failure;
+use crate::resources::{Resources, Template};
+
+/// A reload replaces it whole.
+pub struct ProjectConfig {
+    env: Environment,
+    pub config: Config,
+    pub profile: Profile,
+    pub models: Models,
+    pub resources: Arc<Resources>,
+    pub policy: Policy,
+    pub findings: Findings,
+}
+
+impl ProjectConfig {
+    /// Reads the files on another thread, and warns of whatever is wrong with them.
+    pub async fn load(host: &Host, cwd: &Path) -> Result<Rc<Self>, Failure> {
+        let env = host.env.clone();
+        let options = host.current_options();
+        let cwd = cwd.to_owned();
+        let (project, findings) = off_thread(move || {
+            let mut findings = Findings::default();
+            let project = Self::read(env, &options, cwd, &mut findings);
+            (project, findings)
+        })
+        .await;
+        host.warn_of(&findings);
+        let project = project?;
+        host.check_restrictions_remain(&project.config)?;
+        Ok(Rc::new(project))
+    }
+
+    /// Reads every template as it is now, on another thread.
+    pub async fn read_templates(&self) -> (Vec<Template>, Findings) {
+        let resources = self.resources.clone();
+        off_thread(move || {
+            let mut findings = Findings::default();
+            let templates = resources.templates(&mut findings);
+            (templates, findings)
+        })
+        .await
+    }
+
+    fn read(env: Environment, options: &Options, cwd: PathBuf, findings: &mut Findings) -> Result<Self, Failure> {
+        let config = Config::load(&env, options, &cwd, findings);
+        let models = Models::load(&env, options, findings);
+        models.check_patterns(config.model_patterns(options), findings);
+        let resources = Resources::load(&env, options, &config, findings);
+        let policy = Policy::load(&env, options, &config, options.protected_folders())?;
+        Ok(Self {
+            env,
+            profile: options.profile.unwrap_or(config.settings.profile),
+            config,
+            models,
+            resources: Arc::new(resources),
+            policy,
+            findings: findings.clone(),
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! The two shells of a project: the user's, and the confined one for the model and the repository.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::{ProjectConfig, Selection};
+use crate::process::{Censor, Shell};
+use crate::session::Session;
+
+/// The variables that tell a command which session runs it. The default is for a command outside any session.
+#[derive(Default)]
+pub struct ShellVariables {
+    session_id: Option<String>,
+    session_file: Option<String>,
+    provider: Option<String>,
+    model: Option<String>,
+    thinking: Option<&'static str>,
+}
+
+impl ShellVariables {
+    pub fn of(session: &Session, selection: &Selection) -> Self {
+        Self {
+            session_id: Some(session.header().id.clone()),
+            session_file: session.path().and_then(Path::to_str).map(String::from),
+            provider: selection.model.as_ref().map(|model| model.provider.clone()),
+            model: selection.model.as_ref().map(|model| model.id.clone()),
+            thinking: Some(selection.thinking().name()),
+        }
+    }
+}
+
+impl ProjectConfig {
+    /// Unless the user opts in, it neither holds nor shows a provider's key.
+    pub fn shell(&self, variables: &ShellVariables) -> Shell {
+        let config = &self.config;
+        let program = match &config.settings.shell_path {
+            Some(path) if path.contains('/') => self.env.resolve(&config.cwd, path),
+            Some(name) => name.into(),
+            None => Shell::find_program(self.env.var("PATH")),
+        };
+        let secrets = self.models.secrets().clone();
+        let censor: Censor = if config.settings.expose_provider_keys {
+            Rc::new(|bytes| bytes.len())
+        } else {
+            Rc::new(move |bytes| secrets.redact_stream(bytes))
+        };
+        Shell {
+            program,
+            prefix: config.settings.shell_command_prefix.clone(),
+            cwd: config.cwd.clone(),
+            vars: self.environment_with(variables),
+            censor,
+            spill_dir: self.env.temp_dir(),
+            before_exec: None,
+        }
+    }
+
+    /// If the sandbox cannot be set up, nothing runs.
+    pub fn confined_shell(&self, variables: &ShellVariables) -> io::Result<Shell> {
+        let mut shell = self.shell(variables);
+        if let Some(confinement) = self.policy.confinement()? {
+            if let Some(folder) = confinement.temp_dir {
+                shell.vars.insert("TMPDIR".into(), folder.into());
+            }
+            shell.before_exec = Some(confinement.enter);
+        }
+        Ok(shell)
+    }
+
+    fn environment_with(&self, variables: &ShellVariables) -> BTreeMap<OsString, OsString> {
+        let mut vars = if self.config.settings.expose_provider_keys {
+            (*self.env.vars).clone()
+        } else {
+            self.models.secrets().without_keys(&self.env)
+        };
+        for (name, value) in [
+            ("AI_AGENT", Some("rang")),
+            ("PI_SESSION_ID", variables.session_id.as_deref()),
+            ("PI_SESSION_FILE", variables.session_file.as_deref()),
+            ("PI_PROVIDER", variables.provider.as_deref()),
+            ("PI_MODEL", variables.model.as_deref()),
+            ("PI_REASONING_LEVEL", variables.thinking),
+            ("PWD", self.config.cwd.to_str()),
+        ] {
+            match value {
+                Some(value) => vars.insert(name.into(), value.into()),
+                None => vars.remove(OsStr::new(name)),
+            };
+        }
+        vars
+    }
+}

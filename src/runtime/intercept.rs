@@ -1,0 +1,162 @@
+//! The steps of a user's message before its command is handled: a peer's slash command, the input hooks, its images.
+
+use std::time::Duration;
+
+use super::admission::Barrier;
+use super::prompt::OwnCommand;
+use super::waits::{JobKind, then};
+use super::{Envelope, Responder, Runtime};
+use crate::boomerang::grammar::{self, Control};
+use crate::extensions::registry::PeerCommand;
+use crate::hooks::Blocked;
+use crate::host::PeerKind;
+use crate::os::off_thread;
+use crate::protocol::reply::{Accepted, Disposition};
+use crate::protocol::{Command, ErrorCode, Event, Hook, json};
+use crate::resources::slash_command;
+use crate::tools::image;
+
+/// A command may open dialogs, so it gets as long as a permission question does.
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(600);
+
+impl Runtime {
+    /// Returns the command if it is ready to be handled. Otherwise it has been answered, or it will come back.
+    pub(super) fn prepare_message(&mut self, mut envelope: Envelope) -> Option<Envelope> {
+        let Some(message) = envelope.message() else {
+            return Some(envelope);
+        };
+        let has_images = message.images.as_ref().is_some_and(|images| !images.is_empty());
+        let text = message.text.clone();
+        let (name, args) = slash_command(&text).unwrap_or_default();
+        let registered = self.extensions.commands.named(name);
+        let acts_outside_sandbox = match &registered {
+            Some(command) => command.owner.kind != PeerKind::ProjectExtension,
+            None => saves_a_setting(&text),
+        };
+
+        if envelope.is_from_project && acts_outside_sandbox {
+            let why = "A project's extension may not send this slash command";
+            envelope.reply.fail(ErrorCode::Forbidden.because(why));
+        } else if let Some(command) = registered {
+            self.run_peer_command(command, args.to_owned(), envelope);
+        } else if !envelope.has_passed_hooks && self.peers.hooks.has(Hook::Input) {
+            self.run_input_hooks(text, envelope);
+        } else if !envelope.has_checked_images && has_images {
+            self.check_images(envelope);
+        } else {
+            return Some(envelope);
+        }
+        None
+    }
+
+    /// Other commands go on meanwhile, since the handler is likely to send some.
+    fn run_peer_command(&mut self, command: PeerCommand, args: String, envelope: Envelope) {
+        let PeerCommand { owner, name, .. } = command;
+        let reply = envelope.reply;
+        if !matches!(envelope.command, Command::Prompt(_)) {
+            let why = format!("/{name} cannot be queued. Send it as a prompt.");
+            return reply.fail(ErrorCode::InvalidParams.because(why));
+        }
+        let events = self.peers.events.clone();
+        let cancel = self.waits.cancel_token();
+        let was_idle = self.work.is_none();
+        self.waits.start_peer_request(None, async move {
+            let question = |id| Event::CommandRequest {
+                id,
+                name: name.clone(),
+                args,
+            };
+            let during = format!("command:{name}");
+            let error = match events
+                .ask_peer(&owner, &during, question, COMMAND_TIMEOUT, &cancel)
+                .await
+            {
+                Ok(Command::CommandResponse(answer)) => answer.error,
+                Ok(other) => Some(format!("it answered with {}", other.name())),
+                Err(error) => Some(error.to_string()),
+            };
+            then(move |runtime| match error {
+                Some(why) => reply.fail(ErrorCode::Blocked.because(format!("/{name} failed: {why}"))),
+                None => runtime.answer_peer_command(was_idle, reply),
+            })
+        });
+    }
+
+    fn answer_peer_command(&self, was_idle: bool, reply: Responder) {
+        let has_started_a_run = was_idle && self.conversation().is_running.get();
+        let disposition = if has_started_a_run {
+            Disposition::Started
+        } else {
+            Disposition::Handled
+        };
+        self.answer_prompt(reply, Ok(disposition));
+    }
+
+    fn run_input_hooks(&mut self, text: String, mut envelope: Envelope) {
+        let hooks = self.peers.hooks.clone();
+        let cancel = self.waits.cancel_token();
+        self.waits.start_peer_request(Some(Barrier::InputHooks), async move {
+            let outcome = hooks.on_input(text.clone(), &envelope.reply.peer, &cancel).await;
+            let is_rewritten = outcome != Ok(Some(text));
+            envelope.is_from_project |= is_rewritten && hooks.has_one_of_project(Hook::Input);
+            then(move |runtime| runtime.after_input_hooks(outcome, envelope))
+        });
+    }
+
+    fn after_input_hooks(&mut self, outcome: Result<Option<String>, Blocked>, mut envelope: Envelope) {
+        let disposition = Disposition::Handled;
+        match outcome {
+            Ok(Some(text)) => {
+                if let Some(message) = envelope.message() {
+                    *message.text = text;
+                }
+                envelope.has_passed_hooks = true;
+                self.backlog.push_front(envelope);
+            }
+            Ok(None) if matches!(envelope.command, Command::Prompt(_)) => {
+                self.answer_prompt(envelope.reply, Ok(disposition));
+            }
+            Ok(None) => envelope.reply.reply_raw(Ok(json::to_raw(&Accepted { disposition }))),
+            Err(why) => envelope.reply.fail(ErrorCode::Blocked.because(why)),
+        }
+    }
+
+    /// Decodes the message's images on another thread, and puts those that can be sent in their place.
+    fn check_images(&mut self, mut envelope: Envelope) {
+        let given = envelope.message().and_then(|message| message.images.take());
+        let settings = self.agent().project().config.settings.images;
+        let check = move || {
+            let mut checked = Vec::new();
+            for (place, given) in given.iter().flatten().enumerate() {
+                let image = image::from_client(given, settings);
+                checked.push(image.map_err(|problem| format!("images[{place}] is {problem}"))?);
+            }
+            Ok::<_, String>(checked)
+        };
+        self.waits.start_job(JobKind::Images, async move {
+            let checked = off_thread(check).await;
+            then(move |runtime| match checked {
+                Ok(images) => {
+                    if let Some(message) = envelope.message() {
+                        *message.images = Some(images);
+                    }
+                    envelope.has_passed_hooks = true;
+                    envelope.has_checked_images = true;
+                    runtime.backlog.push_front(envelope);
+                }
+                Err(problem) => envelope.reply.fail(ErrorCode::InvalidParams.because(problem)),
+            })
+        });
+    }
+}
+
+/// `/boomerang tool` and `/boomerang guidance` save a setting that holds in every project.
+fn saves_a_setting(text: &str) -> bool {
+    let Some((_, rest)) = OwnCommand::parse(text) else {
+        return false;
+    };
+    matches!(
+        grammar::control(rest),
+        Some(Control::Tool { .. } | Control::Guidance(_))
+    )
+}

@@ -1,0 +1,85 @@
+//! A run from its first message to `agent_settled`: it joins the loop, tasks, compaction and the final checks.
+
+use futures_util::FutureExt;
+use tokio_util::sync::CancellationToken;
+
+use super::Conversation;
+use super::work::Assignment;
+use crate::agent::{Ending, FollowUps, OutputSchema, Run};
+use crate::protocol::{Message, Outcome, Settled};
+
+// The futures that are boxed here are large and seldom needed. Inline, each would add to the size of every run.
+impl Conversation {
+    pub(super) async fn run(&self, assignment: Assignment, cancel: &CancellationToken) -> Settled {
+        let agent = &self.agent;
+        let make_room = |pressure| self.compactor.make_room(pressure, cancel).boxed_local();
+        let run = Run::new(agent, cancel, &make_room, &self.phase);
+        let (mut ending, schema) = match assignment {
+            Assignment::Task(task) => (Box::pin(self.boomerang.run(&run, *task)).await, None),
+            Assignment::Message { message, schema } => (self.send(&run, *message, schema.as_ref()).await, schema),
+        };
+        loop {
+            ending = Box::pin(self.carry_on(&run, ending, schema.as_ref())).await;
+            agent.changes.update_reports().await;
+            if ending.is_completed() {
+                Box::pin(self.compactor.after_run(cancel, self.expects_more.get())).await;
+            }
+            if let Err(failure) = agent.log.sync().await
+                && ending.is_completed()
+            {
+                ending = Ending::failed(failure.message);
+            }
+            // A message that a hook queued during those last waits still belongs to this run.
+            if !ending.is_completed() || agent.queues.count() == 0 || cancel.is_cancelled() {
+                break;
+            }
+        }
+        self.boomerang.drop_requests();
+        if ending.outcome == Outcome::Aborted {
+            self.compactor.drop_speculation();
+        }
+        Settled {
+            verification: run.report.borrow().verification(),
+            output: ending.output,
+            ..Settled::new(ending.outcome, ending.error)
+        }
+    }
+
+    async fn send(&self, run: &Run<'_>, message: Message, schema: Option<&OutputSchema>) -> Ending {
+        Box::pin(self.boomerang.close_interrupted(run)).await;
+        // What an earlier process changed is not this run's.
+        run.report.take();
+        let mut input = Vec::new();
+        input.extend(schema.map(OutputSchema::instruction));
+        input.push(message);
+        run.converse(input, FollowUps::Take).await
+    }
+
+    /// Goes on while something is left: what the model asked of the boomerang tool, queued messages, the checks.
+    async fn carry_on(&self, run: &Run<'_>, mut ending: Ending, schema: Option<&OutputSchema>) -> Ending {
+        let mut is_checked = false;
+        while ending.is_completed() {
+            let mut next = if let Some(next) = self.boomerang.after_turn(run).await {
+                next
+            } else if self.agent.queues.count() > 0 {
+                run.converse(Vec::new(), FollowUps::Take).await
+            } else if !is_checked {
+                is_checked = true;
+                check_answer(run, schema).await
+            } else {
+                break;
+            };
+            next.output = next.output.or(ending.output);
+            ending = next;
+        }
+        ending
+    }
+}
+
+async fn check_answer(run: &Run<'_>, schema: Option<&OutputSchema>) -> Ending {
+    let ending = run.remind_if_unverified(FollowUps::Take).await;
+    match schema {
+        Some(schema) if ending.is_completed() => run.require_output(schema).await,
+        _ => ending,
+    }
+}

@@ -1,0 +1,142 @@
+//! Opens the first session, and those that `open_session` asks for.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::agent::{Agent, Peers};
+use crate::config::files;
+use crate::host::{Emitter, FIRST_SESSION, Host, Peer};
+use crate::models::Choice;
+use crate::project::ProjectConfig;
+use crate::protocol::command::OpenSession;
+use crate::protocol::{ErrorCode, Failure};
+use crate::resources::check_named_extensions;
+use crate::runtime::{Conversation, Responder, Start};
+use crate::tools::recover_interrupted_saves;
+
+/// An editor that restarts its agent does not wait for the old one to let go of the file.
+const LOCK_WAIT: Duration = Duration::from_secs(1);
+const LOCK_RETRY: Duration = Duration::from_millis(20);
+
+/// Opens the session that commands without a `sessionId` go to.
+pub async fn open_first(host: &Rc<Host>, start: &Start) -> Result<Conversation, Failure> {
+    check_named_extensions(&host.env, &host.options)?;
+    for warning in recover_interrupted_saves(&host.env) {
+        host.warn(&warning);
+    }
+    let peers = Peers::new(Emitter::new(host.clone(), FIRST_SESSION.into()));
+    let began = Instant::now();
+    loop {
+        let choose = |project: &ProjectConfig| project.models.chosen_by(&host.options);
+        match Conversation::open(&peers, start, None, choose, None).await {
+            Err(failure) if failure.code == ErrorCode::SessionLocked && began.elapsed() < LOCK_WAIT => {
+                tokio::time::sleep(LOCK_RETRY).await;
+            }
+            opened => return opened,
+        }
+    }
+}
+
+/// What a new session takes from whoever opens it.
+pub(super) struct Origin {
+    host: Rc<Host>,
+    /// The folder of the extension that opens it.
+    folder: Option<PathBuf>,
+    stop: CancellationToken,
+}
+
+impl Origin {
+    pub fn client(host: &Rc<Host>, stop: &CancellationToken) -> Self {
+        Self {
+            host: host.clone(),
+            folder: None,
+            stop: stop.child_token(),
+        }
+    }
+
+    /// The session has the folder and the other extensions of `home`, reports to `extension` alone, and ends with it.
+    pub fn extension(extension: &Peer, home: &Agent) -> Self {
+        let mut options = home.host.options.clone();
+        options.skipped_extensions.push(extension.name.clone().into());
+        Self {
+            host: home.host.derive(home.host.env.clone(), options, extension.sink.clone()),
+            folder: Some(home.project().config.cwd.clone()),
+            stop: extension.gone.child_token(),
+        }
+    }
+}
+
+/// An `open_session` that is under way. It has a task of its own, so a panic in it ends nothing else.
+pub(super) struct Opening {
+    pub reply: Responder,
+    /// For the session, once it is open.
+    pub stop: CancellationToken,
+    task: AbortOnDropHandle<Result<Conversation, Failure>>,
+}
+
+impl Opening {
+    pub fn start(session_id: Arc<str>, origin: Origin, params: OpenSession, reply: Responder) -> Self {
+        let peers = Peers::new(Emitter::new(origin.host, session_id));
+        let task = tokio::task::spawn_local(open(peers, origin.folder, params));
+        Self {
+            reply,
+            stop: origin.stop,
+            task: AbortOnDropHandle::new(task),
+        }
+    }
+
+    /// `None` if no session is being opened.
+    pub async fn result(opening: &mut Option<Self>) -> Option<Result<Conversation, Failure>> {
+        let task = &mut opening.as_mut()?.task;
+        match task.await {
+            Ok(result) => Some(result),
+            Err(crash) => Some(Err(ErrorCode::InternalError.because(crash.to_string()))),
+        }
+    }
+}
+
+async fn open(peers: Peers, folder: Option<PathBuf>, params: OpenSession) -> Result<Conversation, Failure> {
+    let host = &peers.events.host;
+    let base = folder.as_deref().unwrap_or(&host.env.cwd);
+    let cwd = match (&params.cwd, &params.session_path) {
+        (Some(cwd), _) => Some(files::real_path(&host.env.resolve(base, cwd))),
+        // A stored session goes on in its own folder.
+        (None, Some(_)) => None,
+        (None, None) => folder.clone(),
+    };
+    if let Some(cwd) = &cwd
+        && !cwd.is_dir()
+    {
+        return Err(ErrorCode::NotFound.because(format!("{} is not a folder", cwd.display())));
+    }
+    let start = match &params.session_path {
+        Some(path) => Start::File(host.env.resolve(cwd.as_deref().unwrap_or(base), Path::new(path))),
+        None => Start::New,
+    };
+    let choose = |project: &ProjectConfig| {
+        check_preset(project, &params)?;
+        choose_model(host, project, &params)
+    };
+    Conversation::open(&peers, &start, cwd.as_deref(), choose, None).await
+}
+
+fn check_preset(project: &ProjectConfig, params: &OpenSession) -> Result<(), Failure> {
+    match params.permission_preset {
+        Some(wanted) if wanted != project.policy.state().preset => Err(ErrorCode::InvalidParams.because(
+            "The session would have another permissionPreset. Set it with --permission-preset or in the settings",
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn choose_model(host: &Host, project: &ProjectConfig, params: &OpenSession) -> Result<Option<Choice>, Failure> {
+    match (params.provider.as_deref(), params.model_id.as_deref()) {
+        (None, None) => project.models.chosen_by(&host.options),
+        (provider, model_id) => project.models.named(provider, model_id),
+    }
+}

@@ -1,0 +1,110 @@
+//! The file and shell tools, with pi's arguments and result shapes.
+
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+
+use super::{
+    BashTimeouts, Outcome, Tool, ToolContext, ToolKind, ToolSettings, Workspace, bash, edit, read, search, write,
+};
+use crate::config::Profile;
+use crate::protocol::{Object, ToolCall, ToolSpec};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Builtin {
+    Read,
+    Bash,
+    Edit,
+    Write,
+    Grep,
+    Find,
+    Ls,
+}
+
+impl Builtin {
+    pub const ALL: [Self; 7] = [
+        Self::Read,
+        Self::Bash,
+        Self::Edit,
+        Self::Write,
+        Self::Grep,
+        Self::Find,
+        Self::Ls,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Bash => "bash",
+            Self::Edit => "edit",
+            Self::Write => "write",
+            Self::Grep => "grep",
+            Self::Find => "find",
+            Self::Ls => "ls",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tool| tool.name() == name)
+    }
+
+    /// Whether it changes the file that its `path` names.
+    pub fn changes_a_file(self) -> bool {
+        matches!(self, Self::Edit | Self::Write)
+    }
+
+    pub fn asks_to_be_unconfined(call: &ToolCall) -> bool {
+        call.arguments.get("unconfined").is_some_and(|flag| flag == true)
+    }
+}
+
+impl Tool for Builtin {
+    fn spec(&self, settings: &ToolSettings) -> ToolSpec {
+        let definition = match self {
+            Self::Read => read::definition(),
+            Self::Bash => bash::definition(BashTimeouts::of(settings.env), settings.policy.is_confined()),
+            Self::Edit => edit::definition(),
+            Self::Write => write::definition(),
+            Self::Grep => search::grep::definition(),
+            Self::Find => search::find::definition(),
+            Self::Ls => search::ls::definition(),
+        };
+        ToolSpec {
+            name: self.name().into(),
+            description: definition.description,
+            parameters: definition.parameters,
+        }
+    }
+
+    fn kind(&self) -> ToolKind {
+        ToolKind::Builtin(*self)
+    }
+
+    fn is_default(&self, _: Profile) -> bool {
+        matches!(self, Self::Read | Self::Bash | Self::Edit | Self::Write)
+    }
+
+    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, Outcome> {
+        async move {
+            let workspace = context.workspace;
+            let args = &context.call.arguments;
+            match self {
+                Self::Bash => bash::run(&workspace, (context.shell)(), args, context.progress).await,
+                Self::Read => run_blocking(read::run, workspace, args).await,
+                Self::Edit => run_blocking(edit::run, workspace, args).await,
+                Self::Write => run_blocking(write::run, workspace, args).await,
+                Self::Grep => run_blocking(search::grep::run, workspace, args).await,
+                Self::Find => run_blocking(search::find::run, workspace, args).await,
+                Self::Ls => run_blocking(search::ls::run, workspace, args).await,
+            }
+        }
+        .boxed_local()
+    }
+}
+
+async fn run_blocking(tool: fn(&Workspace, &Object) -> Outcome, workspace: Workspace, args: &Object) -> Outcome {
+    let args = args.clone();
+    match tokio::task::spawn_blocking(move || tool(&workspace, &args)).await {
+        Ok(outcome) => outcome,
+        Err(crash) => Err(format!("The tool crashed: {crash}")),
+    }
+}

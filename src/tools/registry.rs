@@ -1,0 +1,197 @@
+//! The tools that exist in a session, and which of them the model gets.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::choice::{Change, ToolChoice};
+use super::recall::Recall;
+use super::todo::Todo;
+use super::{Builtin, Tool, ToolKind, ToolSettings};
+use crate::config::{Config, Findings, Options};
+use crate::host::Peer;
+use crate::protocol::ToolSpec;
+use crate::resources::built_in_skill;
+use crate::session::Session;
+
+pub struct Registry {
+    own: RefCell<Vec<Rc<dyn Tool>>>,
+    of_peers: Rc<PeerTools>,
+    /// Tools that are on by default because the model has read a skill that needs them.
+    unlocked: RefCell<Vec<&'static str>>,
+    resumed: Option<ResumedChoice>,
+    revision: Cell<u64>,
+}
+
+/// The tools that clients and extensions have registered. They outlast a change of the session's file.
+#[derive(Default)]
+pub struct PeerTools {
+    tools: RefCell<Vec<PeerTool>>,
+    revision: Cell<u64>,
+}
+
+struct PeerTool {
+    owner: Rc<Peer>,
+    name: String,
+    tool: Rc<dyn Tool>,
+}
+
+/// A tool with the description that the model is given.
+pub struct ActiveTool {
+    pub spec: ToolSpec,
+    pub tool: Rc<dyn Tool>,
+}
+
+/// What a resumed session brings along.
+struct ResumedChoice {
+    stored: ToolChoice,
+    settings_at_open: Vec<Change>,
+}
+
+impl PeerTools {
+    /// Adds a tool, in place of any other peer's tool of that name.
+    pub fn add(&self, owner: &Rc<Peer>, name: String, tool: Rc<dyn Tool>) {
+        let mut tools = self.tools.borrow_mut();
+        tools.retain(|known| known.name != name);
+        let owner = owner.clone();
+        tools.push(PeerTool { owner, name, tool });
+        self.revision.update(|revision| revision + 1);
+    }
+
+    pub fn remove_those_of(&self, owner: &Rc<Peer>) {
+        self.tools.borrow_mut().retain(|known| !Rc::ptr_eq(&known.owner, owner));
+        self.revision.update(|revision| revision + 1);
+    }
+}
+
+impl Registry {
+    pub fn new(of_peers: Rc<PeerTools>, session: &Session, config: &Config, options: &Options) -> Self {
+        let mut own: Vec<Rc<dyn Tool>> = Vec::new();
+        for builtin in Builtin::ALL {
+            own.push(Rc::new(builtin));
+        }
+        own.push(Rc::new(Todo));
+        own.push(Rc::new(Recall));
+        let resumed = ToolChoice::stored(session).map(|stored| ResumedChoice {
+            stored,
+            settings_at_open: ToolChoice::configured(config, options).settings,
+        });
+        Self {
+            own: RefCell::new(own),
+            of_peers,
+            unlocked: RefCell::default(),
+            resumed,
+            revision: Cell::default(),
+        }
+    }
+
+    /// Adds a tool of a higher layer of rang.
+    pub fn add(&self, tool: Rc<dyn Tool>) {
+        self.own.borrow_mut().push(tool);
+        self.mark_changed();
+    }
+
+    /// For a tool whose default or guidance has changed.
+    pub fn mark_changed(&self) {
+        self.revision.update(|revision| revision + 1);
+    }
+
+    /// A number that grows whenever [`select`](Self::select) could give another result for the same settings.
+    pub fn revision(&self) -> u64 {
+        self.revision.get() + self.of_peers.revision.get()
+    }
+
+    /// Notes that the model is reading the file at `path`. If that is a skill that needs a tool, the tool comes on.
+    pub fn note_reading(&self, path: &str) {
+        let Some(skill) = built_in_skill(path) else { return };
+        if !self.unlocked.borrow().contains(&skill.needed_tool) {
+            self.unlocked.borrow_mut().push(skill.needed_tool);
+            self.mark_changed();
+        }
+    }
+
+    /// The tools that the model gets, in an order that does not depend on how they were chosen.
+    pub fn select(
+        &self,
+        config: &Config,
+        options: &Options,
+        settings: &ToolSettings,
+        findings: &mut Findings,
+    ) -> Vec<ActiveTool> {
+        let configured = ToolChoice::configured(config, options);
+        let choice = self.choice(config, options);
+        let mut tools = self.all(settings);
+        for change in configured.settings.iter().chain(&configured.flags) {
+            if let Change::Add(pattern) = change
+                && !tools.iter().any(|known| name_matches(pattern, &known.spec.name))
+            {
+                findings.warnings.push(format!("There is no tool named {pattern}"));
+            }
+        }
+        tools.retain(|known| {
+            let name = known.spec.name.as_str();
+            let is_default = known.tool.is_default(settings.profile) || self.unlocked.borrow().contains(&name);
+            // A resumed session loses a tool that the settings have dropped since, and gains none that they have added.
+            let is_on_by_settings =
+                known.is_on_after(&choice.settings, is_default) && known.is_on_after(&configured.settings, is_default);
+            known.is_on_after(&choice.flags, is_on_by_settings) && !settings.policy.hides(name)
+        });
+        tools
+    }
+
+    /// Every tool that exists. Of two with the same name, the later one counts.
+    fn all(&self, settings: &ToolSettings) -> Vec<ActiveTool> {
+        let mut tools = self.own.borrow().clone();
+        for registered in self.of_peers.tools.borrow().iter() {
+            tools.push(registered.tool.clone());
+        }
+        let mut all: Vec<ActiveTool> = Vec::new();
+        for tool in tools {
+            let spec = tool.spec(settings);
+            all.retain(|earlier| earlier.spec.name != spec.name);
+            all.push(ActiveTool { spec, tool });
+        }
+        all
+    }
+
+    /// Appends the choice that is in force, if the session says otherwise.
+    pub fn store_choice(&self, session: &mut Session, config: &Config, options: &Options) {
+        self.choice(config, options).store(session);
+    }
+
+    fn choice(&self, config: &Config, options: &Options) -> ToolChoice {
+        let configured = ToolChoice::configured(config, options);
+        let Some(resumed) = &self.resumed else {
+            return configured;
+        };
+        let mut choice = resumed.stored.clone().with_flags(&configured.flags);
+        // The user has changed `defaultTools` and reloaded, and so means this session too.
+        if configured.settings != resumed.settings_at_open {
+            choice.settings = configured.settings;
+        }
+        choice
+    }
+}
+
+impl ActiveTool {
+    fn is_on_after(&self, changes: &[Change], mut is_on: bool) -> bool {
+        let name = &self.spec.name;
+        let is_builtin = matches!(self.tool.kind(), ToolKind::Builtin(_));
+        for change in changes {
+            match change {
+                Change::Add(pattern) if name_matches(pattern, name) => is_on = true,
+                Change::Remove(pattern) if name_matches(pattern, name) => is_on = false,
+                Change::RemoveBuiltIn if is_builtin => is_on = false,
+                Change::RemoveAll => is_on = false,
+                Change::Add(_) | Change::Remove(_) | Change::RemoveBuiltIn => {}
+            }
+        }
+        is_on
+    }
+}
+
+fn name_matches(pattern: &str, name: &str) -> bool {
+    if !pattern.contains('*') {
+        return pattern == name;
+    }
+    globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(name))
+}
