@@ -36,7 +36,6 @@ mod host;
 mod config;
 
 mod os;
-mod process;
 
 #[cfg(test)]
 mod testing;

@@ -37,7 +37,7 @@ use crate::config::Findings;
 use crate::config::switches::Switches;
 use crate::hooks::Hooks;
 use crate::host::{Emitter, Host};
-use crate::process::{SPILL_PREFIX, Shell};
+use crate::os::process::{SPILL_PREFIX, Shell};
 use crate::project::{ProjectConfig, Selection, Selector, ShellVariables};
 use crate::protocol::{Failure, Model};
 use crate::providers::ModelClient;

@@ -14,7 +14,7 @@ use super::pipe::{Lines, Pipe};
 use crate::agent::Agent;
 use crate::host::{Emitter, Peer, PeerKind};
 use crate::os::off_thread_if_large;
-use crate::process::{Censor, Shell, kill_group};
+use crate::os::process::{Censor, Shell, kill_group};
 use crate::protocol::{ErrorCode, MAX_LINE_BYTES, Request, SandboxState};
 use crate::resources::Extension;
 

@@ -3,6 +3,7 @@
 pub mod cmdline;
 pub mod git;
 pub mod log_file;
+pub mod process;
 pub mod walk;
 
 const SMALL_WORK_BYTES: usize = 64 << 10;

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::{ProjectConfig, Selection};
-use crate::process::{Censor, Shell};
+use crate::os::process::{Censor, Shell};
 use crate::session::Session;
 
 /// The variables that tell a command which session runs it. The default is for a command outside any session.

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Responder, Runtime};
 use crate::agent::Agent;
-use crate::process::{Capture, Exit, PlainText, Progress};
+use crate::os::process::{Capture, Exit, PlainText, Progress};
 use crate::protocol::command::Bash;
 use crate::protocol::{BashMessage, BashResult, ErrorCode, Event, Failure, Message, now_ms};
 

@@ -4,7 +4,7 @@
 //! another value, since a server that the setup starts has to outlive each attempt.
 
 use crate::os::off_thread;
-use crate::process::kill_marked;
+use crate::os::process::kill_marked;
 
 pub(super) const MARKER_VARIABLE: &str = "RANG_TICKET";
 

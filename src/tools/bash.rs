@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep_until};
 use super::truncation::Truncation;
 use super::{Definition, Outcome, Workspace, parse_arguments, schema_of};
 use crate::config::Environment;
-use crate::process::{Capture, Exit, MAX_BYTES, MAX_LINES, Progress, Running, Shell, Tail};
+use crate::os::process::{Capture, Exit, MAX_BYTES, MAX_LINES, Progress, Running, Shell, Tail};
 use crate::protocol::{Block, Object, ToolOutput};
 
 /// A week. Anything longer is a mistake.

@@ -34,8 +34,8 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{Environment, ImageSettings, Profile};
+use crate::os::process::Shell;
 use crate::permissions::Policy;
-use crate::process::Shell;
 use crate::protocol::{ToolCall, ToolOutput, ToolSpec};
 use crate::session::Recorder;
 

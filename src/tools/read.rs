@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::arguments::count;
 use super::truncation::Truncation;
 use super::{Builtin, Definition, Outcome, Workspace, encoding, image, parse_arguments, paths, schema_of};
-use crate::process::{MAX_BYTES, MAX_LINES};
+use crate::os::process::{MAX_BYTES, MAX_LINES};
 use crate::protocol::{Block, Object, ToolOutput};
 use crate::resources::built_in_skill;
 

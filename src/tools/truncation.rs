@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::process::{MAX_BYTES, MAX_LINES};
+use crate::os::process::{MAX_BYTES, MAX_LINES};
 
 pub(super) struct Truncation<'a> {
     pub shown: &'a str,

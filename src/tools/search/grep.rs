@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{ABORTED, Entry, Listing, entries, search_root};
 use crate::config::files;
-use crate::process::{MAX_BYTES, MAX_LINES};
+use crate::os::process::{MAX_BYTES, MAX_LINES};
 use crate::protocol::{Block, Object, text};
 use crate::tools::arguments::count;
 use crate::tools::{Builtin, Definition, Outcome, Workspace, encoding, parse_arguments, schema_of};

@@ -12,8 +12,8 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde_json::json;
 
 use super::{Builtin, Workspace};
+use crate::os::process::MAX_BYTES;
 use crate::os::walk;
-use crate::process::MAX_BYTES;
 use crate::protocol::ToolOutput;
 
 const ABORTED: &str = "The search was aborted";
