@@ -270,12 +270,11 @@ fn a_root_that_is_made_again_is_watched_again() {
 
 #[test]
 fn a_moved_folder_is_watched_at_its_new_place() {
-    let (rig, mut client) = watched(&[("m/deep/file", "1")]);
-    // Paths are handled in their order, so both orders are tried.
-    for (old, new) in [("m", "a"), ("a", "z")] {
-        changed_by(&rig, &mut client, &format!("mv {old} {new}"));
-        let file = format!("{new}/deep/file");
-        assert_eq!(changed_by(&rig, &mut client, &format!("echo 2 >> {file}")), [file]);
-        assert_eq!(watch_count(&client), 4);
+    // A change of the rules causes a scan, which comes to the new place before it misses the folder at the old one.
+    for also in ["true", "touch .gitignore"] {
+        let (rig, mut client) = watched(&[("a/b/old/file", "1")]);
+        changed_by(&rig, &mut client, &format!("mv a/b/old new; {also}"));
+        assert_eq!(changed_by(&rig, &mut client, "echo 2 >> new/file"), ["new/file"]);
+        assert_eq!(watch_count(&client), 5);
     }
 }
