@@ -12,6 +12,7 @@ mod extensions;
 mod kills;
 mod limits;
 mod lost_files;
+mod ordering;
 mod parsers;
 mod permissions;
 mod providers;

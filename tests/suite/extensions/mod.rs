@@ -5,6 +5,7 @@ mod life;
 mod packages;
 mod projects;
 mod services;
+mod waiting;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
