@@ -2,7 +2,7 @@
 //!
 //! Knows nothing of commands or of how a context is compacted. Anchors and progress are entries of the session.
 //!
-//! A task has a [`Plan`] of steps. It goes through them in one pass, or in several (`--rethrow`). After each pass, the
+//! A task has a [`TaskPlan`] of steps. It goes through them in one pass, or in several (`--rethrow`). After each pass, the
 //! leaf goes back to where the task began, and a handoff is appended there in place of the pass's turns.
 
 mod anchor;
@@ -30,7 +30,7 @@ use std::rc::Rc;
 use anchor::Anchor;
 use grammar::Control;
 pub use history::copy_task_ending;
-pub use plan::Plan;
+pub use plan::TaskPlan;
 use progress::Progress;
 use state::State;
 pub use task::Task;
@@ -121,7 +121,7 @@ impl Boomerang {
     }
 
     /// Checks all that can be checked before anything runs.
-    pub fn accept(&self, plan: Plan) -> Result<Task, Failure> {
+    pub fn accept(&self, plan: TaskPlan) -> Result<Task, Failure> {
         Task::new(&self.agent, plan)
     }
 

@@ -15,7 +15,7 @@ const MAX_CALL_LABEL_CHARS: usize = 80;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Plan {
+pub struct TaskPlan {
     pub steps: Vec<Step>,
     /// The user's words, without the flags.
     pub request: String,
@@ -27,7 +27,7 @@ pub struct Plan {
     pub output_schema: Option<serde_json::Value>,
 }
 
-impl Plan {
+impl TaskPlan {
     /// Reads what follows `/boomerang`.
     pub fn parse(text: &str) -> Result<Self, Failure> {
         let flags = flags::parse(text)?;
@@ -166,7 +166,7 @@ mod tests {
             count in 1..=999u32,
             flag in prop::sample::select(&["--rethrow ", "--loop ", "--loop="][..]),
         ) {
-            let plan = Plan::parse(&format!("--fresh {head} {flag}{count} {tail} --verify 'a  b'")).unwrap();
+            let plan = TaskPlan::parse(&format!("--fresh {head} {flag}{count} {tail} --verify 'a  b'")).unwrap();
             prop_assert_eq!(plan.steps[0].text.clone(), Some(format!("{head} {tail}")));
             prop_assert_eq!((plan.rethrow, plan.fresh, plan.verify), (Some(count), Some(true), Some("a  b".into())));
         }
@@ -175,7 +175,7 @@ mod tests {
         fn any_words_give_a_runnable_plan_or_a_known_error(words in prop::collection::vec(
             "/t|/|->|--|--rethrow|--loop|--loop=|--verify|--fresh|2|0|\"|'|é|\n", 0..8,
         )) {
-            match Plan::parse(&words.join(" ")) {
+            match TaskPlan::parse(&words.join(" ")) {
                 Ok(plan) => prop_assert!(!plan.steps.is_empty() && (1..=999).contains(&plan.passes())),
                 Err(error) => prop_assert!(KNOWN_ERRORS.iter().any(|part| error.message.contains(part))),
             }

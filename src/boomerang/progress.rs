@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::handoff::{PassNumber, Used};
 use super::ledger::Ledger;
-use super::plan::Plan;
+use super::plan::TaskPlan;
 use crate::changes::Report;
 use crate::protocol::{Usage, Validation};
 use crate::session::entry::{BranchSummary, Kind};
@@ -19,7 +19,7 @@ pub(super) const ENTRY_TYPE: &str = "rang.task";
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Progress {
     pub task_id: String,
-    pub plan: Plan,
+    pub plan: TaskPlan,
     /// The entry that the task branched from.
     pub start_id: Option<String>,
     pub anchored: bool,
@@ -75,7 +75,7 @@ impl Details {
 }
 
 impl Progress {
-    pub fn new(plan: Plan) -> Self {
+    pub fn new(plan: TaskPlan) -> Self {
         Self {
             task_id: uuid::Uuid::new_v4().simple().to_string()[..12].to_owned(),
             plan,

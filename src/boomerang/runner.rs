@@ -4,7 +4,7 @@ use super::collapse::replaced_summary;
 use super::conclusion::conclude;
 use super::mark::{self, MarkedWork};
 use super::pass::{PassEnd, run_pass};
-use super::plan::Plan;
+use super::plan::TaskPlan;
 use super::progress::Progress;
 use super::recovery;
 use super::state::State;
@@ -35,9 +35,9 @@ pub(super) async fn run_task(run: &Run<'_>, state: &State, mut task: Task) -> En
 pub(super) async fn collapse_marked(run: &Run<'_>, state: &State, work: MarkedWork) -> Ending {
     let agent = run.agent;
     agent.changes.update_reports().await;
-    let mut progress = Progress::new(Plan {
+    let mut progress = Progress::new(TaskPlan {
         request: "Agent-initiated task".into(),
-        ..Plan::default()
+        ..TaskPlan::default()
     });
     progress.this_pass = match work.report {
         Some(report) => report.take(),
@@ -81,7 +81,7 @@ fn pin_return_points(agent: &Agent, progress: &Progress) {
     agent.pins.set([progress.start(&session), before_replaced]);
 }
 
-async fn follow_up(run: &Run<'_>, plan: &Plan, ending: Ending) -> Ending {
+async fn follow_up(run: &Run<'_>, plan: &TaskPlan, ending: Ending) -> Ending {
     if !ending.is_completed() || plan.no_follow_up {
         return ending;
     }

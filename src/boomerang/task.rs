@@ -2,7 +2,7 @@
 
 use super::anchor::Anchor;
 use super::history;
-use super::plan::Plan;
+use super::plan::TaskPlan;
 use super::progress::Progress;
 use super::step::Loaded;
 use crate::agent::{Agent, OutputSchema};
@@ -20,7 +20,7 @@ pub struct Task {
 }
 
 impl Task {
-    pub(super) fn new(agent: &Agent, mut plan: Plan) -> Result<Self, Failure> {
+    pub(super) fn new(agent: &Agent, mut plan: TaskPlan) -> Result<Self, Failure> {
         let mut steps = Vec::new();
         for step in &plan.steps {
             steps.push(Loaded::read(agent, step)?);

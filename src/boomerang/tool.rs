@@ -10,14 +10,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::mark::{self, MarkedWork};
-use super::plan::Plan;
+use super::plan::TaskPlan;
 use super::state::State;
 use super::step::Loaded;
 use crate::agent::Agent;
 use crate::changes::LiveReport;
 use crate::config::{Findings, Profile, files};
 use crate::protocol::{ToolOutput, ToolSpec};
-use crate::tools::{self, Outcome, Tool, ToolContext, ToolKind, ToolSettings};
+use crate::tools::{self, Tool, ToolContext, ToolKind, ToolResult, ToolSettings};
 
 /// `boomerang.json`, which pi-boomerang shares.
 #[derive(Default, Deserialize)]
@@ -34,7 +34,7 @@ pub(super) struct AgentTool {
     agent: Weak<Agent>,
     state: Rc<State>,
     /// The task that starts when this turn has ended.
-    queued: RefCell<Option<Plan>>,
+    queued: RefCell<Option<TaskPlan>>,
     /// What has happened since the mark, if this process set it.
     since_mark: RefCell<Option<LiveReport>>,
     wants_collapse: Cell<bool>,
@@ -90,7 +90,7 @@ impl AgentTool {
         }
     }
 
-    pub fn take_queued(&self) -> Option<Plan> {
+    pub fn take_queued(&self) -> Option<TaskPlan> {
         self.queued.take()
     }
 
@@ -134,7 +134,7 @@ impl AgentTool {
     }
 
     fn queue_task(&self, agent: &Agent, task: &str) -> Result<&'static str, String> {
-        let plan = Plan::parse(task).map_err(|failure| failure.message)?;
+        let plan = TaskPlan::parse(task).map_err(|failure| failure.message)?;
         // The server runs a check itself, even for a model that has been given no shell.
         if plan.verify.is_some() {
             return Err("Only the user can set --verify. Name the check in the task's text instead.".into());
@@ -189,7 +189,7 @@ impl Tool for AgentTool {
         Some(format!("On the boomerang tool, outside a task: {guidance}"))
     }
 
-    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, Outcome> {
+    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, ToolResult> {
         async move {
             let args: Args = tools::parse_arguments(&context.call.arguments)?;
             let agent = self.agent.upgrade().ok_or("The session is closing")?;

@@ -9,7 +9,7 @@ use futures_util::future::LocalBoxFuture;
 use crate::config::Profile;
 use crate::host::{AskError, Emitter, Peer};
 use crate::protocol::{Command, Event, ToolOutput, ToolSpec};
-use crate::tools::{Outcome, Tool, ToolContext, ToolKind, ToolSettings, image};
+use crate::tools::{Tool, ToolContext, ToolKind, ToolResult, ToolSettings, image};
 
 pub(super) struct PeerTool {
     pub owner: Rc<Peer>,
@@ -31,13 +31,13 @@ impl Tool for PeerTool {
         true
     }
 
-    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, Outcome> {
+    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, ToolResult> {
         self.call(context).boxed_local()
     }
 }
 
 impl PeerTool {
-    async fn call(&self, context: ToolContext<'_>) -> Outcome {
+    async fn call(&self, context: ToolContext<'_>) -> ToolResult {
         let call = context.call;
         let question = |id| Event::ToolRequest {
             id,

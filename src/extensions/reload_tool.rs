@@ -10,7 +10,7 @@ use super::Extensions;
 use crate::agent::Agent;
 use crate::config::Profile;
 use crate::protocol::{ToolOutput, ToolSpec};
-use crate::tools::{NoArguments, Outcome, Tool, ToolContext, ToolKind, ToolSettings, schema_of};
+use crate::tools::{NoArguments, Tool, ToolContext, ToolKind, ToolResult, ToolSettings, schema_of};
 
 pub struct ReloadTool {
     extensions: Rc<Extensions>,
@@ -27,7 +27,7 @@ impl ReloadTool {
         agent.tools.add(Rc::new(tool));
     }
 
-    async fn reload(&self, cancel: CancellationToken) -> Outcome {
+    async fn reload(&self, cancel: CancellationToken) -> ToolResult {
         let agent = self.agent.upgrade().ok_or("The session is closing")?;
         agent.reload().await.map_err(|failure| failure.message)?;
         let problems = self.extensions.restart(&agent, &cancel).await;
@@ -58,7 +58,7 @@ impl Tool for ReloadTool {
         false
     }
 
-    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, Outcome> {
+    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, ToolResult> {
         self.reload(context.workspace.cancel).boxed_local()
     }
 }

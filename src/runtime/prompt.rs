@@ -3,7 +3,7 @@
 use super::work::Assignment;
 use super::{Conversation, Responder, Runtime};
 use crate::agent::OutputSchema;
-use crate::boomerang::{Plan, grammar};
+use crate::boomerang::{TaskPlan, grammar};
 use crate::protocol::command::{Prompt, Queue};
 use crate::protocol::reply::{Accepted, Disposition};
 use crate::protocol::{Block, ErrorCode, Event, Failure, Image, Message, NoticeLevel, Outcome, Settled, Step};
@@ -87,7 +87,7 @@ impl Runtime {
     }
 
     fn start_slash_task(&mut self, text: &str, prompt: &Prompt) -> Result<Disposition, Failure> {
-        let mut plan = Plan::parse(text)?;
+        let mut plan = TaskPlan::parse(text)?;
         plan.output_schema = prompt.output_schema.clone();
         let task = self.accept_task(plan)?;
         self.launch(task.with_images(image_blocks(prompt.images.clone())));
@@ -119,16 +119,16 @@ impl Runtime {
         let conversation = self.conversation();
         let message = conversation.user_message(&prompt.message, prompt.images.clone())?;
         let mut plan = if conversation.calls_template(&prompt.message) {
-            Plan::parse(&prompt.message)?
+            TaskPlan::parse(&prompt.message)?
         } else {
             let step = Step {
                 text: Some(message.text()),
                 ..Step::default()
             };
-            Plan {
+            TaskPlan {
                 request: prompt.message,
                 steps: vec![step],
-                ..Plan::default()
+                ..TaskPlan::default()
             }
         };
         plan.output_schema = prompt.output_schema;

@@ -4,7 +4,7 @@ use super::waits::{JobKind, then};
 use super::work::Assignment;
 use super::{Responder, Runtime};
 use crate::boomerang::grammar::Control;
-use crate::boomerang::{Plan, Task};
+use crate::boomerang::{Task, TaskPlan};
 use crate::protocol::command::{self as c, AnchorAction, Params};
 use crate::protocol::reply::{BoomerangState, Disposition, TaskStarted};
 use crate::protocol::{ErrorCode, Failure, NoticeLevel};
@@ -26,8 +26,8 @@ impl Runtime {
     pub(super) fn start_typed_task(&mut self, params: c::Boomerang) -> Result<TaskStarted, Failure> {
         let mut plan = match (params.task, params.steps) {
             (Some(_), Some(_)) => return Err(ErrorCode::InvalidParams.because("Give either task or steps, not both")),
-            (None, Some(steps)) => Plan::of_steps(steps)?,
-            (task, None) => Plan::parse(&task.unwrap_or_default())?,
+            (None, Some(steps)) => TaskPlan::of_steps(steps)?,
+            (task, None) => TaskPlan::parse(&task.unwrap_or_default())?,
         };
         if let Some(count) = params.rethrow {
             plan.set_rethrow(count)?;
@@ -44,7 +44,7 @@ impl Runtime {
         Ok(self.launch(task))
     }
 
-    pub(super) fn accept_task(&self, mut plan: Plan) -> Result<Task, Failure> {
+    pub(super) fn accept_task(&self, mut plan: TaskPlan) -> Result<Task, Failure> {
         self.require_idle()?;
         let conversation = self.conversation();
         if plan.output_schema.is_none() {

@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
 use super::truncation::Truncation;
-use super::{Definition, Outcome, Workspace, parse_arguments, schema_of};
+use super::{Definition, ToolResult, Workspace, parse_arguments, schema_of};
 use crate::config::Environment;
 use crate::os::process::{Capture, Exit, MAX_BYTES, MAX_LINES, Progress, Running, Shell, Tail};
 use crate::protocol::{Block, Object, ToolOutput};
@@ -84,7 +84,7 @@ pub(super) async fn run(
     shell: io::Result<Shell>,
     args: &Object,
     progress: &dyn Fn(ToolOutput),
-) -> Outcome {
+) -> ToolResult {
     let args: Args = parse_arguments(args)?;
     let seconds = args.timeout.unwrap_or(BashTimeouts::of(&workspace.env).default);
     if !is_valid_timeout(seconds) {

@@ -4,7 +4,7 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
 use super::{
-    BashTimeouts, Outcome, Tool, ToolContext, ToolKind, ToolSettings, Workspace, bash, edit, read, search, write,
+    BashTimeouts, Tool, ToolContext, ToolKind, ToolResult, ToolSettings, Workspace, bash, edit, read, search, write,
 };
 use crate::config::Profile;
 use crate::protocol::{Object, ToolCall, ToolSpec};
@@ -83,7 +83,7 @@ impl Tool for Builtin {
         matches!(self, Self::Read | Self::Bash | Self::Edit | Self::Write)
     }
 
-    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, Outcome> {
+    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, ToolResult> {
         async move {
             let workspace = context.workspace;
             let args = &context.call.arguments;
@@ -101,7 +101,7 @@ impl Tool for Builtin {
     }
 }
 
-async fn run_blocking(tool: fn(&Workspace, &Object) -> Outcome, workspace: Workspace, args: &Object) -> Outcome {
+async fn run_blocking(tool: fn(&Workspace, &Object) -> ToolResult, workspace: Workspace, args: &Object) -> ToolResult {
     let args = args.clone();
     match tokio::task::spawn_blocking(move || tool(&workspace, &args)).await {
         Ok(outcome) => outcome,

@@ -39,8 +39,8 @@ use crate::permissions::Policy;
 use crate::protocol::{ToolCall, ToolOutput, ToolSpec};
 use crate::session::Recorder;
 
-/// A failed call is a message for the model.
-pub type Outcome = Result<ToolOutput, String>;
+/// What a tool returns. The error of a failed call is a message for the model.
+pub type ToolResult = Result<ToolOutput, String>;
 
 /// Something that the model can call, whether rang brings it or a peer does.
 pub trait Tool {
@@ -56,7 +56,7 @@ pub trait Tool {
         None
     }
 
-    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, Outcome>;
+    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, ToolResult>;
 }
 
 /// What a tool's calls can act on. The permission rules and the change tracker go by it.

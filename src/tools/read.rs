@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::arguments::count;
 use super::truncation::Truncation;
-use super::{Builtin, Definition, Outcome, Workspace, encoding, image, parse_arguments, paths, schema_of};
+use super::{Builtin, Definition, ToolResult, Workspace, encoding, image, parse_arguments, paths, schema_of};
 use crate::os::process::{MAX_BYTES, MAX_LINES};
 use crate::protocol::{Block, Object, ToolOutput};
 use crate::resources::built_in_skill;
@@ -35,7 +35,7 @@ pub(super) fn definition() -> Definition {
     }
 }
 
-pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
+pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
     let args: Args = parse_arguments(args)?;
     let name = &args.path;
     if let Some(skill) = built_in_skill(name) {

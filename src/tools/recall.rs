@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
-use super::{Outcome, Tool, ToolContext, ToolKind, ToolSettings, parse_arguments, schema_of};
+use super::{Tool, ToolContext, ToolKind, ToolResult, ToolSettings, parse_arguments, schema_of};
 use crate::config::Profile;
 use crate::os::off_thread;
 use crate::protocol::{ToolOutput, ToolSpec};
@@ -52,7 +52,7 @@ impl Tool for Recall {
         false
     }
 
-    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, Outcome> {
+    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, ToolResult> {
         async move {
             let args: Args = parse_arguments(&context.call.arguments)?;
             let session = context.log.session().snapshot();

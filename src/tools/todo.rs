@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Outcome, Tool, ToolContext, ToolKind, ToolSettings, parse_arguments, schema_of};
+use super::{Tool, ToolContext, ToolKind, ToolResult, ToolSettings, parse_arguments, schema_of};
 use crate::config::Profile;
 use crate::protocol::{ToolOutput, ToolSpec, text};
 use crate::session::Session;
@@ -106,7 +106,7 @@ impl Tool for Todo {
         profile == Profile::Disciplined
     }
 
-    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, Outcome> {
+    fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, ToolResult> {
         async move {
             let args: Args = parse_arguments(&context.call.arguments)?;
             let mut list = List::of(&context.log.session());

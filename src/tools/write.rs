@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::encoding::{self, Encoding};
 use super::save::LockedFile;
-use super::{Builtin, Definition, Outcome, Workspace, parse_arguments, paths, schema_of};
+use super::{Builtin, Definition, ToolResult, Workspace, parse_arguments, paths, schema_of};
 use crate::config::files;
 use crate::protocol::{Object, ToolOutput};
 
@@ -43,7 +43,7 @@ pub(super) fn definition() -> Definition {
     }
 }
 
-pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
+pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
     let args: Args = parse_arguments(args)?;
     if args.asks_to_append() {
         return Err("write cannot append, so nothing was written. Use edit.".into());
@@ -59,7 +59,7 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
     }
 }
 
-fn create(workspace: &Workspace, path: &Path, args: &Args) -> Outcome {
+fn create(workspace: &Workspace, path: &Path, args: &Args) -> ToolResult {
     let name = &args.path;
     if !workspace.cwd.is_dir() && path.starts_with(&workspace.cwd) {
         return Err(format!("The working folder {} does not exist", workspace.cwd.display()));
@@ -81,7 +81,7 @@ fn create(workspace: &Workspace, path: &Path, args: &Args) -> Outcome {
     })
 }
 
-fn replace(workspace: &Workspace, path: &Path, args: &Args) -> Outcome {
+fn replace(workspace: &Workspace, path: &Path, args: &Args) -> ToolResult {
     let name = &args.path;
     let target = files::real_path(path);
     paths::require_file(&target, name)?;

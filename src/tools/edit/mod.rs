@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::encoding::{self, Encoding};
 use super::save::LockedFile;
-use super::{Builtin, Definition, Outcome, Workspace, parse_arguments, paths, schema_of, write};
+use super::{Builtin, Definition, ToolResult, Workspace, parse_arguments, paths, schema_of, write};
 use crate::config::files;
 use crate::protocol::{Object, ToolOutput};
 
@@ -45,7 +45,7 @@ pub(super) fn definition() -> Definition {
     }
 }
 
-pub(super) fn run(workspace: &Workspace, args: &Object) -> Outcome {
+pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
     let Args { path: name, edits } = parse_arguments(args)?;
     if let Some(other) = workspace.look_alike(&name) {
         let other = workspace.display(&other);

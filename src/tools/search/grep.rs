@@ -13,7 +13,7 @@ use crate::config::files;
 use crate::os::process::{MAX_BYTES, MAX_LINES};
 use crate::protocol::{Block, Object, text};
 use crate::tools::arguments::count;
-use crate::tools::{Builtin, Definition, Outcome, Workspace, encoding, parse_arguments, schema_of};
+use crate::tools::{Builtin, Definition, ToolResult, Workspace, encoding, parse_arguments, schema_of};
 
 const MAX_LINE_CHARS: usize = 500;
 /// A longer line is searched in pieces of this size.
@@ -51,7 +51,7 @@ pub fn definition() -> Definition {
     }
 }
 
-pub fn run(workspace: &Workspace, args: &Object) -> Outcome {
+pub fn run(workspace: &Workspace, args: &Object) -> ToolResult {
     let args: Args = parse_arguments(args)?;
     let search = Search {
         regex: compile(&args)?,

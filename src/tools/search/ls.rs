@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{Listing, search_root};
 use crate::protocol::Object;
 use crate::tools::arguments::count;
-use crate::tools::{Builtin, Definition, Outcome, Workspace, parse_arguments, schema_of};
+use crate::tools::{Builtin, Definition, ToolResult, Workspace, parse_arguments, schema_of};
 
 #[derive(Deserialize, JsonSchema)]
 struct Args {
@@ -23,7 +23,7 @@ pub fn definition() -> Definition {
     }
 }
 
-pub fn run(workspace: &Workspace, args: &Object) -> Outcome {
+pub fn run(workspace: &Workspace, args: &Object) -> ToolResult {
     let args: Args = parse_arguments(args)?;
     let listing = Listing {
         limit: count(args.limit, "limit", 500)?,
