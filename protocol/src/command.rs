@@ -179,6 +179,13 @@ commands! {
     } -> BashResult;
     /// Stops the client's `bash` commands.
     "abort_bash" AbortBash [Session, Interrupt, Trusted] {} -> ();
+    /// Lists what the session's commands have left running in the background.
+    "list_jobs" ListJobs [Session, Light, Trusted] {} -> reply::Jobs;
+    /// Ends every process of a job, and answers when they are gone.
+    "kill_job" KillJob [Session, Interrupt, Trusted] {
+        /// The job, as `list_jobs` names it.
+        pub job_id: String,
+    } -> ();
     /// Answers an `extension_ui_request`. It gets no response.
     "extension_ui_response" ExtensionUiResponse [Question, Light, Anyone] {
         /// The option chosen or the text entered.

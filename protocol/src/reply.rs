@@ -33,6 +33,22 @@ wire! {
         pub sessions: Vec<Opened>,
     }
 
+    /// The jobs that are running.
+    pub struct Jobs {
+        /// Oldest first.
+        pub jobs: Vec<Job>,
+    }
+
+    /// The processes that one command has left running.
+    pub struct Job {
+        /// Its id in this session.
+        pub job_id: String,
+        /// The command line that started it.
+        pub command: String,
+        /// The file with its latest output, which lasts until the session ends. Absent if no file could be made.
+        pub log_path: Option<String>,
+    }
+
     /// What became of a message.
     pub struct Accepted {
         /// `started` if a run began, `queued` if it waits, `handled` if it was a command that needs no model.

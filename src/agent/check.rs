@@ -50,7 +50,10 @@ impl Run<'_> {
     async fn run_confined(&self, command: &str, timeout: Duration) -> io::Result<ToolOutput> {
         let started = Instant::now();
         let shell = self.agent.confined_shell()?;
-        let (exit, tail) = shell.run(command, Some(timeout), self.cancel).await?;
+        let (exit, mut tail) = shell.run(command, Some(timeout), self.cancel).await?;
+        if exit.code().is_none() {
+            tail.discard_spill().await;
+        }
         Ok(report_command(exit, &tail, started.elapsed(), timeout.as_secs_f64()))
     }
 }

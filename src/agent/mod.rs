@@ -37,7 +37,7 @@ use crate::config::Findings;
 use crate::config::switches::Switches;
 use crate::hooks::Hooks;
 use crate::host::{Emitter, Host};
-use crate::os::process::{SPILL_PREFIX, Shell};
+use crate::os::process::{Owner, SPILL_PREFIX, Shell};
 use crate::project::{ProjectConfig, Selection, Selector, ShellVariables};
 use crate::protocol::{Failure, Model};
 use crate::providers::ModelClient;
@@ -62,6 +62,7 @@ pub struct Agent {
     project: RefCell<Rc<ProjectConfig>>,
     prefix: RefCell<Option<Rc<Prefix>>>,
     consent: Consent,
+    owner: Rc<Owner>,
     model_client: ModelClient,
 }
 
@@ -81,6 +82,7 @@ impl Agent {
             project: RefCell::new(project),
             prefix: RefCell::default(),
             consent: Consent::new(events.clone()),
+            owner: peers.owner.clone(),
             model_client: ModelClient::default(),
             log: Recorder::new(session, events.clone()),
             events,
@@ -167,11 +169,11 @@ impl Agent {
     }
 
     pub fn shell(&self) -> Shell {
-        self.project().shell(&self.shell_variables())
+        self.project().shell(&self.shell_variables(), &self.owner)
     }
 
     pub fn confined_shell(&self) -> io::Result<Shell> {
-        self.project().confined_shell(&self.shell_variables())
+        self.project().confined_shell(&self.shell_variables(), &self.owner)
     }
 
     fn shell_variables(&self) -> ShellVariables {

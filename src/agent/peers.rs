@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use crate::hooks::Hooks;
 use crate::host::Emitter;
+use crate::os::process::Owner;
 use crate::tools::PeerTools;
 
 /// It outlasts a change of the session's file, and so the agent too.
@@ -12,6 +13,8 @@ pub struct Peers {
     pub events: Rc<Emitter>,
     pub hooks: Rc<Hooks>,
     pub tools: Rc<PeerTools>,
+    /// Holds the session's jobs, and the files with its commands' output.
+    pub owner: Rc<Owner>,
 }
 
 impl Peers {
@@ -19,6 +22,7 @@ impl Peers {
         Self {
             hooks: Rc::new(Hooks::new(events.clone())),
             tools: Rc::default(),
+            owner: Rc::new(Owner::new(events.host.env.temp_dir())),
             events,
         }
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::process::{Child, ChildStderr, ChildStdout};
+use tokio::process::{ChildStderr, ChildStdout};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
@@ -14,7 +14,7 @@ use super::pipe::{Lines, Pipe};
 use crate::agent::Agent;
 use crate::host::{Emitter, Peer, PeerKind};
 use crate::os::off_thread_if_large;
-use crate::os::process::{Censor, Shell, kill_group};
+use crate::os::process::{Censor, ProcessTree, Shell};
 use crate::protocol::{ErrorCode, MAX_LINE_BYTES, Request, SandboxState};
 use crate::resources::Extension;
 
@@ -55,17 +55,15 @@ impl Process {
     pub fn start(agent: &Agent, extension: &Extension, kind: PeerKind) -> Result<Self, String> {
         let shell = shell_for(agent, kind)?;
         let program = &extension.command[0];
-        let mut command = shell.command(program);
-        command
-            .args(&extension.command[1..])
-            .env("RANG_EXTENSION", &extension.path)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true);
-        let child = command
-            .spawn()
-            .map_err(|error| format!("{} could not be started: {error}", program.display()))?;
+        let spawned = shell.spawn(program, |command| {
+            command
+                .args(&extension.command[1..])
+                .env("RANG_EXTENSION", &extension.path)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped());
+        });
+        let child = spawned.map_err(|error| format!("{} could not be started: {error}", program.display()))?;
 
         let (pipe, lines) = Pipe::new();
         let pipe = Rc::new(pipe);
@@ -118,11 +116,11 @@ fn shell_for(agent: &Agent, kind: PeerKind) -> Result<Shell, String> {
 }
 
 impl Supervisor {
-    async fn supervise(self: Rc<Self>, mut child: Child, lines: Lines) {
+    async fn supervise(self: Rc<Self>, mut child: ProcessTree, lines: Lines) {
         let stdin = child.stdin.take().expect("stdin is piped");
         let stdout = child.stdout.take().expect("stdout is piped");
         let stderr = child.stderr.take().expect("stderr is piped");
-        // Nothing waits for these two, since a child that left the process group could hold them open for ever.
+        // Nothing waits for these two, since a child of the extension could hold them open for ever.
         let serve_other_pipes = async {
             tokio::join!(self.pipe.write_to(stdin, lines, &self.stop), self.keep_end_of(stderr));
             std::future::pending().await
@@ -138,11 +136,10 @@ impl Supervisor {
         self.peer.gone.cancel();
     }
 
-    async fn serve_until_end(&self, mut child: Child, stdout: ChildStdout) -> End {
-        let group = child.id().expect("the child has not been waited for");
+    async fn serve_until_end(&self, mut child: ProcessTree, stdout: ChildStdout) -> End {
         // A child of its own may hold its output open after it has exited.
         let exited = async {
-            let _ = child.wait().await;
+            child.wait().await;
             tokio::time::sleep(EXIT_GRACE).await;
         };
         let fault = tokio::select! {
@@ -153,9 +150,8 @@ impl Supervisor {
             () = exited => Some("it has ended".into()),
         };
         self.stop.cancel();
-        let exit = tokio::time::timeout(EXIT_GRACE, child.wait()).await;
-        kill_group(group);
-        let status = exit.ok().and_then(Result::ok);
+        let status = tokio::time::timeout(EXIT_GRACE, child.wait()).await.ok();
+        child.end().await;
         End { fault, status }
     }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::{ProjectConfig, Selection};
-use crate::os::process::{Censor, Shell};
+use crate::os::process::{Censor, Owner, Shell};
 use crate::session::Session;
 
 /// The variables that tell a command which session runs it. The default is for a command outside any session.
@@ -34,7 +34,7 @@ impl ShellVariables {
 
 impl ProjectConfig {
     /// Unless the user opts in, it neither holds nor shows a provider's key.
-    pub fn shell(&self, variables: &ShellVariables) -> Shell {
+    pub fn shell(&self, variables: &ShellVariables, owner: &Rc<Owner>) -> Shell {
         let config = &self.config;
         let program = match &config.settings.shell_path {
             Some(path) if path.contains('/') => self.env.resolve(&config.cwd, path),
@@ -53,14 +53,14 @@ impl ProjectConfig {
             cwd: config.cwd.clone(),
             vars: self.environment_with(variables),
             censor,
-            spill_dir: self.env.temp_dir(),
+            owner: owner.clone(),
             before_exec: None,
         }
     }
 
     /// If the sandbox cannot be set up, nothing runs.
-    pub fn confined_shell(&self, variables: &ShellVariables) -> io::Result<Shell> {
-        let mut shell = self.shell(variables);
+    pub fn confined_shell(&self, variables: &ShellVariables, owner: &Rc<Owner>) -> io::Result<Shell> {
+        let mut shell = self.shell(variables, owner);
         if let Some(confinement) = self.policy.confinement()? {
             if let Some(folder) = confinement.temp_dir {
                 shell.vars.insert("TMPDIR".into(), folder.into());

@@ -37,6 +37,8 @@ impl Runtime {
                 self.shell_commands.abort();
                 reply.done();
             }
+            Command::ListJobs(params) => reply.answer(params, |_| Ok(self.list_jobs())),
+            Command::KillJob(params) => self.kill_job(params, reply),
 
             Command::GetState(params) => reply.answer(params, |_| Ok(conversation.state())),
             Command::GetMessages(params) => self.query(params, reply, queries::messages),

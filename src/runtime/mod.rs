@@ -12,6 +12,7 @@ mod envelope;
 mod files;
 mod handle;
 mod intercept;
+mod jobs;
 mod open;
 mod peers;
 mod prompt;
@@ -116,6 +117,7 @@ impl Runtime {
         }
         self.extensions.stop().await;
         self.conversation().close().await;
+        self.peers.owner.close().await;
     }
 
     async fn serve(&mut self, inbox: &mut mpsc::UnboundedReceiver<Mail>) {

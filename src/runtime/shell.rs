@@ -114,7 +114,7 @@ async fn stream(
         match running.next().await? {
             Progress::Ended(exit) => break exit,
             Progress::Output(bytes) => {
-                capture.push(bytes);
+                capture.push(bytes).await;
                 send_update(plain_text.push(bytes));
             }
         }
@@ -122,7 +122,10 @@ async fn stream(
     };
     send_update(plain_text.finish());
 
-    let tail = capture.finish();
+    let mut tail = running.finish(capture).await;
+    if exit.code().is_none() {
+        tail.discard_spill().await;
+    }
     let spill_path = tail.spill.clone().and_then(Result::ok);
     Ok(BashResult {
         exit_code: exit.code(),

@@ -12,7 +12,7 @@ use super::processes::{self, MARKER_VARIABLE};
 use super::worker_host::{ToolAccess, worker_host};
 use crate::config::files;
 use crate::os::off_thread;
-use crate::os::process::{Exit, Shell, Tail};
+use crate::os::process::{Exit, Owner, Shell, Tail};
 use crate::permissions::bash_syntax::Script;
 use crate::permissions::{Call, Verdict};
 use crate::project::{ProjectConfig, ShellVariables};
@@ -53,6 +53,8 @@ pub(super) struct CommandRunner<'a> {
     /// The permission rules, the sandbox and the shell settings, as a worker session has them.
     project: Rc<ProjectConfig>,
     logs_dir: PathBuf,
+    /// Holds what the commands leave running. Long output is spilled beside the logs, so that a rename makes it the log.
+    owner: Rc<Owner>,
 }
 
 impl<'a> CommandRunner<'a> {
@@ -60,11 +62,18 @@ impl<'a> CommandRunner<'a> {
     pub async fn new(ticket: &'a ActiveTicket) -> Result<Self, Failure> {
         let host = worker_host(ticket, ToolAccess::Full, ticket.context.host.sink.clone());
         let worktree = ticket.record().worktree_path();
+        let logs_dir = ticket.folder.join("logs");
         Ok(Self {
             ticket,
             project: ProjectConfig::load(&host, &worktree).await?,
-            logs_dir: ticket.folder.join("logs"),
+            owner: Rc::new(Owner::new(logs_dir.clone())),
+            logs_dir,
         })
+    }
+
+    /// Whether a command has left a process that is still running. It ends with this runner.
+    pub fn has_jobs(&self) -> bool {
+        !self.owner.jobs().is_empty()
     }
 
     /// A command that fails is a result. An error means that it could not run, or was interrupted.
@@ -119,9 +128,7 @@ impl<'a> CommandRunner<'a> {
 
     fn shell(&self, kind: CommandKind) -> io::Result<Shell> {
         files::create_private_dir(&self.logs_dir)?;
-        let mut shell = self.project.confined_shell(&ShellVariables::default())?;
-        // Long output is spilled beside the logs, so that a rename makes it the log.
-        shell.spill_dir = self.logs_dir.clone();
+        let mut shell = self.project.confined_shell(&ShellVariables::default(), &self.owner)?;
         if kind == CommandKind::Setup {
             let marker = processes::setup_marker(&self.ticket.config.id);
             shell.vars.insert(MARKER_VARIABLE.into(), marker.into());

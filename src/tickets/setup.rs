@@ -20,14 +20,14 @@ use crate::protocol::{ErrorCode, Failure, text};
 const MAX_LISTED_FILES: usize = 500;
 const QUOTED_PATHS_CHARS: usize = 300;
 
-/// Does nothing if the worktree has had this very setup.
+/// Does nothing if the worktree has had this very setup, and it has left no process running.
 pub(super) async fn prepare(
     ticket: &ActiveTicket,
     worktree: &Worktree<'_>,
     runner: &CommandRunner<'_>,
     plan: &Plan,
 ) -> Result<(), Failure> {
-    let setup_hash = digest(&(&plan.setup, &plan.copy));
+    let mut setup_hash = digest(&(&plan.setup, &plan.copy));
     if ticket.record().execution.setup_hash.as_ref() == Some(&setup_hash) {
         return Ok(());
     }
@@ -55,6 +55,10 @@ pub(super) async fn prepare(
         excludes::write(ticket, &setup_paths).await?;
         // The setup may have changed tracked files, which must not end up in the first unit's commit.
         worktree.save_and_reset().await?;
+    }
+    if runner.has_jobs() {
+        // A server that the setup has started ends with this execution, so the next one has to start it again.
+        setup_hash.clear();
     }
     let finished = JournalEvent::SetupFinished {
         setup_hash,

@@ -62,7 +62,7 @@ pub(super) fn definition(timeouts: BashTimeouts, is_confined: bool) -> Definitio
     let mut parameters = schema_of::<Args>();
     let properties = &mut parameters["properties"];
     properties["timeout"]["description"] = json!(format!(
-        "Seconds, default {default}. Stay under {advised}; run longer work in the background, logging to a file."
+        "Seconds, default {default}. Stay under {advised}; run longer work with &, which gives it a log file."
     ));
     if is_confined {
         let description = "Ask the user to run it outside the sandbox, which limits where it can write";
@@ -96,14 +96,17 @@ pub(super) async fn run(
     let shell = shell.map_err(failed)?;
     let started = Instant::now();
     let timeout = Duration::from_secs_f64(seconds);
-    let running = shell
+    let mut running = shell
         .start(&args.command, Some(timeout), &workspace.cancel)
         .map_err(failed)?;
     progress(ToolOutput::default());
     let mut capture = Capture::new(&shell);
-    let exit = follow(running, &mut capture, progress).await.map_err(failed)?;
+    let exit = follow(&mut running, &mut capture, progress).await.map_err(failed)?;
 
-    let tail = capture.finish();
+    let mut tail = running.finish(capture).await;
+    if exit.code().is_none() {
+        tail.discard_spill().await;
+    }
     let mut output = report(exit, &tail, started.elapsed(), seconds);
     let was_refused = output.is_error && SIGNS_OF_REFUSAL.iter().any(|sign| tail.text.contains(sign));
     if was_refused && shell.before_exec.is_some() {
@@ -113,7 +116,7 @@ pub(super) async fn run(
 }
 
 /// Captures a command's output until it ends, and reports the output so far at intervals.
-async fn follow(mut running: Running, capture: &mut Capture, progress: &dyn Fn(ToolOutput)) -> io::Result<Exit> {
+async fn follow(running: &mut Running, capture: &mut Capture, progress: &dyn Fn(ToolOutput)) -> io::Result<Exit> {
     let mut next_update = Instant::now() + FIRST_UPDATE;
     let mut has_news = false;
     loop {
@@ -121,7 +124,7 @@ async fn follow(mut running: Running, capture: &mut Capture, progress: &dyn Fn(T
             next = running.next() => match next? {
                 Progress::Ended(exit) => return Ok(exit),
                 Progress::Output(bytes) => {
-                    capture.push(bytes);
+                    capture.push(bytes).await;
                     has_news = true;
                 }
             },
@@ -167,13 +170,24 @@ pub fn report(exit: Exit, tail: &Tail, elapsed: Duration, timeout_seconds: f64) 
             }
             Err(why) => {
                 details.insert("fullOutputError".into(), why.as_str().into());
-                format!("The rest could not be saved: {why}")
+                format!("The rest was not saved: {why}")
             }
         };
         text += &format!(
             "\n\n[This is the end of {} line(s), {} bytes. {rest}]",
             tail.total_lines, tail.total_bytes
         );
+    }
+    if let Some(job) = &tail.job {
+        details.insert("jobId".into(), job.id.as_str().into());
+        let log = match &job.log {
+            Ok(path) => {
+                details.insert("logPath".into(), path.to_string_lossy().into());
+                format!("Its log is {}", path.display())
+            }
+            Err(why) => format!("It has no log: {why}"),
+        };
+        text += &format!("\n\n[Still running as {}, until the session ends. {log}]", job.id);
     }
     match exit {
         Exit::Code(0) => {}

@@ -23,6 +23,8 @@ export type Command =
   | AbortRetryCommand
   | BashCommand
   | AbortBashCommand
+  | ListJobsCommand
+  | KillJobCommand
   | ExtensionUiResponseCommand
   | GetStateCommand
   | GetMessagesCommand
@@ -157,6 +159,8 @@ export type Response =
   | AbortRetryResponse
   | BashResponse
   | AbortBashResponse
+  | ListJobsResponse
+  | KillJobResponse
   | GetStateResponse
   | GetMessagesResponse
   | GetEntriesResponse
@@ -758,6 +762,44 @@ export interface AbortBashCommand {
    * The command.
    */
   type: "abort_bash";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Lists what the session's commands have left running in the background.
+ */
+export interface ListJobsCommand {
+  /**
+   * The command.
+   */
+  type: "list_jobs";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Ends every process of a job, and answers when they are gone.
+ */
+export interface KillJobCommand {
+  /**
+   * The job, as `list_jobs` names it.
+   */
+  jobId: string;
+  /**
+   * The command.
+   */
+  type: "kill_job";
   /**
    * Any value, repeated in the response.
    */
@@ -3353,6 +3395,86 @@ export interface AbortBashResponse {
    * The `type` of the command, or `parse` if the line had none.
    */
   command: "abort_bash";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+}
+/**
+ * `list_jobs` succeeded.
+ */
+export interface ListJobsResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "list_jobs";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Jobs;
+}
+/**
+ * The jobs that are running.
+ */
+export interface Jobs {
+  /**
+   * Oldest first.
+   */
+  jobs: Job[];
+}
+/**
+ * The processes that one command has left running.
+ */
+export interface Job {
+  /**
+   * Its id in this session.
+   */
+  jobId: string;
+  /**
+   * The command line that started it.
+   */
+  command: string;
+  /**
+   * The file with its latest output, which lasts until the session ends. Absent if no file could be made.
+   */
+  logPath?: string | null;
+}
+/**
+ * `kill_job` succeeded.
+ */
+export interface KillJobResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "kill_job";
   /**
    * Whether the command succeeded.
    */

@@ -1,19 +1,17 @@
 //! Keeps the end of a command's output in memory, and a bounded part of the rest in a file.
 
-use std::fs::File;
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::escapes::Parser;
 use super::plain_text::decode;
 use super::screen::{Screen, is_continuation};
-use super::{Censor, Shell};
+use super::spill::Spill;
+use super::{Censor, Job, Shell};
+use crate::os::off_thread;
 
 /// The most that a tool returns at once.
 pub const MAX_BYTES: usize = 50 << 10;
 pub const MAX_LINES: usize = 2000;
-/// The names of the files that hold long outputs begin with this.
-pub const SPILL_PREFIX: &str = "rang-bash-";
 /// The file takes this much of the beginning, and then the end.
 const MAX_SPILL_BYTES: u64 = 16 << 20;
 /// More than is shown, since a redraw may still erase some of it.
@@ -42,6 +40,19 @@ pub struct Tail {
     pub partial_line: bool,
     /// The file with more of a truncated output, or why there is none.
     pub spill: Option<Result<PathBuf, String>>,
+    /// What the command has left running.
+    pub job: Option<Job>,
+}
+
+impl Tail {
+    /// Deletes the file with more of the output, as is done for a command that was cut short.
+    pub async fn discard_spill(&mut self) {
+        if let Some(Ok(path)) = self.spill.clone() {
+            // If this fails, the file still goes with its owner.
+            let _ = off_thread(move || std::fs::remove_file(path)).await;
+            self.spill = Some(Err("the command did not run to its end".into()));
+        }
+    }
 }
 
 impl Capture {
@@ -52,25 +63,25 @@ impl Capture {
             censor: shell.censor.clone(),
             scrolled_bytes: 0,
             scrolled_lines: 0,
-            spill: Spill::NotStarted(shell.spill_dir.clone()),
+            spill: Spill::new(shell.owner.files.clone()),
         }
     }
 
-    pub fn push(&mut self, chunk: &[u8]) {
+    pub async fn push(&mut self, chunk: &[u8]) {
         self.parser.feed(chunk, |action| self.screen.perform(action));
         if self.screen.text.len() > SCROLL_AT_BYTES {
-            self.scroll();
+            self.scroll().await;
         }
     }
 
-    fn scroll(&mut self) {
+    async fn scroll(&mut self) {
         let text = &mut self.screen.text;
         let room = MAX_SPILL_BYTES.saturating_sub(self.scrolled_bytes) as usize;
         if room > 0 {
             (self.censor)(text);
         }
         let count = text.len().saturating_sub(KEPT_BYTES);
-        self.spill.write(&text[..count.min(room)]);
+        self.spill.write(&text[..count.min(room)]).await;
         self.scrolled_bytes += count as u64;
         self.scrolled_lines += count_line_breaks(&text[..count]);
         text.drain(..count);
@@ -81,17 +92,17 @@ impl Capture {
         self.tail_of(&self.recent(), false)
     }
 
-    pub fn finish(mut self) -> Tail {
+    pub(super) async fn finish(mut self) -> Tail {
         let recent = self.recent();
         let mut tail = self.tail_of(&recent, true);
         if tail.truncated {
             let missing = self.scrolled_bytes.saturating_sub(MAX_SPILL_BYTES);
             if missing > 0 {
-                self.spill
-                    .write(format!("\n[{missing} bytes were not saved]\n").as_bytes());
+                let note = format!("\n[{missing} bytes were not saved]\n");
+                self.spill.write(note.as_bytes()).await;
             }
-            self.spill.write(&recent);
-            tail.spill = self.spill.into_path();
+            self.spill.write(&recent).await;
+            tail.spill = self.spill.into_path().await;
         }
         tail
     }
@@ -115,6 +126,7 @@ impl Capture {
             truncated: start > 0 || self.scrolled_bytes > 0,
             partial_line: line_start.is_none(),
             spill: None,
+            job: None,
         }
     }
 }
@@ -145,47 +157,4 @@ fn start_of_whole_characters(output: &[u8]) -> usize {
         .take(3)
         .take_while(|byte| is_continuation(**byte));
     earliest + rest_of_character.count()
-}
-
-/// The file for output that is too long to return. It is created by the first write.
-enum Spill {
-    /// Holds the folder for the file.
-    NotStarted(PathBuf),
-    Open {
-        file: File,
-        path: PathBuf,
-    },
-    Failed(io::Error),
-}
-
-impl Spill {
-    fn create(folder: &std::path::Path) -> io::Result<Self> {
-        let file = tempfile::Builder::new()
-            .prefix(SPILL_PREFIX)
-            .suffix(".log")
-            .tempfile_in(folder)?;
-        let (file, path) = file.keep()?;
-        Ok(Self::Open { file, path })
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        if let Self::NotStarted(folder) = self {
-            *self = Self::create(folder).unwrap_or_else(Self::Failed);
-        }
-        if let Self::Open { file, path } = self
-            && let Err(error) = file.write_all(bytes)
-        {
-            // Half a file would pass for the whole output.
-            let _ = std::fs::remove_file(path);
-            *self = Self::Failed(error);
-        }
-    }
-
-    fn into_path(self) -> Option<Result<PathBuf, String>> {
-        match self {
-            Self::NotStarted(_) => None,
-            Self::Open { path, .. } => Some(Ok(path)),
-            Self::Failed(error) => Some(Err(error.to_string())),
-        }
-    }
 }

@@ -1,24 +1,13 @@
-//! Ending processes.
+//! Ending processes that no keeper of this process holds, by a variable that they have inherited.
 
 use std::fs;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, getpid, kill_process};
 
 /// A process may start another while it is being killed, so the search is repeated, at most this often.
 const MAX_ROUNDS: usize = 200;
 const ROUND_PAUSE: Duration = Duration::from_millis(2);
-
-/// Kills what [`super::Shell::command`] started, and all that that has started.
-pub fn kill_group(leader: u32) {
-    let Some(group) = Pid::from_raw(leader as i32) else {
-        return;
-    };
-    // macOS signals a group's members one by one, so a shell that is not stopped first could see its child die and
-    // start the next command. Either call fails only if the group is gone already.
-    let _ = kill_process_group(group, Signal::STOP);
-    let _ = kill_process_group(group, Signal::KILL);
-}
 
 /// Kills each process that has one of these `NAME=value` variables, and waits until none is left. It needs `/proc`.
 pub fn kill_marked(marks: &[String]) {

@@ -1,13 +1,21 @@
 //! Running shell commands. Knows nothing of tools or sessions.
 //!
-//! A command gets no input and no terminal, and dies with its whole process group.
+//! A command gets no input and no terminal, and runs under a keeper that can end all that it starts. What it leaves
+//! running becomes a job of its shell's [`Owner`].
 
 mod capture;
 mod escapes;
+mod job;
+mod job_log;
+mod keeper;
 mod kill;
+mod output_files;
+mod owner;
 mod plain_text;
 mod running;
 mod screen;
+mod spill;
+mod tree;
 mod unattended;
 
 use std::collections::BTreeMap;
@@ -19,15 +27,21 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use capture::{Capture, MAX_BYTES, MAX_LINES, SPILL_PREFIX, Tail};
-pub use kill::{kill_group, kill_marked};
+pub use capture::{Capture, MAX_BYTES, MAX_LINES, Tail};
+pub use job::Job;
+pub use kill::kill_marked;
+pub use output_files::SPILL_PREFIX;
+pub use owner::Owner;
 pub use plain_text::PlainText;
 pub use running::{Exit, Progress, Running};
 use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
+pub use tree::ProcessTree;
 
 /// Rewrites output before anything else sees it, and says how many bytes may pass. The rest is shown to it again.
 pub type Censor = Rc<dyn Fn(&mut Vec<u8>) -> usize>;
+
+type BeforeExec = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
 
 /// How and where commands run.
 #[derive(Clone)]
@@ -38,10 +52,10 @@ pub struct Shell {
     pub cwd: PathBuf,
     pub vars: BTreeMap<OsString, OsString>,
     pub censor: Censor,
-    /// Where output that is too long to keep in memory goes.
-    pub spill_dir: PathBuf,
+    /// Takes over the processes and the files of output that commands leave.
+    pub owner: Rc<Owner>,
     /// Runs in the child between fork and exec, so it may make system calls and nothing else.
-    pub before_exec: Option<Arc<dyn Fn() -> io::Result<()> + Send + Sync>>,
+    pub before_exec: Option<BeforeExec>,
 }
 
 impl Shell {
@@ -58,25 +72,16 @@ impl Shell {
         "/bin/sh".into()
     }
 
-    /// `program` as the leader of a session of its own, with this shell's folder, variables and confinement.
-    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+    /// Starts `program` with this shell's folder, variables and confinement, and whatever `configure` adds.
+    pub fn spawn(&self, program: impl AsRef<OsStr>, configure: impl FnOnce(&mut Command)) -> io::Result<ProcessTree> {
         let mut command = Command::new(program);
         command
             .current_dir(&self.cwd)
             .env_clear()
             .envs(&self.vars)
             .stdin(Stdio::null());
-        let before_exec = self.before_exec.clone();
-        let prepare = move || {
-            rustix::process::setsid()?;
-            if let Some(confine) = &before_exec {
-                confine()?;
-            }
-            Ok(())
-        };
-        // SAFETY: `prepare` makes only system calls, which is safe between fork and exec.
-        unsafe { command.pre_exec(prepare) };
-        command
+        configure(&mut command);
+        ProcessTree::spawn(command, self.before_exec.clone())
     }
 
     pub fn start(&self, line: &str, timeout: Option<Duration>, cancel: &CancellationToken) -> io::Result<Running> {
@@ -89,14 +94,16 @@ impl Shell {
             None => line.to_owned(),
         };
         let (reader, writer) = io::pipe()?;
-        let mut command = self.command(&self.program);
-        command.arg("-c").arg(script).stdout(writer.try_clone()?).stderr(writer);
-        unattended::disable_prompts(&mut command, &self.vars);
-        let child = command.spawn().map_err(|error| match error.kind() {
+        let second_writer = writer.try_clone()?;
+        let spawned = self.spawn(&self.program, |command| {
+            command.arg("-c").arg(script).stdout(writer).stderr(second_writer);
+            unattended::disable_prompts(command, &self.vars);
+        });
+        let processes = spawned.map_err(|error| match error.kind() {
             ErrorKind::ArgumentListTooLong => io::Error::other("The command is too long to start; put it in a file"),
             kind => io::Error::new(kind, format!("Could not start {}: {error}", self.program.display())),
         })?;
-        Running::new(child, reader, self.censor.clone(), timeout, cancel)
+        Running::new(self, line, processes, reader, timeout, cancel)
     }
 
     /// Runs a command to its end.
@@ -110,8 +117,8 @@ impl Shell {
         let mut capture = Capture::new(self);
         loop {
             match running.next().await? {
-                Progress::Output(bytes) => capture.push(bytes),
-                Progress::Ended(exit) => return Ok((exit, capture.finish())),
+                Progress::Output(bytes) => capture.push(bytes).await,
+                Progress::Ended(exit) => return Ok((exit, running.finish(capture).await)),
             }
         }
     }

@@ -3,20 +3,24 @@
 use std::io::{self, PipeReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
-use tokio::process::Child;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::{Censor, kill_group};
+use super::job::Background;
+use super::{Capture, Censor, Owner, PlainText, ProcessTree, Shell, Tail};
+use crate::os::off_thread;
 
 /// When the shell has gone but something that it started holds the pipe, output is taken until it pauses this long.
 const QUIET_TIME: Duration = Duration::from_millis(100);
 /// A background job that never pauses holds the result back no longer than this.
 const MAX_LINGER: Duration = Duration::from_millis(500);
+/// A process that ends this soon after the shell, as git's maintenance mostly does, makes no job.
+const SETTLE_TIME: Duration = Duration::from_millis(20);
 const CHUNK_BYTES: usize = 32 << 10;
 #[cfg(target_os = "linux")]
 const FLOOD_PIPE_BYTES: usize = 1 << 20;
@@ -55,13 +59,17 @@ pub enum Progress<'a> {
 
 /// Dropping it kills the command.
 pub struct Running {
-    child: Child,
-    /// `None` once no more output is taken.
+    command: String,
+    processes: ProcessTree,
+    owner: Rc<Owner>,
+    /// `None` once every process has closed it.
     output: Option<pipe::Receiver>,
     chunk: Vec<u8>,
     /// How much of `chunk` has been handed out. The censor holds back the rest.
     passed: usize,
     censor: Censor,
+    /// For the log, if the command becomes a job.
+    plain_text: PlainText,
     cancel: CancellationToken,
     timeout_at: Option<Instant>,
     ending: Option<Ending>,
@@ -75,22 +83,28 @@ struct Ending {
     last_output_at: Instant,
     /// What is left of the bytes that the pipe held at the exit. They are read however slow the reader is.
     unread_bytes: u64,
+    /// Whether the time to wait for more output has passed.
+    is_over: bool,
 }
 
 impl Running {
     pub(super) fn new(
-        child: Child,
+        shell: &Shell,
+        command: &str,
+        processes: ProcessTree,
         output: PipeReader,
-        censor: Censor,
         timeout: Option<Duration>,
         cancel: &CancellationToken,
     ) -> io::Result<Self> {
         Ok(Self {
-            child,
+            command: command.to_owned(),
+            processes,
+            owner: shell.owner.clone(),
             output: Some(pipe::Receiver::from_owned_fd(output.into())?),
             chunk: Vec::with_capacity(CHUNK_BYTES),
             passed: 0,
-            censor,
+            censor: shell.censor.clone(),
+            plain_text: PlainText::new(shell),
             cancel: cancel.clone(),
             timeout_at: timeout.map(|timeout| Instant::now() + timeout),
             ending: None,
@@ -101,17 +115,19 @@ impl Running {
     /// Waits for output or for the end. Nothing is lost if the wait is given up.
     pub async fn next(&mut self) -> io::Result<Progress<'_>> {
         let was_short_read = (BLOCK_BYTES..CHUNK_BYTES - BLOCK_BYTES).contains(&self.passed);
-        if self.is_flooded && was_short_read {
-            // The async timer is too coarse for this.
-            std::thread::sleep(FLOOD_PAUSE);
-        }
         self.chunk.drain(..self.passed);
         self.passed = 0;
+        if self.is_flooded && was_short_read {
+            // The async timer is too coarse for this.
+            off_thread(|| std::thread::sleep(FLOOD_PAUSE)).await;
+        }
         loop {
             if let Some(ending) = &self.ending
-                && self.output.is_none()
+                && (self.output.is_none() || ending.is_over)
             {
-                if self.chunk.is_empty() {
+                // What the censor holds back may be the start of a secret whose rest a job is about to print.
+                let may_go_on = self.output.is_some() && self.leaves_job();
+                if self.chunk.is_empty() || may_go_on {
                     return Ok(Progress::Ended(ending.exit));
                 }
                 self.passed = self.chunk.len();
@@ -122,20 +138,42 @@ impl Running {
             tokio::select! {
                 biased;
                 () = self.cancel.cancelled(), if is_running => self.kill(Exit::Aborted),
-                () = wait_until(deadline) => {
-                    if is_running {
-                        self.kill(Exit::TimedOut);
-                    } else {
-                        self.discard_output();
-                    }
-                }
-                status = self.child.wait(), if is_running => self.end(Exit::of(status?)),
+                () = wait_until(deadline) => match &mut self.ending {
+                    Some(ending) => ending.is_over = true,
+                    None => self.kill(Exit::TimedOut),
+                },
+                status = self.processes.wait(), if is_running => self.end(Exit::of(status)),
                 count = read_more(self.output.as_mut(), &mut self.chunk) => match count? {
                     0 => self.output = None,
                     count => return Ok(self.pass_on(count)),
                 },
             }
         }
+    }
+
+    /// To be called after [`Progress::Ended`]. The processes that are left become a job, unless the command was cut short.
+    pub async fn finish(mut self, capture: Capture) -> Tail {
+        let mut tail = capture.finish().await;
+        if self.leaves_job() && self.output.is_none() {
+            let _ = tokio::time::timeout(SETTLE_TIME, self.processes.wait_until_empty()).await;
+        }
+        if !self.leaves_job() {
+            self.processes.end().await;
+            return tail;
+        }
+        let output_so_far = tail.text.clone() + &self.plain_text.push(&self.chunk);
+        let background = Background {
+            processes: self.processes,
+            output: self.output,
+            plain_text: self.plain_text,
+        };
+        tail.job = Some(self.owner.adopt(self.command, output_so_far, background).await);
+        tail
+    }
+
+    fn leaves_job(&self) -> bool {
+        let has_exited = self.ending.as_ref().is_some_and(|ending| ending.exit.code().is_some());
+        has_exited && !self.cancel.is_cancelled() && !self.processes.is_empty()
     }
 
     /// Until the exit, the timeout. After it, the time to stop waiting for output.
@@ -171,21 +209,13 @@ impl Running {
             at: now,
             last_output_at: now,
             unread_bytes,
+            is_over: false,
         });
     }
 
     fn kill(&mut self, why: Exit) {
-        if let Some(leader) = self.child.id() {
-            kill_group(leader);
-        }
+        self.processes.kill();
         self.end(why);
-    }
-
-    /// A background job keeps its reader, since a closed pipe would kill it at its next write.
-    fn discard_output(&mut self) {
-        if let Some(mut pipe) = self.output.take() {
-            tokio::spawn(async move { tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await });
-        }
     }
 
     /// A larger pipe means fewer switches between the writer and this process.
@@ -193,14 +223,6 @@ impl Running {
         #[cfg(target_os = "linux")]
         if let Some(pipe) = &self.output {
             let _ = rustix::pipe::fcntl_setpipe_size(pipe, FLOOD_PIPE_BYTES);
-        }
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        if self.ending.is_none() {
-            self.kill(Exit::Aborted);
         }
     }
 }

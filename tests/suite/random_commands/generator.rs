@@ -166,6 +166,7 @@ impl Generator {
             | "get_session_stats"
             | "get_state"
             | "get_tree"
+            | "list_jobs"
             | "list_saved_sessions"
             | "list_sessions"
             | "new_session"
@@ -179,6 +180,7 @@ impl Generator {
             }),
             "steer" | "follow_up" => json!({"message": random.pick(&MESSAGES)}),
             "bash" => json!({"command": random.pick(&["true", "echo hi; false"]), "excludeFromContext": random.flip()}),
+            "kill_job" => json!({"jobId": random.pick(&["job-1", "job-2", ""])}),
             "set_steering_mode" | "set_follow_up_mode" => json!({"mode": random.pick(&["all", "one-at-a-time"])}),
             "set_auto_retry" | "set_auto_compaction" | "boomerang_auto" | "boomerang_tool" => {
                 json!({"enabled": random.flip()})

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod editing;
 mod encodings;
+mod jobs;
 mod paths;
 mod reading;
 mod saving;

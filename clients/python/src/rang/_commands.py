@@ -76,6 +76,14 @@ class Commands(ABC):
         """Stops the client's `bash` commands."""
         self.call("abort_bash")
 
+    def list_jobs(self) -> p.Jobs:
+        """Lists what the session's commands have left running in the background."""
+        return cast("p.Jobs", self.call("list_jobs"))
+
+    def kill_job(self, job_id: str) -> None:
+        """Ends every process of a job, and answers when they are gone."""
+        self.call("kill_job", jobId=job_id)
+
     def get_state(self) -> p.State:
         """Asks for the session's state."""
         return cast("p.State", self.call("get_state"))
@@ -441,6 +449,14 @@ class AsyncCommands(ABC):
     async def abort_bash(self) -> None:
         """Stops the client's `bash` commands."""
         await self.call("abort_bash")
+
+    async def list_jobs(self) -> p.Jobs:
+        """Lists what the session's commands have left running in the background."""
+        return cast("p.Jobs", await self.call("list_jobs"))
+
+    async def kill_job(self, job_id: str) -> None:
+        """Ends every process of a job, and answers when they are gone."""
+        await self.call("kill_job", jobId=job_id)
 
     async def get_state(self) -> p.State:
         """Asks for the session's state."""

@@ -2457,6 +2457,86 @@ class HookResponseCommand(TypedDict):
     """
 
 
+class Job(TypedDict):
+    """
+    The processes that one command has left running.
+    """
+
+    jobId: str
+    """
+    Its id in this session.
+    """
+    command: str
+    """
+    The command line that started it.
+    """
+    logPath: NotRequired[str | None]
+    """
+    The file with its latest output, which lasts until the session ends. Absent if no file could be made.
+    """
+
+
+class Jobs(TypedDict):
+    """
+    The jobs that are running.
+    """
+
+    jobs: list[Job]
+    """
+    Oldest first.
+    """
+
+
+class KillJobCommand(TypedDict):
+    """
+    Ends every process of a job, and answers when they are gone.
+    """
+
+    jobId: str
+    """
+    The job, as `list_jobs` names it.
+    """
+    type: Literal["kill_job"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class KillJobResponse(TypedDict):
+    """
+    `kill_job` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["kill_job"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+
+
 class LastText(TypedDict):
     """
     The model's latest words.
@@ -2480,6 +2560,56 @@ class Leaf(TypedDict):
     editorText: NotRequired[str | None]
     """
     After a move to a user message, which is a move to just before it: its text, to edit and send again.
+    """
+
+
+class ListJobsCommand(TypedDict):
+    """
+    Lists what the session's commands have left running in the background.
+    """
+
+    type: Literal["list_jobs"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class ListJobsResponse(TypedDict):
+    """
+    `list_jobs` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["list_jobs"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Jobs
+    """
+    The result.
     """
 
 
@@ -7706,6 +7836,8 @@ Command: TypeAlias = (
     | AbortRetryCommand
     | BashCommand
     | AbortBashCommand
+    | ListJobsCommand
+    | KillJobCommand
     | ExtensionUiResponseCommand
     | GetStateCommand
     | GetMessagesCommand
@@ -8563,6 +8695,8 @@ Response: TypeAlias = (
     | AbortRetryResponse
     | BashResponse
     | AbortBashResponse
+    | ListJobsResponse
+    | KillJobResponse
     | GetStateResponse
     | GetMessagesResponse
     | GetEntriesResponse

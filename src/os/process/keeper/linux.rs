@@ -1,0 +1,120 @@
+//! The keeper's means on Linux, where it can be a subreaper.
+
+use std::io;
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::os::fd::RawFd;
+
+use rustix::fs::{Mode, OFlags, RawDir};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpid, getppid, waitid};
+
+/// Smaller mappings may hold the variables of the C library.
+const MIN_RELEASED_BYTES: usize = 1 << 20;
+/// So many of the latest groups are remembered, so that a group with several orphans gets one signal.
+const REMEMBERED_GROUPS: usize = 64;
+
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(rustix::process::set_child_subreaper(Some(getpid()))?)
+}
+
+pub fn has_unadopted_orphans(_program: Pid) -> bool {
+    false
+}
+
+/// Has the calling process killed if somebody kills its keeper.
+pub fn die_with(keeper: Pid) -> io::Result<()> {
+    rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
+    if getppid() != Some(keeper) {
+        return Err(io::ErrorKind::BrokenPipe.into());
+    }
+    Ok(())
+}
+
+/// With another name than rang's, the keeper outlives `killall -9 rang` and can clean up after it.
+pub fn set_name() {
+    let _ = rustix::thread::set_name(c"job-keeper");
+}
+
+/// # Safety
+///
+/// Nothing may use the descriptors from `first` on afterwards.
+pub unsafe fn close_from(first: RawFd) {
+    // SAFETY: the caller has given them up.
+    unsafe {
+        // Linux has this call since 5.9.
+        if libc::syscall(libc::SYS_close_range, first, libc::c_uint::MAX, 0) != 0 {
+            super::close_one_by_one(first);
+        }
+    }
+}
+
+/// Visits the process group of each child. The program leads a session of its own, so no stranger is in any of them.
+pub fn for_each_group(_program: Pid, mut visit: impl FnMut(Pid)) {
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY;
+    let Ok(folder) = rustix::fs::open(c"/proc", flags, Mode::empty()) else {
+        return;
+    };
+    let mut buffer = [MaybeUninit::uninit(); 8 << 10];
+    let mut entries = RawDir::new(folder, &mut buffer);
+    let mut visited = [None; REMEMBERED_GROUPS];
+    while let Some(Ok(entry)) = entries.next() {
+        if let Ok(name) = entry.file_name().to_str()
+            && let Ok(number) = name.parse()
+            && let Some(process) = Pid::from_raw(number)
+            && is_child(process)
+            && let Ok(group) = rustix::process::getpgid(Some(process))
+            // The program is in the keeper's own group for a moment at its start.
+            && group != getpid()
+            && !visited.contains(&Some(group))
+        {
+            visited.rotate_right(1);
+            visited[0] = Some(group);
+            visit(group);
+        }
+    }
+}
+
+/// The kernel lets a process wait only for its own children.
+fn is_child(process: Pid) -> bool {
+    let only_look = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    waitid(WaitId::Pid(process), only_look).is_ok()
+}
+
+/// Gives up the keeper's copy of rang's heap, which would come to cost as much as that heap as rang goes on writing.
+pub fn release_memory() {
+    let Ok(maps) = rustix::fs::open(c"/proc/self/maps", OFlags::RDONLY, Mode::empty()) else {
+        return;
+    };
+    let mut buffer = [0; 4 << 10];
+    let stack = buffer.as_ptr() as usize;
+    // SAFETY: it only returns an address.
+    let thread_variables = unsafe { libc::__errno_location() } as usize;
+    let mut filled = 0;
+    while let Ok(count @ 1..) = rustix::io::read(&maps, &mut buffer[filled..]) {
+        filled += count;
+        let whole_lines = buffer[..filled].iter().rposition(|byte| *byte == b'\n');
+        let Some(end) = whole_lines else { return };
+        for line in buffer[..end].split(|byte| *byte == b'\n') {
+            if let Some(range) = heap_range(line)
+                && !range.contains(&stack)
+                && !range.contains(&thread_variables)
+            {
+                // SAFETY: the keeper uses only its stack, its thread's variables and the C library's.
+                unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_DONTNEED) };
+            }
+        }
+        buffer.copy_within(end + 1..filled, 0);
+        filled -= end + 1;
+    }
+}
+
+/// The addresses in a line of `/proc/self/maps`, if they are a large piece of private memory with no file behind it.
+fn heap_range(line: &[u8]) -> Option<Range<usize>> {
+    let mut fields = str::from_utf8(line).ok()?.split_ascii_whitespace();
+    let (start, end) = fields.next()?.split_once('-')?;
+    let range = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
+    let access = fields.next()?;
+    let name = fields.nth(3);
+    let is_heap = access == "rw-p" && matches!(name, None | Some("[heap]"));
+    (is_heap && range.len() >= MIN_RELEASED_BYTES).then_some(range)
+}
