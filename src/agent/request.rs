@@ -95,8 +95,8 @@ impl Agent {
     }
 
     /// The bytes that `request` would be sent as.
-    pub fn request_body(&self, request: &Request) -> Bytes {
-        self.model_client.body(request)
+    pub async fn request_body(&self, request: &Request) -> Bytes {
+        self.model_client.body(request).await
     }
 
     pub async fn send(

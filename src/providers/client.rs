@@ -1,6 +1,6 @@
 //! One session's way to its model. It remembers what makes the next request cheaper, or acceptable to the host.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -14,12 +14,14 @@ use super::request::usual_output_limit;
 use super::{Draft, Fault, ProviderError, Request, http};
 use crate::config::{Environment, Settings};
 use crate::models::{Api, Models, REPLAY};
+use crate::os::off_thread_if_large;
 use crate::protocol::{AssistantMessage, StopReason};
 
 /// How often one request is mended. Each remedy takes something away, so this is only a backstop.
 const MAX_REMEDIES: usize = 12;
 /// No server has a smaller window than this.
 const SMALLEST_WINDOW: u64 = 2048;
+const BYTES_PER_TOKEN: usize = 4;
 /// How long a server's fault is given to pass, before it is taken for a refusal.
 const SERVER_FAULT_PAUSE: Duration = Duration::from_millis(500);
 
@@ -51,23 +53,37 @@ struct Trial {
 #[derive(Default)]
 pub struct ModelClient {
     encoder: RefCell<Encoder>,
+    /// The size of the last request that the encoder has seen.
+    encoded_tokens: Cell<u64>,
     adjustments: RefCell<Adjustments>,
     playback: RefCell<Option<Playback>>,
 }
 
 impl ModelClient {
     /// The bytes that `request` would be sent as.
-    pub fn body(&self, request: &Request) -> Bytes {
-        self.encode(&self.adjustments.borrow().apply(request))
+    pub async fn body(&self, request: &Request) -> Bytes {
+        let adjusted = self.adjustments.borrow().apply(request).into_owned();
+        self.encode(&adjusted).await
     }
 
-    fn encode(&self, request: &Request) -> Bytes {
+    /// A request that differs much from the last one, as the first after a resume does, is encoded on another thread.
+    async fn encode(&self, request: &Request) -> Bytes {
         // A request without any of the conversation must not push the conversation out of the encoder.
-        if request.lasting == 0 {
-            Encoder::default().body(request).into()
-        } else {
-            self.encoder.borrow_mut().body(request).into()
+        let is_conversation = request.lasting > 0;
+        let mut encoder = Encoder::default();
+        let mut new_tokens = request.tokens;
+        if is_conversation {
+            encoder = self.encoder.take();
+            new_tokens = request.tokens.abs_diff(self.encoded_tokens.take());
         }
+        let own_request = request.clone();
+        let encode = move || (encoder.body(&own_request), encoder);
+        let (body, encoder) = off_thread_if_large(new_tokens as usize * BYTES_PER_TOKEN, encode).await;
+        if is_conversation {
+            self.encoder.replace(encoder);
+            self.encoded_tokens.set(request.tokens);
+        }
+        body.into()
     }
 
     /// Streams the reply into `draft`. A refusal that has a remedy is not reported: the request is mended and sent again.
@@ -133,7 +149,7 @@ impl ModelClient {
         transport: &Transport<'_>,
         draft: &mut Draft<'_>,
     ) -> Result<(), ProviderError> {
-        let body = self.encode(request);
+        let body = self.encode(request).await;
         let credentials = transport.models.credentials(&request.model).await;
         let credentials = credentials.map_err(|why| Fault::Permanent.because(why))?;
         let settings = transport.settings;

@@ -1,6 +1,5 @@
 //! A reply while it streams. Every API's decoder writes through it, so each block gets its start, deltas and end.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -26,7 +25,7 @@ pub fn pending_reply(model: &Model) -> AssistantMessage {
 pub struct Draft<'a> {
     pub message: AssistantMessage,
     model: Arc<Model>,
-    tools: Rc<[ToolSpec]>,
+    tools: Arc<[ToolSpec]>,
     open: Vec<OpenBlock>,
     finish: Option<Finish>,
     on_delta: &'a dyn Fn(Delta, &Usage),

@@ -1,6 +1,5 @@
 //! What one request says, whatever the API.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -19,8 +18,8 @@ const ANSWER_TOKENS: u64 = 1024;
 #[derive(Clone)]
 pub struct Request {
     pub model: Arc<Model>,
-    pub system: Rc<str>,
-    pub tools: Rc<[ToolSpec]>,
+    pub system: Arc<str>,
+    pub tools: Arc<[ToolSpec]>,
     pub turns: Vec<Turn>,
     /// Turns that a later request will return to, so their cache entries have to stay alive. At most two.
     pub pins: Vec<usize>,

@@ -96,8 +96,8 @@ fn admit_interrupt(command: Candidate, situation: Situation) -> Admission {
     if !command.is_behind_its_target {
         return Admission::TakeUp;
     }
-    // An extension can take long to start, and the answer must not wait for that.
-    if situation.barrier == Some(Barrier::ExtensionStart) {
+    // An extension can take long to start or to answer, and the interrupt's response must not wait for that.
+    if matches!(situation.barrier, Some(Barrier::ExtensionStart | Barrier::InputHooks)) {
         return Admission::RefuseTargetsAndTakeUp;
     }
     Admission::StopAndWait

@@ -48,7 +48,7 @@ impl Runtime {
             Command::GetLastAssistantText(params) => reply.answer(params, |_| Ok(conversation.last_text())),
             Command::GetSessionStats(_) => self.send_stats(reply),
             Command::GetCommands(_) => self.send_slash_commands(reply),
-            Command::GetContext(params) => reply.answer(params, |_| conversation.context()),
+            Command::GetContext(_) => self.send_context(reply),
 
             Command::GetAvailableModels(params) => reply.answer(params, |_| Ok(conversation.models())),
             Command::SetModel(params) => reply.answer(params, |params| conversation.set_model(params)),
@@ -75,7 +75,7 @@ impl Runtime {
                 self.waits.answer_later::<c::ListSavedSessions>(reply, job);
             }
             Command::DeleteSession(params) => {
-                let job = conversation.delete_session(params.session_path);
+                let job = conversation.delete_session(params.session_path, reply.earlier_file_changes.clone());
                 self.waits.answer_later::<c::DeleteSession>(reply, job);
             }
             Command::ExportHtml(params) => {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::open::{blank_session, copy_session};
 use super::waits::{JobKind, done, then};
-use super::{Conversation, Responder, Runtime, Start};
+use super::{Conversation, FileChanges, Responder, Runtime, Start};
 use crate::config::files;
 use crate::export;
 use crate::extensions::ReloadTool;
@@ -30,7 +30,8 @@ impl Runtime {
     }
 
     pub(super) fn switch_session(&mut self, params: SwitchSession, reply: Responder) {
-        let next = self.conversation().open_other(params.session_path);
+        let changes = reply.earlier_file_changes.clone();
+        let next = self.conversation().open_other(params.session_path, changes);
         self.change_file::<SwitchSession>(next, SWITCHED, reply);
     }
 
@@ -117,7 +118,7 @@ impl Conversation {
         self.agent.host.env.resolve(&self.agent.project().config.cwd, path)
     }
 
-    async fn open_other(self: Rc<Self>, path: String) -> Result<Self, Failure> {
+    async fn open_other(self: Rc<Self>, path: String, changes: FileChanges) -> Result<Self, Failure> {
         let path = self.resolve(&path);
         let own_path = self.agent.session().path().map(files::real_path);
         // A client may have changed this very file, and wants it read again.
@@ -129,7 +130,9 @@ impl Conversation {
             path.metadata().map_err(|error| Failure::io(&path, error))?;
         }
         let fallback = Some(self.agent.selector.chosen());
-        let opened = Self::open(&self.peers, &Start::File(path), None, |_| Ok(None), fallback).await;
+        let start = Start::File(path);
+        let attempt = async || Self::open(&self.peers, &start, None, |_| Ok(None), fallback.clone()).await;
+        let opened = changes.retry_if_locked(attempt).await;
         if is_same && opened.is_err() {
             self.agent.session_mut().lock(&self.agent.host.env.state_dir())?;
         }
@@ -208,9 +211,17 @@ impl Conversation {
     }
 
     /// Returns the sessions that are left in the deleted one's folder.
-    pub(super) async fn delete_session(self: Rc<Self>, path: String) -> Result<SavedSessions, Failure> {
+    pub(super) async fn delete_session(
+        self: Rc<Self>,
+        path: String,
+        changes: FileChanges,
+    ) -> Result<SavedSessions, Failure> {
         let path = self.resolve(&path);
-        let header = off_thread(move || store::delete(&path)).await?;
+        let attempt = async || {
+            let path = path.clone();
+            off_thread(move || store::delete(&path)).await
+        };
+        let header = changes.retry_if_locked(attempt).await?;
         let cwd = Path::new(&header.cwd).is_absolute().then_some(header.cwd);
         self.saved_sessions(cwd).await
     }

@@ -99,7 +99,15 @@ impl Runtime {
             let outcome = hooks.on_input(text.clone(), &envelope.reply.peer, &cancel).await;
             let is_rewritten = outcome != Ok(Some(text));
             envelope.is_from_project |= is_rewritten && hooks.has_one_of_project(Hook::Input);
-            then(move |runtime| runtime.after_input_hooks(outcome, envelope))
+            then(move |runtime| {
+                // The abort may have come just after the last hook's answer.
+                let outcome = if cancel.is_cancelled() {
+                    Err("Aborted".into())
+                } else {
+                    outcome
+                };
+                runtime.after_input_hooks(outcome, envelope);
+            })
         });
     }
 

@@ -57,6 +57,14 @@ impl Runtime {
         });
     }
 
+    pub(super) fn send_context(&mut self, reply: Responder) {
+        let conversation = self.conversation();
+        self.waits.start_job(JobKind::Snapshot, async move {
+            reply.reply_raw(conversation.context().await);
+            done()
+        });
+    }
+
     pub(super) fn send_slash_commands(&mut self, reply: Responder) {
         let mut commands = Vec::new();
         commands.extend(OwnCommand::ALL.map(describe_own));
@@ -155,9 +163,23 @@ impl Conversation {
         commands
     }
 
-    pub(super) fn context(&self) -> Result<reply::Context, Failure> {
-        let body = self.agent.request_body(&self.agent.prepare()?);
-        let request = RawValue::from_string(String::from_utf8_lossy(&body).into()).expect("the encoder writes JSON");
+    /// The reply to `get_context`, serialized.
+    async fn context(&self) -> Result<Box<RawValue>, Failure> {
+        let parts = self.context_parts();
+        let body = self.agent.request_body(&self.agent.prepare()?).await;
+        let bytes = body.len();
+        let serialize = move || {
+            let request = RawValue::from_string(String::from_utf8_lossy(&body).into());
+            json::to_raw(&reply::Context {
+                tokens: parts.iter().map(|part| part.tokens).sum(),
+                parts,
+                request: request.expect("the encoder writes JSON"),
+            })
+        };
+        Ok(off_thread_if_large(bytes, serialize).await)
+    }
+
+    fn context_parts(&self) -> Vec<ContextPart> {
         let mut parts = self.agent.prefix().parts.clone();
         let session = self.agent.session();
         for item in session.context().items().iter().filter(|item| item.message.is_sent()) {
@@ -167,11 +189,7 @@ impl Conversation {
                 tokens: item.tokens,
             });
         }
-        Ok(reply::Context {
-            tokens: parts.iter().map(|part| part.tokens).sum(),
-            parts,
-            request,
-        })
+        parts
     }
 }
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use serde_json::value::RawValue;
+use tokio_util::sync::DropGuard;
 
+use super::FileChanges;
 use crate::host::Peer;
 use crate::os::off_thread;
 use crate::protocol::command::Params;
@@ -16,6 +18,10 @@ pub struct Responder {
     pub session_id: Option<Arc<str>>,
     /// Who sent the command.
     pub peer: Rc<Peer>,
+    /// Those of commands that were routed before this one.
+    pub earlier_file_changes: FileChanges,
+    /// Set if this command makes a session let go of its file, which it has done by the time of the response.
+    pub own_file_change: Option<DropGuard>,
     command: &'static str,
     is_answered: bool,
 }
@@ -26,6 +32,8 @@ impl Responder {
             id,
             session_id: None,
             peer,
+            earlier_file_changes: FileChanges::default(),
+            own_file_change: None,
             command,
             is_answered: false,
         }

@@ -35,6 +35,10 @@ impl Runtime {
 
     /// Saves `trust` if there is one, reads the project's files again, and restarts the extensions.
     pub(super) fn reload<P: Params<Reply = Loaded>>(&mut self, trust: Option<bool>, reply: Responder) {
+        // Only a peer that the start is waiting for gets here meanwhile, and each would wait for the other.
+        if self.waits.barrier() == Some(Barrier::ExtensionStart) {
+            return reply.fail(ErrorCode::Busy.because("The extensions are starting"));
+        }
         let conversation = self.conversation();
         if reply.peer.kind == PeerKind::Client {
             conversation.agent.host.approve_extensions();

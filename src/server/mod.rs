@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 pub use writer::{EventFilter, Writer};
 
 use crate::host::{Host, Input, PeerInput};
-use crate::runtime::{Backlog, Conversation, Handle, Responder};
+use crate::runtime::{Backlog, Conversation, FileChanges, Handle, Responder};
 use crate::tickets::TicketService;
 
 /// It has to run inside a [`tokio::task::LocalSet`].
@@ -40,6 +40,7 @@ pub struct Server {
     closing: FuturesUnordered<LocalBoxFuture<'static, Responder>>,
     /// The commands that depend on a session that is being opened or closed.
     deferred: Backlog,
+    file_changes: FileChanges,
     from_extensions: mpsc::Receiver<PeerInput>,
     tickets: TicketService,
     /// Aborts all work and ends the server.
@@ -66,6 +67,7 @@ impl Server {
             opening: None,
             closing: FuturesUnordered::new(),
             deferred: Backlog::default(),
+            file_changes: FileChanges::default(),
             from_extensions,
             tickets: TicketService::new(stop.child_token()),
             stop,

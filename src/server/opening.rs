@@ -16,7 +16,7 @@ use crate::project::ProjectConfig;
 use crate::protocol::command::OpenSession;
 use crate::protocol::{ErrorCode, Failure};
 use crate::resources::check_named_extensions;
-use crate::runtime::{Conversation, Responder, Start};
+use crate::runtime::{Conversation, FileChanges, Responder, Start};
 use crate::tools::recover_interrupted_saves;
 
 /// An editor that restarts its agent does not wait for the old one to let go of the file.
@@ -82,7 +82,8 @@ pub(super) struct Opening {
 impl Opening {
     pub fn start(session_id: Arc<str>, origin: Origin, params: OpenSession, reply: Responder) -> Self {
         let peers = Peers::new(Emitter::new(origin.host, session_id));
-        let task = tokio::task::spawn_local(open(peers, origin.folder, params));
+        let changes = reply.earlier_file_changes.clone();
+        let task = tokio::task::spawn_local(open(peers, origin.folder, params, changes));
         Self {
             reply,
             stop: origin.stop,
@@ -100,7 +101,12 @@ impl Opening {
     }
 }
 
-async fn open(peers: Peers, folder: Option<PathBuf>, params: OpenSession) -> Result<Conversation, Failure> {
+async fn open(
+    peers: Peers,
+    folder: Option<PathBuf>,
+    params: OpenSession,
+    changes: FileChanges,
+) -> Result<Conversation, Failure> {
     let host = &peers.events.host;
     let base = folder.as_deref().unwrap_or(&host.env.cwd);
     let cwd = match (&params.cwd, &params.session_path) {
@@ -122,7 +128,8 @@ async fn open(peers: Peers, folder: Option<PathBuf>, params: OpenSession) -> Res
         check_preset(project, &params)?;
         choose_model(host, project, &params)
     };
-    Conversation::open(&peers, &start, cwd.as_deref(), choose, None).await
+    let attempt = async || Conversation::open(&peers, &start, cwd.as_deref(), choose, None).await;
+    changes.retry_if_locked(attempt).await
 }
 
 fn check_preset(project: &ProjectConfig, params: &OpenSession) -> Result<(), Failure> {

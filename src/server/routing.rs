@@ -10,7 +10,7 @@ use super::{Server, authorization};
 use crate::host::{Peer, PeerKind};
 use crate::protocol::command::{CloseSession, GetProtocolInfo, ListSessions, OpenSession};
 use crate::protocol::reply::{Opened, ProtocolInfo};
-use crate::protocol::routing::Target;
+use crate::protocol::routing::{Target, Urgency};
 use crate::protocol::{Command, ErrorCode, Failure, PROTOCOL_VERSION, Request, VERSION};
 use crate::runtime::{Conversation, Envelope, Handle, Responder};
 
@@ -73,7 +73,8 @@ impl Server {
         }
     }
 
-    fn route(&mut self, envelope: Envelope) {
+    fn route(&mut self, mut envelope: Envelope) {
+        self.note_file_changes(&mut envelope);
         let peer = envelope.reply.peer.clone();
         let Some(id) = envelope.reply.session_id.clone() else {
             return match envelope.command {
@@ -91,6 +92,19 @@ impl Server {
             self.tickets.submit(session, envelope.command, envelope.reply);
         } else {
             session.send(envelope);
+        }
+    }
+
+    fn note_file_changes(&mut self, envelope: &mut Envelope) {
+        let command = &envelope.command;
+        if matches!(
+            command,
+            Command::OpenSession(_) | Command::SwitchSession(_) | Command::DeleteSession(_)
+        ) {
+            envelope.reply.earlier_file_changes = self.file_changes.clone();
+        }
+        if command.urgency() == Urgency::LeavesFile || matches!(command, Command::CloseSession(_)) {
+            envelope.reply.own_file_change = Some(self.file_changes.begin());
         }
     }
 

@@ -74,6 +74,19 @@ fn a_script_can_name_a_session_before_it_is_announced() {
 }
 
 #[test]
+fn a_file_that_an_earlier_command_leaves_can_be_opened_at_once() {
+    let rig = Rig::new([]);
+    for leaving in ["clone", "new_session"] {
+        let stored = rig.save_history(&vec!["words ".repeat(100); 2000]);
+        let mut agent = rig.resume(&stored);
+        let commands = json!([{"type": leaving}, {"type": "open_session", "id": "open", "sessionPath": stored}]);
+        send_all(&mut agent, commands);
+        assert_eq!(agent.response("open")["success"], true);
+        assert_eq!(agent.end(), 0);
+    }
+}
+
+#[test]
 fn a_lock_that_another_process_holds_delays_only_the_save() {
     let rig = Rig::new([]);
     let mut agent = rig.start(&[]);

@@ -2,7 +2,7 @@
 
 mod blocks;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use blocks::Block;
 
@@ -15,8 +15,8 @@ use crate::resources::Skill;
 use crate::tools::{ActiveTool, Builtin, Registry, ToolKind, ToolSettings};
 
 pub struct Prefix {
-    pub system: Rc<str>,
-    pub specs: Rc<[ToolSpec]>,
+    pub system: Arc<str>,
+    pub specs: Arc<[ToolSpec]>,
     tools: Vec<ActiveTool>,
     /// Where each part came from.
     pub parts: Vec<ContextPart>,

@@ -42,11 +42,13 @@ pub(super) fn translate(tool: Builtin, args: &mut Object) {
     match tool {
         Builtin::Read => {
             rename(args, &[FILE, OFFSET, LINE_LIMIT]);
+            translate_view_range(args);
             translate_end_line(args);
         }
         Builtin::Bash => {
             rename(args, &[COMMAND, TIMEOUT]);
             translate_milliseconds(args);
+            translate_duration(args);
             translate_argv(args);
             translate_working_folder(args);
         }
@@ -93,6 +95,16 @@ fn number(args: &Object, names: &[&str]) -> Option<f64> {
     to_number(&args[find_key(args, names)?])?.as_f64()
 }
 
+/// `view_range` holds the first and the last line, or -1 for the end of the file.
+fn translate_view_range(args: &mut Object) {
+    if let Some(Value::Array(range)) = take(args, &["view_range"])
+        && let [first, last] = &range[..]
+    {
+        args.insert("offset".into(), first.clone());
+        args.insert("end_line".into(), last.clone());
+    }
+}
+
 fn translate_end_line(args: &mut Object) {
     let first = number(args, OFFSET).unwrap_or(1.0).max(1.0);
     if let Some(last) = number(args, &["end_line"])
@@ -108,6 +120,15 @@ fn translate_milliseconds(args: &mut Object) {
         && number(args, TIMEOUT).is_none()
     {
         args.insert("timeout".into(), (milliseconds / 1000.0).into());
+    }
+}
+
+/// Reads a timeout such as `30s` or `2m`.
+fn translate_duration(args: &mut Object) {
+    if let Some(Value::String(text)) = args.get("timeout")
+        && let Ok(duration) = text.parse::<jiff::SignedDuration>()
+    {
+        args.insert("timeout".into(), duration.as_secs_f64().into());
     }
 }
 
@@ -131,8 +152,14 @@ fn translate_working_folder(args: &mut Object) {
     if let Some(Value::String(command)) = args.get_mut("command")
         && !matches!(folder.as_str(), "" | ".")
     {
-        let quoted = folder.replace('\'', r"'\''");
-        *command = format!("cd '{quoted}' || exit\n{command}");
+        // The shell expands a `~` only outside the quotes.
+        let (home, rest) = match folder.strip_prefix("~/") {
+            Some(rest) => ("~/", rest),
+            None if folder == "~" => ("~/", ""),
+            None => ("", folder.as_str()),
+        };
+        let quoted = rest.replace('\'', r"'\''");
+        *command = format!("cd {home}'{quoted}' || exit\n{command}");
     }
 }
 

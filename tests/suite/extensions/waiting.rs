@@ -54,6 +54,12 @@ fn an_extension_is_answered_before_it_is_ready() {
 }
 
 #[test]
+fn an_extension_that_is_starting_cannot_restart_itself() {
+    let (_rig, mut agent) = with_extension(r#"call("set_session_name", name=call("reload")["code"])"#);
+    assert_eq!(agent.get("get_state")["sessionName"], "busy");
+}
+
+#[test]
 fn an_input_hook_is_answered_while_later_messages_wait() {
     let (rig, mut agent) = with_extension(
         r#"

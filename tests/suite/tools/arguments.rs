@@ -30,6 +30,12 @@ fn loose_types_and_other_agents_names_are_taken() {
             json!({"query": "BEE", "-i": "true", "glob": null}),
             "it's/list:2: bee",
         ),
+        ("read", json!({"path": list, "view_range": [3, -1]}), "cat\n"),
+        (
+            "bash",
+            json!({"command": "[ . -ef ~ ] && echo home", "cwd": "~", "timeout": "1m"}),
+            "home\n",
+        ),
         ("find", json!({"glob": "l*", "directory": "it's"}), "list"),
         ("ls", json!({"dir_path": "it's", "limit": ""}), "list"),
         ("write", json!({"file_path": "new", "contents": 7}), "Successfully"),
