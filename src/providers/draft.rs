@@ -309,6 +309,23 @@ impl<'a> Draft<'a> {
         while let Some(open) = self.open.first() {
             self.end(open.index);
         }
+        separate_leading_thinking(&mut self.message.content);
         Ok(())
+    }
+}
+
+/// A local server leaves thinking in the text whichever API it speaks. Only Completions separates it while it streams.
+fn separate_leading_thinking(content: &mut Vec<Block>) {
+    if let Some(Block::Text { text, .. }) = content.first_mut()
+        && let Some(after_tag) = text.trim_start().strip_prefix("<think>")
+        && let Some((thinking, answer)) = after_tag.split_once("</think>")
+    {
+        let thinking = Block::Thinking {
+            thinking: thinking.to_owned(),
+            thinking_signature: None,
+            redacted: None,
+        };
+        *text = answer.trim_start().to_owned();
+        content.insert(0, thinking);
     }
 }

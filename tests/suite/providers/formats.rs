@@ -92,6 +92,19 @@ fn a_page_or_a_stray_object_is_an_error_that_shows_it() {
 }
 
 #[test]
+fn leading_think_tags_are_no_part_of_the_answer_on_any_api() {
+    for api in Api::ALL {
+        let rig = Rig::with(api, 200_000);
+        rig.model.script([text("<think>Easy.</think>\nFine.")]);
+        let mut client = rig.start(&[]);
+        let expected = json!([{"thinking": "Easy."}, {"text": "Fine."}]);
+        assert_has(&last_reply(&client.ask("go"))["content"], expected);
+        client.ask("again");
+        assert_contains(&rig.model.last().text(), "Fine.");
+    }
+}
+
+#[test]
 fn leading_think_tags_are_thinking_wherever_the_stream_is_cut() {
     let whole = "\n<think>Is 3 < 4? </th Yes.</think>\n\nIt is. <think>stays</think>";
     let rig = Rig::with(Api::Completions, 200_000);
