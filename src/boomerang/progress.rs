@@ -54,6 +54,7 @@ pub(super) struct Details {
     pub validations: Vec<Validation>,
     pub task_id: Option<String>,
     pub anchored: bool,
+    /// The field that [`BranchSummary::requests`] reads.
     pub requests: Vec<String>,
     pub ledger: Ledger,
     /// Where to go on from, if the task stopped before its end.

@@ -1,62 +1,97 @@
 //! The summary of a branch that the user leaves.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use tokio_util::sync::CancellationToken;
 
-use super::carried::Carried;
-use super::summarizer::{Summarizer, transcript};
-use super::{Compactor, requests, summary_failure};
+use super::carry_over::CarryOver;
+use super::summarizer::{Purpose, Summarizer};
+use super::{Compactor, prompt, requests, summary_failure};
 use crate::protocol::Failure;
 use crate::session::entry::BranchSummary;
 use crate::session::{EntryRef, Session};
 
+/// What is read from the log about the part of a branch that is left.
+struct LeftBranch {
+    /// What the model is shown: the conversation without its tool output.
+    transcript: String,
+    requests_section: String,
+    carry_over: CarryOver,
+    /// `carry_over` as the end of the summary.
+    lists: String,
+}
+
 impl Compactor {
     /// Moves the leaf to `target`, with a summary of what the old branch had beyond it. If that fails, nothing moves.
     pub async fn leave_branch(&self, target: Option<EntryRef>, cancel: &CancellationToken) -> Result<(), Failure> {
-        let agent = &self.agent;
-        let mut budget = self.budget()?;
-        let reserve = agent.project().config.settings.branch_summary.reserve_tokens;
-        budget.output = reserve.unwrap_or(budget.output).min(budget.window / 2);
-        let left = entries_left_behind(&agent.session(), target);
-        let items = agent.session().edited_items(&left);
-        if items.is_empty() {
-            agent.session_mut().navigate(target);
-            return Ok(());
-        }
-        let summarizer = Summarizer::for_branch(agent, cancel);
-        let spoken = transcript(
-            items
-                .iter()
-                .map(|item| &*item.message)
-                .filter(|message| message.as_tool_result().is_none()),
-        );
-        self.is_waited_for.set(true);
-        let notes = summarizer
-            .in_pieces(&spoken, &budget, None, |notes| Ok(notes.trim().to_owned()))
-            .await;
-        self.is_waited_for.set(false);
-        let notes = notes
-            .inspect_err(|_| summarizer.log_usage("branch_summary"))
-            .map_err(summary_failure)?;
+        self.is_compacting.set(true);
+        let summary = self.summarize_branch(target, cancel).await;
+        self.is_compacting.set(false);
 
-        let mut session = agent.session_mut();
-        let mut carried = Carried::default();
-        carried.add(&session, &items, &Default::default());
-        let requests = requests::write(&requests::of(&session, left), budget.window / 10);
-        let entry = BranchSummary {
-            from_id: session.leaf_id(),
-            summary: format!(
-                "The user left this branch.\n\n## User requests\n{requests}\n\n{notes}{}",
-                carried.write(&session, budget.window)
-            ),
-            details: Some(serde_json::json!(carried)),
+        let mut session = self.agent.session_mut();
+        match summary? {
+            Some(summary) => {
+                session.move_to(target);
+                session.append(&summary);
+            }
+            None => session.navigate(target),
+        }
+        Ok(())
+    }
+
+    /// `None` if no message is left behind.
+    async fn summarize_branch(
+        &self,
+        target: Option<EntryRef>,
+        cancel: &CancellationToken,
+    ) -> Result<Option<BranchSummary>, Failure> {
+        let mut budget = self.budget()?;
+        let window = budget.window;
+        let reserve = self.agent.project().config.settings.branch_summary.reserve_tokens;
+        budget.output = reserve.unwrap_or(budget.output).min(window / 2);
+
+        let reading = self.read_session(move |session| LeftBranch::read(session, target, window));
+        let Some(branch) = reading.await else {
+            return Ok(None);
+        };
+        let summarizer = Summarizer::new(&self.agent, Purpose::Branch, cancel);
+        let accept_any_text = |notes: &str| Ok(notes.trim().to_owned());
+        let result = summarizer
+            .summarize_in_pieces(&branch.transcript, &budget, None, accept_any_text)
+            .await;
+        if result.is_err() {
+            summarizer.log_usage();
+        }
+        let notes = result.map_err(summary_failure)?;
+
+        let requests = branch.requests_section;
+        let lists = branch.lists;
+        Ok(Some(BranchSummary {
+            from_id: self.agent.session().leaf_id(),
+            summary: format!("The user left this branch.\n\n{requests}\n\n{notes}{lists}"),
+            details: Some(serde_json::json!(branch.carry_over)),
             usage: Some(summarizer.usage()),
             from_hook: None,
-        };
-        session.move_to(target);
-        session.append(&entry);
-        Ok(())
+        }))
+    }
+}
+
+impl LeftBranch {
+    fn read(session: &Session, target: Option<EntryRef>, window: u64) -> Option<Self> {
+        let entries = entries_left_behind(session, target);
+        let mut items = session.edited_items(&entries);
+        if items.is_empty() {
+            return None;
+        }
+        let mut carry_over = CarryOver::default();
+        carry_over.add(session, &items, &BTreeSet::new());
+        items.retain(|item| item.message.as_tool_result().is_none());
+        Some(Self {
+            transcript: prompt::transcript(&items),
+            requests_section: requests::section(session, entries, window),
+            lists: carry_over.write(session, window),
+            carry_over,
+        })
     }
 }
 

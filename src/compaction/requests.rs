@@ -4,6 +4,8 @@ use crate::protocol::{Block, Message, text};
 use crate::session::entry::{BranchSummary, Kind};
 use crate::session::{EntryRef, Session};
 
+pub(super) const TITLE: &str = "User requests";
+
 /// A request is not cut shorter than this. Past that point, the oldest shrink to their ids.
 const SHORTEST_CUT: u64 = 24;
 /// What an id with its brackets and line breaks comes to.
@@ -13,26 +15,40 @@ const ID_TOKENS: u64 = 3;
 /// What the mark of a cut comes to.
 const CUT_TOKENS: u64 = 10;
 
-pub(super) struct Request {
+struct UserRequest {
+    /// The entry that holds the whole text.
     id: String,
     text: String,
     tokens: u64,
 }
 
-/// The user's messages among `entries`, and the tasks that their handoffs stand for.
-pub(super) fn of(session: &Session, mut entries: Vec<EntryRef>) -> Vec<Request> {
+/// The section for the requests among `entries`. It takes about a tenth of the window at most.
+///
+/// This reads each of them from the log, so it belongs off the shared thread.
+pub(super) fn section(session: &Session, entries: Vec<EntryRef>, window: u64) -> String {
+    let requests = read(session, entries);
+    let body = write(&requests, max_tokens(window));
+    format!("## {TITLE}\n{body}")
+}
+
+pub(super) fn max_tokens(window: u64) -> u64 {
+    window / 10
+}
+
+/// The user's messages among `entries`, and those that branch summaries have replaced.
+fn read(session: &Session, mut entries: Vec<EntryRef>) -> Vec<UserRequest> {
     entries.retain(|entry| matches!(session.kind(*entry), Kind::User | Kind::BranchSummary));
     let mut requests = Vec::new();
     for item in session.edited_items(&entries) {
         let Some(entry) = item.entry else { continue };
         let texts = match session.kind(entry) {
             Kind::User => vec![text_with_image_marks(&item.message)],
-            _ => tasks_of_handoff(session, entry),
+            _ => requests_behind_summary(session, entry),
         };
         for text in texts {
             let id = session.id(entry).to_owned();
             let tokens = text::tokens(&text);
-            requests.push(Request { id, text, tokens });
+            requests.push(UserRequest { id, text, tokens });
         }
     }
     requests
@@ -48,23 +64,15 @@ fn text_with_image_marks(message: &Message) -> String {
     text
 }
 
-fn tasks_of_handoff(session: &Session, entry: EntryRef) -> Vec<String> {
-    let Some(details) = session.read::<BranchSummary>(entry).and_then(|summary| summary.details) else {
-        return Vec::new();
-    };
-    let tasks = match details["requests"].as_array() {
-        Some(tasks) => tasks.as_slice(),
-        None => std::slice::from_ref(&details["task"]),
-    };
-    tasks
-        .iter()
-        .filter_map(|task| task.as_str())
-        .map(String::from)
-        .collect()
+fn requests_behind_summary(session: &Session, entry: EntryRef) -> Vec<String> {
+    match session.read::<BranchSummary>(entry) {
+        Some(summary) => summary.requests(),
+        None => Vec::new(),
+    }
 }
 
-impl Request {
-    /// Its tokens in the section, if no request may have more than `cap`.
+impl UserRequest {
+    /// The tokens that the request takes in the section, if no request may have more than `cap`.
     fn cost(&self, cap: u64) -> u64 {
         LABEL_TOKENS + self.tokens.min(cap + CUT_TOKENS)
     }
@@ -83,12 +91,13 @@ impl Request {
     }
 }
 
-fn total_cost(requests: &[Request], cap: u64) -> u64 {
+fn total_cost(requests: &[UserRequest], cap: u64) -> u64 {
     requests.iter().map(|request| request.cost(cap)).sum()
 }
 
-/// All of them if they fit in `budget` tokens. Otherwise the longest are cut first, and at last the oldest shrink to ids.
-pub(super) fn write(requests: &[Request], budget: u64) -> String {
+/// Writes all requests whole if they fit in `budget` tokens. Otherwise the longest are cut first, and at last the
+/// oldest shrink to their ids.
+fn write(requests: &[UserRequest], budget: u64) -> String {
     if requests.is_empty() {
         return "None.".into();
     }
@@ -96,25 +105,25 @@ pub(super) fn write(requests: &[Request], budget: u64) -> String {
     let text_tokens: u64 = requests.iter().map(|request| request.tokens).sum();
     let fit_whole = text_tokens <= budget && total_cost(requests, budget) <= budget + budget / 2;
     let mut cap = budget;
-    let mut as_ids = 0;
+    let mut shrunk_count = 0;
     if !fit_whole {
         cap = largest_cap(requests, budget);
-        as_ids = count_to_shrink(requests, cap, budget);
+        shrunk_count = count_to_shrink(requests, cap, budget);
     }
 
-    let (oldest, newest) = requests.split_at(as_ids);
+    let (oldest, newest) = requests.split_at(shrunk_count);
     let max_ids = (budget / 4 / ID_TOKENS) as usize;
-    let (counted, named) = oldest.split_at(as_ids.saturating_sub(max_ids));
+    let (left_out, listed) = oldest.split_at(shrunk_count.saturating_sub(max_ids));
     let mut parts = Vec::new();
-    if let Some(first) = counted.first() {
+    if let Some(first) = left_out.first() {
         parts.push(format!(
             "{} earlier requests, from entry {} on, are left out.",
-            counted.len(),
+            left_out.len(),
             first.id
         ));
     }
-    if !named.is_empty() {
-        let ids: Vec<_> = named.iter().map(|request| request.id.as_str()).collect();
+    if !listed.is_empty() {
+        let ids: Vec<_> = listed.iter().map(|request| request.id.as_str()).collect();
         parts.push(format!("Earlier requests, by entry id: {}", ids.join(" ")));
     }
     for request in newest {
@@ -124,7 +133,9 @@ pub(super) fn write(requests: &[Request], budget: u64) -> String {
 }
 
 /// The largest cap on a request's tokens with which all of them fit, or else the shortest cut.
-fn largest_cap(requests: &[Request], budget: u64) -> u64 {
+///
+/// The cost grows with the cap, so a binary search finds it.
+fn largest_cap(requests: &[UserRequest], budget: u64) -> u64 {
     let mut cap = SHORTEST_CUT;
     let mut too_large = budget + 1;
     while cap + 1 < too_large {
@@ -139,7 +150,7 @@ fn largest_cap(requests: &[Request], budget: u64) -> u64 {
 }
 
 /// How many of the oldest requests have to shrink to their ids.
-fn count_to_shrink(requests: &[Request], cap: u64, budget: u64) -> usize {
+fn count_to_shrink(requests: &[UserRequest], cap: u64, budget: u64) -> usize {
     let mut cost_of_rest = total_cost(requests, cap);
     for (count, request) in requests.iter().enumerate() {
         // Ids get a quarter of the budget at most, so that the newest requests always keep their words.

@@ -1,186 +1,235 @@
-//! The six sections that the model writes: reading them, checking them, and carrying two of them forward.
+//! The six sections that the model writes, and how they are read from its reply.
 
-use std::collections::HashSet;
 use std::fmt;
 
-use super::carried::TAGS;
-use crate::protocol::{Message, text};
+use super::carry_over::TAGS;
+use super::requests;
 use crate::session::Session;
 use crate::session::entry::{Compaction, Kind};
 
-/// Each name, with the name that pi gives the same section.
-const NAMES: [(&str, &str); 6] = [
-    ("Final goal", "Goal"),
-    ("Constraints", "Constraints & Preferences"),
-    ("Work completed", "Progress"),
-    ("Active context", "Critical Context"),
-    ("Remaining tasks", ""),
-    ("Next steps", ""),
-];
-const NONE: &str = "None.";
-const LATER_WINS: &str = "(Oldest first. Where lines conflict, the later one holds.)";
-
+/// The text under each heading. A section with nothing to say is empty.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Sections([String; 6]);
+pub(super) struct Sections {
+    pub goal: String,
+    pub constraints: String,
+    pub work_completed: String,
+    pub active_context: String,
+    remaining_tasks: String,
+    next_steps: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Heading {
+    Goal,
+    Constraints,
+    WorkCompleted,
+    ActiveContext,
+    RemainingTasks,
+    NextSteps,
+}
+
+impl Heading {
+    const ALL: [Self; 6] = [
+        Self::Goal,
+        Self::Constraints,
+        Self::WorkCompleted,
+        Self::ActiveContext,
+        Self::RemainingTasks,
+        Self::NextSteps,
+    ];
+
+    fn title(self) -> &'static str {
+        match self {
+            Self::Goal => "Final goal",
+            Self::Constraints => "Constraints",
+            Self::WorkCompleted => "Work completed",
+            Self::ActiveContext => "Active context",
+            Self::RemainingTasks => "Remaining tasks",
+            Self::NextSteps => "Next steps",
+        }
+    }
+
+    /// The title of the same section in a summary that pi wrote, where it differs.
+    fn pi_title(self) -> Option<&'static str> {
+        match self {
+            Self::Goal => Some("Goal"),
+            Self::Constraints => Some("Constraints & Preferences"),
+            Self::WorkCompleted => Some("Progress"),
+            Self::ActiveContext => Some("Critical Context"),
+            Self::RemainingTasks | Self::NextSteps => None,
+        }
+    }
+}
 
 impl Sections {
-    /// Fails, naming the sections that are missing.
+    /// Reads the model's reply. The error says why the reply is of no use.
     pub fn parse(reply: &str) -> Result<Self, String> {
-        let (sections, found) = Self::read(reply);
-        let missing: Vec<_> = NAMES
-            .iter()
-            .zip(found)
-            .filter(|(_, found)| !found)
-            .map(|((name, _), _)| *name)
-            .collect();
+        let parsed = ParsedSummary::of(reply);
+        let mut missing = Vec::new();
+        for heading in Heading::ALL {
+            if !parsed.found.contains(&heading) {
+                missing.push(heading.title());
+            }
+        }
         if !missing.is_empty() {
             return Err(format!("it lacks the section(s) {}", missing.join(", ")));
         }
-        if sections.0.iter().all(String::is_empty) {
-            Err("all its sections are empty".into())
-        } else {
-            Ok(sections)
+        let sections = parsed.sections;
+        if Heading::ALL.iter().all(|heading| sections.body(*heading).is_empty()) {
+            return Err("all its sections are empty".into());
         }
+        Ok(sections)
     }
 
-    fn read(summary: &str) -> (Self, [bool; 6]) {
-        let (mut sections, mut found, mut current) = (Self::default(), [false; 6], None);
-        for line in summary.lines() {
-            let (title, rest) = line.split_once(':').unwrap_or((line, ""));
-            let title = title.trim_matches(|c: char| !c.is_alphabetic());
-            let is_heading =
-                line.starts_with('#') || (line.starts_with("**") && rest.trim_matches(['*', ' ']).is_empty());
-            let names = |(own, pi): &(&str, &str)| {
-                title.eq_ignore_ascii_case(own) || (line.starts_with("## ") && !pi.is_empty() && title == *pi)
-            };
-            match (
-                NAMES
-                    .iter()
-                    .position(names)
-                    .filter(|place| is_heading && !found[*place]),
-                current,
-            ) {
-                (Some(place), _) => {
-                    (found[place], current) = (true, Some(place));
-                    sections.0[place] = format!("{}\n", rest.trim_matches(['*', ' ']));
-                }
-                // Code writes that one.
-                _ if is_heading && title.eq_ignore_ascii_case("User requests") => current = None,
-                // The seven sections are the only headings of their level.
-                (None, Some(place)) => {
-                    sections.0[place] += &format!("{}{line}\n", if line.starts_with("## ") { "#" } else { "" })
-                }
-                (None, None) => {}
-            }
-        }
-        for body in &mut sections.0 {
-            let end = TAGS
-                .iter()
-                .filter_map(|tag| body.find(&format!("\n<{tag}>")))
-                .min()
-                .unwrap_or(body.len());
-            let trimmed = body[..end].trim();
-            *body = if trimmed.trim_matches(['-', '.', ' ']).eq_ignore_ascii_case("none") {
-                ""
-            } else {
-                trimmed
-            }
-            .into();
-        }
-        (sections, found)
-    }
-
-    /// Those of the branch's latest compaction.
-    pub fn latest(session: &Session) -> Self {
-        let compaction = session.latest(Kind::Compaction).and_then(|entry| session.read(entry));
-        compaction.map_or_else(Self::default, |Compaction { summary, .. }| Self::of_any_form(&summary))
-    }
-
-    /// A summary of another form counts as work completed.
+    /// Reads a summary that need not have the headings. One that has none of them counts as work completed.
     pub fn of_any_form(summary: &str) -> Self {
-        // The user's requests come first, and may hold anything.
-        let (mut sections, found) = Self::read(&summary[summary.rfind("\n## Final goal\n").unwrap_or(0)..]);
-        if !found.contains(&true) {
-            sections.0[2] = summary.into();
+        // The user's requests come first, and may hold anything, headings too.
+        let start = summary.rfind("\n## Final goal\n").unwrap_or(0);
+        let mut parsed = ParsedSummary::of(&summary[start..]);
+        if parsed.found.is_empty() {
+            parsed.sections.work_completed = summary.into();
         }
-        sections
+        parsed.sections
     }
 
-    /// Keeps the earlier lines of the goal and the constraints, the oldest going first past a twentieth of the window.
-    pub fn over(mut self, earlier: Self, window: u64) -> Self {
-        let lines = |body: &str| {
-            body.lines()
-                .filter(|line| !line.trim().is_empty() && *line != LATER_WINS)
-                .map(String::from)
-                .collect::<Vec<_>>()
-        };
-        let key = |line: &String| {
-            text::squeeze(line.trim_start_matches(['-', '*', ' ']))
-                .trim_end_matches('.')
-                .to_lowercase()
-        };
-        let mut room = window / 20;
-        // Constraints have the first claim on the room.
-        for place in [1, 0] {
-            let (mut seen, mut own) = (HashSet::new(), lines(&self.0[place]));
-            own.retain(|line| seen.insert(key(line)));
-            let share = if place == 1 {
-                room - text::tokens(&earlier.0[0]).min(room / 2)
-            } else {
-                room
-            };
-            let mut spent = 0;
-            // A line that could never fit must not push out all those before it.
-            let fresh = lines(&earlier.0[place]).into_iter().rev();
-            let fresh = fresh.filter(|line| text::tokens(line) < share && seen.insert(key(line)));
-            let mut kept: Vec<_> = fresh
-                .take_while(|line| {
-                    spent += text::tokens(line) + 1;
-                    spent <= share
-                })
-                .collect();
-            room -= spent.min(share);
-            kept.extend((!kept.is_empty() && !own.is_empty()).then(|| LATER_WINS.to_owned()));
-            self.0[place] = kept.into_iter().rev().chain(own).collect::<Vec<_>>().join("\n");
+    pub fn of_latest_compaction(session: &Session) -> Self {
+        if let Some(entry) = session.latest(Kind::Compaction)
+            && let Some(compaction) = session.read::<Compaction>(entry)
+        {
+            return Self::of_any_form(&compaction.summary);
         }
-        self
+        Self::default()
     }
 
-    /// What stands in when the model gives no summary: the previous one, and the newest of what was said since.
-    pub fn without_model(session: &Session, replaces: usize, window: u64) -> Self {
-        const NOTICE: &str =
-            "No summary of the latest work could be made, so details are missing. Look at the files before you go on.";
-        let mut sections = Self::latest(session);
-        let is_report = |message: &Message| {
-            matches!(message, Message::Assistant(_) | Message::BranchSummary(_)) && message.is_sent()
-        };
-        let reports = session.context().items()[..replaces]
-            .iter()
-            .filter(|item| is_report(&item.message));
-        let recent = reports.map(|item| format!("- {}", text::clip(&text::squeeze(&item.message.transcript()), 400)));
-        let lines: Vec<_> = sections.0[2].lines().map(String::from).chain(recent).collect();
-        let mut room = window / 20;
-        let fits = |line: &&String| {
-            room.checked_sub(text::tokens(line) + 1)
-                .inspect(|left| room = *left)
-                .is_some()
-        };
-        let first = lines.len() - lines.iter().rev().take_while(fits).count();
-        sections.0[2] = lines[first..].join("\n");
-        sections.0[3] = format!("{NOTICE}\n{}", sections.0[3].trim_start_matches(NOTICE).trim_start())
-            .trim_end()
-            .into();
-        // `over` puts these back.
-        sections.0[..2].fill(String::new());
-        sections
+    fn body(&self, heading: Heading) -> &str {
+        match heading {
+            Heading::Goal => &self.goal,
+            Heading::Constraints => &self.constraints,
+            Heading::WorkCompleted => &self.work_completed,
+            Heading::ActiveContext => &self.active_context,
+            Heading::RemainingTasks => &self.remaining_tasks,
+            Heading::NextSteps => &self.next_steps,
+        }
+    }
+
+    fn body_mut(&mut self, heading: Heading) -> &mut String {
+        match heading {
+            Heading::Goal => &mut self.goal,
+            Heading::Constraints => &mut self.constraints,
+            Heading::WorkCompleted => &mut self.work_completed,
+            Heading::ActiveContext => &mut self.active_context,
+            Heading::RemainingTasks => &mut self.remaining_tasks,
+            Heading::NextSteps => &mut self.next_steps,
+        }
     }
 }
 
 impl fmt::Display for Sections {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let section = |((name, _), body): (&(&str, &str), &String)| {
-            format!("## {name}\n{}", if body.is_empty() { NONE } else { body })
-        };
-        out.write_str(&NAMES.iter().zip(&self.0).map(section).collect::<Vec<_>>().join("\n\n"))
+        let mut parts = Vec::new();
+        for heading in Heading::ALL {
+            let body = match self.body(heading) {
+                "" => "None.",
+                body => body,
+            };
+            parts.push(format!("## {}\n{body}", heading.title()));
+        }
+        out.write_str(&parts.join("\n\n"))
     }
+}
+
+#[derive(Default)]
+struct ParsedSummary {
+    sections: Sections,
+    /// The headings that the text has. If one comes again, it is an ordinary line.
+    found: Vec<Heading>,
+}
+
+impl ParsedSummary {
+    fn of(summary: &str) -> Self {
+        let mut parsed = Self::default();
+        let mut current = None;
+        for line in summary.lines() {
+            if let Some(title_line) = TitleLine::parse(line) {
+                if let Some(heading) = title_line.heading()
+                    && !parsed.found.contains(&heading)
+                {
+                    parsed.found.push(heading);
+                    parsed.add_line(heading, title_line.rest);
+                    current = Some(heading);
+                    continue;
+                }
+                // Code writes that section, so the model's version is left out.
+                if title_line.title.eq_ignore_ascii_case(requests::TITLE) {
+                    current = None;
+                }
+            }
+            let Some(heading) = current else { continue };
+            if line.starts_with("## ") {
+                // The sections are to be the only headings of their level.
+                parsed.add_line(heading, &format!("#{line}"));
+            } else {
+                parsed.add_line(heading, line);
+            }
+        }
+        for heading in Heading::ALL {
+            let body = parsed.sections.body_mut(heading);
+            *body = trim_body(body).to_owned();
+        }
+        parsed
+    }
+
+    fn add_line(&mut self, heading: Heading, line: &str) {
+        let body = self.sections.body_mut(heading);
+        body.push_str(line);
+        body.push('\n');
+    }
+}
+
+/// A line such as `## Title`, `# 1. Title: text` or `**Title:**`.
+struct TitleLine<'a> {
+    title: &'a str,
+    /// The text after the colon.
+    rest: &'a str,
+    is_second_level: bool,
+}
+
+impl<'a> TitleLine<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let (title, rest) = line.split_once(':').unwrap_or((line, ""));
+        let rest = rest.trim_matches(['*', ' ']);
+        let is_bold_title = line.starts_with("**") && rest.is_empty();
+        if !line.starts_with('#') && !is_bold_title {
+            return None;
+        }
+        Some(Self {
+            title: title.trim_matches(|character: char| !character.is_alphabetic()),
+            rest,
+            is_second_level: line.starts_with("## "),
+        })
+    }
+
+    fn heading(&self) -> Option<Heading> {
+        for heading in Heading::ALL {
+            let has_pi_title = self.is_second_level && heading.pi_title() == Some(self.title);
+            if has_pi_title || self.title.eq_ignore_ascii_case(heading.title()) {
+                return Some(heading);
+            }
+        }
+        None
+    }
+}
+
+/// A section's text without the tagged lists that may follow it. It is empty if it only says "None".
+fn trim_body(mut body: &str) -> &str {
+    for tag in TAGS {
+        if let Some(list_start) = body.find(&format!("\n<{tag}>")) {
+            body = &body[..list_start];
+        }
+    }
+    let body = body.trim();
+    if body.trim_matches(['-', '.', ' ']).eq_ignore_ascii_case("none") {
+        return "";
+    }
+    body
 }

@@ -8,70 +8,82 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use super::Prepared;
-use super::brakes::Brakes;
 use super::budget::Budget;
+use super::circuit_breaker::CircuitBreaker;
+use super::cut::total_tokens;
 use super::sections::Sections;
-use super::summarizer::{Summarizer, question};
+use super::summarizer::{Purpose, Summarizer};
+use super::{Cost, ReadySummary, prompt, requests};
 use crate::agent::Agent;
 use crate::protocol::{Model, Usage, text};
 use crate::providers::Request;
-use crate::session::EntryRef;
 use crate::session::entry::{ContextEdit, Kind};
+use crate::session::{EntryRef, Session};
 
 #[derive(Default)]
 pub(super) struct Speculations {
     current: RefCell<Option<Speculation>>,
-    /// Dropped ones too, which run on until their cost is known.
-    jobs: RefCell<Vec<Job>>,
+    /// The tasks of dropped speculations are here too, since they run on until their cost is known.
+    tasks: RefCell<Vec<SummaryTask>>,
     /// A model whose server could not take a summary and a run at once. It is asked only when a summary is due.
     serial_model: RefCell<Option<Arc<Model>>>,
 }
 
-struct Job {
-    task: JoinHandle<()>,
+struct SummaryTask {
+    handle: JoinHandle<()>,
     cancel: CancellationToken,
 }
 
 struct Speculation {
-    /// It covers everything up to this entry. What follows is the tail that is kept.
-    up_to: Option<EntryRef>,
+    /// The last entry that the summary covers. What follows is the tail that is kept.
+    last_covered: Option<EntryRef>,
     model: Arc<Model>,
     /// Closes without a value if the summary failed.
-    result: oneshot::Receiver<(Sections, Usage)>,
+    result: oneshot::Receiver<BackgroundSummary>,
+}
+
+struct BackgroundSummary {
+    sections: Sections,
+    usage: Usage,
 }
 
 impl Speculation {
-    /// Whether the history that it covers is still the start of the context.
-    fn is_current(&self, agent: &Agent) -> bool {
+    /// Whether the model is still the same, and the history that was summarised is still the start of the context.
+    fn is_valid(&self, agent: &Agent) -> bool {
         let session = agent.session();
-        let edits_covered = |entry| {
-            session
-                .read::<ContextEdit>(entry)
-                .is_some_and(|edit| session.find(&edit.target_id).ok() <= self.up_to)
-        };
-        let spoils = |entry: EntryRef| match session.kind(entry) {
+        let has_same_model = agent.selector.current().model.as_ref() == Some(&self.model);
+        if !has_same_model || !session.is_on_branch(self.last_covered) {
+            return false;
+        }
+        let later = session.between(self.last_covered, session.leaf());
+        !later.iter().any(|entry| self.is_outdated_by(&session, *entry))
+    }
+
+    /// Whether `entry` changes the history that was summarised.
+    fn is_outdated_by(&self, session: &Session, entry: EntryRef) -> bool {
+        match session.kind(entry) {
             Kind::Compaction | Kind::OutputFolding => true,
-            kind => kind == Kind::ContextEdit && edits_covered(entry),
-        };
-        agent.selector.current().model.as_ref() == Some(&self.model)
-            && session.is_on_branch(self.up_to)
-            && !session.between(self.up_to, session.leaf()).into_iter().any(spoils)
+            Kind::ContextEdit => match session.read::<ContextEdit>(entry) {
+                Some(edit) => session.find(&edit.target_id).ok() <= self.last_covered,
+                None => false,
+            },
+            _ => false,
+        }
     }
 }
 
 impl Speculations {
-    /// Does nothing while an earlier one is current, even if that has failed.
-    pub fn start(&self, agent: &Rc<Agent>, budget: &Budget, brakes: &Rc<RefCell<Brakes>>) {
-        let question = question("", None);
+    /// Starts a summary of the whole context. It does nothing while an earlier one is valid, even if that has failed.
+    pub fn start(&self, agent: &Rc<Agent>, budget: &Budget, breaker: &Rc<CircuitBreaker>) {
+        if let Some(current) = &*self.current.borrow()
+            && current.is_valid(agent)
+        {
+            return;
+        }
+        let question = prompt::question("", None);
         let fits = agent.context_tokens() + question.tokens() + budget.output <= budget.window;
-        let has_current = self
-            .current
-            .borrow()
-            .as_ref()
-            .is_some_and(|known| known.is_current(agent));
         let is_serial = *self.serial_model.borrow() == agent.selector.current().model;
-        if !fits || has_current || is_serial || agent.host.spending().limit_reached().is_some() {
+        if !fits || is_serial || agent.host.spending().limit_reached().is_some() {
             return;
         }
         let Ok(request) = agent.prepare_with(usize::MAX, Some(question)) else {
@@ -79,24 +91,26 @@ impl Speculations {
         };
         let (sender, result) = oneshot::channel();
         self.current.replace(Some(Speculation {
-            up_to: agent.session().leaf(),
+            last_covered: agent.session().leaf(),
             model: request.model.clone(),
             result,
         }));
         let cancel = CancellationToken::new();
-        let summary = summarize(agent.clone(), request, brakes.clone(), sender, cancel.clone());
-        let task = tokio::task::spawn_local(summary);
-        let mut jobs = self.jobs.borrow_mut();
-        jobs.retain(|job| !job.task.is_finished());
-        jobs.push(Job { task, cancel });
+        let summary = summarize(agent.clone(), request, breaker.clone(), sender, cancel.clone());
+        let handle = tokio::task::spawn_local(summary);
+        let mut tasks = self.tasks.borrow_mut();
+        tasks.retain(|task| !task.handle.is_finished());
+        tasks.push(SummaryTask { handle, cancel });
     }
 
-    /// Hangs up on every summary that is under way, and says whether there was one.
-    pub fn give_way(&self, agent: &Agent) -> bool {
+    /// Frees the provider for the run by stopping every summary that is under way. Returns whether there was one.
+    pub fn stop_for_run(&self, agent: &Agent) -> bool {
         let mut was_running = false;
-        for job in self.jobs.borrow().iter() {
-            was_running |= !job.task.is_finished() && !job.cancel.is_cancelled();
-            job.cancel.cancel();
+        for task in self.tasks.borrow().iter() {
+            if !task.handle.is_finished() && !task.cancel.is_cancelled() {
+                was_running = true;
+            }
+            task.cancel.cancel();
         }
         if was_running {
             self.serial_model.replace(agent.selector.current().model);
@@ -105,29 +119,36 @@ impl Speculations {
     }
 
     pub fn is_ready(&self, agent: &Agent) -> bool {
-        self.current
-            .borrow()
-            .as_ref()
-            .is_some_and(|known| !known.result.is_empty() && known.is_current(agent))
+        match &*self.current.borrow() {
+            Some(current) => !current.result.is_empty() && current.is_valid(agent),
+            None => false,
+        }
     }
 
     /// The current summary, waited for if need be, unless it would leave the context too full.
-    pub async fn take(&self, agent: &Agent, budget: &Budget, cancel: &CancellationToken) -> Option<Prepared> {
-        let speculation = self.current.take().filter(|known| known.is_current(agent))?;
-        let (sections, usage) = cancel.run_until_cancelled(speculation.result).await?.ok()?;
-        let (prefix, session) = (agent.prefix().tokens, agent.session());
+    pub async fn take(&self, agent: &Agent, budget: &Budget, cancel: &CancellationToken) -> Option<ReadySummary> {
+        let speculation = self.current.take()?;
+        if !speculation.is_valid(agent) {
+            return None;
+        }
+        let received = cancel.run_until_cancelled(speculation.result).await?;
+        let summary = received.ok()?;
+
+        let prefix_tokens = agent.prefix().tokens;
+        let session = agent.session();
         let items = session.context().items();
-        let replaces = items
+        let cut = items
             .iter()
-            .position(|item| item.entry > speculation.up_to && item.message.is_sent())
+            .position(|item| item.entry > speculation.last_covered && item.message.is_sent())
             .unwrap_or(items.len());
-        let tail: u64 = items[replaces..].iter().map(|item| item.tokens).sum();
-        let after = prefix + text::tokens(&sections.to_string()) + budget.window / 10 + tail;
-        (after <= budget.ceiling).then_some(Prepared {
-            sections,
-            replaces,
-            usage,
-            is_paid: true,
+        let summary_tokens = text::tokens(&summary.sections.to_string()) + requests::max_tokens(budget.window);
+        if prefix_tokens + summary_tokens + total_tokens(&items[cut..]) > budget.ceiling {
+            return None;
+        }
+        Some(ReadySummary {
+            sections: summary.sections,
+            cut,
+            cost: Cost::Logged(summary.usage),
         })
     }
 
@@ -137,18 +158,18 @@ impl Speculations {
 
     /// Stops every summary, and waits until each has logged its cost. Later ones can still start.
     pub async fn close(&self) {
-        for job in self.jobs.take() {
-            job.cancel.cancel();
+        for task in self.tasks.take() {
+            task.cancel.cancel();
             // A task that panicked has been reported already.
-            let _ = job.task.await;
+            let _ = task.handle.await;
         }
     }
 }
 
 impl Drop for Speculations {
     fn drop(&mut self) {
-        for job in self.jobs.get_mut() {
-            job.cancel.cancel();
+        for task in self.tasks.get_mut() {
+            task.cancel.cancel();
         }
     }
 }
@@ -156,18 +177,18 @@ impl Drop for Speculations {
 async fn summarize(
     agent: Rc<Agent>,
     request: Request,
-    brakes: Rc<RefCell<Brakes>>,
-    sender: oneshot::Sender<(Sections, Usage)>,
+    breaker: Rc<CircuitBreaker>,
+    sender: oneshot::Sender<BackgroundSummary>,
     cancel: CancellationToken,
 ) {
-    let summarizer = Summarizer::for_compaction(&agent, &cancel, None);
-    let summary = summarizer
-        .ask_while(&request, Sections::parse, || !sender.is_closed())
-        .await;
-    summarizer.log_usage("speculative_compaction");
-    brakes.borrow_mut().observe(&summary);
-    // Nobody listens if it was dropped meanwhile.
-    if let Ok(sections) = summary {
-        let _ = sender.send((sections, summarizer.usage()));
+    let summarizer = Summarizer::new(&agent, Purpose::Speculation, &cancel);
+    let is_wanted = || !sender.is_closed();
+    let result = summarizer.ask_while_wanted(&request, Sections::parse, is_wanted).await;
+    summarizer.log_usage();
+    breaker.record(&result);
+    if let Ok(sections) = result {
+        let usage = summarizer.usage();
+        // Nobody listens if the speculation was dropped meanwhile.
+        let _ = sender.send(BackgroundSummary { sections, usage });
     }
 }

@@ -134,6 +134,7 @@ bodies! {
         /// The leaf that was left.
         pub from_id: Option<String>,
         pub summary: String,
+        /// Whatever the summary's writer wants to keep. See [`Self::requests`] for the keys that others may rely on.
         pub details: Option<Value>,
         pub usage: Option<Usage>,
         /// pi's mark for a summary that its own summariser did not write.
@@ -182,6 +183,22 @@ bodies! {
 
     SessionInfo => pub struct SessionInfo {
         pub name: Option<String>,
+    }
+}
+
+impl BranchSummary {
+    /// The user's messages that this summary stands for, word for word, so that they outlast a compaction.
+    ///
+    /// They are the list `details.requests`. A summary without that list may name a single one as `details.task`.
+    pub fn requests(&self) -> Vec<String> {
+        let Some(details) = &self.details else {
+            return Vec::new();
+        };
+        let values = match details["requests"].as_array() {
+            Some(list) => list.as_slice(),
+            None => std::slice::from_ref(&details["task"]),
+        };
+        values.iter().filter_map(Value::as_str).map(String::from).collect()
     }
 }
 
