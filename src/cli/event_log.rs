@@ -43,7 +43,7 @@ impl EventLog {
         let file = File::options()
             .create(true)
             .append(true)
-            .mode(files::PRIVATE)
+            .mode(files::PRIVATE_MODE)
             .open(path)
             .map_err(|error| Failure::io(path, error))?;
         let log_file = LogFile {

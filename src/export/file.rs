@@ -25,7 +25,7 @@ pub(super) fn save(page: &impl Template, path: &Path) -> Result<(), Failure> {
     }
     let folder = path.parent().unwrap_or(path);
     std::fs::create_dir_all(folder).map_err(|error| Failure::io(path, error))?;
-    files::replace(path, html.as_bytes(), files::PRIVATE).map_err(|error| Failure::io(path, error))
+    files::replace(path, html.as_bytes(), files::PRIVATE_MODE).map_err(|error| Failure::io(path, error))
 }
 
 /// Drops a terminal's codes for colours and links, and spells out the characters that would hide or reorder text.

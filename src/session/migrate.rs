@@ -22,7 +22,7 @@ pub(super) fn to_current(old: Log, header: &mut SessionHeader) -> Result<Log, Fa
         return Ok(new);
     }
     let bytes = new.read(0..new.len()).map_err(failed)?;
-    files::replace(&path, &bytes, files::PRIVATE).map_err(failed)?;
+    files::replace(&path, &bytes, files::PRIVATE_MODE).map_err(failed)?;
     // The old log holds the lock.
     drop(old);
     Log::open(&path)?.ok_or_else(|| ErrorCode::NotFound.because(format!("{} has vanished", path.display())))

@@ -72,7 +72,7 @@ fn create(workspace: &Workspace, path: &Path, args: &Args) -> ToolResult {
     let target = files::real_path(path);
     let failed = |error| format!("{name} was not written: {error}");
     std::fs::create_dir_all(target.parent().unwrap_or(&target)).map_err(failed)?;
-    files::replace(&target, args.content.as_bytes(), files::ORDINARY).map_err(failed)?;
+    files::replace(&target, args.content.as_bytes(), files::DEFAULT_MODE).map_err(failed)?;
     let mut change = describe_change(path, None, args.content.as_bytes());
     change["created"] = true.into();
     Ok(ToolOutput {

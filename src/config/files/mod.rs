@@ -1,0 +1,13 @@
+//! Reading the files that users write, and changing files without ever leaving half of one.
+
+mod links;
+mod modes;
+mod read;
+mod replace;
+mod update;
+
+pub use links::real_path;
+pub use modes::{DEFAULT_MODE, PRIVATE_MODE, create_private_dir};
+pub use read::{Findings, parse_object, read_text, read_text_from};
+pub use replace::replace;
+pub use update::update_object;
