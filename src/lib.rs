@@ -45,4 +45,5 @@ pub use cli::main;
 pub use config::{Environment, Limits, Options, Profile};
 pub use rang_protocol as protocol;
 pub use runtime::Start;
+pub use secrecy::SecretString;
 pub use server::Engine;

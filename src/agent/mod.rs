@@ -190,10 +190,10 @@ fn new_tracker(host: &Host, cwd: &Path, session_file: Option<&Path>) -> ChangeTr
         paths,
         name_prefixes: vec![SPILL_PREFIX],
     };
-    // A ticket asks git what changed.
-    let scope = match host.options.worktree {
-        Some(_) => Scope::NamedFiles,
-        None => Scope::Workspace,
+    let scope = if host.options.no_workspace_scan {
+        Scope::NamedFiles
+    } else {
+        Scope::Workspace
     };
     ChangeTracker::new(cwd, &host.env, scope, exclusions)
 }

@@ -189,7 +189,7 @@ impl Flags {
         }
     }
 
-    /// It reads no file, so `output_schema` is left for the caller to fill in.
+    /// The options that the flags choose. No file is read here, so `output_schema` is left for the caller to fill in.
     pub fn options(&self) -> Options {
         let event_log = match &self.event_log {
             Some(path) => std::path::absolute(path).ok(),
@@ -219,7 +219,10 @@ impl Flags {
             no_templates: self.no_prompt_templates,
             extensions: self.extension.clone(),
             no_extensions: self.no_extensions,
-            worktree: None,
+            project_dir: None,
+            protected_folders: Vec::new(),
+            default_max_retries: None,
+            no_workspace_scan: false,
             skipped_extensions: Vec::new(),
             providers: Object::new(),
             no_mcp: self.no_mcp,

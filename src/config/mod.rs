@@ -19,7 +19,7 @@ pub use environment::Environment;
 pub use files::Findings;
 pub use glob::PathGlob;
 pub use layer::Layer;
-pub use options::{Limits, Options, WorktreeScope};
+pub use options::{Limits, Options};
 use serde_json::json;
 pub use settings::{CompactionSettings, ImageSettings, Profile, Settings, ThinkingBudgets, overlay};
 
@@ -67,11 +67,9 @@ impl Config {
             layers.push(Layer::project(project, findings));
         }
 
-        // Nobody watches a ticket, so it sits out a longer outage.
-        let defaults = if options.worktree.is_some() {
-            json!({"retry": {"maxRetries": 10}})
-        } else {
-            json!({})
+        let defaults = match options.default_max_retries {
+            Some(max_retries) => json!({"retry": {"maxRetries": max_retries}}),
+            None => json!({}),
         };
         let mut packages = Vec::new();
         let mut package_list_problem = None;

@@ -5,25 +5,33 @@ use std::path::{Path, PathBuf};
 use secrecy::SecretString;
 
 use super::Profile;
-use crate::protocol::{Preset, ThinkingLevel};
+use crate::protocol::{Object, Preset, ThinkingLevel};
 
-/// Each field overrides the settings files. The default overrides nothing.
+/// Each field overrides the settings files, unless it says otherwise. The default overrides nothing.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
+    /// The provider in which `model` is looked up.
     pub provider: Option<String>,
     /// An id, `provider/id`, part of either, or `replay:FILE`; `:level` may follow.
     pub model: Option<String>,
-    /// Patterns that narrow `cycle_model`.
+    /// Patterns that narrow the models through which `cycle_model` goes.
     pub model_scope: Vec<String>,
     pub thinking: Option<ThinkingLevel>,
     pub api_key: Option<SecretString>,
-    /// With `model`, a server that no file describes.
+    /// The address of a server that no file describes. It needs `model` too.
     pub base_url: Option<String>,
+    /// The wire format that the server at `base_url` speaks, such as `openai-completions`.
     pub api: Option<String>,
+    /// The model's context window, in tokens.
     pub context_window: Option<u64>,
+    /// More providers, as `models.json` would describe them.
+    pub providers: Object,
+    /// How often a failed request is retried if no settings file sets `retry.maxRetries`.
+    pub default_max_retries: Option<u32>,
 
     /// Keeps sessions in memory only.
     pub no_session: bool,
+    /// The folder for session files.
     pub session_dir: Option<PathBuf>,
 
     /// Names and patterns, or `+name` and `-name` changes to the default tools.
@@ -31,36 +39,44 @@ pub struct Options {
     pub exclude_tools: Vec<String>,
     pub no_builtin_tools: bool,
     pub no_tools: bool,
+    /// Reports only the changes of `edit` and `write`, and does not watch the working folder for those of commands.
+    pub no_workspace_scan: bool,
 
     pub permission_preset: Option<Preset>,
     /// Rules in the form of `--permission`.
     pub permissions: Vec<String>,
+    /// Folders that the model may not change, whatever the permission rules say.
+    pub protected_folders: Vec<PathBuf>,
 
+    /// The folder whose trust, settings and approvals apply. The default is the session's working folder.
+    pub project_dir: Option<PathBuf>,
     /// Overrides the saved trust of every project.
     pub trust: Option<bool>,
+
+    /// Skills to load beside those that are found.
     pub skills: Vec<PathBuf>,
     pub no_skills: bool,
+    /// Prompt templates to load beside those that are found.
     pub templates: Vec<PathBuf>,
     pub no_templates: bool,
+    /// Extensions to start beside those that are found.
     pub extensions: Vec<PathBuf>,
     pub no_extensions: bool,
     /// The extensions that opened this session or one above it, and must not start again inside it.
     pub skipped_extensions: Vec<PathBuf>,
-    /// More providers, as `models.json` would describe them.
-    pub providers: crate::protocol::Object,
     pub no_mcp: bool,
+    /// Leaves instruction files such as `AGENTS.md` out of the system prompt.
     pub no_context_files: bool,
 
-    /// Text, or the path of a file.
+    /// The system prompt, as text or as the path of a file.
     pub system_prompt: Option<String>,
     pub append_system_prompt: Vec<String>,
     pub profile: Option<Profile>,
     /// `+name` and `-name` changes to the profile's blocks.
     pub prompt_blocks: Vec<String>,
 
-    pub worktree: Option<WorktreeScope>,
     pub limits: Limits,
-    /// Where every command and record is also written.
+    /// A file to which every command and record is also written.
     pub event_log: Option<PathBuf>,
     /// The schema for prompts and tasks that bring none of their own.
     pub output_schema: Option<serde_json::Value>,
@@ -68,26 +84,10 @@ pub struct Options {
     pub unattended: bool,
 }
 
-/// For a session that works in a ticket's copy of a project.
-#[derive(Debug, Clone)]
-pub struct WorktreeScope {
-    /// Its trust, settings and approvals apply, since those in the copy are a model's to change.
-    pub project: PathBuf,
-    /// Folders that stay as they are.
-    pub protected: Vec<PathBuf>,
-}
-
 impl Options {
+    /// The project of a session that works in `cwd`.
     pub fn project<'a>(&'a self, cwd: &'a Path) -> &'a Path {
-        self.worktree.as_ref().map_or(cwd, |worktree| &worktree.project)
-    }
-
-    /// The folders that the model may not change, whatever the permission rules say.
-    pub fn protected_folders(&self) -> &[PathBuf] {
-        match &self.worktree {
-            Some(worktree) => &worktree.protected,
-            None => &[],
-        }
+        self.project_dir.as_deref().unwrap_or(cwd)
     }
 }
 
@@ -96,6 +96,6 @@ impl Options {
 pub struct Limits {
     pub turns: Option<u64>,
     pub tokens: Option<u64>,
-    /// US dollars.
+    /// The cost in US dollars.
     pub cost: Option<f64>,
 }

@@ -63,7 +63,7 @@ impl ProjectConfig {
         let models = Models::load(&env, options, findings);
         models.check_patterns(config.model_patterns(options), findings);
         let resources = Resources::load(&env, options, &config, findings);
-        let policy = Policy::load(&env, options, &config, options.protected_folders())?;
+        let policy = Policy::load(&env, options, &config, &options.protected_folders)?;
         Ok(Self {
             env,
             profile: options.profile.unwrap_or(config.settings.profile),

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use super::active::ActiveTicket;
 use super::processes::MARKER_VARIABLE;
-use crate::config::{Options, WorktreeScope};
+use crate::config::Options;
 use crate::host::{Host, Sink};
 use crate::os::git::without_repository_variables;
 
 const READ_ONLY_TOOLS: [&str; 4] = ["read", "grep", "find", "ls"];
+/// Nobody watches a ticket, so it sits out a longer outage than a session does.
+const MAX_RETRIES: u32 = 10;
 
 /// The tools that a worker session gets.
 #[derive(Clone, Copy)]
@@ -34,10 +36,12 @@ pub(super) fn worker_host(ticket: &ActiveTicket, access: ToolAccess, sink: Rc<dy
         protected.push(git_dir.clone());
     }
     let mut options = Options {
-        worktree: Some(WorktreeScope {
-            project: config.project.clone(),
-            protected,
-        }),
+        // The settings in the worktree are a model's to change, so they must not count.
+        project_dir: Some(config.project.clone()),
+        protected_folders: protected,
+        default_max_retries: Some(MAX_RETRIES),
+        // A ticket asks git what changed.
+        no_workspace_scan: true,
         no_session: false,
         session_dir: Some(ticket.folder.join("sessions")),
         output_schema: None,
