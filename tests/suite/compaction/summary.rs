@@ -167,6 +167,35 @@ fn a_summary_that_pi_wrote_is_carried_on() {
 }
 
 #[test]
+fn the_requests_that_a_branch_summary_names_are_quoted() {
+    let cases = [
+        (
+            json!({"requests": ["one", "two"], "task": "label"}),
+            "[ffffffff] one\n\n[ffffffff] two\n\n",
+        ),
+        (json!({"task": "label"}), "[ffffffff] label\n\n"),
+        (json!({"requests": [], "task": "label"}), ""),
+        (json!("details of another shape"), ""),
+    ];
+    for (details, quoted) in cases {
+        let rig = manual_rig();
+        // The abandoned history makes the log large enough to be read on another thread.
+        let file = rig.save_history(&exchanges(40));
+        let entry = json!({
+            "type": "branch_summary", "id": "ffffffff", "parentId": "00000001", "timestamp": "2026-01-01T00:00:01.000Z",
+            "summary": "other work", "details": details,
+        });
+        rig.put(&file, format!("{}{entry}\n", rig.get(&file)));
+        let mut client = rig.resume(&file);
+        client.ask("go");
+        let summary = compact(&mut client);
+        let requests = section(&summary, "User requests");
+        let before_last = &requests[..requests.rfind('[').unwrap()];
+        assert_eq!(before_last, format!("[00000000] ask-000\n\n{quoted}"));
+    }
+}
+
+#[test]
 fn steering_inside_a_task_and_the_end_of_a_long_task_are_quoted() {
     let (rig, gate) = (manual_rig(), Gate::default());
     script(&rig, [], [step(8).behind(&gate)]);
