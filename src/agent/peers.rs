@@ -7,7 +7,7 @@ use crate::host::Emitter;
 use crate::os::process::Owner;
 use crate::tools::PeerTools;
 
-/// It outlasts a change of the session's file, and so the agent too.
+/// The parts that a session keeps when it changes to another file, at which point its agent is replaced.
 #[derive(Clone)]
 pub struct Peers {
     pub events: Rc<Emitter>,

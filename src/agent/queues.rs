@@ -17,7 +17,7 @@ pub struct Queues {
     events: Rc<Emitter>,
     steering: RefCell<VecDeque<Message>>,
     follow_up: RefCell<VecDeque<Message>>,
-    /// These go with the next request if there is one, and are no reason to make one.
+    /// Messages that go with the next request if there is one, and are no reason to make one.
     notes: RefCell<VecDeque<Message>>,
 }
 

@@ -57,10 +57,11 @@ impl Agent {
             if !item.message.is_sent() {
                 continue;
             }
-            let reply = item.message.as_assistant().filter(|_| place >= thinking_from);
+            let reply = item.message.as_assistant();
+            let can_read_thinking = |reply| providers::can_read_thinking(&model, reply);
             turns.push(Turn {
                 message: item.message.clone(),
-                keeps_thinking: reply.is_some_and(|reply| providers::can_read_thinking(&model, reply)),
+                keeps_thinking: place >= thinking_from && reply.is_some_and(can_read_thinking),
                 images_left_out: if blocks_images { usize::MAX } else { 0 },
             });
         }

@@ -92,9 +92,9 @@ impl From<ProviderError> for Ending {
 /// What a run is doing, as far as the commands that arrive meanwhile are concerned.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
-    /// It waits for the model, a tool or a check, which can take any time.
+    /// The run waits for the model, a tool or a check, which can take any time.
     Working,
-    /// It has sent `agent_end` and does its bookkeeping. Then it either settles or works again.
+    /// The run has sent `agent_end` and does its bookkeeping. Then it either settles or works again.
     Finishing,
 }
 

@@ -5,7 +5,7 @@ use super::progress::Details;
 use crate::session::entry::Kind;
 use crate::session::{EntryRef, Session};
 
-/// Its data says whether the anchor is set or cleared.
+/// The type of the custom entry that says whether the anchor is set or cleared.
 const ENTRY_TYPE: &str = "rang.anchor";
 
 pub(super) struct Anchor {

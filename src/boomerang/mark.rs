@@ -4,7 +4,7 @@ use crate::changes::LiveReport;
 use crate::session::entry::Kind;
 use crate::session::{EntryRef, Session};
 
-/// Its data says whether the mark is set or dropped.
+/// The type of the custom entry that says whether the mark is set or dropped.
 const ENTRY_TYPE: &str = "rang.mark";
 
 /// The work since a mark, which the model has asked to have replaced.

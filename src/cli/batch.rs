@@ -1,6 +1,6 @@
 //! `--batch`: runs the commands on stdin one after another, and stops at the first that fails.
 
-use super::console::tell;
+use super::console::print_stderr;
 use super::driver::Driver;
 use super::flags::Flags;
 use super::status::Status;
@@ -23,12 +23,12 @@ async fn run_commands(driver: &mut Driver) -> Status {
         count += 1;
         let status = driver.run(command).await.report();
         if status != Status::Done {
-            tell(&format!("rang: the batch stopped at command {count}"));
+            print_stderr(&format!("rang: the batch stopped at command {count}"));
             return status;
         }
     }
     if driver.has_waiting_ticket() {
-        tell("rang: a ticket waits for an answer or an approval");
+        print_stderr("rang: a ticket waits for an answer or an approval");
         return Status::Waiting;
     }
     Status::Done

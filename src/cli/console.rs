@@ -7,8 +7,8 @@ use crate::protocol::{Failure, text};
 use crate::server::stdio;
 
 /// Writes a line to stderr, without the control characters that a terminal would obey.
-pub(super) fn tell(line: &str) {
-    // With stderr closed there is nobody to tell.
+pub(super) fn print_stderr(line: &str) {
+    // With stderr closed there is nowhere to report that.
     let _ = writeln!(io::stderr(), "{}", text::printable(line));
 }
 

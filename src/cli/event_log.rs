@@ -80,7 +80,10 @@ impl Sink for EventLog {
 
     fn drained(&self) -> LocalBoxFuture<'_, ()> {
         let both = join(self.writer.drained(), self.next.drained());
-        both.map(drop).boxed_local()
+        async {
+            both.await;
+        }
+        .boxed_local()
     }
 
     fn received(&self, request: &Request) {

@@ -1,14 +1,14 @@
 //! How one command of a script went, and the exit status that follows from that.
 
-use super::console::tell;
+use super::console::print_stderr;
 use super::status::Status;
 use crate::protocol::ticket::{Column, TicketCard, TicketState};
 use crate::protocol::{BashResult, ErrorCode, Failure, Settled, json};
 
 pub(super) enum Finished {
-    /// It succeeded without a run.
+    /// The command succeeded without a run.
     Done,
-    /// It started a run, which ended like this.
+    /// The command started a run, which ended like this.
     Settled(Settled),
     Failed(Failure),
 }
@@ -47,7 +47,7 @@ impl Finished {
     /// Says on stderr what went wrong, if anything did.
     pub fn report(&self) -> Status {
         if let Some(problem) = self.problem() {
-            tell(&format!("rang: {problem}"));
+            print_stderr(&format!("rang: {problem}"));
         }
         self.status()
     }

@@ -29,7 +29,7 @@ use std::path::Path;
 
 use args::{Action, Cli, Mode};
 use clap::CommandFactory;
-use console::{print, tell};
+use console::{print, print_stderr};
 use flags::Flags;
 use secrecy::ExposeSecret;
 use status::{Status, bad_usage};
@@ -52,7 +52,7 @@ pub fn main() -> i32 {
     match run_to_completion(cli) {
         Ok(exit_status) => exit_status,
         Err(failure) => {
-            tell(&format!("rang: {failure}"));
+            print_stderr(&format!("rang: {failure}"));
             Status::of_failure(&failure).code()
         }
     }
@@ -122,7 +122,7 @@ async fn run_mode(cli: Cli) -> Result<i32, Failure> {
         return Ok(Status::Done.code());
     }
     if let Some(session_file) = &cli.export {
-        export(&env, session_file, cli.messages.first())?;
+        export(&env, session_file, cli.messages.first().map(String::as_str))?;
         return Ok(Status::Done.code());
     }
     if cli.mode == Some(Mode::Rpc) && cli.has_prompts() {
@@ -138,7 +138,7 @@ async fn run_mode(cli: Cli) -> Result<i32, Failure> {
 }
 
 /// Writes a session as an HTML page, and prints the page's path.
-fn export(env: &Environment, session_file: &Path, output: Option<&String>) -> Result<(), Failure> {
+fn export(env: &Environment, session_file: &Path, output: Option<&str>) -> Result<(), Failure> {
     let mut session = Session::view(&env.resolve(&env.cwd, session_file))?;
     let output = output.map(|path| env.resolve(&env.cwd, path));
     let page = crate::export::write_html(&mut session, output, &env.cwd)?;
@@ -147,7 +147,7 @@ fn export(env: &Environment, session_file: &Path, output: Option<&String>) -> Re
 
 async fn serve_rpc(env: Environment, options: Options, flags: &Flags) -> Result<i32, Failure> {
     if std::io::stdin().is_terminal() {
-        tell(HINT);
+        print_stderr(HINT);
     }
     let commands = stdio::read_commands();
     let (server, output) = serving::start(env, options, flags, |writer| writer).await?;

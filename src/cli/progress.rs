@@ -1,13 +1,13 @@
 //! Shows events as short lines on stderr, for a person who is watching.
 
-use super::console::tell;
+use super::console::print_stderr;
 use crate::protocol::{Event, NoticeLevel, UiRequest, call_headline, text, text_of};
 
 const MAX_CHARS: usize = 100;
 
 pub(super) fn show(event: &Event) {
     if let Some(line) = describe(event) {
-        tell(&line);
+        print_stderr(&line);
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rustix::event::PollFlags;
 
-use super::console::tell;
+use super::console::print_stderr;
 use super::inputs::{StreamCopy, bad_file};
 use super::status::bad_usage;
 use crate::config::{Environment, Findings, ImageSettings, files};
@@ -87,7 +87,7 @@ fn read_piped_input(has_arguments: bool) -> Result<String, Failure> {
     if has_arguments {
         let events = stdio::stdin().wait(PollFlags::IN, Some(STDIN_NOTICE_DELAY));
         if events.is_empty() {
-            tell("rang: waiting for stdin to end. If there is no input, add < /dev/null.");
+            print_stderr("rang: waiting for stdin to end. If there is no input, add < /dev/null.");
         }
     }
     let mut bytes = Vec::new();

@@ -53,7 +53,8 @@ impl Signals {
 impl Listener {
     fn new() -> io::Result<Self> {
         // With a handler, a file-size limit is an error from `write` instead of the end of the process.
-        drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
+        // tokio keeps the handler installed after its stream is dropped.
+        let _file_too_large = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
         Ok(Self {
             terminate: signal(SignalKind::terminate())?,
             interrupt: signal(SignalKind::interrupt())?,

@@ -26,7 +26,7 @@ pub(super) fn capture(cli: &mut Cli) -> Result<Vec<StreamCopy>, Failure> {
     Ok(capture.copies)
 }
 
-/// Its `replace` methods leave alone a value that names no stream.
+/// Reads the streams that flags name. Its `replace` methods leave alone a value that names no stream.
 struct Capture {
     env: Environment,
     stdin_is_taken: bool,

@@ -103,8 +103,11 @@ impl Hooks {
     /// The handlers of one hook, in the order in which they are asked.
     async fn handlers(&self, hook: Hook, cancel: &CancellationToken) -> Result<Vec<Handler>, Blocked> {
         if self.suspended.try_lock().is_err() {
+            // Getting the lock shows that the suspension is over. There is no need to keep it.
             let resumed = cancel.run_until_cancelled(self.suspended.lock()).await;
-            drop(resumed.ok_or("Aborted")?);
+            if resumed.is_none() {
+                return Err("Aborted".into());
+            }
         }
         let mut handlers = self.handlers.borrow().clone();
         handlers.retain(|handler| handler.registration.hook == hook);

@@ -161,7 +161,7 @@ impl Hooks {
     }
 }
 
-/// Those of the first `count` items that the model is sent.
+/// The items that the model is sent, among the first `count` of the context.
 fn context_items(session: &Session, count: usize) -> Vec<ContextItem> {
     let mut items = Vec::new();
     for item in session.context().items().iter().take(count) {

@@ -38,7 +38,7 @@ struct OpenQuestion {
 pub enum PeerKind {
     Client,
     Extension,
-    /// It runs in the sandbox, and may send only commands that stay within that.
+    /// The extension runs in the sandbox, and may send only commands that stay within that.
     ProjectExtension,
 }
 

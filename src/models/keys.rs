@@ -126,11 +126,10 @@ impl Keys {
     }
 
     fn stored_entry(&self, provider: &str) -> Value {
-        let stored = self.stored.borrow();
-        let entry = stored
-            .get(provider)
-            .filter(|_| self.ignored.as_deref() != Some(provider));
-        entry.cloned().unwrap_or_default()
+        if self.ignored.as_deref() == Some(provider) {
+            return Value::Null;
+        }
+        self.stored.borrow().get(provider).cloned().unwrap_or_default()
     }
 
     fn source(&self, provider: &str, configured: &Value) -> Option<Source> {

@@ -10,7 +10,7 @@ use super::remedy::Remedy;
 use super::{Request, Turn};
 use crate::protocol::{Message, Model};
 
-/// It holds for one model, and starts afresh with the next.
+/// The changes that make a server accept requests. They hold for one model, and start afresh with the next.
 #[derive(Default, Clone)]
 pub(super) struct Adjustments {
     model: Option<Arc<Model>>,

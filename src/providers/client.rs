@@ -112,8 +112,12 @@ impl ModelClient {
                     return check_length(&mut draft.message, &adjusted);
                 }
             };
-            let remedy = Remedy::find(&adjusted, &refusal, counts_limit);
-            let Some(remedy) = remedy.filter(|_| trials.len() < MAX_REMEDIES) else {
+            let remedy = if trials.len() < MAX_REMEDIES {
+                Remedy::find(&adjusted, &refusal, counts_limit)
+            } else {
+                None
+            };
+            let Some(remedy) = remedy else {
                 if refusal.fault == Fault::Overflow {
                     self.adjustments.borrow_mut().forget_lower_limit();
                 }

@@ -300,7 +300,7 @@ impl<'a> Draft<'a> {
         self.message.stop_reason = match self.finish.take() {
             Some(Finish::Failed(error)) => return Err(error),
             Some(Finish::Length) => StopReason::Length,
-            _ if has_calls => StopReason::ToolUse,
+            Some(Finish::ToolUse | Finish::Stop) | None if has_calls => StopReason::ToolUse,
             Some(Finish::ToolUse) => {
                 return Err(Fault::Transient.because("The provider announced a tool call, and sent none"));
             }

@@ -122,9 +122,12 @@ impl Encoder {
         self.catch_up(request, &compat);
         let layout = dialect(&request.model).layout(request, &compat);
 
-        let mut size = request.system.len() + (8 << 10);
+        // Generous guesses at the JSON around the messages, so that the body is seldom copied as it grows.
+        const HEAD_BYTES: usize = 8 << 10;
+        const WRAPPER_BYTES: usize = 64;
+        let mut size = request.system.len() + HEAD_BYTES;
         for known in &self.encoded {
-            size += known.piece.json.len() + known.piece.images.len() + 64;
+            size += known.piece.json.len() + known.piece.images.len() + WRAPPER_BYTES;
         }
         let mut body = Vec::with_capacity(size);
         json::write(&mut body, &layout.head);
@@ -160,7 +163,7 @@ impl Encoder {
             };
             push_element(body, wrapper.open.as_bytes());
             for known in group {
-                let marker = layout.marker.filter(|_| marked.contains(&place));
+                let marker = if marked.contains(&place) { layout.marker } else { None };
                 known.piece.write(body, marker);
                 place += 1;
             }

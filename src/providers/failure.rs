@@ -17,7 +17,7 @@ pub enum Fault {
     Overflow,
     Permanent,
     Aborted,
-    /// It was not sent, because the process has spent what it may.
+    /// The request was not sent, because the process has spent what it may.
     Limit,
 }
 
@@ -307,10 +307,14 @@ fn classify(status: Option<u16>, message: &str, names_a_wait: bool) -> Fault {
     if may_be_overflow && matches!(status, None | Some(200 | 400 | 422 | 500)) && describes_overflow(message) {
         return Fault::Overflow;
     }
+    // Groq answers 498 when it has no capacity.
+    if matches!(status, Some(408 | 409 | 423 | 425 | 429 | 498 | 500..)) {
+        return Fault::Transient;
+    }
+    if says(message, POLICY) {
+        return Fault::Permanent;
+    }
     let is_transient = match status {
-        // Groq answers 498 when it has no capacity.
-        Some(408 | 409 | 423 | 425 | 429 | 498 | 500..) => true,
-        _ if says(message, POLICY) => false,
         // Gateways pass on their hosts' troubles under any status.
         Some(400 | 403 | 422) => is_rate_limit || says(message, BUSY),
         Some(_) => false,

@@ -154,8 +154,10 @@ fn allowed_limit(limit: u64, message: &str) -> Option<u64> {
     let mut stated = numbers_in(message);
     stated.retain(|number| (LEAST_STATED_LIMIT..limit).contains(number));
     let is_too_large = says(message, IS_TOO_LARGE);
+    if !is_too_large && says(message, IS_TOO_SMALL) {
+        return None;
+    }
     match stated.into_iter().max() {
-        _ if !is_too_large && says(message, IS_TOO_SMALL) => None,
         Some(bound) if says(message, &["exclusive"]) => Some(bound - 1),
         Some(bound) => Some(bound),
         None => (is_too_large && limit / 2 >= LEAST_USEFUL_OUTPUT).then_some(limit / 2),

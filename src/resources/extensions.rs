@@ -60,7 +60,7 @@ struct Candidate {
     is_of_project: bool,
 }
 
-/// Those of the command line come first, then the user's, then the project's.
+/// The extensions to start. Those of the command line come first, then the user's, then the project's.
 pub(super) fn find(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) -> Vec<Extension> {
     let mut candidates = Vec::new();
     for path in &options.extensions {

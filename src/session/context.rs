@@ -37,7 +37,7 @@ impl Context {
         &self.items
     }
 
-    /// How many items lead that predate a compaction or an edit. Their usage figures and thinking are void.
+    /// How many of the first items predate a compaction or an edit. Their usage figures and thinking no longer hold.
     pub fn rewritten(&self) -> usize {
         self.rewritten
     }
@@ -209,7 +209,7 @@ fn folded(result: &ToolResultMessage) -> Option<String> {
 /// The part of a branch that its latest compaction has not replaced.
 struct ActiveEntries {
     compaction: Option<EntryRef>,
-    /// Those that the compaction kept and those that follow it, oldest first.
+    /// The entries that the compaction kept and those that follow it, oldest first.
     entries: Vec<EntryRef>,
 }
 

@@ -82,8 +82,9 @@ impl SessionFile {
     /// Opens the file that has taken this one's place, as far as the two are the same.
     fn open_replacement(&self, path: &Path) -> io::Result<Self> {
         let mut found = match LogFile::open(path) {
+            Ok(file) => file,
             Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(replaced_by_other_content()),
-            other => other?,
+            Err(error) => return Err(error),
         };
         let shared = self.lines.len().min(found.len());
         for start in (0..shared).step_by(CHUNK_BYTES as usize) {

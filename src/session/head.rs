@@ -25,7 +25,7 @@ impl<'a> Head<'a> {
         Some(Self {
             r#type: fields.r#type?,
             id: fields.id?,
-            parent_id: fields.parent_id.flatten(),
+            parent_id: fields.parent_id,
             subtype: fields.subtype,
         })
     }
@@ -44,8 +44,9 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 struct Fields<'a> {
     r#type: Option<Cow<'a, str>>,
     id: Option<Cow<'a, str>>,
-    /// The inner `None` is a root's null.
-    parent_id: Option<Option<Cow<'a, str>>>,
+    parent_id: Option<Cow<'a, str>>,
+    /// A root's `parentId` is null, so `parent_id` alone does not tell.
+    has_seen_parent_id: bool,
     subtype: Option<Cow<'a, str>>,
     /// Whether the next object to be visited is the entry's `message`.
     inside_message: bool,
@@ -59,7 +60,7 @@ impl Fields<'_> {
             .is_none_or(|name| matches!(name, "message" | "custom"));
         self.r#type.is_some()
             && self.id.is_some()
-            && self.parent_id.is_some()
+            && self.has_seen_parent_id
             && (self.subtype.is_some() || !needs_subtype)
     }
 }
@@ -77,10 +78,15 @@ impl<'a> Visitor<'a> for &mut Fields<'a> {
             match (inside_message, &*key) {
                 (false, "type") => self.r#type = Some(map.next_value::<Text>()?.0),
                 (false, "id") => self.id = Some(map.next_value::<Text>()?.0),
-                (false, "parentId") => self.parent_id = Some(map.next_value::<Option<Text>>()?.map(|id| id.0)),
+                (false, "parentId") => {
+                    self.parent_id = map.next_value::<Option<Text>>()?.map(|id| id.0);
+                    self.has_seen_parent_id = true;
+                }
                 (false, "customType") | (true, "role") => self.subtype = Some(map.next_value::<Text>()?.0),
                 (false, "message") => map.next_value_seed(&mut *self)?,
-                _ => drop(map.next_value::<IgnoredAny>()?),
+                _ => {
+                    map.next_value::<IgnoredAny>()?;
+                }
             }
             if self.are_enough() {
                 return Err(de::Error::custom("the rest is not needed"));

@@ -16,7 +16,7 @@ use crate::protocol::json;
 pub struct EntryRef(u32);
 
 impl EntryRef {
-    /// Its place in the order of appending.
+    /// The entry's place in the order of appending.
     pub fn position(self) -> usize {
         self.0 as usize
     }

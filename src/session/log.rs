@@ -15,6 +15,8 @@ use crate::os::log_file::{LogFile, SyncJob};
 use crate::protocol::{ErrorCode, Failure};
 
 const READ_BYTES: usize = 256 << 10;
+/// The buffer of pending lines shrinks to this after a write, so that one large entry does not hold memory for good.
+const IDLE_BUFFER_BYTES: usize = 16 << 10;
 /// A file that pi wrote has never been synced. From this size on, its sync starts when it is opened, so that the
 /// first run does not have to wait for it.
 const EARLY_SYNC_BYTES: u64 = 4 << 20;
@@ -56,8 +58,9 @@ impl Log {
     /// Opens and locks a file. `None` if there is none.
     pub fn open(path: &Path) -> Result<Option<Self>, Failure> {
         let log = match Self::existing(path, LogFile::open) {
+            Ok(log) => log,
             Err(failure) if failure.code == ErrorCode::NotFound => return Ok(None),
-            other => other?,
+            Err(failure) => return Err(failure),
         };
         if log.len() > EARLY_SYNC_BYTES {
             // A descriptor of its own neither holds the lock nor swallows an error that a later sync must report.
@@ -67,6 +70,7 @@ impl Log {
         Ok(Some(log))
     }
 
+    /// Opens a file for reading, without its lock. What is appended stays in memory.
     pub fn view(path: &Path) -> Result<Self, Failure> {
         let mut log = Self::existing(path, LogFile::view)?;
         log.read_only = true;
@@ -180,8 +184,8 @@ impl Log {
 
     /// Writes the pending lines.
     ///
-    /// If a program that ignores the lock has appended to the file, they come to lie further on than their spans say.
-    /// `shift(from, by)` is then called, even if the write fails.
+    /// If a program that ignores the lock has appended to the file, the pending lines end up further on than their spans
+    /// say. `shift(from, by)` then tells that all from the offset `from` on has moved `by` bytes, even if the write fails.
     pub fn flush(&mut self, shift: impl FnOnce(u64, u64)) -> io::Result<()> {
         let Some(path) = &self.path else { return Ok(()) };
         if self.read_only || (self.pending.is_empty() && !self.log_file().is_some_and(LogFile::needs_sync)) {
@@ -205,7 +209,7 @@ impl Log {
                 shift(own_end, moved_by);
             }
             file.lines.append(pending)?;
-            pending.shrink_to(16 << 10);
+            pending.shrink_to(IDLE_BUFFER_BYTES);
         }
         file.publish(path)?;
         self.reservation = None;
@@ -260,12 +264,15 @@ impl Log {
             let chunk = &mut buffer[..size];
             self.read_into(chunk, chunk_start)?;
             // The last line may lack its line break.
-            let end_of_log = (chunk_start + size as u64 == self.len()).then_some(size);
+            let is_last_chunk = chunk_start + size as u64 == self.len();
+            let end_of_log = if is_last_chunk { Some(size) } else { None };
             let mut line_start = 0;
             for line_end in memchr::memchr_iter(b'\n', chunk).chain(end_of_log) {
                 let line = &chunk[line_start..line_end];
                 if !line.trim_ascii().is_empty() {
-                    visit(line, chunk_start + line_start as u64..chunk_start + line_end as u64);
+                    let start = chunk_start + line_start as u64;
+                    let end = chunk_start + line_end as u64;
+                    visit(line, start..end);
                 }
                 line_start = line_end + 1;
             }

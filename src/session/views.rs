@@ -111,10 +111,15 @@ impl Session {
 
     fn count(&self, entry: EntryRef, totals: &mut Totals) {
         let kind = self.kind(entry);
-        totals.user_messages += u64::from(kind == Kind::User);
-        totals.assistant_messages += u64::from(kind == Kind::Assistant);
-        totals.tool_results += u64::from(kind == Kind::ToolResult);
-        totals.total_messages += u64::from(kind.is_message());
+        match kind {
+            Kind::User => totals.user_messages += 1,
+            Kind::Assistant => totals.assistant_messages += 1,
+            Kind::ToolResult => totals.tool_results += 1,
+            _ => {}
+        }
+        if kind.is_message() {
+            totals.total_messages += 1;
+        }
 
         let usage = match kind {
             Kind::Assistant | Kind::ToolResult => {

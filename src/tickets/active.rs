@@ -45,6 +45,7 @@ pub(super) struct ActiveTicket {
     pub folder: PathBuf,
     journal: Rc<Journal>,
     record: RefCell<TicketRecord>,
+    /// Cancelled once the journal is unlocked. The token serves as a flag that can be awaited.
     released: CancellationToken,
 }
 

@@ -56,7 +56,8 @@ fn rules_for(setup_paths: &[String], plan: Option<&Plan>) -> String {
 }
 
 /// A unit's target file is committed even if a setup command made it first. A copied file never is.
-fn must_be_committed(plan: &Plan, path: &String) -> bool {
-    let is_target = plan.units.iter().any(|unit| unit.target_files.contains(path));
-    is_target && !plan.copy.contains(path)
+fn must_be_committed(plan: &Plan, path: &str) -> bool {
+    let is_in = |paths: &[String]| paths.iter().any(|listed| listed == path);
+    let is_target = plan.units.iter().any(|unit| is_in(&unit.target_files));
+    is_target && !is_in(&plan.copy)
 }

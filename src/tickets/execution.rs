@@ -268,7 +268,7 @@ fn note_text(what_happened: &str, changed_files: &[String]) -> String {
     note.chars().take(MAX_NOTE_CHARS).collect()
 }
 
-/// This blocks.
+/// Waits for the disk, so it belongs off the shared thread.
 fn remove_files(folder: &Path, files: &[String]) -> Result<(), Failure> {
     for file in files {
         let path = folder.join(file);

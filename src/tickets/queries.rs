@@ -26,7 +26,7 @@ struct StoredTicket {
 }
 
 impl StoredTicket {
-    /// This blocks.
+    /// Reads the journal, so it belongs off the shared thread.
     fn load(folder: &Path) -> Result<Self, Failure> {
         let snapshot = journal::read(folder)?;
         let activity = if snapshot.has_writer {
@@ -121,7 +121,7 @@ struct BoardEntry {
     card: TicketCard,
 }
 
-/// This blocks.
+/// Reads every ticket's journal, so it belongs off the shared thread.
 fn load_board_entries(tickets_dir: &Path) -> Vec<Result<BoardEntry, Failure>> {
     // The folder is only made with the repository's first ticket.
     let Ok(folders) = fs::read_dir(tickets_dir) else {

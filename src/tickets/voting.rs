@@ -27,7 +27,7 @@ struct Votes {
 pub(super) struct AnonymousDraft {
     /// The index of the council member who wrote it. The voter is not told.
     pub author: usize,
-    /// Its JSON, without the names of the council's models.
+    /// The draft's JSON, without the names of the council's models.
     pub text: String,
 }
 

@@ -20,7 +20,7 @@ pub(super) struct Worktree<'a> {
     pub path: PathBuf,
     /// Runs git in this worktree.
     pub git: TicketGit,
-    /// Those of the base commit, listed when they are first needed.
+    /// The submodules of the base commit, listed when they are first needed.
     submodules: OnceCell<Vec<Submodule>>,
 }
 

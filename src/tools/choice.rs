@@ -8,7 +8,7 @@ use crate::config::{Config, Options};
 use crate::session::entry::Kind;
 use crate::session::{EntryRef, Session};
 
-/// Its data is a [`ToolChoice`].
+/// The type of the custom entry that stores a [`ToolChoice`].
 const ENTRY_TYPE: &str = "rang.tools";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,7 +25,7 @@ pub(super) enum Change {
 #[serde(default)]
 pub(super) struct ToolChoice {
     pub settings: Vec<Change>,
-    /// These apply after the settings.
+    /// The changes that flags make. They apply after the settings.
     pub flags: Vec<Change>,
 }
 

@@ -24,7 +24,7 @@ const LARGE_PNG_BYTES: usize = 1 << 20;
 
 pub struct Picture {
     pub image: Image,
-    /// Its kind and size, for the model.
+    /// The image's kind and size, for the model.
     pub note: String,
 }
 

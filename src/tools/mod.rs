@@ -88,7 +88,7 @@ pub struct ToolSettings<'a> {
 
 /// All that a tool is given for one call.
 pub struct ToolContext<'a> {
-    /// Its arguments have been normalized.
+    /// The call, with its arguments normalized.
     pub call: &'a ToolCall,
     pub workspace: Workspace,
     /// Makes the shell that this call is allowed to use.

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use tokio_util::sync::CancellationToken;
 
-use super::console::tell;
+use super::console::print_stderr;
 use super::driver::Driver;
 use super::flags::Flags;
 use super::status::Status;
@@ -33,31 +33,31 @@ pub(super) async fn run(flags: &Flags) -> Result<i32, Failure> {
     create_project(&project, &git).await?;
 
     if let Some(model) = &options.model {
-        tell(&format!(
+        print_stderr(&format!(
             "A small project has a failing test, and {model} is asked to fix it."
         ));
     } else {
-        tell(
+        print_stderr(
             "A small project has a failing test. The model's replies are scripted; the server, tools and files are real.",
         );
-        tell("For a real model, run: rang demo --model ID");
+        print_stderr("For a real model, run: rang demo --model ID");
         use_scripted_model(&root, &mut env, &mut options)?;
     }
     env.cwd = project.clone();
     options.session_dir = Some(root.join("sessions"));
 
-    tell(&format!("\n> {PROMPT}\n"));
+    print_stderr(&format!("\n> {PROMPT}\n"));
     let mut driver = Driver::start(env, options, flags, narrate).await?;
     let request = Request::new(Prompt::new(PROMPT));
     let status = driver.run(Ok(request)).await.report();
     let exit_status = driver.finish(status).await;
 
     let diff = git.run(&["diff", "--no-color", "--no-ext-diff"]).await?;
-    tell(&format!("\nThe diff:\n\n{diff}\n"));
+    print_stderr(&format!("\nThe diff:\n\n{diff}\n"));
     if tests_pass(&project) {
-        tell("Run once more, outside the agent, the tests pass.");
+        print_stderr("Run once more, outside the agent, the tests pass.");
     } else {
-        tell("Run once more, outside the agent, the tests still fail.");
+        print_stderr("Run once more, outside the agent, the tests still fail.");
         if exit_status == Status::Done.code() {
             return Ok(Status::Failed.code());
         }
@@ -114,11 +114,11 @@ fn show_handoff(event: &Event) {
     else {
         return;
     };
-    tell("\nThe handoff that replaces those turns:\n");
+    print_stderr("\nThe handoff that replaces those turns:\n");
     for line in handoff.summary.lines() {
-        tell(&format!("  | {line}"));
+        print_stderr(&format!("  | {line}"));
     }
-    tell(&format!(
+    print_stderr(&format!(
         "\nContext: {tokens_before} tokens before the return, {tokens_after} after."
     ));
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::render::Detail;
-use super::console::{print, tell};
+use super::console::{print, print_stderr};
 use super::driver::Driver;
 use super::finished::{Finished, waits_for_person};
 use super::status::{Status, bad_usage};
@@ -69,7 +69,7 @@ fn show_log_line(record: &Record) {
     if let Record::Event { event, .. } = record
         && let Event::TicketLog { ticket_id, line } = event
     {
-        tell(&format!("{ticket_id}  {}", line.text));
+        print_stderr(&format!("{ticket_id}  {}", line.text));
     }
 }
 

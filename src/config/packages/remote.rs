@@ -11,10 +11,14 @@ pub(super) struct Remote {
 impl Remote {
     /// `None` if `source` does not name a repository.
     pub fn parse(source: &str) -> Option<Self> {
-        let spec = match source.strip_prefix("git:") {
-            Some(shorthand) if !shorthand.starts_with("//") => shorthand,
-            _ if source.contains("://") || source.starts_with("git@") => source,
-            _ => return None,
+        let spec = if let Some(shorthand) = source.strip_prefix("git:")
+            && !shorthand.starts_with("//")
+        {
+            shorthand
+        } else if source.contains("://") || source.starts_with("git@") {
+            source
+        } else {
+            return None;
         };
         let host_start = spec.find("://").map_or(0, |at| at + "://".len());
         // An `@` before the path ends a user name, and one in the path starts the ref.

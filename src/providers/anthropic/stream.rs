@@ -54,7 +54,7 @@ pub(super) struct Events {
 struct StreamedBlock {
     /// What the stream calls it.
     index: Option<f64>,
-    /// Its place in the draft. A kind of block that rang does not know has none.
+    /// The block's place in the draft. A kind of block that rang does not know has none.
     place: Option<usize>,
 }
 

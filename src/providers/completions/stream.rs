@@ -112,7 +112,9 @@ impl Chunks {
         if let Some(delta) = choice.delta {
             self.has_streamed = true;
             self.take_delta(delta, draft);
-        } else if let Some(message) = choice.message.filter(|_| !self.has_streamed) {
+        } else if let Some(message) = choice.message
+            && !self.has_streamed
+        {
             self.take_delta(*message, draft);
         }
         let Some(reason) = text_in(&choice.finish_reason) else {
@@ -164,7 +166,11 @@ impl Chunks {
             self.take_refusal(refusal, draft);
         }
         let fragments = items_in(&delta.tool_calls);
-        let old_form = delta.function_call.as_deref().filter(|_| fragments.is_empty());
+        let old_form = if fragments.is_empty() {
+            delta.function_call.as_deref()
+        } else {
+            None
+        };
         for fragment in fragments.iter().chain(old_form) {
             self.text.flush(draft);
             self.calls.push(fragment, draft);

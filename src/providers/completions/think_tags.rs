@@ -64,10 +64,10 @@ impl ThinkTags {
     /// Hands over what was held, since no more text will settle what it is.
     pub fn flush(&mut self, draft: &mut Draft) {
         let held = std::mem::take(&mut self.held);
-        match self.state {
-            State::Thinking(tags) => add_thinking(held, tags, draft),
-            _ if held.trim().is_empty() => {}
-            _ => draft.text(held),
+        if let State::Thinking(tags) = self.state {
+            add_thinking(held, tags, draft);
+        } else if !held.trim().is_empty() {
+            draft.text(held);
         }
     }
 

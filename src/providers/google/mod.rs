@@ -166,7 +166,11 @@ fn encode_reply(reply: &AssistantMessage, source: &Source) -> Vec<Value> {
     let mut parts = Vec::new();
     let mut needs_signed_call = has_newer_calls(source);
     for block in &reply.content {
-        let mut signature = signature_of(block).filter(|_| source.keeps_thinking);
+        let mut signature = if source.keeps_thinking {
+            signature_of(block)
+        } else {
+            None
+        };
         let mut part = match block {
             Block::Text { text, .. } if signature.is_some() || !text.trim().is_empty() => json!({"text": text}),
             Block::Thinking { thinking, .. }

@@ -21,9 +21,11 @@ impl Proxy {
             .as_deref()
             .map(str::trim)
             .filter(|url| !url.is_empty());
-        let for_tls = variable("https_proxy")
-            .or(setting)
-            .filter(|_| target.scheme() == "https");
+        let for_tls = if target.scheme() == "https" {
+            variable("https_proxy").or(setting)
+        } else {
+            None
+        };
         // ALL_PROXY is often a SOCKS proxy that is meant for other programs.
         let for_all = variable("all_proxy").filter(|url| !url.starts_with("socks"));
         let url = for_tls.or(variable("http_proxy")).or(setting).or(for_all)?;

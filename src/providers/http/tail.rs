@@ -54,7 +54,7 @@ impl Tail {
     }
 }
 
-/// It may span many lines.
+/// The JSON value at the start of `text`, which may span many lines.
 fn leading_json(text: &str) -> Option<Value> {
     serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
 }

@@ -146,12 +146,19 @@ fn encode_reply(reply: &AssistantMessage, source: &Source) -> Vec<Value> {
             }
             Block::Text { text, text_signature } if !text.trim().is_empty() => {
                 let is_from_this_api = reply.api == source.model.api;
-                let labels = parse_signature(text_signature.as_deref().filter(|_| is_from_this_api));
+                let signature = if is_from_this_api {
+                    text_signature.as_deref()
+                } else {
+                    None
+                };
+                let labels = parse_signature(signature);
                 let item = encode_text(text, &labels, keeps_ids);
                 // Strict servers want nothing between calls and their results. An item with an id has to stay put.
                 let first_call = items.iter().position(|item: &Value| item["type"] == "function_call");
-                let place = first_call.filter(|_| item.get("id").is_none());
-                items.insert(place.unwrap_or(items.len()), item);
+                match first_call {
+                    Some(place) if item.get("id").is_none() => items.insert(place, item),
+                    _ => items.push(item),
+                }
             }
             Block::ToolCall(call) => items.push(encode_call(call, source, keeps_ids)),
             _ => {}

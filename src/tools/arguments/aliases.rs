@@ -66,10 +66,16 @@ pub(super) fn translate(tool: Builtin, args: &mut Object) {
 /// The key under which the first of `names` that has a value was sent.
 fn find_key<'a>(args: &'a Object, names: &[&str]) -> Option<&'a str> {
     for name in names {
-        let mut given = args.iter().filter(|(_, value)| !value.is_null());
-        let exact = given.clone().find(|(key, _)| key == name);
-        if let Some((key, _)) = exact.or_else(|| given.find(|(key, _)| is_same_name(key, name))) {
+        // The exact spelling wins over one in another case or with other separators.
+        if let Some((key, value)) = args.get_key_value(*name)
+            && !value.is_null()
+        {
             return Some(key);
+        }
+        for (key, value) in args {
+            if !value.is_null() && is_same_name(key, name) {
+                return Some(key);
+            }
         }
     }
     None
@@ -80,8 +86,9 @@ fn take(args: &mut Object, names: &[&str]) -> Option<Value> {
     args.shift_remove(&key)
 }
 
-fn rename(args: &mut Object, arguments: &[&[&str]]) {
-    for names in arguments {
+/// Moves the value of each alias to the first name of its list.
+fn rename(args: &mut Object, alias_lists: &[&[&str]]) {
+    for names in alias_lists {
         let own_name = names[0];
         if find_key(args, names) != Some(own_name)
             && let Some(value) = take(args, names)
@@ -91,7 +98,7 @@ fn rename(args: &mut Object, arguments: &[&[&str]]) {
     }
 }
 
-fn number(args: &Object, names: &[&str]) -> Option<f64> {
+fn number_argument(args: &Object, names: &[&str]) -> Option<f64> {
     to_number(&args[find_key(args, names)?])?.as_f64()
 }
 
@@ -106,18 +113,18 @@ fn translate_view_range(args: &mut Object) {
 }
 
 fn translate_end_line(args: &mut Object) {
-    let first = number(args, OFFSET).unwrap_or(1.0).max(1.0);
-    if let Some(last) = number(args, &["end_line"])
+    let first = number_argument(args, OFFSET).unwrap_or(1.0).max(1.0);
+    if let Some(last) = number_argument(args, &["end_line"])
         && last >= first
-        && number(args, LINE_LIMIT).is_none()
+        && number_argument(args, LINE_LIMIT).is_none()
     {
         args.insert("limit".into(), (last - first + 1.0).into());
     }
 }
 
 fn translate_milliseconds(args: &mut Object) {
-    if let Some(milliseconds) = number(args, &["timeout_ms"])
-        && number(args, TIMEOUT).is_none()
+    if let Some(milliseconds) = number_argument(args, &["timeout_ms"])
+        && number_argument(args, TIMEOUT).is_none()
     {
         args.insert("timeout".into(), (milliseconds / 1000.0).into());
     }

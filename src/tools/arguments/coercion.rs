@@ -61,8 +61,8 @@ impl<'a> Coercion<'a> {
         };
         for (name, property) in properties {
             if !fields.contains_key(name) {
-                let is_respelling = |key: &&String| !properties.contains_key(*key) && is_same_name(key, name);
-                let respelling = fields.keys().find(is_respelling).cloned();
+                let is_respelling = |key: &str| !properties.contains_key(key) && is_same_name(key, name);
+                let respelling = fields.keys().find(|key| is_respelling(key)).cloned();
                 if let Some(value) = respelling.and_then(|key| fields.shift_remove(&key)) {
                     fields.insert(name.clone(), value);
                 }
@@ -129,8 +129,10 @@ fn types_of(schema: &Value) -> Vec<&str> {
 /// Whether `value` has a type that `schema` allows. A schema that names no type allows all.
 fn accepts(schema: &Value, value: &Value) -> bool {
     let types = types_of(schema);
+    if types.is_empty() {
+        return true;
+    }
     match value {
-        _ if types.is_empty() => true,
         Value::Null => types.contains(&"null") || schema["nullable"] == true,
         Value::Bool(_) => types.contains(&"boolean"),
         Value::Number(number) => types.contains(&"number") || (types.contains(&"integer") && !number.is_f64()),

@@ -71,7 +71,7 @@ struct Document<'a> {
 struct Match {
     /// Where it starts in the folded text.
     folded_start: usize,
-    /// Its bytes in the document.
+    /// Where it lies in the document, in bytes.
     span: Range<usize>,
 }
 

@@ -11,9 +11,9 @@ use crate::complete::Suggestion;
 
 struct ClientCommand {
     name: &'static str,
-    /// It starts with the argument, if there is one: `<required>` or `[optional]`.
+    /// The text for the help. It starts with the argument, if there is one: `<required>` or `[optional]`.
     description: &'static str,
-    /// Is given the text after the name.
+    /// Runs the command, given the text after its name.
     run: fn(&mut App, &str),
 }
 

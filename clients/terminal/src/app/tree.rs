@@ -109,7 +109,7 @@ impl App {
         });
     }
 
-    /// Saved or cancelled, the form leads back to the tree.
+    /// Opens a form for the label. Whether it is saved or cancelled, the tree is shown again.
     fn edit_label(&mut self, node: &Node) {
         let input = Field::new(node.label.as_deref().unwrap_or_default(), "Empty for none");
         let submit_id = node.id.clone();

@@ -13,7 +13,7 @@ const EXCERPT_BYTES: usize = 400;
 
 /// An entry that the user can go to.
 pub struct TreeRow {
-    /// Its index in the history.
+    /// The node's index in the history.
     pub node: usize,
     pub label: Vec<Span<'static>>,
 }

@@ -26,7 +26,7 @@ pub struct Transcript {
 }
 
 struct StreamingBlock {
-    /// Its index in the reply, by which deltas name it.
+    /// The block's index in the reply, by which deltas name it.
     content_index: usize,
     item_index: usize,
 }

@@ -12,7 +12,7 @@ use crate::theme::{ACCENT, BAD, GOOD, MUTED, PLAIN, STRONG};
 const DIFF_TIMEOUT: Duration = Duration::from_millis(50);
 
 impl RowWriter {
-    /// Lines that start with `+`, `-` or a space, under git's headers or none.
+    /// Writes a unified diff in colour. It need not have git's headers.
     pub fn diff(&mut self, diff: &str) {
         for line in diff::lines(diff) {
             let style = match line.kind {

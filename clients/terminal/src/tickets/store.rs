@@ -26,7 +26,7 @@ pub struct OpenTicket {
 
 pub struct TicketContent {
     pub ticket: Ticket,
-    /// It is read after the ticket, so it is never older than the hash on the ticket's card.
+    /// The diff is read after the ticket, so it is never older than the hash on the ticket's card.
     pub diff: Result<TicketDiff, String>,
 }
 
