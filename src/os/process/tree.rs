@@ -12,7 +12,7 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 use super::BeforeExec;
-use super::keeper::{self, Report};
+use super::keeper::{self, Program, Report};
 
 /// A process that is stuck in the kernel holds nobody up for longer than this.
 const END_LIMIT: Duration = Duration::from_secs(2);
@@ -35,16 +35,13 @@ impl ProcessTree {
         let (socket, keepers_end) = UnixStream::pair()?;
         socket.set_nonblocking(true)?;
         let (reports, lifeline) = tokio::net::UnixStream::from_std(socket)?.into_split();
-        let prepare = move || {
-            // SAFETY: this runs between fork and exec, and owns the socket.
-            unsafe { keeper::split_off(keepers_end.as_raw_fd())? };
-            if let Some(confine) = &before_exec {
-                confine()?;
-            }
-            Ok(())
-        };
-        // SAFETY: `prepare` makes only system calls, which is safe between fork and exec.
-        unsafe { command.pre_exec(prepare) };
+        // `command` sets up the folder and the pipes. Its child becomes the keeper, which starts the program itself.
+        let program = Program::of(command.as_std())?;
+        command.env_clear();
+        // SAFETY: it runs in the forked child, and owns the socket.
+        let keep = move || unsafe { keeper::run(keepers_end.as_raw_fd(), &program, before_exec.as_ref()) };
+        // SAFETY: the keeper makes only system calls, which is safe after a fork.
+        unsafe { command.pre_exec(keep) };
         let mut keeper = command.spawn()?;
         let tree = Self {
             stdin: keeper.stdin.take(),

@@ -1,13 +1,17 @@
 //! The keeper's means on Linux, where it can be a subreaper.
 
-use std::io;
+use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::os::fd::RawFd;
+use std::{io, ptr};
 
 use rustix::fs::{Mode, OFlags, RawDir};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpid, getppid, waitid};
 
+use super::Exec;
+
+const CHILD_STACK_BYTES: usize = 512 << 10;
 /// Smaller mappings may hold the variables of the C library.
 const MIN_RELEASED_BYTES: usize = 1 << 20;
 /// So many of the latest groups are remembered, so that a group with several orphans gets one signal.
@@ -15,6 +19,46 @@ const REMEMBERED_GROUPS: usize = 64;
 
 pub fn adopt_orphans() -> io::Result<()> {
     Ok(rustix::process::set_child_subreaper(Some(getpid()))?)
+}
+
+/// Runs `exec` in a child that borrows the keeper's memory, as `posix_spawn` does, since a second fork would cost as
+/// much as the first. The keeper is suspended until the child has called exec or has ended.
+///
+/// # Safety
+///
+/// The calling process must have one thread.
+pub unsafe fn start_child(exec: Exec) -> io::Result<Pid> {
+    struct Start<'a> {
+        exec: Exec<'a>,
+        error: Option<io::Error>,
+    }
+
+    extern "C" fn child_main(start: *mut c_void) -> c_int {
+        // SAFETY: the keeper, which owns it, is suspended.
+        let start = unsafe { &mut *start.cast::<Start>() };
+        start.error = (start.exec)().err();
+        1
+    }
+
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    let kind = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_STACK;
+    // SAFETY: it makes a new mapping.
+    let stack = unsafe { libc::mmap(ptr::null_mut(), CHILD_STACK_BYTES, access, kind, -1, 0) };
+    if stack == libc::MAP_FAILED {
+        return Err(io::Error::last_os_error());
+    }
+    let mut start = Start { exec, error: None };
+    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+    // SAFETY: the stack grows down from the end of its mapping, and `start` outlives the child's use of it.
+    let child = unsafe { libc::clone(child_main, stack.add(CHILD_STACK_BYTES), flags, (&raw mut start).cast()) };
+    let Some(child) = Pid::from_raw(child.max(0)) else {
+        return Err(io::Error::last_os_error());
+    };
+    if let Some(error) = start.error {
+        let _ = waitid(WaitId::Pid(child), WaitIdOptions::EXITED);
+        return Err(error);
+    }
+    Ok(child)
 }
 
 pub fn has_unadopted_orphans(_program: Pid) -> bool {
@@ -63,8 +107,6 @@ pub fn for_each_group(_program: Pid, mut visit: impl FnMut(Pid)) {
             && let Some(process) = Pid::from_raw(number)
             && is_child(process)
             && let Ok(group) = rustix::process::getpgid(Some(process))
-            // The program is in the keeper's own group for a moment at its start.
-            && group != getpid()
             && !visited.contains(&Some(group))
         {
             visited.rotate_right(1);

@@ -11,11 +11,14 @@
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod other_unix;
+mod program;
 
+use std::convert::Infallible;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::time::{Duration, Instant};
 use std::{io, mem, ptr};
 
+pub(super) use program::Program;
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, kill_process_group};
 
@@ -23,6 +26,7 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process_group};
 use self::linux as system;
 #[cfg(not(target_os = "linux"))]
 use self::other_unix as system;
+use super::BeforeExec;
 
 /// How long background processes have between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_millis(500);
@@ -58,36 +62,40 @@ impl Report {
     }
 }
 
-/// Makes the calling process a keeper, and returns only in its new child, which leads a session of its own.
+/// Makes the calling process the keeper of `program`. It returns only if the program cannot be started.
 ///
 /// # Safety
 ///
-/// It must be called between fork and exec, with `socket` open.
-pub(super) unsafe fn split_off(socket: RawFd) -> io::Result<()> {
+/// It must be called in a child that has just been forked, with `socket` open.
+pub(super) unsafe fn run(socket: RawFd, program: &Program, before_exec: Option<&BeforeExec>) -> io::Result<()> {
     // What is sent to rang's process group or terminal must not reach the keeper.
     let keeper = rustix::process::setsid()?;
     system::adopt_orphans()?;
     let usual_mask = take_over_signals();
-    // SAFETY: this process has one thread, and both sides go on with system calls alone.
-    let forked = unsafe { libc::fork() };
-    if forked < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    if let Some(program) = Pid::from_raw(forked) {
-        // SAFETY: the keeper never returns to the code that owns the other descriptors.
-        unsafe {
-            libc::dup2(socket, SOCKET);
-            system::close_from(SOCKET + 1);
-            Keeper::new(program).run();
-            libc::_exit(0);
+    let become_program = || -> io::Result<Infallible> {
+        rustix::process::setsid()?;
+        if let Some(confine) = before_exec {
+            confine()?;
         }
+        system::die_with(keeper)?;
+        // SAFETY: the mask is valid, and this process has one thread.
+        unsafe {
+            libc::sigprocmask(libc::SIG_SETMASK, &usual_mask, ptr::null_mut());
+            Err(program.exec())
+        }
+    };
+    // SAFETY: this process has one thread, and never returns to the code that owns the other descriptors.
+    unsafe {
+        let child = system::start_child(&become_program)?;
+        libc::dup2(socket, SOCKET);
+        system::close_from(SOCKET + 1);
+        Keeper::new(child).run();
+        libc::_exit(0)
     }
-    rustix::process::setsid()?;
-    system::die_with(keeper)?;
-    // SAFETY: the mask is valid.
-    unsafe { libc::sigprocmask(libc::SIG_SETMASK, &usual_mask, ptr::null_mut()) };
-    Ok(())
 }
+
+/// Returns only if it fails.
+type Exec<'a> = &'a dyn Fn() -> io::Result<Infallible>;
 
 struct Keeper {
     program: Pid,
