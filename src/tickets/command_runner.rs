@@ -76,6 +76,11 @@ impl<'a> CommandRunner<'a> {
         !self.owner.jobs().is_empty()
     }
 
+    /// Ends what the commands have left running.
+    pub async fn close(&self) {
+        self.owner.close().await;
+    }
+
     /// A command that fails is a result. An error means that it could not run, or was interrupted.
     pub async fn run(&self, command: &str, kind: CommandKind) -> Result<CommandResult, Failure> {
         self.check_not_denied(command).await?;

@@ -38,16 +38,9 @@ pub(super) async fn run_plan(ticket: &Rc<ActiveTicket>) -> Result<(), Failure> {
         runner,
     };
 
-    executor.recover_interrupted_attempt().await?;
-    setup::prepare(ticket, &executor.worktree, &executor.runner, &plan).await?;
-    while ticket.record().state() == TicketState::Running {
-        let next_unit = ticket.record().next_unit();
-        match next_unit {
-            Some(unit) => executor.attempt(&unit).await?,
-            None => executor.run_final_checks(&plan).await?,
-        }
-    }
-    Ok(())
+    let result = executor.run(&plan).await;
+    executor.runner.close().await;
+    result
 }
 
 struct Executor<'a> {
@@ -57,6 +50,19 @@ struct Executor<'a> {
 }
 
 impl Executor<'_> {
+    async fn run(&self, plan: &Plan) -> Result<(), Failure> {
+        self.recover_interrupted_attempt().await?;
+        setup::prepare(self.ticket, &self.worktree, &self.runner, plan).await?;
+        while self.ticket.record().state() == TicketState::Running {
+            let next_unit = self.ticket.record().next_unit();
+            match next_unit {
+                Some(unit) => self.attempt(&unit).await?,
+                None => self.run_final_checks(plan).await?,
+            }
+        }
+        Ok(())
+    }
+
     /// An attempt that the model had finished is checked as it stands. Any other changes are saved and undone.
     async fn recover_interrupted_attempt(&self) -> Result<(), Failure> {
         let Some(unit_id) = self.ticket.record().execution.attempted_unit.clone() else {

@@ -365,3 +365,25 @@ fn a_background_summary_that_is_never_used_counts_against_the_cap() {
     let billed: usize = requests.iter().map(Request::tokens).sum();
     assert_eq!(client.on("ticket_usage", &card)["usage"]["input"], billed);
 }
+
+#[test]
+fn a_server_from_the_setup_ends_when_the_ticket_rests_and_is_started_again() {
+    let rig = repository();
+    work(&rig, |_| text("Done."));
+    let lifeline = Lifeline::new(&rig);
+    let server = format!("{HOLD_LIFELINE}; sleep 600 >/dev/null 2>&1 & echo $! > \"$TMPDIR/server\"");
+    let mut checked = unit("a");
+    checked["verify"] = json!(["grep good a.txt && test -d /proc/$(cat \"$TMPDIR/server\")"]);
+    let mut client = rig.start(&[]);
+    let plan = json!({"units": [checked], "setup": [server]});
+    let card = client.run_plan(plan, json!({"maxAttempts": 1}));
+    assert_blocked(&card, "Unit a failed");
+    lifeline.started();
+    lifeline.died();
+
+    let lifeline = Lifeline::new(&rig);
+    work(&rig, do_well);
+    assert_done(&client.advance("ticket_retry", json!({"ticketId": card["ticketId"]})));
+    lifeline.started();
+    lifeline.died();
+}
