@@ -78,6 +78,16 @@ export class Session {
     return this.#work({ type: "prompt", message });
   }
 
+  /** What the session's commands have left running in the background. */
+  listJobs(): Promise<Reply<"list_jobs">> {
+    return this.call("list_jobs");
+  }
+
+  /** Ends a job, and resolves when its processes are gone. */
+  killJob(jobId: string): Promise<void> {
+    return this.call("kill_job", { jobId });
+  }
+
   /** Gives the model a function as a tool. */
   tool<Args = Record<string, unknown>>(tool: Tool<Args>): Promise<void> {
     this.#on(`tool_request ${tool.name}`, async ({ args }: { args: Args }, signal) => {

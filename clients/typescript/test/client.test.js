@@ -37,6 +37,15 @@ test("a task resolves to its handoff, and a failed one throws", async (t) => {
   assert.equal((await agent.run("More", { check: false })).outcome, "failed");
 });
 
+test("a background command is listed and ended as a job", async (t) => {
+  const { agent } = await start(t, []);
+  await agent.call("bash", { command: "echo up; sleep 600 &" });
+  const { jobs } = await agent.listJobs();
+  assert.equal(readFileSync(jobs[0].logPath, "utf8"), "up\n");
+  await agent.killJob(jobs[0].jobId);
+  assert.deepEqual(await agent.listJobs(), { jobs: [] });
+});
+
 test("an answer can be held to a schema, and a refusal has its code", async (t) => {
   const { agent } = await start(t, ['{"n": 3}']);
   assert.deepEqual((await agent.run("Count", { outputSchema: { type: "object" } })).output, { n: 3 });
