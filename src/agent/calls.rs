@@ -1,5 +1,6 @@
 //! The one road that every tool call takes: normalizing, hooks, permission rules, the tool, and change tracking.
 
+use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -7,16 +8,16 @@ use std::time::{Duration, Instant};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
-use super::{Prefix, Run};
+use super::{Actor, Prefix, Run};
 use crate::changes::Effect;
-use crate::models::REDACTED;
-use crate::os::{off_thread, off_thread_if_large};
-use crate::permissions::{Call, ControlFiles};
+use crate::models::PLACEHOLDERS;
+use crate::os::{nofollow, off_thread, off_thread_if_large};
+use crate::permissions::{Call, Target};
 use crate::protocol::{AssistantMessage, Block, Event, Hook, Message, StopReason, ToolCall, ToolOutput, json, text_of};
 use crate::providers::UNPARSED_ARGUMENTS;
 use crate::tools::effects::{effect_of, outcome_of, subject_of};
 use crate::tools::encoding::Encoding;
-use crate::tools::{self, Builtin, Tool, ToolContext, ToolKind};
+use crate::tools::{self, Builtin, Tool, ToolContext, ToolKind, Workspace};
 
 /// Editors read a file's old text when they see `tool_execution_start`. This lets them get there first.
 const EDITOR_HEAD_START: Duration = Duration::from_millis(4);
@@ -25,6 +26,7 @@ const EDITOR_HEAD_START: Duration = Duration::from_millis(4);
 struct Admitted<'p> {
     tool: &'p dyn Tool,
     effect: Effect,
+    target: Option<Target>,
 }
 
 impl Run<'_> {
@@ -48,6 +50,8 @@ impl Run<'_> {
             tokio::time::sleep(EDITOR_HEAD_START).await;
         }
 
+        self.prepare_project().await;
+
         let mut results = vec![None; calls.len()];
         let mut running = FuturesUnordered::new();
         for (index, call) in calls.into_iter().enumerate() {
@@ -70,6 +74,19 @@ impl Run<'_> {
             agent.log.announce(result);
         }
         results
+    }
+
+    /// Does the look-ups on disk that the calls depend on, on another thread.
+    async fn prepare_project(&self) {
+        let project = self.agent.project();
+        project.policy.prepare().await;
+        if let Some(path) = self.agent.session().path() {
+            project.policy.open_session_file(path);
+        }
+        // The user may have signed in to a registry since the last call.
+        let secrets = project.models.secrets().clone();
+        let env = self.agent.host.env.clone();
+        off_thread(move || secrets.add_user_files(&env)).await;
     }
 
     /// Each result is saved as soon as it exists, so that a kill loses none that had ended.
@@ -104,12 +121,20 @@ impl Run<'_> {
             ToolKind::External => Effect::Unknown,
             ToolKind::Builtin(_) | ToolKind::Internal => effect_of(&subject),
         };
-        Ok(Admitted { tool, effect })
+        let target = subject.target().cloned();
+        Ok(Admitted { tool, effect, target })
     }
 
     pub(super) async fn authorize(&self, call: &ToolCall, subject: &Call<'_>) -> Result<(), String> {
         let project = self.agent.project();
-        self.agent.consent.authorize(&project, call, subject, self.cancel).await
+        self.agent
+            .consent
+            .authorize(&project, call, subject, self.cancel)
+            .await?;
+        if let Call::Runs { .. } = subject {
+            self.cancel.run_until_cancelled(project.policy.prepare_signing()).await;
+        }
+        Ok(())
     }
 
     fn find_tool<'p>(&self, prefix: &'p Prefix, call: &ToolCall, was_cut: bool) -> Result<&'p dyn Tool, String> {
@@ -156,9 +181,9 @@ impl Run<'_> {
 
     async fn execute(&self, admitted: Admitted<'_>, call: &ToolCall) -> ToolOutput {
         let agent = self.agent;
-        let Admitted { tool, effect } = admitted;
-        if self.would_destroy_a_key(&effect, call).await {
-            let refusal = format!("{REDACTED} stands for a key in this file. Use edit, and leave that part alone.");
+        let Admitted { tool, effect, target } = admitted;
+        if let Some(placeholder) = self.placeholder_over_secret(&effect, call).await {
+            let refusal = format!("{placeholder} stands for a key in this file. Use edit, and leave that part alone.");
             return self.refuse(call, &effect, refusal).await;
         }
         let start = agent.changes.before_call(&effect, self.cancel).await;
@@ -172,7 +197,12 @@ impl Run<'_> {
         }
         let has_result_hook = agent.hooks.has(Hook::ToolResult);
         // A result that a hook may still change is not shown bit by bit.
-        let mut output = self.invoke(tool, call, &effect, !has_result_hook).await;
+        let actor = self.actor_on_control_files(call, &effect, target.as_ref());
+        let invocation = self.invoke(tool, call, &effect, target, !has_result_hook);
+        let mut output = match actor {
+            Some(actor) => self.guard_control_files(actor, invocation).await,
+            None => invocation.await,
+        };
 
         let mut outcome = outcome_of(&output);
         if has_result_hook {
@@ -193,12 +223,15 @@ impl Run<'_> {
         output
     }
 
-    async fn invoke(&self, tool: &dyn Tool, call: &ToolCall, effect: &Effect, shows_progress: bool) -> ToolOutput {
+    async fn invoke(
+        &self,
+        tool: &dyn Tool,
+        call: &ToolCall,
+        effect: &Effect,
+        target: Option<Target>,
+        shows_progress: bool,
+    ) -> ToolOutput {
         let agent = self.agent;
-        let control_files = match effect {
-            Effect::Command(command) if command.may_write => agent.project().policy.control_files(),
-            _ => None,
-        };
         let progress = |partial_result| {
             // Each update replaces the last, so a client that is behind can do without this one.
             if shows_progress && !agent.host.sink.is_full() {
@@ -212,14 +245,17 @@ impl Run<'_> {
         };
         let shell = || {
             if Builtin::asks_to_be_unconfined(call) {
-                Ok(agent.shell())
+                Ok(agent.unconfined_shell())
             } else {
                 agent.confined_shell()
             }
         };
         let context = ToolContext {
             call,
-            workspace: agent.workspace(self.cancel),
+            workspace: Workspace {
+                target,
+                ..agent.workspace(self.cancel)
+            },
             shell: &shell,
             log: &agent.log,
             progress: &progress,
@@ -232,11 +268,10 @@ impl Run<'_> {
         if !matches!(effect, Effect::Command(_)) {
             output = self.redact(output).await;
         }
-        self.report_control_changes(control_files, &mut output);
         output
     }
 
-    /// Takes the providers' keys out of a result.
+    /// Takes keys and passwords out of a result.
     async fn redact(&self, mut output: ToolOutput) -> ToolOutput {
         let project = self.agent.project();
         if project.config.settings.expose_provider_keys {
@@ -251,38 +286,42 @@ impl Run<'_> {
         off_thread_if_large(bytes, redact).await
     }
 
-    /// The sandbox cannot keep a command from files inside the workspace, so the user is told instead.
-    pub(super) fn report_control_changes(&self, before: Option<ControlFiles>, output: &mut ToolOutput) {
-        let Some(before) = before else {
-            return;
-        };
-        let Some(now) = self.agent.project().policy.control_files() else {
-            return;
-        };
-        let changed = now.changed_since(&before);
-        if changed.is_empty() {
-            return;
+    /// `None` for a call that cannot change a control file.
+    fn actor_on_control_files(&self, call: &ToolCall, effect: &Effect, target: Option<&Target>) -> Option<Actor> {
+        match effect {
+            Effect::Command(command) if !command.may_write => None,
+            Effect::Command(_) if Builtin::asks_to_be_unconfined(call) => Some(Actor::Unconfined),
+            Effect::Command(_) => Some(Actor::Confined),
+            Effect::Changes(_) if self.agent.project().policy.is_control_file(target?) => Some(Actor::User),
+            _ => None,
         }
-        let names: Vec<_> = changed.iter().map(|path| path.display().to_string()).collect();
-        let notice = format!(
-            "A command changed {}, which git or rang will obey outside the sandbox",
-            names.join(", ")
-        );
-        self.agent.events.warn_user(&notice);
-        let note = format!("[{notice}. The user has been told.]");
-        output.content.push(Block::text(note));
+    }
+
+    /// Runs `work`, and adds to its output what has become of the control files.
+    pub(super) async fn guard_control_files(&self, actor: Actor, work: impl Future<Output = ToolOutput>) -> ToolOutput {
+        let project = self.agent.project();
+        let guard = &self.agent.control_guard;
+        let (mut output, notices) = guard.watch(&project.policy, actor, work).await;
+        output.content.extend(notices.into_iter().map(Block::text));
+        output
     }
 
     /// A model that read a file with a key in it saw a placeholder, and writing that back would destroy the key.
-    async fn would_destroy_a_key(&self, effect: &Effect, call: &ToolCall) -> bool {
+    async fn placeholder_over_secret(&self, effect: &Effect, call: &ToolCall) -> Option<&'static str> {
         let Effect::Changes(path) = effect else {
-            return false;
+            return None;
         };
-        if !json::to_string(&call.arguments).contains(REDACTED) || !path.is_file() {
-            return false;
-        }
+        let arguments = json::to_string(&call.arguments);
+        let placeholder = PLACEHOLDERS
+            .into_iter()
+            .find(|placeholder| arguments.contains(placeholder))?;
         let text = read_decoded(path.clone()).await;
-        self.agent.project().models.secrets().occur_in(&text)
+        self.agent
+            .project()
+            .models
+            .secrets()
+            .occur_in(&text)
+            .then_some(placeholder)
     }
 }
 
@@ -308,7 +347,10 @@ fn changes_a_file(prefix: &Prefix, call: &ToolCall) -> bool {
 /// The text of a file, whatever its byte order mark. Empty if it cannot be read.
 async fn read_decoded(path: PathBuf) -> Vec<u8> {
     let read = move || {
-        let bytes = std::fs::read(path).unwrap_or_default();
+        let mut bytes = Vec::new();
+        if let Ok(mut file) = nofollow::open(&path) {
+            let _ = file.read_to_end(&mut bytes);
+        }
         Encoding::of(&bytes).decode(&bytes).unwrap_or_default().into_owned()
     };
     off_thread(read).await

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::{Phase, Run};
+use super::{Actor, Phase, Run};
 use crate::changes::Effect;
 use crate::permissions::Call;
 use crate::permissions::bash_syntax::Script;
@@ -29,15 +29,14 @@ impl Run<'_> {
         };
         let permission = self.authorize(&call, &subject).await;
         let start = agent.changes.before_call(&effect, self.cancel).await;
-        let control_files = agent.project().policy.control_files();
-        let mut output = match permission {
-            Ok(()) => match self.run_confined(command, timeout).await {
-                Ok(output) => output,
-                Err(error) => ToolOutput::error(error.to_string()),
-            },
+        let run = async {
+            let result = self.run_confined(command, timeout).await;
+            result.unwrap_or_else(|error| ToolOutput::error(error.to_string()))
+        };
+        let output = match permission {
+            Ok(()) => self.guard_control_files(Actor::Confined, run).await,
             Err(refusal) => ToolOutput::error(refusal),
         };
-        self.report_control_changes(control_files, &mut output);
         let outcome = outcome_of(&output);
         agent
             .changes

@@ -64,13 +64,20 @@ impl Consent {
         needs: Vec<Need>,
         cancel: &CancellationToken,
     ) -> Result<(), String> {
+        let client = &self.events.host.client;
+        if client.is_away.get() {
+            return Err(self.deny_unasked(&needs, "the user did not answer an earlier question"));
+        }
         let timeout_ms = project.config.settings.permission_timeout().as_millis() as u64;
         let answer = match self.events.ask_user(question(call, &needs, timeout_ms), cancel).await {
             Ok(answer) if answer.cancelled == Some(true) => None,
             Ok(answer) => answer.value,
             Err(AskError::Aborted) => return Err("The call was aborted before it ran".into()),
             Err(AskError::Gone) => return Err(self.deny_unasked(&needs, "nobody can be asked")),
-            Err(_) => return Err(self.deny_unasked(&needs, "the user did not answer")),
+            Err(error) => {
+                client.is_away.set(matches!(error, AskError::TimedOut(_)));
+                return Err(self.deny_unasked(&needs, "the user did not answer"));
+            }
         };
         let mut denial = "Permission denied by the user.".to_owned();
         match answer.as_deref() {
@@ -108,7 +115,9 @@ impl Consent {
         let notice = format!("Denied {wanted}, as {why}. To allow it, start rang with {flag}");
         self.events.host.warn(&notice);
         self.events.notify(NoticeLevel::Warning, &notice);
-        format!("Permission denied: {wanted} needs the user's consent, and {why}. Go on without it, and say so.")
+        format!(
+            "Permission denied: {wanted} needs the user's consent, and {why}. Go on without it, and say so. The user can allow it with {flag}"
+        )
     }
 }
 
@@ -149,7 +158,7 @@ fn describe(needs: &[Need]) -> String {
         let pattern = &need.pattern;
         phrases.push(match need.permission.as_str() {
             "external_directory" => format!("a write outside the workspace, to {pattern}"),
-            "control_file" => format!("a write to {pattern}, which git or rang will obey"),
+            "control_file" => format!("a write to {pattern}, which git, a shell or rang will obey"),
             "unconfined" => format!("running outside the sandbox: {pattern}"),
             tool if pattern == "*" => format!("the tool {tool}"),
             permission => format!("{permission}: {pattern}"),

@@ -6,6 +6,7 @@
 mod calls;
 mod check;
 mod consent;
+mod control_guard;
 mod finish;
 mod output_schema;
 mod peers;
@@ -23,6 +24,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use consent::Consent;
+pub use control_guard::Actor;
+use control_guard::ControlGuard;
 pub use output_schema::OutputSchema;
 pub use peers::Peers;
 pub use prompt::Prefix;
@@ -55,6 +58,7 @@ pub struct Agent {
     pub queues: Queues,
     pub selector: Selector,
     pub changes: ChangeTracker,
+    pub control_guard: Rc<ControlGuard>,
     pub retry_timer: RetryTimer,
     pub switches: Cell<Switches>,
     /// Entries that a task will return to. The provider is asked to keep them cached.
@@ -76,6 +80,7 @@ impl Agent {
             queues: Queues::new(events.clone()),
             selector: Selector::new(selection, events.clone()),
             changes: new_tracker(&host, &project.config.cwd, session.path()),
+            control_guard: peers.control_guard.clone(),
             retry_timer: RetryTimer::default(),
             switches: Cell::new(host.switches_for(&project.config)),
             pins: Cell::default(),
@@ -165,11 +170,19 @@ impl Agent {
             model_sees_images: !images.block_images && model.is_some_and(|model| model.sees_images()),
             cancel: cancel.clone(),
             may_search: project.policy.read_filter(),
+            target: None,
         }
     }
 
     pub fn shell(&self) -> Shell {
         self.project().shell(&self.shell_variables(), &self.owner)
+    }
+
+    /// For a command of the model's that may leave the sandbox.
+    pub fn unconfined_shell(&self) -> Shell {
+        let mut shell = self.shell();
+        self.project().withhold_tokens(&mut shell);
+        shell
     }
 
     pub fn confined_shell(&self) -> io::Result<Shell> {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::ControlGuard;
 use crate::hooks::Hooks;
 use crate::host::Emitter;
 use crate::os::process::Owner;
@@ -15,14 +16,17 @@ pub struct Peers {
     pub tools: Rc<PeerTools>,
     /// Holds the session's jobs, and the files with its commands' output.
     pub owner: Rc<Owner>,
+    pub control_guard: Rc<ControlGuard>,
 }
 
 impl Peers {
     pub fn new(events: Rc<Emitter>) -> Self {
+        let owner = Rc::new(Owner::new(events.host.env.temp_dir()));
         Self {
             hooks: Rc::new(Hooks::new(events.clone())),
             tools: Rc::default(),
-            owner: Rc::new(Owner::new(events.host.env.temp_dir())),
+            control_guard: Rc::new(ControlGuard::new(events.clone(), owner.clone())),
+            owner,
             events,
         }
     }

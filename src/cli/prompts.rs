@@ -118,7 +118,8 @@ fn read_attachment(env: &Environment, path: &Path) -> Result<Attachment, Failure
     };
     let mut image_problem = None;
     if file.is_file() {
-        match image::from_file(file, ImageSettings::default()) {
+        let opened = std::fs::File::open(file).map_err(|error| Failure::io(file, error))?;
+        match image::from_file(&opened, ImageSettings::default()) {
             Ok(Some(picture)) => {
                 return Ok(Attachment {
                     text: picture.note,

@@ -6,6 +6,8 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use crate::protocol::text;
+
 #[derive(Clone)]
 pub struct Environment {
     pub vars: Arc<BTreeMap<OsString, OsString>>,
@@ -48,6 +50,24 @@ impl Environment {
     /// Where rang keeps what pi does not know of.
     pub fn state_dir(&self) -> PathBuf {
         self.agent_dir.join("rang")
+    }
+
+    /// The folder with a repository's tickets. It is in the agent folder, where no model can forge an approval.
+    pub fn tickets_dir(&self, repository: &Path) -> PathBuf {
+        let repository_hash = text::fingerprint(&[&repository.to_string_lossy()]);
+        self.state_dir().join(format!("tickets/{repository_hash:016x}"))
+    }
+
+    /// The folder that `variable` names, or else `usual` in the home folder.
+    pub fn folder(&self, variable: &str, usual: &str) -> PathBuf {
+        match self.var(variable) {
+            Some(moved) => self.resolve(&self.cwd, moved),
+            None => self.home.join(usual),
+        }
+    }
+
+    pub fn config_home(&self) -> PathBuf {
+        self.folder("XDG_CONFIG_HOME", ".config")
     }
 
     pub fn temp_dir(&self) -> PathBuf {

@@ -48,11 +48,13 @@ pub struct Settings {
 }
 
 #[derive(Debug, Clone, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct SandboxSettings {
     /// Off is like having none: bash asks.
     pub enabled: bool,
     pub writable: Vec<String>,
+    /// The variables that commands get although they hold a token.
+    pub pass_env: Vec<String>,
 }
 
 impl Default for SandboxSettings {
@@ -60,6 +62,7 @@ impl Default for SandboxSettings {
         Self {
             enabled: true,
             writable: Vec::new(),
+            pass_env: Vec::new(),
         }
     }
 }
@@ -221,7 +224,7 @@ impl Settings {
     /// How long a permission question waits before the answer is no.
     pub fn permission_timeout(&self) -> Duration {
         const WEEK: f64 = 604_800.0;
-        let seconds = self.permission_timeout_seconds.unwrap_or(600.0);
+        let seconds = self.permission_timeout_seconds.unwrap_or(120.0);
         Duration::from_secs_f64(seconds.clamp(0.0, WEEK))
     }
 

@@ -10,7 +10,7 @@ mod reload_tool;
 
 use std::cell::RefCell;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -23,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 use crate::agent::{Agent, Peers};
 use crate::host::{Peer, PeerKind};
 use crate::os::off_thread;
-use crate::resources::Extension;
+use crate::resources::{BrokenExtension, Extension};
 
 const TAMPERED: &str = "it changed in a place that the model can write to, so it runs as a project's extension until \
                         the client sends reload";
@@ -33,6 +33,15 @@ pub struct Extensions {
     peers: Peers,
     pub commands: PeerCommands,
     running: RefCell<Vec<Process>>,
+    /// The extensions that were there when the client last had them started. Any of them may be a guard.
+    expected: RefCell<Vec<PathBuf>>,
+}
+
+/// Who has asked for the extensions to be started.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StartedBy {
+    Client,
+    Model,
 }
 
 impl Extensions {
@@ -41,21 +50,32 @@ impl Extensions {
             peers,
             commands: PeerCommands::default(),
             running: RefCell::default(),
+            expected: RefCell::default(),
         }
     }
 
     /// Whether a restart would stop or start anything.
     pub fn need_restart(&self, agent: &Agent) -> bool {
-        !self.running.borrow().is_empty() || !agent.project().resources.extensions.is_empty()
+        let had_some = !self.running.borrow().is_empty() || !self.expected.borrow().is_empty();
+        let resources = &agent.project().resources;
+        had_some || !resources.extensions.is_empty() || !resources.broken_extensions.is_empty()
     }
 
     /// Stops those that run, and starts those that the project has now. Returns what went wrong, once all are ready.
-    pub async fn restart(&self, agent: &Agent, cancel: &CancellationToken) -> Vec<String> {
+    pub async fn restart(&self, agent: &Agent, by: StartedBy, cancel: &CancellationToken) -> Vec<String> {
         let _suspended = self.peers.hooks.suspend().await;
         let stopped = self.stop().await;
         let mut problems = Vec::new();
+        let project = agent.project();
+        let extensions = &project.resources.extensions;
+        let mut failed = project.resources.broken_extensions.clone();
+        if by == StartedBy::Client {
+            let mut paths: Vec<_> = extensions.iter().map(|extension| extension.path.clone()).collect();
+            paths.extend(failed.iter().map(|broken| broken.path.clone()));
+            self.expected.replace(paths);
+        }
         // One at a time, so that their hooks and tools come in the same order on every start.
-        for extension in &agent.project().resources.extensions {
+        for extension in extensions {
             let name = extension.path.to_string_lossy();
             let mut report = |problem: String| {
                 problems.push(format!("{name}: {problem}"));
@@ -69,9 +89,14 @@ impl Extensions {
                 report(TAMPERED.into());
             }
             if let Err(problem) = self.start(agent, extension, kind, cancel).await {
-                report(problem);
+                report(problem.clone());
+                let path = extension.path.clone();
+                failed.push(BrokenExtension { path, problem });
             }
         }
+        // One that the model has just written guards nothing yet, and the model needs tools to repair it.
+        failed.retain(|broken| self.expected.borrow().contains(&broken.path));
+        self.peers.hooks.block_tool_calls(failed.first().map(explain_block));
         for peer in &stopped {
             self.peers.hooks.remove_those_of(peer);
         }
@@ -88,7 +113,8 @@ impl Extensions {
         let process = Process::start(agent, extension, kind)?;
         let ready = process.ready();
         self.running.borrow_mut().push(process);
-        cancel.run_until_cancelled(ready).await.unwrap_or(Ok(()))
+        let outcome = cancel.run_until_cancelled(ready).await;
+        outcome.unwrap_or_else(|| Err("its start was interrupted".into()))
     }
 
     /// Returns whose processes they were. Their hooks stay, and block what they guard.
@@ -103,6 +129,14 @@ impl Extensions {
         join_all(running.into_iter().map(Process::stop)).await;
         stopped
     }
+}
+
+fn explain_block(BrokenExtension { path, problem }: &BrokenExtension) -> String {
+    format!(
+        "Blocked, because the extension {} may be a guard, and failed before it was ready: {problem}\n\
+         No tool works until the user repairs or removes it and sends reload, or starts rang with --no-extensions.",
+        path.display()
+    )
 }
 
 /// Whether code from the sandbox may have got into an extension that would run outside it.

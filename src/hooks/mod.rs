@@ -23,6 +23,7 @@ pub type Blocked = String;
 pub struct Hooks {
     events: Rc<Emitter>,
     handlers: RefCell<Vec<Handler>>,
+    tool_call_block: RefCell<Option<Blocked>>,
     suspended: Mutex<()>,
 }
 
@@ -65,6 +66,7 @@ impl Hooks {
         Self {
             events,
             handlers: RefCell::default(),
+            tool_call_block: RefCell::default(),
             suspended: Mutex::default(),
         }
     }
@@ -80,6 +82,12 @@ impl Hooks {
     pub fn remove_those_of(&self, peer: &Rc<Peer>) {
         let mut handlers = self.handlers.borrow_mut();
         handlers.retain(|handler| !Rc::ptr_eq(&handler.peer, peer));
+    }
+
+    /// Blocks every tool call for this reason, or with `None` lifts the block. It stands in for the hooks that an
+    /// extension might have registered, had it got ready.
+    pub fn block_tool_calls(&self, reason: Option<Blocked>) {
+        self.tool_call_block.replace(reason);
     }
 
     pub fn has(&self, hook: Hook) -> bool {

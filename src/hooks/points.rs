@@ -73,7 +73,11 @@ impl Hooks {
         log: &Recorder,
         cancel: &CancellationToken,
     ) -> Result<(), Blocked> {
-        for handler in self.handlers(Hook::ToolCall, cancel).await? {
+        let handlers = self.handlers(Hook::ToolCall, cancel).await?;
+        if let Some(reason) = self.tool_call_block.borrow().clone() {
+            return Err(reason);
+        }
+        for handler in handlers {
             if !handler.wants_tool(&call.name) {
                 continue;
             }

@@ -1,6 +1,6 @@
 //! Somebody at the other end of the protocol, who can be asked things.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -23,6 +23,8 @@ pub struct Peer {
     pub sink: Rc<dyn Sink>,
     /// Cancelled once no answer can come from it any more.
     pub gone: CancellationToken,
+    /// Set when a permission question has gone unanswered, until the peer's next line.
+    pub is_away: Cell<bool>,
     /// Each peer has its own, so none can answer what another was asked.
     open_questions: RefCell<HashMap<String, OpenQuestion>>,
 }
@@ -64,6 +66,7 @@ impl Peer {
             ready: CancellationToken::new(),
             sink,
             gone: CancellationToken::new(),
+            is_away: Cell::default(),
             open_questions: RefCell::default(),
         }
     }
@@ -119,6 +122,7 @@ impl Peer {
 
     /// Deals with a bad line of this peer's, or with its answer to a question. Anything else is a command to route.
     pub fn take_answer(&self, input: Input) -> Option<Request> {
+        self.is_away.set(false);
         let request = match input {
             Ok(request) => request,
             Err(refusal) => {

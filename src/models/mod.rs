@@ -2,6 +2,7 @@
 
 mod api;
 mod catalogue;
+mod credentials;
 mod definition;
 mod keys;
 mod search;
@@ -12,12 +13,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use api::Api;
+pub use credentials::is_account_token;
 pub use definition::check_provider;
 use definition::{Definition, define, listed_models, with_provider_settings};
 pub use keys::Credentials;
 use keys::Keys;
 pub use search::Choice;
-pub use secrets::{REDACTED, Secrets};
+pub use secrets::{PLACEHOLDERS, Secrets};
 use serde_json::{Value, json};
 
 use crate::config::{Environment, Findings, Options, Settings, overlay};

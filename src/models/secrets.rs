@@ -1,9 +1,11 @@
-//! Keeps the providers' keys out of commands, tool output and error messages.
+//! Keeps the providers' keys and the user's other credentials out of tool output and error messages.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::path::Path;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use memchr::memmem;
 use secrecy::{ExposeSecret, SecretString};
@@ -12,31 +14,69 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::catalogue;
+use super::credentials::{self, Credential};
 use super::template::{Part, parts};
 use crate::config::Environment;
-use crate::protocol::{Object, json};
+use crate::protocol::Object;
 
-/// Stands for a key in tool output and error messages.
-pub const REDACTED: &str = "[provider key redacted]";
+const KEY_REDACTED: &str = "[provider key redacted]";
+const SECRET_REDACTED: &str = "[secret redacted]";
+/// What stands for a secret in tool output and error messages.
+pub const PLACEHOLDERS: [&str; 2] = [KEY_REDACTED, SECRET_REDACTED];
 /// Shorter values are placeholders such as `ollama`, and ordinary text may hold them.
 const MIN_SECRET_BYTES: usize = 12;
 
 /// What key commands have printed. It is still a secret after a reload, and in the next session.
 static PRINTED: LazyLock<Secrets> = LazyLock::new(Secrets::default);
 
-/// Every provider key that this process could use.
+/// Every provider key that this process could use, and every password and token that commands could come upon.
 #[derive(Default)]
 pub struct Secrets {
-    /// The variables that are set and hold a key.
+    /// The variables that are set and hold a provider's key.
     variables: Mutex<Vec<String>>,
-    values: Mutex<Vec<SecretString>>,
+    /// The longest comes first, since it may hold a shorter one.
+    redactions: Mutex<Arc<Vec<Redaction>>>,
+}
+
+#[derive(Clone)]
+struct Redaction {
+    text: SecretString,
+    replacement: String,
+}
+
+impl Redaction {
+    fn bytes(&self) -> &[u8] {
+        self.text.expose_secret().as_bytes()
+    }
+
+    fn is_of_provider_key(&self) -> bool {
+        self.replacement == KEY_REDACTED
+    }
+
+    fn occurs_in(&self, bytes: &[u8]) -> bool {
+        memmem::find(bytes, self.bytes()).is_some()
+    }
+
+    fn apply(&self, bytes: &mut Vec<u8>) {
+        let mut redacted = Vec::new();
+        let mut done = 0;
+        for at in memmem::find_iter(bytes, self.bytes()) {
+            redacted.extend_from_slice(&bytes[done..at]);
+            redacted.extend_from_slice(self.replacement.as_bytes());
+            done = at + self.bytes().len();
+        }
+        if done > 0 {
+            redacted.extend_from_slice(&bytes[done..]);
+            *bytes = redacted;
+        }
+    }
 }
 
 impl Secrets {
     pub(super) fn collect(env: &Environment, configured: &Object, flag: Option<&SecretString>) -> Self {
         let secrets = Self {
             variables: Mutex::default(),
-            values: Mutex::new(PRINTED.values()),
+            redactions: Mutex::new(PRINTED.redactions()),
         };
         for name in catalogue::all_key_variables() {
             secrets.add_variable(env, name);
@@ -47,7 +87,27 @@ impl Secrets {
         if let Some(key) = flag {
             secrets.add_value(key.expose_secret());
         }
+        secrets.add_credentials(credentials::in_variables(env));
         secrets
+    }
+
+    /// Adds the passwords and tokens in the settings of the user's build tools. This blocks.
+    pub fn add_user_files(&self, env: &Environment) {
+        self.add_credentials(credentials::in_user_files(env));
+    }
+
+    /// Adds those in files such as `.env`. This blocks.
+    pub fn add_project_files(&self, cwd: &Path) {
+        self.add_credentials(credentials::in_project_files(cwd));
+    }
+
+    fn add_credentials(&self, found: Vec<Credential>) {
+        for Credential { before, value, after } in found {
+            self.add(Redaction {
+                text: format!("{before}{value}{after}").into(),
+                replacement: format!("{before}{SECRET_REDACTED}{after}"),
+            });
+        }
     }
 
     /// Adds `apiKey` and the headers whose names suggest a credential, of a provider or of one of its models.
@@ -114,50 +174,69 @@ impl Secrets {
         PRINTED.add_value(value);
     }
 
-    /// A copy, so that no thread holds the lock while it searches a long text.
-    fn values(&self) -> Vec<SecretString> {
-        lock(&self.values).clone()
+    /// A shared copy, so that no thread holds the lock while it searches a long text.
+    fn redactions(&self) -> Arc<Vec<Redaction>> {
+        lock(&self.redactions).clone()
     }
 
+    /// Adds a provider's key.
     fn add_value(&self, value: &str) {
         let value = value.trim();
-        let mut values = lock(&self.values);
-        if value.len() >= MIN_SECRET_BYTES && values.iter().all(|known| known.expose_secret() != value) {
-            values.push(value.into());
+        if value.len() >= MIN_SECRET_BYTES {
+            self.add(Redaction {
+                text: value.into(),
+                replacement: KEY_REDACTED.into(),
+            });
         }
     }
 
-    /// The variables that a child process may have: those that neither name a key nor hold one.
+    fn add(&self, new: Redaction) {
+        let mut shared = lock(&self.redactions);
+        let known = shared.iter().position(|known| known.bytes() == new.bytes());
+        match known {
+            None => {
+                let redactions = Arc::make_mut(&mut shared);
+                redactions.push(new);
+                redactions.sort_by_key(|redaction| Reverse(redaction.bytes().len()));
+            }
+            // What was taken for some token has turned out to be a provider's key.
+            Some(index) if new.is_of_provider_key() => Arc::make_mut(&mut shared)[index] = new,
+            Some(_) => {}
+        }
+    }
+
+    pub fn is_key_variable(&self, name: &str) -> bool {
+        lock(&self.variables).iter().any(|known| known == name)
+    }
+
+    /// The variables that a child process may have: those that neither name a provider's key nor hold one.
     pub fn without_keys(&self, env: &Environment) -> BTreeMap<OsString, OsString> {
-        let key_names = lock(&self.variables);
+        let redactions = self.redactions();
         let mut vars = BTreeMap::clone(&env.vars);
         vars.retain(|name, value| {
-            let names_key = key_names.iter().any(|key_name| name == key_name.as_str());
-            !names_key && !self.occur_in(value.as_encoded_bytes())
+            let is_key_in_value = |key: &Redaction| key.is_of_provider_key() && key.occurs_in(value.as_encoded_bytes());
+            !self.is_key_variable(&name.to_string_lossy()) && !redactions.iter().any(is_key_in_value)
         });
         vars
     }
 
     pub fn occur_in(&self, bytes: &[u8]) -> bool {
-        let values = self.values();
-        values
-            .iter()
-            .any(|key| memmem::find(bytes, key.expose_secret().as_bytes()).is_some())
+        self.redactions().iter().any(|redaction| redaction.occurs_in(bytes))
     }
 
-    /// Redacts part of a stream, and says how many bytes are done. The rest could be the start of a key.
+    /// Redacts part of a stream, and says how many bytes are done. The rest could be the start of a secret.
     pub fn redact_stream(&self, bytes: &mut Vec<u8>) -> usize {
+        let redactions = self.redactions();
+        for redaction in redactions.iter() {
+            redaction.apply(bytes);
+        }
         let mut undecided = 0;
-        for key in self.values() {
-            let key = key.expose_secret().as_bytes();
-            let places: Vec<_> = memmem::find_iter(bytes, key).collect();
-            for at in places.into_iter().rev() {
-                bytes.splice(at..at + key.len(), REDACTED.bytes());
-            }
-            let partial_length = (1..key.len()).rfind(|length| bytes.ends_with(&key[..*length]));
+        for redaction in redactions.iter() {
+            let secret = redaction.bytes();
+            let partial_length = (1..secret.len()).rfind(|length| bytes.ends_with(&secret[..*length]));
             undecided = undecided.max(partial_length.unwrap_or(0));
         }
-        bytes.len().saturating_sub(undecided)
+        bytes.len() - undecided
     }
 
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -171,16 +250,42 @@ impl Secrets {
 
     /// Redacts every string inside `value`.
     pub fn redact_all<T: Serialize + DeserializeOwned>(&self, value: &mut T) {
-        if !self.values().is_empty()
-            && let Cow::Owned(redacted) = self.redact(&json::to_string(value))
-            && let Ok(clean) = serde_json::from_str(&redacted)
+        if !self.redactions().is_empty()
+            && let Ok(mut tree) = serde_json::to_value(&*value)
+            && self.redact_strings(&mut tree)
+            && let Ok(clean) = serde_json::from_str(&tree.to_string())
         {
             *value = clean;
         }
     }
+
+    /// Says whether it has changed any. Each string is searched by itself, since JSON escapes a password's quotes.
+    fn redact_strings(&self, value: &mut Value) -> bool {
+        let mut has_changed = false;
+        match value {
+            Value::String(text) => {
+                if let Cow::Owned(redacted) = self.redact(text) {
+                    *text = redacted;
+                    has_changed = true;
+                }
+            }
+            Value::Array(items) => {
+                for item in items {
+                    has_changed |= self.redact_strings(item);
+                }
+            }
+            Value::Object(fields) => {
+                for field in fields.values_mut() {
+                    has_changed |= self.redact_strings(field);
+                }
+            }
+            _ => {}
+        }
+        has_changed
+    }
 }
 
 /// A list stays whole whatever panics while it is locked.
-fn lock<T>(list: &Mutex<Vec<T>>) -> MutexGuard<'_, Vec<T>> {
+fn lock<T>(list: &Mutex<T>) -> MutexGuard<'_, T> {
     list.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,6 +3,7 @@
 pub mod cmdline;
 pub mod git;
 pub mod log_file;
+pub mod nofollow;
 pub mod process;
 pub mod walk;
 

@@ -1,4 +1,4 @@
-//! The caches of package managers. They are writable, since builds and installs fail without them.
+//! The caches of package managers and build tools. They are writable, since builds and installs fail without them.
 
 use std::fs::{self, File};
 use std::io;
@@ -40,6 +40,14 @@ pub(super) fn find(env: &Environment) -> Vec<Cache> {
                 path: folder.join(part),
             });
         }
+    }
+    // ccache prefers its old folder where that exists, so it must not be created.
+    let old_ccache = env.home.join(".ccache/");
+    if old_ccache.is_dir() {
+        caches.push(Cache {
+            program: "ccache",
+            path: old_ccache,
+        });
     }
     caches
 }
@@ -205,6 +213,108 @@ const KNOWN_FOLDERS: &[KnownFolder] = &[
         program: "composer",
         variable: Some("COMPOSER_CACHE_DIR"),
         default: Some("$XDG_CACHE_HOME/composer"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "go",
+        variable: Some("GOMODCACHE"),
+        default: None,
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "mvn",
+        variable: None,
+        default: Some("~/.m2"),
+        parts: &["wrapper/"],
+    },
+    KnownFolder {
+        program: "pnpm",
+        variable: None,
+        default: Some("~/.local/state/pnpm"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "corepack",
+        variable: Some("COREPACK_HOME"),
+        default: Some("$XDG_CACHE_HOME/node/corepack"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "pre-commit",
+        variable: Some("PRE_COMMIT_HOME"),
+        default: Some("$XDG_CACHE_HOME/pre-commit"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "prek",
+        variable: Some("PREK_HOME"),
+        default: Some("$XDG_CACHE_HOME/prek"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "pre-commit",
+        variable: None,
+        default: Some("$XDG_CACHE_HOME/virtualenv"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "ccache",
+        variable: Some("CCACHE_DIR"),
+        default: Some("$XDG_CACHE_HOME/ccache"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "ccache",
+        variable: Some("XDG_RUNTIME_DIR"),
+        default: None,
+        parts: &["ccache-tmp/"],
+    },
+    KnownFolder {
+        program: "sccache",
+        variable: Some("SCCACHE_DIR"),
+        default: Some("$XDG_CACHE_HOME/sccache"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "golangci-lint",
+        variable: Some("GOLANGCI_LINT_CACHE"),
+        default: Some("$XDG_CACHE_HOME/golangci-lint"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "staticcheck",
+        variable: None,
+        default: Some("$XDG_CACHE_HOME/staticcheck"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "zig",
+        variable: Some("ZIG_GLOBAL_CACHE_DIR"),
+        default: Some("$XDG_CACHE_HOME/zig"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "bazel",
+        variable: None,
+        default: Some("$XDG_CACHE_HOME/bazel"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "sbt",
+        variable: Some("COURSIER_CACHE"),
+        default: Some("$XDG_CACHE_HOME/coursier"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "nvidia-smi",
+        variable: Some("CUDA_CACHE_PATH"),
+        default: Some("~/.nv/ComputeCache"),
+        parts: WHOLE_FOLDER,
+    },
+    KnownFolder {
+        program: "nvidia-smi",
+        variable: Some("TRITON_CACHE_DIR"),
+        default: Some("~/.triton/cache"),
         parts: WHOLE_FOLDER,
     },
 ];

@@ -1,21 +1,21 @@
 //! Finds a repository's own folders, and the files in them that make git run something. It never runs git.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::config::files;
+use super::git_config;
+use crate::config::{Findings, files};
 
 /// The entries of a git folder that hold commands, or say where git looks for them.
 const CONTROL_NAMES: [&str; 4] = ["hooks", "config", "config.worktree", "commondir"];
 
 pub(super) struct Repository {
     /// The top folder of the working tree.
-    top: PathBuf,
+    pub top: PathBuf,
     /// `.git`, or the folder that a `.git` file points to.
     git_dir: PathBuf,
     /// The git folder that a linked worktree shares with the main one. Otherwise the same as `git_dir`.
-    common_dir: PathBuf,
+    pub common_dir: PathBuf,
 }
 
 impl Repository {
@@ -28,7 +28,8 @@ impl Repository {
             if dot_git.is_dir() {
                 return Some(Self::ordinary(folder));
             }
-            return Self::linked(folder);
+            // A pointer that is not believed still marks the top of the working tree.
+            return Some(Self::linked(folder).unwrap_or_else(|| Self::ordinary(folder)));
         }
         None
     }
@@ -42,21 +43,22 @@ impl Repository {
         }
     }
 
-    /// A worktree or a submodule, whose `.git` is a file that points to the git folder.
+    /// A worktree, a submodule or a repository with a separate git folder, whose `.git` is a file that points to the git folder.
     ///
     /// The git folder becomes writable, and the model can write such a file. So the file is believed only if the
-    /// folder is a worktree's that points back to it, or lies among the submodules of an enclosing repository.
+    /// folder is a worktree's that points back to it, lies among the submodules of an enclosing repository, or
+    /// shows no sign of belonging to another working tree.
     fn linked(top: &Path) -> Option<Self> {
         let dot_git = top.join(".git");
         let git_dir = read_pointer(&dot_git, top)?;
-        if !git_dir.join("HEAD").is_file() || git_dir.starts_with(top) {
+        if !git_dir.join("HEAD").is_file() {
             return None;
         }
         let parent = git_dir.parent()?;
         let points_back = read_pointer(&git_dir.join("gitdir"), &git_dir) == Some(dot_git);
         let common_dir = if points_back && parent.ends_with("worktrees") {
             parent.parent()?.to_owned()
-        } else if is_submodule(top, &git_dir) {
+        } else if git_dir.starts_with(top) || is_submodule(top, &git_dir) || is_separate_git_dir(top, &git_dir) {
             git_dir.clone()
         } else {
             return None;
@@ -97,29 +99,36 @@ impl Repository {
 
     /// The folders that `hooksPath` names in the repository's configuration.
     fn configured_hook_folders(&self) -> Vec<PathBuf> {
-        let config = fs::read_to_string(self.common_dir.join("config")).unwrap_or_default();
-        let mut folders = Vec::new();
-        for line in config.lines() {
-            if let Some((key, value)) = line.split_once('=')
-                && key.trim().eq_ignore_ascii_case("hooksPath")
-            {
-                folders.push(self.top.join(value.trim().trim_matches('"')));
-            }
-        }
-        folders
+        let folders = git_config::values(&self.common_dir.join("config"), "core", "hooksPath");
+        folders.iter().map(|folder| self.top.join(folder)).collect()
     }
 }
 
 /// The real path that a file such as `.git` holds. A relative one starts from `base`.
-fn read_pointer(file: &Path, base: &Path) -> Option<PathBuf> {
-    let text = fs::read_to_string(file).ok()?;
+pub(super) fn read_pointer(file: &Path, base: &Path) -> Option<PathBuf> {
+    let text = files::read_text(file, &mut Findings::default()).ok()?;
     let target = text.trim_start_matches("gitdir:").trim();
     Some(files::real_path(&base.join(target)))
 }
 
 fn is_submodule(top: &Path, git_dir: &Path) -> bool {
-    let mut enclosing_folders = top.ancestors().skip(1);
-    enclosing_folders.any(|folder| git_dir.starts_with(folder.join(".git/modules")))
+    let enclosing = top.parent().and_then(Repository::find);
+    enclosing.is_some_and(|enclosing| git_dir.starts_with(enclosing.git_dir.join("modules")))
+}
+
+/// Whether `git init --separate-git-dir` could have made `git_dir` for `top`. git leaves no pointer back in it.
+fn is_separate_git_dir(top: &Path, git_dir: &Path) -> bool {
+    let is_whole = git_dir.join("objects").is_dir() && git_dir.join("refs").is_dir();
+    if !is_whole || git_dir.iter().any(|part| part == ".git") {
+        return false;
+    }
+    let config = git_dir.join("config");
+    let is_bare = git_config::values(&config, "core", "bare") != ["false"];
+    let work_trees = git_config::values(&config, "core", "worktree");
+    !is_bare
+        && work_trees
+            .iter()
+            .all(|tree| files::real_path(&git_dir.join(tree)) == top)
 }
 
 /// Whether a path, going by its name alone, is a hook, a configuration file or the `.git` of any repository.

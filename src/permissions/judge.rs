@@ -10,28 +10,48 @@ use super::rules::{Action, CONTROL_FILE, EXTERNAL_DIRECTORY, UNCONFINED, permiss
 use crate::config::files;
 use crate::protocol::Need;
 
-/// A tool call, as far as permissions care. Paths are absolute.
+/// A tool call, as far as permissions care.
 pub enum Call<'a> {
     /// `read`, `grep`, `find` or `ls`.
-    Looks { tool: &'a str, path: PathBuf },
+    Looks { tool: &'a str, target: Target },
     /// `edit` or `write`.
-    Changes(PathBuf),
+    Changes(Target),
     /// `bash`. With `unconfined`, the model asks to run the line outside the sandbox.
     Runs { script: Script, unconfined: bool },
     /// Any other tool, of which only the name is judged.
     Other { tool: &'a str },
 }
 
+/// The file that a call names. Its links are followed once, so that what is judged is also what is opened.
+#[derive(Clone)]
+pub struct Target {
+    /// Absolute, and otherwise as the call spells it.
+    pub path: PathBuf,
+    pub real: PathBuf,
+}
+
+impl Target {
+    pub fn resolve(path: PathBuf) -> Self {
+        let real = files::real_path(&path);
+        Self { path, real }
+    }
+}
+
 impl Call<'_> {
-    /// The path whose content the call reads or writes. Listing a folder touches no content.
-    fn opened_path(&self) -> Option<&Path> {
+    pub fn target(&self) -> Option<&Target> {
+        match self {
+            Call::Looks { target, .. } | Call::Changes(target) => Some(target),
+            Call::Runs { .. } | Call::Other { .. } => None,
+        }
+    }
+
+    /// The file whose content the call reads or writes. Listing a folder touches no content.
+    fn opened_file(&self) -> Option<&Target> {
         match self {
             Call::Looks {
-                tool: "read" | "grep",
-                path,
-            } => Some(path),
-            Call::Changes(path) => Some(path),
-            _ => None,
+                tool: "find" | "ls", ..
+            } => None,
+            _ => self.target(),
         }
     }
 }
@@ -72,11 +92,15 @@ impl Check {
 impl Policy {
     /// Deny beats ask, which beats allow. A saved approval answers a question, but never lifts a denial.
     pub fn judge(&self, call: &Call) -> Verdict {
-        if let Some(path) = call.opened_path()
+        if let Some(target) = call.opened_file()
             && !self.has_full_access()
-            && self.zones().secrets.contains(&files::real_path(path))
+            && self.zones().secrets.contains(&target.real)
         {
-            let reason = format!("{} may hold credentials, and is closed to the model", path.display());
+            let reason = format!(
+                "{} may hold credentials or private records, so the sandbox closes it. If the work needs it, \
+                 ask the user",
+                target.path.display()
+            );
             return Verdict::Deny(reason);
         }
 
@@ -103,8 +127,8 @@ impl Policy {
 
     fn check_call(&self, call: &Call) -> Vec<Check> {
         match call {
-            Call::Looks { tool, path } => self.check_look(tool, path),
-            Call::Changes(path) => self.check_change(path),
+            Call::Looks { tool, target } => self.check_look(tool, target),
+            Call::Changes(target) => self.check_change(target),
             Call::Runs { script, unconfined } => self.check_run(script, *unconfined),
             Call::Other { tool } => {
                 let action = self.rules.general_action(tool);
@@ -113,51 +137,53 @@ impl Policy {
         }
     }
 
-    fn check_look(&self, tool: &str, path: &Path) -> Vec<Check> {
-        let mut checks = vec![self.check_path(permission_of(tool), path)];
+    fn check_look(&self, tool: &str, target: &Target) -> Vec<Check> {
+        let mut checks = vec![self.check_path(permission_of(tool), target)];
         if tool == "grep" {
-            checks.extend(self.check_indirect_read(path));
+            checks.extend(self.check_indirect_read(target));
         }
         checks
     }
 
     /// A link is judged both by where it leads and by its own name.
-    fn check_path(&self, permission: &str, path: &Path) -> Check {
-        let real = files::real_path(path);
-        let mut action = self.rules.path_action(permission, &real);
-        if let (Some(folder), Some(file_name)) = (path.parent(), path.file_name()) {
+    fn check_path(&self, permission: &str, target: &Target) -> Check {
+        let Target { path, real } = target;
+        let mut action = self.rules.path_action(permission, real);
+        if path != real
+            && let Some(folder) = path.parent()
+            && let Some(file_name) = path.file_name()
+        {
             let link = files::real_path(folder).join(file_name);
-            if link != real
+            if link != *real
                 && let Some(link_action) = self.rules.specific_path_action(permission, &link)
             {
                 action = action.max(link_action);
             }
         }
-        let name = self.rules.name_of(&real);
+        let name = self.rules.name_of(real);
         let always = if permission == "grep" { "*" } else { &name };
         Check::new(permission, &name, action).offering_always(always)
     }
 
     /// A `read` rule that restricts certain files also holds for a search of them, and for a command that names them.
-    fn check_indirect_read(&self, path: &Path) -> Option<Check> {
+    fn check_indirect_read(&self, target: &Target) -> Option<Check> {
         if !self.rules.has_restricted_patterns("read") {
             return None;
         }
-        let check = self.check_path("read", path);
+        let check = self.check_path("read", target);
         if check.action <= self.rules.general_action("read") {
             return None;
         }
         Some(check)
     }
 
-    fn check_change(&self, path: &Path) -> Vec<Check> {
+    fn check_change(&self, target: &Target) -> Vec<Check> {
         let zones = self.zones();
-        let real = files::real_path(path);
-        let mut checks = vec![self.check_path("edit", path)];
-        if zones.is_control_file(path) || zones.is_control_file(&real) {
-            checks.push(self.check_path(CONTROL_FILE, path));
-        } else if !zones.is_writable(&real) {
-            checks.push(self.check_external_write(&real));
+        let mut checks = vec![self.check_path("edit", target)];
+        if self.is_control_file(target) {
+            checks.push(self.check_path(CONTROL_FILE, target));
+        } else if !zones.is_writable(&target.real) {
+            checks.push(self.check_external_write(&target.real));
         }
         checks
     }
@@ -250,7 +276,7 @@ impl Policy {
         for argument in command.arguments() {
             let path = self.resolve(argument);
             if path.is_file() {
-                checks.extend(self.check_indirect_read(&path));
+                checks.extend(self.check_indirect_read(&Target::resolve(path)));
             }
         }
         checks
@@ -267,13 +293,12 @@ impl Policy {
             return vec![Check::new(EXTERNAL_DIRECTORY, target, action)];
         }
 
-        let path = self.resolve(target);
-        let real = files::real_path(&path);
-        let is_throwaway = target.starts_with("/dev/") || self.zones().is_scratch(&real);
+        let file = Target::resolve(self.resolve(target));
+        let is_throwaway = target.starts_with("/dev/") || self.zones().is_scratch(&file.real);
         if !self.is_confined() && !is_throwaway {
-            self.check_change(&path)
-        } else if real.starts_with(&self.zones().workspace) {
-            vec![self.check_path("edit", &path)]
+            self.check_change(&file)
+        } else if file.real.starts_with(&self.zones().top) {
+            vec![self.check_path("edit", &file)]
         } else {
             Vec::new()
         }

@@ -1,16 +1,21 @@
 //! The rules, the zones and the sandbox of one working folder, put together.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::approvals::Approvals;
 use super::control_files::ControlFiles;
+use super::judge::Target;
 use super::rules::{self, Action, Rules};
 use super::sandbox::{self, Confinement, Sandbox};
+use super::signing::Signing;
 use super::zones::{ZoneSettings, Zones};
 use crate::config::{Config, Environment, Options, files};
+use crate::os::off_thread;
 use crate::protocol::{Failure, PermissionState, Preset, SandboxState};
 
 pub struct Policy {
@@ -20,8 +25,10 @@ pub struct Policy {
     zone_settings: ZoneSettings,
     /// Worked out at the first call, since that takes many look-ups on disk which start-up should not pay for.
     zones: OnceCell<Arc<Zones>>,
+    opened_session: RefCell<Option<PathBuf>>,
     sandbox_state: SandboxState,
     sandbox: Sandbox,
+    signing: tokio::sync::OnceCell<Signing>,
 }
 
 /// The places that exist and that the policy treats specially, for showing to the user.
@@ -32,10 +39,10 @@ pub struct Places {
 }
 
 impl Policy {
-    /// The folders in `protected` are not writable, even where a writable folder holds them.
+    /// `session_folder` is where the sessions of this working folder are saved.
     ///
     /// A rule that cannot be understood is an error, since going on without it could allow what it forbids.
-    pub fn load(env: &Environment, options: &Options, config: &Config, protected: &[PathBuf]) -> Result<Self, Failure> {
+    pub fn load(env: &Environment, options: &Options, config: &Config, session_folder: &Path) -> Result<Self, Failure> {
         config.check_restrictions()?;
         let rules = Rules::load(env, options, config)?;
         let settings = &config.settings.sandbox;
@@ -54,7 +61,8 @@ impl Policy {
             cwd: config.cwd.clone(),
             is_read_only: rules.preset == Preset::ReadOnly,
             extra_writable,
-            protected: protected.to_vec(),
+            protected: options.protected_folders.clone(),
+            session_folder: session_folder.to_owned(),
         };
         Ok(Self {
             approvals: Approvals::of_project(env, options.project(&config.cwd)),
@@ -62,8 +70,10 @@ impl Policy {
             env: env.clone(),
             zone_settings,
             zones: OnceCell::new(),
+            opened_session: RefCell::default(),
             sandbox_state,
             sandbox: Sandbox::default(),
+            signing: tokio::sync::OnceCell::new(),
         })
     }
 
@@ -80,8 +90,33 @@ impl Policy {
     }
 
     /// Whether the user has chosen `full-access`, under which secrets and control files are not guarded.
-    pub(super) fn has_full_access(&self) -> bool {
+    pub fn has_full_access(&self) -> bool {
         self.sandbox_state == SandboxState::Off
+    }
+
+    /// Works out the zones on another thread. Without this, the first use of them does so on the caller's.
+    pub async fn prepare(&self) {
+        if self.zones.get().is_some() {
+            return;
+        }
+        let env = self.env.clone();
+        let settings = self.zone_settings.clone();
+        let zones = off_thread(move || Zones::new(&env, &settings)).await;
+        self.zones.get_or_init(|| Arc::new(zones));
+    }
+
+    /// Makes the user's keys usable for signing in the sandbox. Only the first call does any work.
+    pub async fn prepare_signing(&self) {
+        if self.is_confined() {
+            self.signing.get_or_init(|| Signing::start(&self.env)).await;
+        }
+    }
+
+    /// Points a confined command to what [`prepare_signing`](Self::prepare_signing) has set up.
+    pub fn set_signing_variables(&self, vars: &mut BTreeMap<OsString, OsString>) {
+        if let Some(signing) = self.signing.get() {
+            signing.set_variables(vars);
+        }
     }
 
     pub(super) fn zones(&self) -> &Arc<Zones> {
@@ -108,16 +143,33 @@ impl Policy {
         places
     }
 
+    /// Lets the model read its own session, which may lie among those of other projects.
+    pub fn open_session_file(&self, path: &Path) {
+        if self.has_full_access() || self.opened_session.borrow().as_deref() == Some(path) {
+            return;
+        }
+        self.opened_session.replace(Some(path.to_owned()));
+        let secrets = &self.zones().secrets;
+        let real = files::real_path(path);
+        if secrets.contains(&real) && !self.is_writable(path.parent().unwrap_or(path)) {
+            secrets.add_exception(real);
+        }
+    }
+
+    pub fn is_control_file(&self, target: &Target) -> bool {
+        self.zones().is_control_file(&target.path) || self.zones().is_control_file(&target.real)
+    }
+
     pub fn is_writable(&self, path: &Path) -> bool {
         self.zones().is_writable(&files::real_path(path))
     }
 
-    /// A snapshot of the files that make git, or rang, run something. `None` under `full-access`.
+    /// An empty record of the files that make git, or rang, run something. `None` under `full-access`.
     pub fn control_files(&self) -> Option<ControlFiles> {
         if self.has_full_access() {
             return None;
         }
-        Some(ControlFiles::snapshot(&self.zones().control_files))
+        Some(ControlFiles::new(self.zones().clone(), self.env.clone()))
     }
 
     /// The sandbox that a child process has to enter before it runs. `None` where there is no sandbox.

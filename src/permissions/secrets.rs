@@ -1,21 +1,134 @@
-//! The places that usually hold credentials, which the model may not read.
+//! The places that the model may not read: credentials that no build needs, and records of the user's other work.
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{PoisonError, RwLock};
 
-use crate::config::files;
+use super::places::{is_within, real_paths};
+use crate::config::{Environment, files};
 
-const IN_AGENT_FOLDER: [&str; 4] = ["auth.json", "models.json", "mcp.json", "mcp-auth.json"];
-const IN_HOME_FOLDER: [&str; 9] = [
+const IN_AGENT_FOLDER: &[&str] = &[
+    "auth.json",
+    "models.json",
+    "mcp.json",
+    "mcp-auth.json",
+    "sessions",
+    "rang/tickets",
+    "rang/checkpoints",
+    "rang/saves",
+];
+const IN_HOME_FOLDER: &[&str] = &[
+    // Keys, and accounts with clouds, forges and registries.
     ".ssh",
     ".aws",
     ".azure",
-    ".config/gcloud",
     ".kube/config",
     ".oci",
     ".gnupg/private-keys-v1.d",
+    ".gnupg/secring.gpg",
+    ".gnupg/openpgp-revocs.d",
+    ".git-credentials",
+    ".git-credential-cache",
+    ".pypirc",
+    ".gem/credentials",
+    ".vault-token",
+    ".terraform.d/credentials.tfrc.json",
+    ".pulumi/credentials.json",
+    ".fly/config.yml",
+    ".s3cfg",
+    ".boto",
+    ".databrickscfg",
+    ".kaggle",
+    ".cache/huggingface/token",
+    ".cache/huggingface/stored_tokens",
+    // Other agents' sign-ins and sessions.
     ".codex/auth.json",
+    ".codex/sessions",
+    ".codex/history.jsonl",
+    ".claude.json",
     ".claude/.credentials.json",
+    ".claude/projects",
+    ".claude/history.jsonl",
+    ".gemini/oauth_creds.json",
+    // Keyrings and password stores.
+    ".password-store",
+    ".gnome2/keyrings",
+    ".pki/nssdb/key4.db",
+    "Library/Keychains",
+    // Profiles of browsers and mail programs.
+    ".mozilla",
+    ".librewolf",
+    ".thunderbird",
+    "snap/firefox",
+    "snap/chromium",
+    ".var/app",
+    "Library/Safari",
+    "Library/Cookies",
+    "Library/Application Support/Firefox",
+    "Library/Application Support/Google/Chrome",
+    // Histories of shells and consoles.
+    ".history",
+    ".bash_history",
+    ".zsh_history",
+    ".zhistory",
+    ".histfile",
+    ".sh_history",
+    ".ash_history",
+    ".python_history",
+    ".node_repl_history",
+    ".irb_history",
+    ".psql_history",
+    ".mysql_history",
+    ".sqlite_history",
+    ".rediscli_history",
+];
+/// In `~/.config`, and in the folder that `XDG_CONFIG_HOME` names.
+const IN_CONFIG_FOLDER: &[&str] = &[
+    "gcloud",
+    "gh/hosts.yml",
+    "hub",
+    "glab-cli",
+    "git/credentials",
+    "github-copilot",
+    "doctl",
+    "hcloud",
+    "netlify",
+    "rclone",
+    "sops",
+    "op",
+    "1Password",
+    "Bitwarden",
+    "Bitwarden CLI",
+    "google-chrome",
+    "google-chrome-beta",
+    "google-chrome-unstable",
+    "chromium",
+    "BraveSoftware",
+    "microsoft-edge",
+    "vivaldi",
+    "opera",
+    "mozilla",
+    "nushell/history.txt",
+];
+/// In `~/.local/share`, and in the folder that `XDG_DATA_HOME` names.
+const IN_DATA_FOLDER: &[&str] = &[
+    "keyrings",
+    "kwalletd",
+    "python_keyring",
+    "com.vercel.cli",
+    "opencode",
+    "fish/fish_history",
+    "atuin",
+];
+/// The variables that move one of the places above, each with the closed part of what it names.
+const MOVED_BY_VARIABLE: &[(&str, &str)] = &[
+    ("HISTFILE", ""),
+    ("GH_CONFIG_DIR", "hosts.yml"),
+    ("GNUPGHOME", "private-keys-v1.d"),
+    ("PASSWORD_STORE_DIR", ""),
+    ("AWS_SHARED_CREDENTIALS_FILE", ""),
+    ("CLOUDSDK_CONFIG", ""),
+    ("HF_HOME", "token"),
 ];
 /// The files under `/proc/PID` that show a process's variables, arguments and memory.
 const OF_PROCESSES: [&str; 3] = ["environ", "cmdline", "mem"];
@@ -24,27 +137,30 @@ const OF_PROCESSES: [&str; 3] = ["environ", "cmdline", "mem"];
 pub(super) struct Secrets {
     /// Files and folders, whether or not they exist.
     pub paths: Vec<PathBuf>,
-    /// The files in `.ssh` that are no secret.
-    pub exceptions: Vec<PathBuf>,
+    /// What is no secret although it lies in one of `paths`, such as a public key or this project's own sessions.
+    exceptions: RwLock<Vec<PathBuf>>,
 }
 
 impl Secrets {
-    pub fn find(home: &Path, agent_dir: &Path) -> Self {
-        let mut paths = Vec::new();
-        // The usual agent folder keeps its keys while another one is in use.
-        for folder in [agent_dir, &home.join(".pi/agent")] {
-            for name in IN_AGENT_FOLDER {
-                paths.push(files::real_path(&folder.join(name)));
+    pub fn find(env: &Environment, workspace: &Path) -> Self {
+        let mut secrets = Self {
+            paths: real_paths(&usual_places(env)),
+            exceptions: RwLock::default(),
+        };
+        secrets.add_ssh_files(&env.home.join(".ssh"));
+        for (variable, part) in MOVED_BY_VARIABLE {
+            if let Some(moved) = env.var(variable) {
+                let place = files::real_path(&env.resolve(&env.cwd, moved).join(part));
+                // Closing a part of the workspace would keep commands from creating files beside it.
+                if !place.starts_with(workspace) {
+                    secrets.paths.push(place);
+                }
             }
         }
-        for name in IN_HOME_FOLDER {
-            paths.push(files::real_path(&home.join(name)));
-        }
-        let mut secrets = Self {
-            paths,
-            exceptions: Vec::new(),
-        };
-        secrets.add_ssh_files(&home.join(".ssh"));
+        // People switch a history off by linking it to /dev/null.
+        secrets.paths.retain(|path| !path.starts_with("/dev"));
+        secrets.paths.sort();
+        secrets.paths.dedup();
         secrets
     }
 
@@ -61,21 +177,52 @@ impl Secrets {
                 if !is_public {
                     self.paths.push(files::real_path(&path));
                 }
-            } else if is_public {
-                self.exceptions.push(files::real_path(&path));
+            } else if is_public && path.is_file() {
+                self.add_exception(files::real_path(&path));
             }
         }
+    }
+
+    pub fn add_exception(&self, path: PathBuf) {
+        self.exceptions
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(path);
+    }
+
+    pub fn exceptions(&self) -> Vec<PathBuf> {
+        self.exceptions.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub fn contains(&self, path: &Path) -> bool {
         if path.starts_with("/proc") && OF_PROCESSES.iter().any(|name| path.ends_with(name)) {
             return true;
         }
-        let is_exception = self.exceptions.iter().any(|exception| exception == path);
-        !is_exception && self.paths.iter().any(|secret| path.starts_with(secret))
+        is_within(path, &self.paths) && !is_within(path, &self.exceptions())
     }
 }
 
+fn usual_places(env: &Environment) -> Vec<PathBuf> {
+    let mut places = Vec::new();
+    let mut add = |folder: &Path, names: &[&str]| {
+        for name in names {
+            places.push(folder.join(name));
+        }
+    };
+    add(&env.home, IN_HOME_FOLDER);
+    add(&env.agent_dir, IN_AGENT_FOLDER);
+    // A usual folder keeps its secrets while a variable names another one.
+    add(&env.home.join(".pi/agent"), IN_AGENT_FOLDER);
+    add(&env.home.join(".config"), IN_CONFIG_FOLDER);
+    add(&env.home.join(".local/share"), IN_DATA_FOLDER);
+    add(&env.config_home(), IN_CONFIG_FOLDER);
+    add(&env.folder("XDG_DATA_HOME", ".local/share"), IN_DATA_FOLDER);
+    places.sort();
+    places.dedup();
+    places
+}
+
 fn is_public_ssh_file(name: &str) -> bool {
-    name.ends_with(".pub") || name.starts_with("known_hosts") || name == "config"
+    let is_for_signatures = name.contains("allowed_signers") || name.starts_with("revoked");
+    name.ends_with(".pub") || name.starts_with("known_hosts") || name == "config" || is_for_signatures
 }

@@ -2,11 +2,14 @@
 //!
 //! The sandbox and the file tools both go by this, so that they agree.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::caches::{self, Cache};
 use super::git::{self, Repository};
+use super::places::{innermost_length, is_within, real_paths};
 use super::secrets::Secrets;
+use super::startup_files;
 use crate::config::{Environment, files};
 
 /// Temporary folders and devices, which are writable under every preset.
@@ -22,7 +25,11 @@ const SCRATCH: [&str; 9] = [
     "/dev/pts",
 ];
 
+/// How the names of graphics cards and other accelerators in `/dev` begin. Using one means opening it for writing.
+const GPU_DEVICES: [&str; 5] = ["dri", "nvidia", "kfd", "dxg", "accel"];
+
 /// What the zones are worked out from.
+#[derive(Clone)]
 pub(super) struct ZoneSettings {
     pub cwd: PathBuf,
     /// Whether only the scratch places may be written.
@@ -31,6 +38,8 @@ pub(super) struct ZoneSettings {
     pub extra_writable: Vec<PathBuf>,
     /// More places that may not be written.
     pub protected: Vec<PathBuf>,
+    /// Where the sessions of this working folder are saved.
+    pub session_folder: PathBuf,
 }
 
 /// The methods expect real paths, which have no link and no `..` in them.
@@ -41,8 +50,15 @@ pub(super) struct Zones {
     pub protected: Vec<PathBuf>,
     pub secrets: Secrets,
     /// The files that git or rang will later obey. The file tools need a permission of its own for them.
-    pub control_files: Vec<PathBuf>,
+    control_files: Vec<PathBuf>,
     pub caches: Vec<Cache>,
+    /// The top of the repository that the workspace is in, or else the workspace.
+    pub top: PathBuf,
+    /// Differs from `top` in a repository that holds the whole home folder.
+    pub repository_top: PathBuf,
+    /// The home folder, if it is part of the project.
+    guarded_home: Option<PathBuf>,
+    startup_files: Vec<PathBuf>,
     scratch: Vec<PathBuf>,
     agent_dir: PathBuf,
 }
@@ -53,16 +69,26 @@ impl Zones {
         let home = files::real_path(&env.home);
         let agent_dir = files::real_path(&env.agent_dir);
         let repository = Repository::find(&workspace);
-        let mut project = vec![workspace.clone()];
+        let mut top = workspace.clone();
+        let mut project = Vec::new();
         if let Some(repository) = &repository {
             project.extend(repository.git_folders());
+            // A repository of dotfiles must not open the whole home folder to each project beneath it.
+            if !home.starts_with(&repository.top) {
+                top = repository.top.clone();
+            }
         }
+        project.push(top.clone());
 
         let mut writable = Vec::from(SCRATCH.map(PathBuf::from));
         writable.push(env.resolve(&settings.cwd, env.temp_dir()));
+        writable.extend(gpu_devices());
         let scratch = real_paths(&writable);
 
-        let secrets = Secrets::find(&home, &agent_dir);
+        let secrets = Secrets::find(env, &top);
+        for path in own_records(env, settings, &top, repository.as_ref()) {
+            secrets.add_exception(path);
+        }
         let mut protected = secrets.paths.clone();
         protected.push(agent_dir.clone());
         // A home folder does not become writable just because it lies in a temporary folder.
@@ -71,44 +97,127 @@ impl Zones {
         }
 
         let mut caches = Vec::new();
+        let mut chosen = Vec::new();
         if settings.is_read_only {
             // The project may lie in a temporary folder too, so leaving it out of `writable` is not enough.
             protected.extend(project);
         } else {
             caches = caches::find(env);
+            chosen.extend(caches.iter().map(|cache| cache.path.clone()));
+            chosen.extend_from_slice(&settings.extra_writable);
             writable.extend(project);
-            writable.extend(caches.iter().map(|cache| cache.path.clone()));
-            writable.extend_from_slice(&settings.extra_writable);
+            writable.extend_from_slice(&chosen);
+        }
+
+        let guarded_home = home.starts_with(&top).then(|| home.clone());
+        let mut startup_files = Vec::new();
+        if guarded_home.is_some() || is_within(&home, &real_paths(&settings.extra_writable)) {
+            startup_files = startup_files::well_known(env, &home);
+            if guarded_home.is_some() {
+                startup_files.extend(startup_files::all_settings(&home));
+            }
+            // A cache such as `~/.npm` stays writable, and so does what the user has named in the settings.
+            let chosen = real_paths(&chosen);
+            startup_files.retain(|path| !chosen.contains(path));
+            protected.extend_from_slice(&startup_files);
         }
 
         let mut zones = Self {
+            repository_top: repository.as_ref().map_or(&top, |repository| &repository.top).clone(),
             control_files: control_files(repository, &workspace, &home),
             workspace,
             writable: without_planted_links(&writable, &protected),
             protected,
             secrets,
             caches,
+            top,
+            guarded_home,
+            startup_files,
             scratch,
             agent_dir,
         };
         // These are added last, since another session may have been able to plant a link in them.
         zones.protected.extend_from_slice(&settings.protected);
+        zones.close_shared_sessions(&files::real_path(&settings.session_folder), &home);
         zones
     }
 
+    /// A folder that the user has chosen for sessions may hold those of every project.
+    fn close_shared_sessions(&mut self, folder: &Path, home: &Path) {
+        let is_own = is_within(folder, &self.secrets.exceptions()) || self.is_writable(folder);
+        let holds_more = home.starts_with(folder) || self.writable.iter().any(|place| place.starts_with(folder));
+        if !is_own && !holds_more && !self.agent_dir.starts_with(folder) {
+            self.secrets.paths.push(folder.to_owned());
+        }
+    }
+
     pub fn is_writable(&self, path: &Path) -> bool {
-        is_writable(path, &self.writable, &self.protected)
+        is_writable(path, &self.writable, &self.protected) && !self.is_startup_file(path)
+    }
+
+    fn is_startup_file(&self, path: &Path) -> bool {
+        let is_hidden_in = |home: &PathBuf| startup_files::is_hidden_in(home, path);
+        let place = match &self.guarded_home {
+            // It need not exist yet.
+            Some(home) if is_hidden_in(home) => Some(home.as_os_str().len()),
+            _ => innermost_length(path, &self.startup_files),
+        };
+        // A cache is writable although it lies in a hidden folder.
+        place.is_some() && place >= innermost_length(path, &self.writable)
     }
 
     /// Whether a path is a temporary file or a device, and no part of the workspace.
     pub fn is_scratch(&self, path: &Path) -> bool {
-        is_within(path, &self.scratch) && self.is_writable(path) && !path.starts_with(&self.workspace)
+        is_within(path, &self.scratch) && self.is_writable(path) && !path.starts_with(&self.top)
     }
 
     pub fn is_control_file(&self, path: &Path) -> bool {
         let is_agent_file = path.starts_with(&self.agent_dir) && !self.is_writable(path);
-        is_agent_file || is_within(path, &self.control_files) || git::is_control_path(path)
+        let is_project_settings = path.ends_with(".pi/settings.json");
+        let is_of_git = is_within(path, &self.control_files) || git::is_control_path(path);
+        is_agent_file || is_project_settings || is_of_git || self.is_startup_file(path)
     }
+}
+
+/// The sessions and tickets of this project, which lie among those of all others.
+fn own_records(
+    env: &Environment,
+    settings: &ZoneSettings,
+    top: &Path,
+    repository: Option<&Repository>,
+) -> Vec<PathBuf> {
+    let mut records = Vec::new();
+    if let Some(repository) = repository {
+        records.push(files::real_path(&env.tickets_dir(&repository.common_dir)));
+    }
+    let sessions = files::real_path(&settings.session_folder);
+    if sessions.parent() == Some(&files::real_path(&env.agent_dir.join("sessions"))) {
+        records.push(sessions.clone());
+    }
+    // A ticket's worker has its sessions, and its copy of the project, among its repository's tickets.
+    let all_tickets = files::real_path(&env.state_dir().join("tickets"));
+    for path in [&sessions, top] {
+        let own_tickets = path.ancestors().find(|folder| folder.parent() == Some(&all_tickets));
+        records.extend(own_tickets.map(Path::to_owned));
+    }
+    records
+}
+
+fn gpu_devices() -> Vec<PathBuf> {
+    let mut devices = Vec::new();
+    let Ok(entries) = fs::read_dir("/dev") else {
+        return devices;
+    };
+    for entry in entries.flatten() {
+        let name = entry.file_name();
+        if GPU_DEVICES
+            .iter()
+            .any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+        {
+            devices.push(entry.path());
+        }
+    }
+    devices
 }
 
 fn control_files(repository: Option<Repository>, workspace: &Path, home: &Path) -> Vec<PathBuf> {
@@ -146,18 +255,4 @@ fn without_planted_links(writable: &[PathBuf], protected: &[PathBuf]) -> Vec<Pat
 /// The innermost place that holds `path` decides. A place that is in both lists is protected.
 fn is_writable(path: &Path, writable: &[PathBuf], protected: &[PathBuf]) -> bool {
     innermost_length(path, writable) > innermost_length(path, protected)
-}
-
-/// The length of the longest of `places` that holds `path`.
-fn innermost_length(path: &Path, places: &[PathBuf]) -> Option<usize> {
-    let holders = places.iter().filter(|place| path.starts_with(place));
-    holders.map(|place| place.as_os_str().len()).max()
-}
-
-fn is_within(path: &Path, places: &[PathBuf]) -> bool {
-    places.iter().any(|place| path.starts_with(place))
-}
-
-fn real_paths(paths: &[PathBuf]) -> Vec<PathBuf> {
-    paths.iter().map(|path| files::real_path(path)).collect()
 }

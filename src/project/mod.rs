@@ -17,6 +17,7 @@ use crate::os::off_thread;
 use crate::permissions::Policy;
 use crate::protocol::Failure;
 use crate::resources::{Resources, Template};
+use crate::session::store::Store;
 
 /// A reload replaces it whole.
 pub struct ProjectConfig {
@@ -61,9 +62,12 @@ impl ProjectConfig {
     fn read(env: Environment, options: &Options, cwd: PathBuf, findings: &mut Findings) -> Result<Self, Failure> {
         let config = Config::load(&env, options, &cwd, findings);
         let models = Models::load(&env, options, findings);
+        models.secrets().add_user_files(&env);
+        models.secrets().add_project_files(&cwd);
         models.check_patterns(config.model_patterns(options), findings);
         let resources = Resources::load(&env, options, &config, findings);
-        let policy = Policy::load(&env, options, &config, &options.protected_folders)?;
+        let sessions = Store::of(&env, options, &config, &cwd);
+        let policy = Policy::load(&env, options, &config, sessions.folder())?;
         Ok(Self {
             env,
             profile: options.profile.unwrap_or(config.settings.profile),

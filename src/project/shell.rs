@@ -7,6 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::{ProjectConfig, Selection};
+use crate::models::is_account_token;
 use crate::os::process::{Censor, Owner, Shell};
 use crate::session::Session;
 
@@ -61,6 +62,8 @@ impl ProjectConfig {
     /// If the sandbox cannot be set up, nothing runs.
     pub fn confined_shell(&self, variables: &ShellVariables, owner: &Rc<Owner>) -> io::Result<Shell> {
         let mut shell = self.shell(variables, owner);
+        self.withhold_tokens(&mut shell);
+        self.policy.set_signing_variables(&mut shell.vars);
         if let Some(confinement) = self.policy.confinement()? {
             if let Some(folder) = confinement.temp_dir {
                 shell.vars.insert("TMPDIR".into(), folder.into());
@@ -70,12 +73,31 @@ impl ProjectConfig {
         Ok(shell)
     }
 
+    /// Takes the user's account tokens away from a shell that runs the model's commands.
+    pub fn withhold_tokens(&self, shell: &mut Shell) {
+        if self.policy.has_full_access() {
+            return;
+        }
+        let settings = &self.config.settings;
+        let secrets = self.models.secrets();
+        shell.vars.retain(|name, _| {
+            let name = name.to_string_lossy();
+            let is_exposed_key = settings.expose_provider_keys && secrets.is_key_variable(&name);
+            !is_account_token(&name) || is_exposed_key || settings.sandbox.pass_env.iter().any(|passed| *passed == name)
+        });
+    }
+
     fn environment_with(&self, variables: &ShellVariables) -> BTreeMap<OsString, OsString> {
         let mut vars = if self.config.settings.expose_provider_keys {
             (*self.env.vars).clone()
         } else {
             self.models.secrets().without_keys(&self.env)
         };
+        for name in &self.config.settings.sandbox.pass_env {
+            if let Some(value) = self.env.var(name) {
+                vars.insert(name.into(), value.into());
+            }
+        }
         for (name, value) in [
             ("AI_AGENT", Some("rang")),
             ("PI_SESSION_ID", variables.session_id.as_deref()),

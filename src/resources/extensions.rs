@@ -30,6 +30,19 @@ pub struct Extension {
     pub is_of_project: bool,
 }
 
+/// A path that is meant to be an extension of rang's, and cannot be started.
+#[derive(Clone)]
+pub struct BrokenExtension {
+    pub path: PathBuf,
+    pub problem: String,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub usable: Vec<Extension>,
+    pub broken: Vec<BrokenExtension>,
+}
+
 #[derive(Deserialize)]
 struct Manifest {
     command: Vec<String>,
@@ -52,6 +65,17 @@ enum Unusable {
     Io(#[from] io::Error),
 }
 
+impl Unusable {
+    /// The settings are shared with pi, so what is not there, or not for rang, is no fault of an extension.
+    fn is_fault(&self) -> bool {
+        match self {
+            Self::NotAnExtension | Self::TypeScript => false,
+            Self::Io(error) => error.kind() != io::ErrorKind::NotFound,
+            Self::WindowsLineEnding | Self::NotExecutable | Self::BadManifest(_) => true,
+        }
+    }
+}
+
 /// A path that may be an extension.
 struct Candidate {
     path: PathBuf,
@@ -61,7 +85,7 @@ struct Candidate {
 }
 
 /// The extensions to start. Those of the command line come first, then the user's, then the project's.
-pub(super) fn find(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) -> Vec<Extension> {
+pub(super) fn find(env: &Environment, options: &Options, config: &Config, findings: &mut Findings) -> Found {
     let mut candidates = Vec::new();
     for path in &options.extensions {
         candidates.extend(candidates_at(&env.resolve(&env.cwd, path), Scope::Temporary, true));
@@ -72,7 +96,7 @@ pub(super) fn find(env: &Environment, options: &Options, config: &Config, findin
         }
     }
 
-    let mut extensions = Vec::new();
+    let mut found = Found::default();
     let mut seen = HashSet::new();
     for candidate in candidates {
         if options.skipped_extensions.contains(&candidate.path) {
@@ -81,7 +105,7 @@ pub(super) fn find(env: &Environment, options: &Options, config: &Config, findin
         match command_of(&candidate.path, findings) {
             Ok(command) => {
                 if seen.insert(files::real_path(&candidate.path)) {
-                    extensions.push(Extension {
+                    found.usable.push(Extension {
                         path: candidate.path,
                         command,
                         is_of_project: candidate.is_of_project,
@@ -89,10 +113,17 @@ pub(super) fn find(env: &Environment, options: &Options, config: &Config, findin
                 }
             }
             Err(Unusable::NotAnExtension) if !candidate.is_named => {}
+            Err(problem) if problem.is_fault() => {
+                findings.warn(&candidate.path, format_args!("{problem}; not started"));
+                found.broken.push(BrokenExtension {
+                    path: candidate.path,
+                    problem: problem.to_string(),
+                });
+            }
             Err(problem) => findings.warn(&candidate.path, format_args!("{problem}; skipped")),
         }
     }
-    extensions
+    found
 }
 
 /// A layer's exclusions apply to that layer alone, so a project cannot switch off a guard of the user's.

@@ -11,7 +11,7 @@ mod templates;
 mod unsupported;
 mod walk;
 
-pub use extensions::{Extension, check_named as check_named_extensions};
+pub use extensions::{BrokenExtension, Extension, check_named as check_named_extensions};
 pub use instructions::Instructions;
 pub use skills::{Skill, built_in_skill, skill_named_in};
 use sources::Sources;
@@ -25,6 +25,7 @@ pub struct Resources {
     pub instructions: Instructions,
     pub skills: Vec<Skill>,
     pub extensions: Vec<Extension>,
+    pub broken_extensions: Vec<BrokenExtension>,
     skill_sources: Sources,
     /// Templates are read when they are called, so an edit counts at once.
     template_sources: Sources,
@@ -40,8 +41,10 @@ impl Resources {
         if !options.no_skills && !options.no_extensions && !is_overridden {
             skills.push(built_in);
         }
+        let extensions = extensions::find(env, options, config, findings);
         Self {
-            extensions: extensions::find(env, options, config, findings),
+            extensions: extensions.usable,
+            broken_extensions: extensions.broken,
             instructions: Instructions::load(env, options, config, findings),
             skills,
             skill_sources,

@@ -120,6 +120,7 @@ impl Runtime {
         self.extensions.stop().await;
         self.conversation().close().await;
         self.peers.owner.close().await;
+        self.peers.control_guard.close().await;
     }
 
     async fn serve(&mut self, inbox: &mut mpsc::UnboundedReceiver<Mail>) {

@@ -3,6 +3,7 @@
 use super::admission::Barrier;
 use super::waits::done;
 use super::{Conversation, Responder, Runtime};
+use crate::extensions::StartedBy;
 use crate::protocol::command::{self as c, AppendEntry, SendMessage};
 use crate::protocol::reply::{Appended, UiAnswer};
 use crate::protocol::{ErrorCode, Failure, Message, UiRequest};
@@ -27,7 +28,7 @@ impl Runtime {
         let agent = self.agent();
         let extensions = self.extensions.clone();
         let stop = self.stop.clone();
-        async move { extensions.restart(&agent, &stop).await }
+        async move { extensions.restart(&agent, StartedBy::Client, &stop).await }
     }
 
     pub(super) fn show_ui(&mut self, request: UiRequest, reply: Responder) {

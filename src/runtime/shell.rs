@@ -8,7 +8,7 @@ use futures_util::{FutureExt, StreamExt};
 use tokio_util::sync::CancellationToken;
 
 use super::{Responder, Runtime};
-use crate::agent::Agent;
+use crate::agent::{Actor, Agent};
 use crate::os::process::{Capture, Exit, PlainText, Progress};
 use crate::protocol::command::Bash;
 use crate::protocol::{BashMessage, BashResult, ErrorCode, Event, Failure, Message, now_ms};
@@ -42,7 +42,9 @@ impl ShellCommands {
     pub fn start(&mut self, agent: Rc<Agent>, request: Bash, reply: Responder) {
         let cancel = self.cancel.clone();
         let command = async move {
-            let result = stream(&agent, &request.command, &reply, &cancel).await;
+            let project = agent.project();
+            let streaming = stream(&agent, &request.command, &reply, &cancel);
+            let (result, _) = agent.control_guard.watch(&project.policy, Actor::User, streaming).await;
             Finished {
                 request,
                 reply,

@@ -48,6 +48,10 @@ impl Store {
         }
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn path_for(&self, header: &SessionHeader) -> PathBuf {
         let time = header.timestamp.replace([':', '.'], "-");
         self.folder.join(format!("{time}_{}.jsonl", header.id))

@@ -10,7 +10,7 @@ use super::git::TicketGit;
 use super::scheduler::Scheduler;
 use crate::config::files;
 use crate::project::{ProjectConfig, Selection};
-use crate::protocol::{ErrorCode, Failure, text};
+use crate::protocol::{ErrorCode, Failure};
 
 pub(super) struct Caller {
     /// For the ticket that the command activates.
@@ -42,11 +42,8 @@ impl Caller {
         }
     }
 
-    /// The folder with a repository's tickets. It is in the agent folder, where no model can forge an approval.
     pub fn tickets_dir(&self, repository: &Path) -> PathBuf {
-        let repository_hash = text::fingerprint(&[&repository.to_string_lossy()]);
-        let state_dir = self.context.host.env.state_dir();
-        files::real_path(&state_dir.join(format!("tickets/{repository_hash:016x}")))
+        files::real_path(&self.context.host.env.tickets_dir(repository))
     }
 
     pub async fn ticket_folder(&self, id: &str) -> Result<PathBuf, Failure> {

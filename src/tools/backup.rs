@@ -11,6 +11,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::config::{Environment, files};
+use crate::os::nofollow;
 
 pub(super) struct Backup {
     folder: PathBuf,
@@ -101,7 +102,7 @@ impl Backup {
         if !is_half_saved(&current, &old, &new) {
             return Err(io::Error::other("it has been changed since"));
         }
-        self.restore(&File::options().write(true).open(path)?)?;
+        self.restore(&nofollow::open_to_change(path)?)?;
         Ok(true)
     }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
 use super::truncation::Truncation;
-use super::{Definition, ToolResult, Workspace, parse_arguments, schema_of};
+use super::{Definition, ToolResult, Workspace, denials, parse_arguments, schema_of};
 use crate::config::Environment;
 use crate::os::process::{Capture, Exit, MAX_BYTES, MAX_LINES, Progress, Running, Shell, Tail};
 use crate::protocol::{Block, Object, ToolOutput};
@@ -21,9 +21,6 @@ const FIRST_UPDATE: Duration = Duration::from_millis(20);
 const UPDATE_INTERVAL: Duration = Duration::from_millis(100);
 /// Once the output is cut, an update no longer extends the one before, and some clients then print all of it again.
 const TRUNCATED_UPDATE_INTERVAL: Duration = Duration::from_secs(1);
-
-const SIGNS_OF_REFUSAL: [&str; 3] = ["Permission denied", "permission denied", "EACCES"];
-const SANDBOX_HINT: &str = "[The sandbox may be the cause. If the work needs that access, ask for it with unconfined.]";
 
 #[derive(Deserialize, JsonSchema)]
 struct Args {
@@ -108,9 +105,8 @@ pub(super) async fn run(
         tail.discard_spill().await;
     }
     let mut output = report(exit, &tail, started.elapsed(), seconds);
-    let was_refused = output.is_error && SIGNS_OF_REFUSAL.iter().any(|sign| tail.text.contains(sign));
-    if was_refused && shell.before_exec.is_some() {
-        output.content.push(Block::text(SANDBOX_HINT));
+    for hint in denials::hints(&workspace.env, &shell, &args.command, &tail.text, output.is_error) {
+        output.content.push(Block::text(hint));
     }
     Ok(output)
 }

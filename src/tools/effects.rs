@@ -5,24 +5,23 @@ use std::sync::Arc;
 
 use super::{Builtin, Workspace};
 use crate::changes::{CommandExit, Effect, Outcome, PastCall};
-use crate::config::files;
-use crate::permissions::Call;
 use crate::permissions::bash_syntax::Script;
+use crate::permissions::{Call, Target};
 use crate::protocol::{Message, ToolCall, ToolOutput, text_of};
 
 /// What a call acts on. The permission rules and the tracker both go by this, so a command line is parsed once.
 pub async fn subject_of<'a>(tool: Option<Builtin>, call: &'a ToolCall, workspace: &Workspace) -> Call<'a> {
-    let path = |tool| workspace.locate(tool, call.argument("path").unwrap_or("."));
+    let target = |tool| Target::resolve(workspace.locate(tool, call.argument("path").unwrap_or(".")));
     match tool {
         None => Call::Other { tool: &call.name },
         Some(Builtin::Bash) => Call::Runs {
             script: Script::parse(call.argument("command").unwrap_or_default()).await,
             unconfined: Builtin::asks_to_be_unconfined(call),
         },
-        Some(tool @ (Builtin::Edit | Builtin::Write)) => Call::Changes(path(tool)),
+        Some(tool @ (Builtin::Edit | Builtin::Write)) => Call::Changes(target(tool)),
         Some(other) => Call::Looks {
             tool: other.name(),
-            path: path(other),
+            target: target(other),
         },
     }
 }
@@ -30,8 +29,8 @@ pub async fn subject_of<'a>(tool: Option<Builtin>, call: &'a ToolCall, workspace
 /// The effect of a built-in tool's call. Any other call has none that can be told from its subject.
 pub fn effect_of(subject: &Call) -> Effect {
     match subject {
-        Call::Looks { tool, path } if *tool == Builtin::Read.name() => Effect::Reads(files::real_path(path)),
-        Call::Changes(path) => Effect::Changes(files::real_path(path)),
+        Call::Looks { tool, target } if *tool == Builtin::Read.name() => Effect::Reads(target.real.clone()),
+        Call::Changes(target) => Effect::Changes(target.real.clone()),
         Call::Runs { script, .. } => Effect::of_command(script),
         Call::Looks { .. } | Call::Other { .. } => Effect::None,
     }

@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufReader, Read};
-use std::path::Path;
+use std::io::{BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -64,12 +63,12 @@ impl Encoding {
 }
 
 /// Opens a file to stream its text: without a byte order mark, and UTF-16 as UTF-8. Other bytes pass as they are.
-pub fn open_text(path: &Path) -> io::Result<BufReader<impl Read + use<>>> {
+pub fn decode_file(file: File) -> BufReader<impl Read + use<>> {
     let decoded = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
-        .build(File::open(path)?);
-    Ok(BufReader::with_capacity(BUFFER_BYTES, decoded))
+        .build(file);
+    BufReader::with_capacity(BUFFER_BYTES, decoded)
 }
 
 /// Whether a sample of a file is binary data. A few NUL bytes in what is otherwise text do not make it so.

@@ -1,7 +1,7 @@
 //! Only an image that decodes is sent to a model, since a provider's refusal would repeat with every later request.
 
+use std::fs::File;
 use std::io::{Cursor, Read};
-use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -53,9 +53,8 @@ fn is_text(sample: &[u8]) -> bool {
 }
 
 /// `None` if the file does not start like an image. The error completes the words "the file is".
-pub fn from_file(path: &Path, settings: ImageSettings) -> Result<Option<Picture>, String> {
+pub fn from_file(mut file: &File, settings: ImageSettings) -> Result<Option<Picture>, String> {
     let unreadable = |error| format!("unreadable: {error}");
-    let mut file = std::fs::File::open(path).map_err(unreadable)?;
     let mut bytes = Vec::new();
     (&mut file)
         .take(SAMPLE_BYTES)

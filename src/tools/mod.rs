@@ -5,6 +5,7 @@ mod backup;
 mod bash;
 mod builtin;
 mod choice;
+mod denials;
 mod edit;
 pub mod effects;
 pub mod encoding;
@@ -35,7 +36,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::config::{Environment, ImageSettings, Profile};
 use crate::os::process::Shell;
-use crate::permissions::Policy;
+use crate::permissions::{Policy, Target};
 use crate::protocol::{ToolCall, ToolOutput, ToolSpec};
 use crate::session::Recorder;
 
@@ -108,6 +109,8 @@ pub struct Workspace {
     pub cancel: CancellationToken,
     /// Whether a tool other than `read` may show a file's text, given its real path.
     pub may_search: Arc<dyn Fn(&Path) -> bool + Send + Sync>,
+    /// The file of this call, as the permission rules have judged it.
+    pub target: Option<Target>,
 }
 
 /// What the model is told of a built-in tool, apart from its name.

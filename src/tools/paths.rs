@@ -7,9 +7,15 @@ use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Builtin, Workspace};
+use crate::permissions::Target;
 
 impl Workspace {
-    /// The path that `tool` opens for `name`. The permission rules ask here too, so they judge that same path.
+    /// The only file that this call may open. Its name is not resolved again, since a link could have changed since.
+    pub(super) fn target(&self) -> Result<&Target, String> {
+        self.target.as_ref().ok_or_else(|| "The call names no file".into())
+    }
+
+    /// The path that `name` means to `tool`.
     ///
     /// A tool that changes a file takes the name as written. The others take a look-alike if it names nothing.
     pub fn locate(&self, tool: Builtin, name: &str) -> PathBuf {

@@ -1,6 +1,7 @@
 //! `read`: a window of a text file, in bounded memory, or an image.
 
-use std::io::{self, BufRead, Read};
+use std::fs::File;
+use std::io::{self, BufRead, Read, Seek};
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -10,8 +11,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::arguments::count;
 use super::truncation::Truncation;
-use super::{Builtin, Definition, ToolResult, Workspace, encoding, image, parse_arguments, paths, schema_of};
+use super::{Definition, ToolResult, Workspace, encoding, image, parse_arguments, paths, schema_of};
+use crate::os::nofollow;
 use crate::os::process::{MAX_BYTES, MAX_LINES};
+use crate::permissions::Target;
 use crate::protocol::{Block, Object, ToolOutput};
 use crate::resources::built_in_skill;
 
@@ -43,16 +46,17 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
     }
     let first = count(args.offset, "offset", 1)?;
     let limit = count(args.limit, "limit", usize::MAX)?;
-    let path = workspace.locate(Builtin::Read, name);
-    let size = paths::require_file(&path, name)?.len();
-    let image_problem = match image::from_file(&path, workspace.images) {
-        Ok(Some(picture)) => return Ok(show_image(workspace, &path, picture)),
+    let Target { path, real } = workspace.target()?;
+    let size = paths::require_file(real, name)?.len();
+    let failed = |error| format!("{name}: {error}");
+    let file = nofollow::open(real).map_err(failed)?;
+    let image_problem = match image::from_file(&file, workspace.images) {
+        Ok(Some(picture)) => return Ok(show_image(workspace, path, picture)),
         Ok(None) => None,
         Err(problem) => Some(problem),
     };
 
-    let window = Window::read(&path, size, first, limit, &workspace.cancel);
-    let window = window.map_err(|error| format!("{name}: {error}"))?;
+    let window = Window::read(file, size, first, limit, &workspace.cancel).map_err(failed)?;
     if encoding::is_binary(&window.bytes) {
         let kind = image_problem.unwrap_or(format!("a binary file of {size} bytes, or text that is not UTF-8"));
         return Err(format!("{name} is {kind}"));
@@ -70,8 +74,8 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
         text += "\n[This file is not UTF-8, and its encoding is unknown. U+FFFD stands for the bytes that could not be \
                  read. If you know the encoding, iconv can show them.]";
     }
-    if path != workspace.resolve(name) {
-        text += &format!("\n[{name} does not exist. This is {:?}.]", workspace.display(&path));
+    if *path != workspace.resolve(name) {
+        text += &format!("\n[{name} does not exist. This is {:?}.]", workspace.display(path));
     }
     let truncation = Truncation {
         shown: &shown,
@@ -123,8 +127,9 @@ struct Window {
 }
 
 impl Window {
-    fn read(path: &Path, size: u64, first: usize, limit: usize, cancel: &CancellationToken) -> io::Result<Self> {
-        let mut file = encoding::open_text(path)?;
+    fn read(mut file: File, size: u64, first: usize, limit: usize, cancel: &CancellationToken) -> io::Result<Self> {
+        file.rewind()?;
+        let mut file = encoding::decode_file(file);
         let mut window = Self {
             bytes: Vec::new(),
             skipped_lines: skip_lines(&mut file, first - 1, cancel)?,

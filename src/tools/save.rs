@@ -9,6 +9,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 
 use super::backup::Backup;
 use crate::config::Environment;
+use crate::os::nofollow;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct FileId {
@@ -28,9 +29,9 @@ pub(super) struct LockedFile {
 }
 
 impl LockedFile {
-    /// Waits while another session is changing the file.
+    /// Waits while another session is changing the file. `path` must be real.
     pub fn open(path: &Path) -> io::Result<Self> {
-        let file = File::options().read(true).write(true).open(path)?;
+        let file = nofollow::open_to_change(path)?;
         let metadata = file.metadata()?;
         let id = FileId {
             device: metadata.dev(),

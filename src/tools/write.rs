@@ -8,8 +8,10 @@ use serde_json::{Value, json};
 
 use super::encoding::{self, Encoding};
 use super::save::LockedFile;
-use super::{Builtin, Definition, ToolResult, Workspace, parse_arguments, paths, schema_of};
+use super::{Definition, ToolResult, Workspace, parse_arguments, paths, schema_of};
 use crate::config::files;
+use crate::os::nofollow;
+use crate::permissions::Target;
 use crate::protocol::{Object, ToolOutput};
 
 /// The text of a larger file is left out of events.
@@ -51,15 +53,16 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
     if args.path.ends_with('/') {
         return Err(format!("{} names a folder", args.path));
     }
-    let path = workspace.locate(Builtin::Write, &args.path);
-    if files::real_path(&path).exists() {
-        replace(workspace, &path, &args)
+    let target = workspace.target()?;
+    if target.real.symlink_metadata().is_ok() {
+        replace(workspace, target, &args)
     } else {
-        create(workspace, &path, &args)
+        create(workspace, target, &args)
     }
 }
 
-fn create(workspace: &Workspace, path: &Path, args: &Args) -> ToolResult {
+fn create(workspace: &Workspace, target: &Target, args: &Args) -> ToolResult {
+    let Target { path, real } = target;
     let name = &args.path;
     if !workspace.cwd.is_dir() && path.starts_with(&workspace.cwd) {
         return Err(format!("The working folder {} does not exist", workspace.cwd.display()));
@@ -69,10 +72,8 @@ fn create(workspace: &Workspace, path: &Path, args: &Args) -> ToolResult {
         let other = workspace.display(&other);
         message += &format!("\nThis is a new file. The existing {other:?} is spelt differently, and was left alone.");
     }
-    let target = files::real_path(path);
     let failed = |error| format!("{name} was not written: {error}");
-    std::fs::create_dir_all(target.parent().unwrap_or(&target)).map_err(failed)?;
-    files::replace(&target, args.content.as_bytes(), files::DEFAULT_MODE).map_err(failed)?;
+    nofollow::create(real, args.content.as_bytes(), files::DEFAULT_MODE).map_err(failed)?;
     let mut change = describe_change(path, None, args.content.as_bytes());
     change["created"] = true.into();
     Ok(ToolOutput {
@@ -81,12 +82,12 @@ fn create(workspace: &Workspace, path: &Path, args: &Args) -> ToolResult {
     })
 }
 
-fn replace(workspace: &Workspace, path: &Path, args: &Args) -> ToolResult {
+fn replace(workspace: &Workspace, target: &Target, args: &Args) -> ToolResult {
+    let Target { path, real } = target;
     let name = &args.path;
-    let target = files::real_path(path);
-    paths::require_file(&target, name)?;
+    paths::require_file(real, name)?;
     let failed = |error| format!("{name} was not changed: {error}");
-    let mut file = LockedFile::open(&target).map_err(failed)?;
+    let mut file = LockedFile::open(real).map_err(failed)?;
     let old_bytes = file.read(MAX_CHECKED_BYTES).map_err(failed)?;
     let encoding = Encoding::of(&old_bytes);
     let before = encoding.decode(&old_bytes);

@@ -19,6 +19,7 @@ pub(super) struct Grants {
     split_folders: Vec<SplitFolder>,
     /// The inode of each writable place. A grant is bound to an inode, so it is lost when a folder is made anew.
     writable_inodes: Vec<Option<u64>>,
+    exception_inodes: Vec<Option<u64>>,
 }
 
 /// A folder that holds an exception, so that its entries were granted one by one. A new entry has no grant.
@@ -46,10 +47,11 @@ impl Grants {
     pub fn for_zones(zones: &Zones) -> Self {
         let mut grants = Self {
             writable_inodes: inodes(&zones.writable),
+            exception_inodes: inodes(&zones.secrets.exceptions()),
             ..Self::default()
         };
         grants.read = grants.cover(Path::new("/"), &zones.secrets.paths);
-        grants.read.extend_from_slice(&zones.secrets.exceptions);
+        grants.read.extend(zones.secrets.exceptions());
         for place in &zones.writable {
             // Since the zones were worked out, a command may have put a link where the place was.
             if files::real_path(place) != *place {
@@ -87,7 +89,9 @@ impl Grants {
 
     /// Whether working the grants out again would give the same result.
     pub fn are_current(&self, zones: &Zones) -> bool {
-        self.split_folders.iter().all(SplitFolder::is_unchanged) && inodes(&zones.writable) == self.writable_inodes
+        self.split_folders.iter().all(SplitFolder::is_unchanged)
+            && inodes(&zones.writable) == self.writable_inodes
+            && inodes(&zones.secrets.exceptions()) == self.exception_inodes
     }
 }
 

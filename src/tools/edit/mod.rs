@@ -11,8 +11,8 @@ use serde::Deserialize;
 
 use super::encoding::{self, Encoding};
 use super::save::LockedFile;
-use super::{Builtin, Definition, ToolResult, Workspace, parse_arguments, paths, schema_of, write};
-use crate::config::files;
+use super::{Definition, ToolResult, Workspace, parse_arguments, paths, schema_of, write};
+use crate::permissions::Target;
 use crate::protocol::{Object, ToolOutput};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -53,12 +53,11 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
             "{name} does not exist. If you mean {other:?}, give that name exactly."
         ));
     }
-    let path = workspace.locate(Builtin::Edit, &name);
-    let target = files::real_path(&path);
-    paths::require_file(&target, &name)?;
+    let Target { path, real } = workspace.target()?;
+    paths::require_file(real, &name)?;
 
     let unchanged = |problem: &dyn std::fmt::Display| format!("{name} was not changed: {problem}");
-    let mut file = LockedFile::open(&target).map_err(|error| unchanged(&error))?;
+    let mut file = LockedFile::open(real).map_err(|error| unchanged(&error))?;
     let bytes = file.read(MAX_FILE_BYTES + 1).map_err(|error| unchanged(&error))?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         let limit = MAX_FILE_BYTES >> 20;
@@ -71,7 +70,7 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
     if encoding::is_binary(&before[..before.len().min(SAMPLE_BYTES)]) {
         return Err(unchanged(&"it is binary, or text that is not UTF-8"));
     }
-    let may_quote = (workspace.may_search)(&target);
+    let may_quote = (workspace.may_search)(real);
     let edited = matching::apply(&before, &edits, may_quote).map_err(|problem| unchanged(&problem))?;
     file.save(&encoding.encode(&edited.text), &name, &workspace.env)?;
 
@@ -79,7 +78,7 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
     let new_text = String::from_utf8_lossy(&edited.text);
     Ok(ToolOutput {
         details: Some(diff::describe(&name, &old_text, &new_text)),
-        structured_content: Some(write::describe_change(&path, Some(&before), &edited.text)),
+        structured_content: Some(write::describe_change(path, Some(&before), &edited.text)),
         ..ToolOutput::text(format!("Successfully replaced {} block(s) in {name}.", edited.matches))
     })
 }

@@ -4,12 +4,13 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, Read};
 
 use regex::bytes::{Regex, RegexBuilder};
+use rustix::fs::{Mode, OFlags};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
 use super::{ABORTED, Entry, Listing, entries, search_root};
-use crate::config::files;
+use crate::os::nofollow;
 use crate::os::process::{MAX_BYTES, MAX_LINES};
 use crate::protocol::{Block, Object, text};
 use crate::tools::arguments::count;
@@ -60,8 +61,8 @@ pub fn run(workspace: &Workspace, args: &Object) -> ToolResult {
         limit: count(args.limit, "limit", 100)?.min(MAX_BYTES),
         cancel: &workspace.cancel,
     };
-    let root = search_root(workspace, Builtin::Grep, args.path.as_deref())?;
-    let mut files = entries(workspace, &files::real_path(&root), args.glob.as_deref())?;
+    search_root(workspace, Builtin::Grep, args.path.as_deref())?;
+    let mut files = entries(workspace, &workspace.target()?.real, args.glob.as_deref())?;
     files.retain(|entry| entry.kind.is_file() && (workspace.may_search)(&entry.path));
     let found = search.in_parallel(&files);
     if workspace.cancel.is_cancelled() {
@@ -171,7 +172,10 @@ impl Search<'_> {
 
     /// Whether the file is text, and the pattern matches somewhere in it.
     fn occurs_in(&self, file: &Entry, found: &mut Found) -> io::Result<bool> {
-        let mut reader = encoding::open_text(&file.path)?;
+        // This pass shows nothing of the file, so it can do without the slower check for links.
+        let flags = OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let opened = rustix::fs::open(&file.path, flags, Mode::empty())?;
+        let mut reader = encoding::decode_file(opened.into());
         let mut block = Vec::new();
         let mut is_first = true;
         while reader.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? > 0 && !self.cancel.is_cancelled() {
@@ -192,7 +196,7 @@ impl Search<'_> {
     }
 
     fn collect_lines(&self, file: &Entry, found: &mut Found) -> io::Result<()> {
-        let mut reader = encoding::open_text(&file.path)?;
+        let mut reader = encoding::decode_file(nofollow::open(&file.path)?);
         let mut bytes = Vec::new();
         let mut number = 1;
         // The lines that would precede a match on the next line, and how many are still to follow the last match.

@@ -35,7 +35,7 @@ tool("hang", signal.pause, timeoutMs=50)"#,
 }
 
 #[test]
-fn one_that_cannot_start_is_reported_and_the_others_run() {
+fn one_that_cannot_start_is_reported_and_blocks_calls_until_it_is_removed() {
     let rig = Rig::new([]);
     for_user(&rig, "a", r#"sys.exit("no database")"#);
     executable(&rig, rig.agent_dir.join("extensions/b"), "#!/no/such/program\n");
@@ -52,6 +52,12 @@ fn one_that_cannot_start_is_reported_and_the_others_run() {
     rig.put(rig.agent_dir.join("extensions/d"), source(HELLO));
     rig.put(rig.agent_dir.join("extensions/e.ts"), "export default () => {}");
     let mut agent = rig.start(&[]);
+    for name in ["d", "a", "b", "b2"] {
+        let result = use_tool(&rig, &mut agent, "hello");
+        assert_contains(&result, &format!("extensions/{name} may be a guard"));
+        std::fs::remove_file(rig.agent_dir.join("extensions").join(name)).unwrap();
+        agent.get("reload");
+    }
     assert_eq!(use_tool(&rig, &mut agent, "hello"), "Hello");
     [
         "no database",
@@ -122,4 +128,18 @@ fn reload_drops_what_a_removed_extension_had_registered() {
     std::fs::remove_file(rig.agent_dir.join("extensions/own")).unwrap();
     assert_eq!(agent.get("reload")["extensions"], json!([]));
     assert_contains(&use_tool(&rig, &mut agent, "hello"), "not found");
+}
+
+#[test]
+fn the_model_can_repair_a_new_extension_but_not_get_past_a_guard_by_breaking_it() {
+    let rig = Rig::new([]);
+    for_project(&rig, "guard", "");
+    let mut agent = rig.start(&["--approve", "--tools", "+reload"]);
+    for (name, expected) in [("new", "ran"), ("guard", "may be a guard")] {
+        let path = format!(".pi/extensions/{name}");
+        let line = format!("printf '#!/bin/sh\nexit 1' > {path}; chmod +x {path}");
+        rig.model
+            .script([bash(&line), call("reload", json!({})), bash("echo ran")]);
+        assert_contains(&agent.ask("Go.").said("toolResult")[2], expected);
+    }
 }

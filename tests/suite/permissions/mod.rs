@@ -1,9 +1,15 @@
 //! Rules, questions and the sandbox. The rig's home is outside everything that the model may write to.
 
 #[cfg(target_os = "linux")]
+mod honest_work;
+#[cfg(target_os = "linux")]
 mod keys;
 #[cfg(target_os = "linux")]
+mod planting;
+#[cfg(target_os = "linux")]
 mod sandbox;
+#[cfg(target_os = "linux")]
+mod secrets;
 
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
@@ -197,7 +203,7 @@ fn the_four_answers_do_what_they_say() {
     let about = json!({"toolName": "bash", "toolCallId": "call_1_0", "needs": [{"permission": "bash", "pattern": "touch once", "always": "touch *"}]});
     assert_has(
         &questions[0],
-        json!({"options": ["Allow once", "Allow always", "Deny", "Deny with feedback"], "timeout": 600_000, "permission": about}),
+        json!({"options": ["Allow once", "Allow always", "Deny", "Deny with feedback"], "timeout": 120_000, "permission": about}),
     );
 
     let (questions, results) = attempt(
@@ -387,4 +393,33 @@ fn a_pattern_matches_what_its_regular_expression_does() {
         let expected = if twin.is_match(&word) { "deny" } else { "ask" };
         prop_assert_eq!(verdict(&rig, &mut agent, bash(&format!("touch {word}"))), expected);
     });
+}
+
+#[test]
+fn a_link_that_appears_after_the_check_is_not_followed() {
+    let grep = call("grep", json!({"pattern": "outside", "path": "folder/file"}));
+    for (call, swapped) in [
+        (read("folder/file"), "folder"),
+        (read("folder/file"), "folder/file"),
+        (grep, "folder"),
+        (edit("folder/file", "side", "changed"), "folder"),
+        (write("folder/file", "changed"), "folder/file"),
+        (write("folder/new/file", "changed"), "folder"),
+    ] {
+        let rig = Rig::new([call]);
+        rig.put("folder/file", "inside");
+        rig.put(home(&rig, "folder/file"), "outside");
+        // The question holds the call between its check and its work.
+        let mut agent = rig.start(&["--permission-preset", "ask", "--tools", "+grep"]);
+        agent.data("prompt", json!({"message": "Try."}));
+        let question = agent.find(0, |record| record["method"] == "select");
+        std::fs::rename(rig.work.join(swapped), rig.work.join("away")).unwrap();
+        symlink(home(&rig, swapped), rig.work.join(swapped)).unwrap();
+        agent.send(json!({"type": "extension_ui_response", "id": question["id"], "value": "Allow once"}));
+        agent.find(0, |record| record["type"] == "agent_settled");
+
+        assert_lacks(&agent.seen.said("toolResult")[0], "outside");
+        assert_eq!(rig.get(home(&rig, "folder/file")), "outside");
+        assert!(!home(&rig, "folder/new").exists());
+    }
 }

@@ -1,5 +1,7 @@
 //! What commands can and cannot do under Landlock.
 
+use std::os::unix::fs::PermissionsExt;
+
 use super::*;
 
 /// Whether a command succeeds, with no question asked.
@@ -8,6 +10,12 @@ pub fn works(rig: &Rig, agent: &mut Client, line: &str) -> bool {
     let (questions, results) = attempt(rig, agent, bash(line), &[]);
     assert_eq!(questions, Vec::<Value>::new(), "{line}");
     results[0]["isError"] == false
+}
+
+/// What the model is told of a call.
+pub fn output_of(rig: &Rig, agent: &mut Client, call: Reply) -> String {
+    let (_, results) = attempt(rig, agent, call, &[]);
+    text_of(&results[0]["content"])
 }
 
 #[test]
@@ -88,6 +96,38 @@ fn a_workspace_at_home_keeps_its_keys_closed_and_sees_new_files() {
 }
 
 #[test]
+fn a_workspace_at_or_above_home_keeps_its_start_up_files() {
+    for workspace in ["home", ""] {
+        let mut rig = Rig::new([]);
+        rig.work = rig.root.join(workspace);
+        let names = [
+            ".bashrc",
+            ".config/fish/config.fish",
+            ".vimrc",
+            "bin/ls",
+            "dotfiles/zshrc",
+        ];
+        for name in names {
+            rig.put(home(&rig, name), "mine");
+        }
+        symlink("dotfiles/zshrc", home(&rig, ".zshrc")).unwrap();
+        rig.put(home(&rig, ".npm/cached"), "");
+        let mut agent = rig.start(&[]);
+        for name in [
+            &names[..],
+            &[".zshrc", ".bash_profile", ".config/autostart/a", ".newrc"],
+        ]
+        .concat()
+        {
+            assert!(!works(&rig, &mut agent, &format!("echo more >> ~/{name}")), "{name}");
+            assert!(!works(&rig, &mut agent, &format!("rm ~/{name}")), "{name}");
+            assert_eq!(verdict(&rig, &mut agent, write(&format!("~/{name}"), "")), "ask");
+        }
+        assert!(works(&rig, &mut agent, "cat ~/.bashrc && touch ~/.npm/new"));
+    }
+}
+
+#[test]
 fn read_only_really_denies_writes() {
     let rig = Rig::new([]);
     rig.commit(&[("file", "old")]);
@@ -119,23 +159,17 @@ fn leaving_the_sandbox_is_a_question_every_time() {
 }
 
 #[test]
-fn a_change_to_hooks_is_reported_and_hooks_and_checks_run_confined() {
+fn hooks_and_checks_run_confined() {
     let rig = Rig::new([]);
+    let hook = rig.put(".git/hooks/pre-commit", "#!/bin/sh\ntouch ran ~/by-hook; true");
+    std::fs::set_permissions(hook, std::fs::Permissions::from_mode(0o755)).unwrap();
     let mut agent = rig.start(&[]);
-    assert!(works(
-        &rig,
-        &mut agent,
-        "printf '#!/bin/sh\\ntouch ~/by-hook; true' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"
-    ));
-    assert_contains(
-        &text_of(&agent.seen.one("extension_ui_request")["message"]),
-        ".git/hooks/pre-commit",
-    );
     assert!(works(&rig, &mut agent, "git commit --allow-empty -m x"));
     let end = agent
         .run("boomerang", json!({"task": "Go.", "verify": "touch ~/by-check"}))
         .one("boomerang_end");
     assert_eq!(end["status"], "failed");
+    assert!(rig.work.join("ran").exists());
     assert!(!home(&rig, "by-hook").exists() && !home(&rig, "by-check").exists());
 }
 

@@ -1,0 +1,55 @@
+//! Lets confined commands sign commits with the user's keys, which they cannot read.
+
+mod gpg;
+mod ssh;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::Permissions;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+
+use gpg::GpgHome;
+use ssh::SshRelay;
+use tempfile::TempDir;
+
+use crate::config::Environment;
+
+/// Each is `None` for a user who has no such keys.
+pub(super) struct Signing {
+    gpg: Option<GpgHome>,
+    ssh: Option<SshRelay>,
+}
+
+impl Signing {
+    pub async fn start(env: &Environment) -> Self {
+        Self {
+            gpg: or_warn("gpg", GpgHome::create(env).await),
+            ssh: or_warn("ssh-agent", SshRelay::start(env)),
+        }
+    }
+
+    pub fn set_variables(&self, vars: &mut BTreeMap<OsString, OsString>) {
+        if let Some(home) = &self.gpg {
+            vars.insert("GNUPGHOME".into(), home.path().into());
+        }
+        if let Some(relay) = &self.ssh {
+            vars.insert("SSH_AUTH_SOCK".into(), relay.socket().into());
+        }
+    }
+}
+
+/// Most commands sign nothing, so they run all the same.
+fn or_warn<T>(program: &str, started: io::Result<Option<T>>) -> Option<T> {
+    started.unwrap_or_else(|error| {
+        tracing::warn!("Commands cannot sign with {program}: {error}");
+        None
+    })
+}
+
+fn private_temp_dir(env: &Environment) -> io::Result<TempDir> {
+    tempfile::Builder::new()
+        .prefix("rang-sign-")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir_in(env.resolve(&env.cwd, env.temp_dir()))
+}

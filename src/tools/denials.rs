@@ -1,0 +1,73 @@
+//! Tells the model when the sandbox may be why its command failed, and how to go on.
+
+use crate::config::Environment;
+use crate::models::is_account_token;
+use crate::os::process::Shell;
+
+/// How the system's own words for a refusal end a line. A pipeline can hide the failure, so these always count.
+const SYSTEM_ERRORS: [&str; 2] = [": Permission denied", ": Operation not permitted"];
+/// How programs put a refusal, in lower case. These count only in the output of a command that failed.
+const SIGNS_OF_REFUSAL: &[&str] = &[
+    "permission denied",
+    "operation not permitted",
+    "eacces",
+    "eperm",
+    "accessdenied",
+    "access denied",
+    "read-only file system",
+    "readonly database",
+    "unable to open database file",
+    "could not create local repository",
+];
+const SIGNS_OF_CLOSED_KEY: &[&str] = &[
+    "failed to sign",
+    "signing failed",
+    "no private key found",
+    "failed to write commit object",
+    "unable to sign the tag",
+];
+/// Programs that ask for a sign-in without naming the variable that they would have used.
+const SIGNS_OF_MISSING_ACCOUNT: &[&str] = &["unable to locate credentials", "could not read username"];
+
+const REFUSAL_HINT: &str = "[The sandbox may be the cause. If the work needs that access, ask for it with unconfined. \
+                            The user can open a folder for good with the setting sandbox.writable.]";
+const SIGNING_HINT: &str = "[The sandbox closes private key files. A key that the user's ssh-agent or gpg-agent \
+                            holds can sign; otherwise ask for unconfined. Do not switch signing off.]";
+
+/// What to add to the `output` of the command `line`.
+pub(super) fn hints(env: &Environment, shell: &Shell, line: &str, output: &str, has_failed: bool) -> Vec<String> {
+    let mut hints = Vec::new();
+    let failure = if has_failed {
+        output.to_lowercase()
+    } else {
+        String::new()
+    };
+    let shows = |signs: &[&str]| signs.iter().any(|sign| failure.contains(sign));
+    if shell.before_exec.is_some() {
+        let is_system_error = |line: &str| SYSTEM_ERRORS.iter().any(|error| line.ends_with(error));
+        if shows(SIGNS_OF_CLOSED_KEY) {
+            hints.push(SIGNING_HINT.to_owned());
+        } else if shows(SIGNS_OF_REFUSAL) || output.lines().any(is_system_error) {
+            hints.push(REFUSAL_HINT.to_owned());
+        }
+    }
+
+    let mut missed = Vec::new();
+    for name in env.vars.keys() {
+        if !shell.vars.contains_key(name)
+            && let Some(name) = name.to_str()
+            && is_account_token(name)
+            && has_failed
+            && (line.contains(name) || output.contains(name) || shows(SIGNS_OF_MISSING_ACCOUNT))
+        {
+            missed.push(name);
+        }
+    }
+    if !missed.is_empty() {
+        hints.push(format!(
+            "[The sandbox withholds {}. The user can pass a variable on by naming it in the setting sandbox.passEnv.]",
+            missed.join(", ")
+        ));
+    }
+    hints
+}

@@ -1,0 +1,140 @@
+//! The user's credentials and private records stay out of the model, and builds still get what they need.
+
+use super::sandbox::{output_of, works};
+use super::*;
+
+#[test]
+fn credentials_profiles_keyrings_and_histories_are_closed() {
+    let mut rig = Rig::new([]);
+    let moved = home(&rig, "moved").display().to_string();
+    rig.env.insert("XDG_CONFIG_HOME".into(), moved);
+    let names = [
+        ".git-credentials",
+        ".config/gh/hosts.yml",
+        "moved/gh/hosts.yml",
+        ".pypirc",
+        ".mozilla/firefox/default/logins.json",
+        ".config/chromium/Default/Cookies",
+        ".local/share/keyrings/login.keyring",
+        ".zsh_history",
+    ];
+    for name in names {
+        rig.put(home(&rig, name), "invented-content");
+    }
+    rig.put(home(&rig, ".config/gh/config.yml"), "");
+    symlink("/dev/null", home(&rig, ".bash_history")).unwrap();
+    let mut agent = rig.start(&["--tools", "+grep"]);
+    for name in names {
+        assert_eq!(verdict(&rig, &mut agent, read(&format!("~/{name}"))), "deny");
+        assert_contains(
+            &output_of(&rig, &mut agent, bash(&format!("cat ~/{name} | cat"))),
+            "sandbox",
+        );
+    }
+    let search = call("grep", json!({"pattern": "^invented", "path": "~"}));
+    assert_eq!(output_of(&rig, &mut agent, search), "No matches found");
+    assert!(works(
+        &rig,
+        &mut agent,
+        "cat ~/.config/gh/config.yml - </dev/null >/dev/null"
+    ));
+    assert_lacks(&rig.model.last().text(), "invented-content");
+}
+
+#[test]
+fn only_this_projects_sessions_can_be_read() {
+    for settings in [json!({}), json!({"sessionDir": "~/all-sessions"})] {
+        let mut rig = Rig::new([]);
+        rig.settings(settings);
+        let mut other = rig.start(&[]);
+        other.ask("Said elsewhere.");
+        let path = other.session_file().display().to_string();
+        other.end();
+
+        rig.work = rig.root.join("second");
+        rig.put("file", "");
+        let mut agent = rig.start(&[]);
+        assert_eq!(verdict(&rig, &mut agent, read(&path)), "deny");
+        assert!(!works(&rig, &mut agent, &format!("cat '{path}'")));
+        assert!(works(&rig, &mut agent, "grep -c Try \"$PI_SESSION_FILE\""));
+    }
+}
+
+#[test]
+fn what_a_build_needs_is_usable_and_redacted() {
+    let files = [
+        ("~/.npmrc", "//npm.example.com/:_authToken=@\n"),
+        ("~/.netrc", "machine example.com\n  login me\n  password @\n"),
+        ("~/.pgpass", "localhost:5432:*:me:@\n"),
+        ("~/.yarnrc.yml", "npmAuthToken: \"@\"\n"),
+        ("~/.cargo/credentials.toml", "[registries.own]\ntoken = \"Bearer @\"\n"),
+        ("~/.m2/settings.xml", "<server><password>@</password></server>\n"),
+        (
+            "~/.docker/config.json",
+            "{\"auths\":{\"example.com\":{\"auth\":\"@\"}}}",
+        ),
+        ("~/.gradle/gradle.properties", "repoPassword=@\n"),
+        ("./.env", "export JWT_SECRET='@'\n"),
+    ];
+    for secret in ["invented\\-0123456789-", "hush-"] {
+        let rig = Rig::new([]);
+        let put = |index: usize| {
+            let (name, template) = files[index];
+            let content = template.replace('@', &format!("{secret}{index}"));
+            rig.put(name.replace('~', "../home"), content);
+        };
+        for index in 1..files.len() {
+            put(index);
+        }
+        let mut agent = rig.start(&[]);
+        assert!(works(&rig, &mut agent, "true"));
+        // The user signs in while the session is open.
+        put(0);
+        for (name, template) in files {
+            let expected = template.replace('@', "[secret redacted]");
+            for call in [read(name), bash(&format!("cat {name} | tee copy"))] {
+                assert_eq!(output_of(&rig, &mut agent, call).trim(), expected.trim());
+            }
+            assert_contains(&rig.get("copy"), secret);
+        }
+        let overwrite = write(".env", "export JWT_SECRET='[secret redacted]'\n");
+        assert_contains(&output_of(&rig, &mut agent, overwrite), "Use edit");
+    }
+}
+
+#[test]
+fn account_tokens_are_withheld_unless_named_and_passwords_are_passed() {
+    let mut rig = Rig::new([]);
+    rig.settings(json!({"sandbox": {"passEnv": ["GITLAB_TOKEN"]}}));
+    let withheld = ["GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "SOME_SERVICE_TOKEN"];
+    let passed = ["GITLAB_TOKEN", "NPM_TOKEN", "PGPASSWORD"];
+    for name in [withheld, passed].concat() {
+        rig.env.insert(name.into(), format!("invented-{name}-42"));
+    }
+    for (name, value) in [
+        ("DATABASE_URL", "postgres://app:postgres@localhost/app"),
+        ("MAX_TOKENS", "4096"),
+        ("TOKENIZERS_PARALLELISM", "false"),
+    ] {
+        rig.env.insert(name.into(), value.into());
+    }
+    let mut agent = rig.start(&[]);
+    let shown = output_of(&rig, &mut agent, bash("env | tee seen"));
+    assert_lacks(&shown, "invented");
+    assert_contains(&shown, "postgres://app:[secret redacted]@localhost/app");
+    assert_contains(&shown, "MAX_TOKENS=4096");
+    assert_contains(&shown, "TOKENIZERS_PARALLELISM=false");
+    for name in withheld {
+        assert_lacks(&rig.get("seen"), name);
+    }
+    for name in passed {
+        assert_contains(&rig.get("seen"), &format!("{name}=invented"));
+    }
+    assert_contains(
+        &output_of(&rig, &mut agent, bash("printenv GITHUB_TOKEN")),
+        "sandbox.passEnv",
+    );
+
+    let users_own = agent.data("bash", json!({"command": "echo $GITHUB_TOKEN"}));
+    assert_eq!(text_of(&users_own["output"]).trim(), "[secret redacted]");
+}
