@@ -98,14 +98,14 @@ impl Runtime {
 
     /// Stops what `command` has the right to stop.
     pub(super) fn stop_for(&mut self, command: &Command) {
-        match command {
-            Command::Abort(_) => {
+        match (command, command.urgency()) {
+            (Command::Abort(_), _) => {
                 self.waits.cancel_peer_requests();
                 self.cancel_work();
             }
-            Command::AbortBash(_) => self.shell_commands.abort(),
-            _ if command.urgency() == Urgency::Exclusive => self.cancel_work(),
-            _ if command.urgency() == Urgency::LeavesFile => {
+            (Command::AbortBash(_), _) => self.shell_commands.abort(),
+            (_, Urgency::Exclusive) => self.cancel_work(),
+            (_, Urgency::LeavesFile) => {
                 self.shell_commands.abort();
                 self.cancel_work();
             }

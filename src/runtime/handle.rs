@@ -12,7 +12,7 @@ use crate::agent::Agent;
 use crate::protocol::reply::State;
 
 pub struct Handle {
-    /// The task empties it whenever it gets a turn. What has to wait then does so in a line that is bounded.
+    /// The task empties the inbox whenever it gets a turn. What has to wait then does so in a line that is bounded.
     inbox: mpsc::UnboundedSender<Mail>,
     current: Rc<RefCell<Rc<Conversation>>>,
     task: JoinHandle<()>,

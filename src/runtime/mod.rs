@@ -59,7 +59,7 @@ enum Mail {
 }
 
 struct Runtime {
-    /// A command such as `new_session` replaces it.
+    /// The conversation, which a command such as `new_session` replaces. The handle shares this cell.
     current: Rc<RefCell<Rc<Conversation>>>,
     peers: Peers,
     extensions: Rc<Extensions>,

@@ -84,7 +84,7 @@ impl Runtime {
         });
     }
 
-    /// It is a job, since two of the controls save a setting. `answer` gets the state afterwards.
+    /// Applies a control in a job, since two of them save a setting. `answer` gets the state afterwards.
     fn apply_control(
         &mut self,
         control: Control,

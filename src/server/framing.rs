@@ -5,6 +5,8 @@ use std::io::{self, BufRead, BufReader, Read};
 use crate::host::Input;
 use crate::protocol::{ErrorCode, MAX_LINE_BYTES, Request, Response};
 
+const READ_BUFFER_BYTES: usize = 64 << 10;
+
 /// The commands in `source`, which may begin with a byte order mark. Blank lines are skipped.
 pub fn commands(source: impl Read) -> impl Iterator<Item = Input> {
     let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
@@ -12,7 +14,7 @@ pub fn commands(source: impl Read) -> impl Iterator<Item = Input> {
         .strip_bom(true)
         .build(source);
     Commands {
-        source: BufReader::with_capacity(64 << 10, decoded),
+        source: BufReader::with_capacity(READ_BUFFER_BYTES, decoded),
         line_number: 0,
     }
 }

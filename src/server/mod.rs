@@ -16,7 +16,7 @@ mod writer;
 use std::rc::Rc;
 
 pub use embed::Engine;
-use futures_util::future::{Fuse, LocalBoxFuture, join, join_all};
+use futures_util::future::{Fuse, LocalBoxFuture, join_all};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use opening::Opening;
@@ -30,7 +30,7 @@ use crate::host::{Host, Input, PeerInput};
 use crate::runtime::{Backlog, Conversation, FileChanges, Handle, Responder};
 use crate::tickets::TicketService;
 
-/// It has to run inside a [`tokio::task::LocalSet`].
+/// The sessions of one process. A server has to run inside a [`tokio::task::LocalSet`].
 pub struct Server {
     host: Rc<Host>,
     sessions: Sessions,
@@ -114,7 +114,11 @@ impl Server {
 
     fn finish_work(&self) -> impl Future<Output = ()> + use<> {
         let sessions: Vec<_> = self.sessions.of_client().map(Handle::finish).collect();
-        join(join_all(sessions), self.tickets.idle()).map(drop)
+        let tickets = self.tickets.idle();
+        async move {
+            join_all(sessions).await;
+            tickets.await;
+        }
     }
 
     async fn shut_down(mut self) {

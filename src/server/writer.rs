@@ -75,8 +75,9 @@ impl Writer {
                 let result = if is_open { write_batch(&mut out, &batch) } else { Ok(()) };
                 (result, out, batch)
             };
-            let result;
-            (result, out, spare) = off_thread(write).await;
+            let (result, returned_out, returned_batch) = off_thread(write).await;
+            out = returned_out;
+            spare = returned_batch;
             if let Err(error) = result {
                 if error.kind() != io::ErrorKind::BrokenPipe {
                     tracing::error!("stdout: {error}");
