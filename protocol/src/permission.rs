@@ -41,6 +41,23 @@ wire! {
         pub preset: Preset,
         /// What confines the model's commands.
         pub sandbox: SandboxState,
+        /// What the sandbox enforces besides the access to files.
+        pub enforced: Enforcement,
+    }
+
+    /// Each is false where there is no sandbox, or where the machine lacks the means.
+    #[derive(Copy, Default)]
+    pub struct Enforcement {
+        /// Commands reach only loopback, package registries and allowed hosts. False if the rules allow every host.
+        pub network: bool,
+        /// Unix sockets outside the writable places are closed.
+        pub sockets: bool,
+        /// Commands can signal only processes that commands have started.
+        pub signals: bool,
+        /// Modes, owners, times and extended attributes can be changed only in the writable places.
+        pub attributes: bool,
+        /// The limits on connections hold even against a program that changes an address while it is being checked.
+        pub race_free: bool,
     }
 
     /// Where the sandbox is `unavailable`, bash asks instead. It is `off` only under `full-access`.
@@ -65,9 +82,9 @@ wire! {
 
     /// One thing that a call needs.
     pub struct Need {
-        /// A tool's permission, or `external_directory`, `control_file` or `unconfined`.
+        /// A tool's permission, or `external_directory`, `control_file`, `network` or `unconfined`.
         pub permission: String,
-        /// The path or command.
+        /// The path, command or host.
         pub pattern: String,
         /// The pattern that `Allow always` saves. Absent if this is asked every time.
         pub always: Option<String>,

@@ -1,6 +1,6 @@
 //! The one road that every tool call takes: normalizing, hooks, permission rules, the tool, and change tracking.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,6 +11,7 @@ use futures_util::stream::FuturesUnordered;
 use super::{Actor, Prefix, Run};
 use crate::changes::Effect;
 use crate::models::PLACEHOLDERS;
+use crate::os::process::Shell;
 use crate::os::{nofollow, off_thread, off_thread_if_large};
 use crate::permissions::{Call, Target};
 use crate::protocol::{AssistantMessage, Block, Event, Hook, Message, StopReason, ToolCall, ToolOutput, json, text_of};
@@ -243,27 +244,30 @@ impl Run<'_> {
                 });
             }
         };
-        let shell = || {
-            if Builtin::asks_to_be_unconfined(call) {
-                Ok(agent.unconfined_shell())
-            } else {
-                agent.confined_shell()
-            }
-        };
-        let context = ToolContext {
-            call,
-            workspace: Workspace {
-                target,
-                ..agent.workspace(self.cancel)
-            },
-            shell: &shell,
-            log: &agent.log,
-            progress: &progress,
-        };
         if tool.kind() == ToolKind::Builtin(Builtin::Read) {
             agent.tools.note_reading(call.argument("path").unwrap_or_default());
         }
-        let mut output = tool.run(context).await.unwrap_or_else(ToolOutput::error);
+        let run = async |confined_shell: &dyn Fn() -> io::Result<Shell>| {
+            let shell = || {
+                if Builtin::asks_to_be_unconfined(call) {
+                    Ok(agent.unconfined_shell())
+                } else {
+                    confined_shell()
+                }
+            };
+            let context = ToolContext {
+                call,
+                workspace: Workspace {
+                    target,
+                    ..agent.workspace(self.cancel)
+                },
+                shell: &shell,
+                log: &agent.log,
+                progress: &progress,
+            };
+            tool.run(context).await.unwrap_or_else(ToolOutput::error)
+        };
+        let mut output = self.attend(call, run).await;
         // The shell has redacted its own output on the way in.
         if !matches!(effect, Effect::Command(_)) {
             output = self.redact(output).await;

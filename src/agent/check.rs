@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{Actor, Phase, Run};
 use crate::changes::Effect;
+use crate::os::process::Shell;
 use crate::permissions::Call;
 use crate::permissions::bash_syntax::Script;
 use crate::protocol::{Object, ToolCall, ToolOutput};
@@ -29,12 +30,12 @@ impl Run<'_> {
         };
         let permission = self.authorize(&call, &subject).await;
         let start = agent.changes.before_call(&effect, self.cancel).await;
-        let run = async {
-            let result = self.run_confined(command, timeout).await;
+        let run = async |shell: &dyn Fn() -> io::Result<Shell>| {
+            let result = self.run_in(shell(), command, timeout).await;
             result.unwrap_or_else(|error| ToolOutput::error(error.to_string()))
         };
         let output = match permission {
-            Ok(()) => self.guard_control_files(Actor::Confined, run).await,
+            Ok(()) => self.guard_control_files(Actor::Confined, self.attend(&call, run)).await,
             Err(refusal) => ToolOutput::error(refusal),
         };
         let outcome = outcome_of(&output);
@@ -46,10 +47,9 @@ impl Run<'_> {
         output
     }
 
-    async fn run_confined(&self, command: &str, timeout: Duration) -> io::Result<ToolOutput> {
+    async fn run_in(&self, shell: io::Result<Shell>, command: &str, timeout: Duration) -> io::Result<ToolOutput> {
         let started = Instant::now();
-        let shell = self.agent.confined_shell()?;
-        let (exit, mut tail) = shell.run(command, Some(timeout), self.cancel).await?;
+        let (exit, mut tail) = shell?.run(command, Some(timeout), self.cancel).await?;
         if exit.code().is_none() {
             tail.discard_spill().await;
         }

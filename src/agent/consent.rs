@@ -42,7 +42,9 @@ impl Consent {
             return Ok(());
         }
         let denials_before = self.denials.get();
-        let _asking = self.asking.lock().await;
+        let Some(_asking) = cancel.run_until_cancelled(self.asking.lock()).await else {
+            return Err("The call was aborted before it ran".into());
+        };
         let Some(needs) = open_needs(project, subject)? else {
             return Ok(());
         };
@@ -159,6 +161,7 @@ fn describe(needs: &[Need]) -> String {
         phrases.push(match need.permission.as_str() {
             "external_directory" => format!("a write outside the workspace, to {pattern}"),
             "control_file" => format!("a write to {pattern}, which git, a shell or rang will obey"),
+            "network" => format!("a connection to {pattern}"),
             "unconfined" => format!("running outside the sandbox: {pattern}"),
             tool if pattern == "*" => format!("the tool {tool}"),
             permission => format!("{permission}: {pattern}"),

@@ -16,6 +16,7 @@ mod repeats;
 mod request;
 mod retry;
 mod run;
+mod sandboxed;
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::io;
@@ -41,6 +42,7 @@ use crate::config::switches::Switches;
 use crate::hooks::Hooks;
 use crate::host::{Emitter, Host};
 use crate::os::process::{Owner, SPILL_PREFIX, Shell};
+use crate::permissions::Monitor;
 use crate::project::{ProjectConfig, Selection, Selector, ShellVariables};
 use crate::protocol::{Failure, Model};
 use crate::providers::ModelClient;
@@ -185,8 +187,9 @@ impl Agent {
         shell
     }
 
-    pub fn confined_shell(&self) -> io::Result<Shell> {
-        self.project().confined_shell(&self.shell_variables(), &self.owner)
+    pub fn confined_shell(&self, monitor: Arc<Monitor>) -> io::Result<Shell> {
+        self.project()
+            .confined_shell(&self.shell_variables(), &self.owner, monitor)
     }
 
     fn shell_variables(&self) -> ShellVariables {

@@ -15,6 +15,7 @@ use super::status::Status;
 use crate::agent::Agent;
 use crate::host::Host;
 use crate::models::Models;
+use crate::permissions::Policy;
 use crate::protocol::{Failure, PermissionState, SandboxState, VERSION, json, text};
 use crate::server::{self, EventFilter, Writer};
 
@@ -84,6 +85,9 @@ fn add_session_fields(report: &mut Report, agent: &Agent) {
         format!("about {} tokens with the tools", prefix.tokens),
     );
     report.field("Permissions", describe_permissions(project.policy.state()));
+    if project.policy.is_confined() {
+        report.list("The sandbox", &describe_enforcement(&project.policy));
+    }
     report.field("Shell", agent.shell().program.display());
 }
 
@@ -95,6 +99,47 @@ fn describe_permissions(state: PermissionState) -> String {
         SandboxState::Off => "no sandbox",
     };
     format!("{}, with {sandbox}", quoted_preset.trim_matches('"'))
+}
+
+fn describe_enforcement(policy: &Policy) -> Vec<String> {
+    let enforced = policy.state().enforced;
+    let mut lines = Vec::new();
+    let mut describe = |subject: &str, is_enforced: bool, limit: &str| {
+        let state = if is_enforced {
+            limit
+        } else {
+            "not limited, as this machine lacks the means"
+        };
+        lines.push(format!("{subject}: {state}"));
+    };
+    if policy.allows_every_host() {
+        describe("Network", true, "open, as the rules allow every host");
+    } else {
+        describe(
+            "Network",
+            enforced.network,
+            "closed, except for loopback, package registries and allowed hosts",
+        );
+    }
+    describe(
+        "Unix sockets",
+        enforced.sockets,
+        "only in the writable places, and those of databases, signing and sandbox.sockets",
+    );
+    describe(
+        "Signals",
+        enforced.signals,
+        "only to processes that commands have started",
+    );
+    describe(
+        "Modes, owners and times",
+        enforced.attributes,
+        "changed only in the writable places",
+    );
+    if enforced.network && !enforced.race_free {
+        lines.push("On this machine, a program that is written to race the checks on connections may pass them".into());
+    }
+    lines
 }
 
 fn ready_providers(models: &Models) -> Vec<String> {

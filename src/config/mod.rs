@@ -8,8 +8,10 @@ pub mod glob;
 mod layer;
 mod options;
 pub mod packages;
+pub mod proxy;
 mod settings;
 pub mod switches;
+pub mod tls;
 pub mod trust;
 
 use std::collections::HashSet;

@@ -55,6 +55,7 @@ pub struct SandboxSettings {
     pub writable: Vec<String>,
     /// The variables that commands get although they hold a token.
     pub pass_env: Vec<String>,
+    pub sockets: Vec<String>,
 }
 
 impl Default for SandboxSettings {
@@ -63,6 +64,7 @@ impl Default for SandboxSettings {
             enabled: true,
             writable: Vec::new(),
             pass_env: Vec::new(),
+            sockets: Vec::new(),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::process::{ExitStatus, Stdio};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
@@ -112,7 +113,7 @@ fn shell_for(agent: &Agent, kind: PeerKind) -> Result<Shell, String> {
     if agent.project().policy.state().sandbox == SandboxState::Unavailable {
         return Err(NO_SANDBOX.into());
     }
-    agent.confined_shell().map_err(|error| error.to_string())
+    agent.confined_shell(Arc::default()).map_err(|error| error.to_string())
 }
 
 impl Supervisor {

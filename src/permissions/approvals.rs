@@ -9,6 +9,7 @@ use crate::config::{Environment, Findings, files};
 use crate::protocol::{Failure, Need, text};
 
 /// The approvals of one project. The file holds `{project, allow: [{permission, pattern}]}`.
+#[derive(Clone)]
 pub struct Approvals {
     path: PathBuf,
     project: String,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::bash_syntax::{Script, SimpleCommand};
 use super::command_patterns;
 use super::policy::Policy;
-use super::rules::{Action, CONTROL_FILE, EXTERNAL_DIRECTORY, UNCONFINED, permission_of};
+use super::rules::{Action, CONTROL_FILE, EXTERNAL_DIRECTORY, NETWORK, UNCONFINED, permission_of};
 use crate::config::files;
 use crate::protocol::Need;
 
@@ -18,6 +18,8 @@ pub enum Call<'a> {
     Changes(Target),
     /// `bash`. With `unconfined`, the model asks to run the line outside the sandbox.
     Runs { script: Script, unconfined: bool },
+    /// A running command wants a host, and the proxy has found that the rules leave that to the user.
+    Connects { host: &'a str },
     /// Any other tool, of which only the name is judged.
     Other { tool: &'a str },
 }
@@ -41,7 +43,7 @@ impl Call<'_> {
     pub fn target(&self) -> Option<&Target> {
         match self {
             Call::Looks { target, .. } | Call::Changes(target) => Some(target),
-            Call::Runs { .. } | Call::Other { .. } => None,
+            Call::Runs { .. } | Call::Connects { .. } | Call::Other { .. } => None,
         }
     }
 
@@ -130,6 +132,7 @@ impl Policy {
             Call::Looks { tool, target } => self.check_look(tool, target),
             Call::Changes(target) => self.check_change(target),
             Call::Runs { script, unconfined } => self.check_run(script, *unconfined),
+            Call::Connects { host } => vec![Check::new(NETWORK, host, Action::Ask).offering_always(*host)],
             Call::Other { tool } => {
                 let action = self.rules.general_action(tool);
                 vec![Check::new(tool, "*", action).offering_always("*")]

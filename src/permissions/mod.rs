@@ -10,6 +10,8 @@ mod control_files;
 mod git;
 mod git_config;
 mod judge;
+mod monitor;
+mod network;
 mod places;
 mod policy;
 mod rules;
@@ -21,4 +23,5 @@ mod zones;
 
 pub use control_files::{ControlFiles, Review};
 pub use judge::{Call, Target, Verdict};
+pub use monitor::Monitor;
 pub use policy::Policy;

@@ -10,13 +10,15 @@ use std::sync::Arc;
 use super::approvals::Approvals;
 use super::control_files::ControlFiles;
 use super::judge::Target;
-use super::rules::{self, Action, Rules};
-use super::sandbox::{self, Confinement, Sandbox};
+use super::monitor::Monitor;
+use super::network::Network;
+use super::rules::{self, Action, NETWORK, Rules};
+use super::sandbox::{self, Enter, Sandbox};
 use super::signing::Signing;
 use super::zones::{ZoneSettings, Zones};
 use crate::config::{Config, Environment, Options, files};
 use crate::os::off_thread;
-use crate::protocol::{Failure, PermissionState, Preset, SandboxState};
+use crate::protocol::{Enforcement, Failure, PermissionState, Preset, SandboxState};
 
 pub struct Policy {
     pub approvals: Approvals,
@@ -27,7 +29,9 @@ pub struct Policy {
     zones: OnceCell<Arc<Zones>>,
     opened_session: RefCell<Option<PathBuf>>,
     sandbox_state: SandboxState,
-    sandbox: Sandbox,
+    sandbox: OnceCell<Sandbox>,
+    open_sockets: Vec<PathBuf>,
+    proxy_setting: Option<String>,
     signing: tokio::sync::OnceCell<Signing>,
 }
 
@@ -72,7 +76,13 @@ impl Policy {
             zones: OnceCell::new(),
             opened_session: RefCell::default(),
             sandbox_state,
-            sandbox: Sandbox::default(),
+            sandbox: OnceCell::new(),
+            open_sockets: settings
+                .sockets
+                .iter()
+                .map(|path| env.resolve(&config.cwd, path))
+                .collect(),
+            proxy_setting: config.settings.http_proxy.clone(),
             signing: tokio::sync::OnceCell::new(),
         })
     }
@@ -81,6 +91,7 @@ impl Policy {
         PermissionState {
             preset: self.rules.preset,
             sandbox: self.sandbox_state,
+            enforced: self.enforcement(),
         }
     }
 
@@ -172,13 +183,44 @@ impl Policy {
         Some(ControlFiles::new(self.zones().clone(), self.env.clone()))
     }
 
-    /// The sandbox that a child process has to enter before it runs. `None` where there is no sandbox.
-    pub fn confinement(&self) -> io::Result<Option<Confinement>> {
+    /// Prepares the sandbox for one command, whose variables it changes. `None` where there is no sandbox.
+    pub fn confine(&self, vars: &mut BTreeMap<OsString, OsString>, monitor: Arc<Monitor>) -> io::Result<Option<Enter>> {
         if !self.is_confined() {
             return Ok(None);
         }
-        let confinement = self.sandbox.confinement(self.zones(), &self.env)?;
-        Ok(Some(confinement))
+        let sandbox = self.sandbox.get_or_init(|| self.new_sandbox());
+        let signing_socket = self.signing.get().and_then(Signing::socket);
+        Ok(Some(sandbox.wrap(vars, signing_socket, monitor)?))
+    }
+
+    fn new_sandbox(&self) -> Sandbox {
+        let zones = self.zones();
+        let mut network = None;
+        if self.enforcement().network {
+            let rules = self.rules.clone();
+            let proxy = self.proxy_setting.as_deref();
+            network = Some(Network::new(
+                rules,
+                self.approvals.clone(),
+                zones.clone(),
+                &self.env,
+                proxy,
+            ));
+        }
+        Sandbox::new(zones.clone(), &self.env, &self.open_sockets, network)
+    }
+
+    fn enforcement(&self) -> Enforcement {
+        if !self.is_confined() {
+            return Enforcement::default();
+        }
+        let mut enforcement = sandbox::enforcement();
+        enforcement.network &= !self.allows_every_host();
+        enforcement
+    }
+
+    pub fn allows_every_host(&self) -> bool {
+        self.rules.never_asks_or_denies(NETWORK)
     }
 
     /// Whether a tool is refused whatever its arguments, so that the model need not be told of it.

@@ -166,6 +166,14 @@ impl Zones {
         place.is_some() && place >= innermost_length(path, &self.writable)
     }
 
+    /// Whether the way to `path`, which need not be real, has a link that a command could have made.
+    pub fn has_writable_link(&self, path: &Path) -> bool {
+        path.ancestors().any(|part| match part.parent() {
+            Some(folder) if part.is_symlink() => self.is_writable(&files::real_path(folder)),
+            _ => false,
+        })
+    }
+
     /// Whether a path is a temporary file or a device, and no part of the workspace.
     pub fn is_scratch(&self, path: &Path) -> bool {
         is_within(path, &self.scratch) && self.is_writable(path) && !path.starts_with(&self.top)

@@ -5,10 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{ProjectConfig, Selection};
 use crate::models::is_account_token;
 use crate::os::process::{Censor, Owner, Shell};
+use crate::permissions::Monitor;
 use crate::session::Session;
 
 /// The variables that tell a command which session runs it. The default is for a command outside any session.
@@ -56,20 +58,21 @@ impl ProjectConfig {
             censor,
             owner: owner.clone(),
             before_exec: None,
+            pause: Rc::default(),
         }
     }
 
     /// If the sandbox cannot be set up, nothing runs.
-    pub fn confined_shell(&self, variables: &ShellVariables, owner: &Rc<Owner>) -> io::Result<Shell> {
+    pub fn confined_shell(
+        &self,
+        variables: &ShellVariables,
+        owner: &Rc<Owner>,
+        monitor: Arc<Monitor>,
+    ) -> io::Result<Shell> {
         let mut shell = self.shell(variables, owner);
         self.withhold_tokens(&mut shell);
         self.policy.set_signing_variables(&mut shell.vars);
-        if let Some(confinement) = self.policy.confinement()? {
-            if let Some(folder) = confinement.temp_dir {
-                shell.vars.insert("TMPDIR".into(), folder.into());
-            }
-            shell.before_exec = Some(confinement.enter);
-        }
+        shell.before_exec = self.policy.confine(&mut shell.vars, monitor)?;
         Ok(shell)
     }
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::active::ActiveTicket;
@@ -14,7 +15,7 @@ use crate::config::files;
 use crate::os::off_thread;
 use crate::os::process::{Exit, Owner, Shell, Tail};
 use crate::permissions::bash_syntax::Script;
-use crate::permissions::{Call, Verdict};
+use crate::permissions::{Call, Monitor, Verdict};
 use crate::project::{ProjectConfig, ShellVariables};
 use crate::protocol::ticket::Check;
 use crate::protocol::{ErrorCode, Failure, text};
@@ -85,7 +86,8 @@ impl<'a> CommandRunner<'a> {
     pub async fn run(&self, command: &str, kind: CommandKind) -> Result<CommandResult, Failure> {
         self.check_not_denied(command).await?;
         let cannot_run = |error: io::Error| ErrorCode::IoError.because(format!("`{command}`: {error}"));
-        let shell = self.shell(kind).map_err(cannot_run)?;
+        let monitor = Arc::new(Monitor::default());
+        let shell = self.shell(kind, monitor.clone()).map_err(cannot_run)?;
         let timeout = Duration::from_secs(match kind {
             CommandKind::Setup => self.ticket.config.attempt_seconds,
             CommandKind::Check => self.ticket.config.check_seconds,
@@ -97,7 +99,11 @@ impl<'a> CommandRunner<'a> {
         let duration = started.elapsed();
         self.ticket.check_not_interrupted()?;
 
-        let output = text::last_bytes(&tail.text, QUOTED_OUTPUT_BYTES).to_owned();
+        let mut output = text::last_bytes(&tail.text, QUOTED_OUTPUT_BYTES).to_owned();
+        if let Some(denials) = monitor.report(exit != Exit::Code(0)) {
+            self.ticket.log(denials.clone());
+            output += &format!("\n{denials}");
+        }
         let log_path = self.logs_dir.join(format!("{}.log", uuid::Uuid::now_v7().simple()));
         let job_path = log_path.clone();
         let saved = off_thread(move || save_log(tail, &job_path)).await;
@@ -131,9 +137,11 @@ impl<'a> CommandRunner<'a> {
         Ok(())
     }
 
-    fn shell(&self, kind: CommandKind) -> io::Result<Shell> {
+    fn shell(&self, kind: CommandKind, monitor: Arc<Monitor>) -> io::Result<Shell> {
         files::create_private_dir(&self.logs_dir)?;
-        let mut shell = self.project.confined_shell(&ShellVariables::default(), &self.owner)?;
+        let mut shell = self
+            .project
+            .confined_shell(&ShellVariables::default(), &self.owner, monitor)?;
         if kind == CommandKind::Setup {
             let marker = processes::setup_marker(&self.ticket.config.id);
             shell.vars.insert(MARKER_VARIABLE.into(), marker.into());

@@ -62,7 +62,7 @@ pub(super) fn definition(timeouts: BashTimeouts, is_confined: bool) -> Definitio
         "Seconds, default {default}. Stay under {advised}; run longer work with &, which gives it a log file."
     ));
     if is_confined {
-        let description = "Ask the user to run it outside the sandbox, which limits where it can write";
+        let description = "Ask the user to run it outside the sandbox, which limits writes and the network";
         properties["unconfined"] = json!({"type": "boolean", "description": description});
     }
     let kilobytes = MAX_BYTES >> 10;

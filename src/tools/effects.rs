@@ -32,7 +32,7 @@ pub fn effect_of(subject: &Call) -> Effect {
         Call::Looks { tool, target } if *tool == Builtin::Read.name() => Effect::Reads(target.real.clone()),
         Call::Changes(target) => Effect::Changes(target.real.clone()),
         Call::Runs { script, .. } => Effect::of_command(script),
-        Call::Looks { .. } | Call::Other { .. } => Effect::None,
+        Call::Looks { .. } | Call::Connects { .. } | Call::Other { .. } => Effect::None,
     }
 }
 

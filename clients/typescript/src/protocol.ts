@@ -2081,11 +2081,11 @@ export interface PermissionQuestionInput {
  */
 export interface NeedInput {
   /**
-   * A tool's permission, or `external_directory`, `control_file` or `unconfined`.
+   * A tool's permission, or `external_directory`, `control_file`, `network` or `unconfined`.
    */
   permission: string;
   /**
-   * The path or command.
+   * The path, command or host.
    */
   pattern: string;
   /**
@@ -2994,6 +2994,35 @@ export interface PermissionState {
    * What confines the model's commands.
    */
   sandbox: SandboxState;
+  /**
+   * What the sandbox enforces besides the access to files.
+   */
+  enforced: Enforcement;
+}
+/**
+ * Each is false where there is no sandbox, or where the machine lacks the means.
+ */
+export interface Enforcement {
+  /**
+   * Commands reach only loopback, package registries and allowed hosts. False if the rules allow every host.
+   */
+  network: boolean;
+  /**
+   * Unix sockets outside the writable places are closed.
+   */
+  sockets: boolean;
+  /**
+   * Commands can signal only processes that commands have started.
+   */
+  signals: boolean;
+  /**
+   * Modes, owners, times and extended attributes can be changed only in the writable places.
+   */
+  attributes: boolean;
+  /**
+   * The limits on connections hold even against a program that changes an address while it is being checked.
+   */
+  raceFree: boolean;
 }
 /**
  * `close_session` succeeded.
@@ -7352,11 +7381,11 @@ export interface PermissionQuestion {
  */
 export interface Need {
   /**
-   * A tool's permission, or `external_directory`, `control_file` or `unconfined`.
+   * A tool's permission, or `external_directory`, `control_file`, `network` or `unconfined`.
    */
   permission: string;
   /**
-   * The path or command.
+   * The path, command or host.
    */
   pattern: string;
   /**

@@ -11,6 +11,7 @@ mod keeper;
 mod kill;
 mod output_files;
 mod owner;
+mod pause;
 mod plain_text;
 mod running;
 mod screen;
@@ -32,6 +33,7 @@ pub use job::Job;
 pub use kill::kill_marked;
 pub use output_files::SPILL_PREFIX;
 pub use owner::Owner;
+pub use pause::Pause;
 pub use plain_text::PlainText;
 pub use running::{Exit, Progress, Running};
 use tokio::process::Command;
@@ -56,6 +58,8 @@ pub struct Shell {
     pub owner: Rc<Owner>,
     /// Runs in the child between fork and exec, so it may make system calls and nothing else.
     pub before_exec: Option<BeforeExec>,
+    /// Stops the timeouts of its commands.
+    pub pause: Rc<Pause>,
 }
 
 impl Shell {

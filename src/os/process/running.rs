@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::job::Background;
-use super::{Capture, Censor, Owner, PlainText, ProcessTree, Shell, Tail};
+use super::{Capture, Censor, Owner, Pause, PlainText, ProcessTree, Shell, Tail};
 use crate::os::off_thread;
 
 /// When the shell has gone but something that it started holds the pipe, output is taken until it pauses this long.
@@ -72,6 +72,7 @@ pub struct Running {
     plain_text: PlainText,
     cancel: CancellationToken,
     timeout_at: Option<Instant>,
+    pause: Rc<Pause>,
     ending: Option<Ending>,
     is_flooded: bool,
 }
@@ -107,6 +108,7 @@ impl Running {
             plain_text: PlainText::new(shell),
             cancel: cancel.clone(),
             timeout_at: timeout.map(|timeout| Instant::now() + timeout),
+            pause: shell.pause.clone(),
             ending: None,
             is_flooded: false,
         })
@@ -140,6 +142,8 @@ impl Running {
                 () = self.cancel.cancelled(), if is_running => self.kill(Exit::Aborted),
                 () = wait_until(deadline) => match &mut self.ending {
                     Some(ending) => ending.is_over = true,
+                    // A pause has put the timeout off.
+                    None if self.timeout_at.is_some_and(|at| self.pause.postpone(at) > Instant::now()) => {}
                     None => self.kill(Exit::TimedOut),
                 },
                 status = self.processes.wait(), if is_running => self.end(Exit::of(status)),
@@ -179,7 +183,7 @@ impl Running {
     /// Until the exit, the timeout. After it, the time to stop waiting for output.
     fn deadline(&self) -> Option<Instant> {
         match &self.ending {
-            None => self.timeout_at,
+            None => self.timeout_at.map(|at| self.pause.postpone(at)),
             Some(ending) if ending.unread_bytes > 0 => None,
             Some(ending) => Some(Instant::min(ending.last_output_at + QUIET_TIME, ending.at + MAX_LINGER)),
         }

@@ -13,7 +13,7 @@ mod wildcard;
 use std::path::{Path, PathBuf};
 
 use rule::Rule;
-pub(super) use rule::{Action, CONTROL_FILE, EXTERNAL_DIRECTORY, UNCONFINED, permission_of};
+pub(super) use rule::{Action, CONTROL_FILE, EXTERNAL_DIRECTORY, NETWORK, UNCONFINED, permission_of};
 
 use crate::config::{Config, Environment, Layer, Options, files};
 use crate::protocol::reply::Scope;
@@ -100,6 +100,16 @@ impl Rules {
 
     pub fn command_action(&self, command: &str) -> Action {
         self.decide("bash", |rule| rule.matches(command))
+    }
+
+    pub fn host_action(&self, host: &str, port: u16) -> Action {
+        self.decide(NETWORK, |rule| rule.matches_host(host, port))
+    }
+
+    /// Whether a specific rule asks about this host, or denies it.
+    pub fn restricts_host(&self, host: &str, port: u16) -> bool {
+        let restricts = |rule: &Rule| !rule.is_general() && rule.action >= Action::Ask && rule.matches_host(host, port);
+        self.in_force(NETWORK).into_iter().any(restricts)
     }
 
     /// A pattern may give a path in full, or relative to the workspace.

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::rule::{Action, CONTROL_FILE, EXTERNAL_DIRECTORY, Rule, UNCONFINED, permission_of};
+use super::rule::{Action, CONTROL_FILE, EXTERNAL_DIRECTORY, NETWORK, Rule, UNCONFINED, permission_of};
 use crate::config::files;
 use crate::protocol::Preset;
 
-const BUILT_IN_NAMES: [&str; 13] = [
+const BUILT_IN_NAMES: [&str; 14] = [
     "read",
     "edit",
     "write",
@@ -21,6 +21,7 @@ const BUILT_IN_NAMES: [&str; 13] = [
     "boomerang",
     EXTERNAL_DIRECTORY,
     CONTROL_FILE,
+    NETWORK,
     UNCONFINED,
 ];
 
@@ -91,6 +92,11 @@ fn rule(permission: &str, pattern: &str, action: &str, home: &Path) -> Result<Ru
     if !is_valid_name(permission) || pattern.is_empty() {
         return Err(format!(
             "\"{permission}\" with the pattern \"{pattern}\" is not a tool and a pattern"
+        ));
+    }
+    if permission == NETWORK && pattern.contains(['/', '@', ' ']) {
+        return Err(format!(
+            "the pattern \"{pattern}\" for network is not a host, such as example.com, *.example.com or 10.0.0.*"
         ));
     }
     if let Some(intended) = intended_name(permission) {

@@ -6,6 +6,8 @@ use super::wildcard;
 pub const EXTERNAL_DIRECTORY: &str = "external_directory";
 /// The permission to write a file that git or rang will later obey, such as a hook.
 pub const CONTROL_FILE: &str = "control_file";
+/// The permission for a command to reach a host.
+pub const NETWORK: &str = "network";
 /// The permission to run a command outside the sandbox.
 pub const UNCONFINED: &str = "unconfined";
 
@@ -45,6 +47,26 @@ impl Rule {
     /// Whether the rule holds for every subject. Any other rule is called specific.
     pub fn is_general(&self) -> bool {
         self.pattern == "*"
+    }
+
+    /// A pattern may give a port. One that looks like an address never matches a name, such as `10.0.evil.test`.
+    pub fn matches_host(&self, host: &str, port: u16) -> bool {
+        let pattern = self.pattern.to_lowercase();
+        let is_for_addresses = pattern.starts_with(|first: char| first.is_ascii_digit())
+            && !pattern.contains(|character: char| character.is_ascii_alphabetic());
+        if is_for_addresses && host.parse::<std::net::IpAddr>().is_err() {
+            return false;
+        }
+        if wildcard::matches(&pattern, host) {
+            return true;
+        }
+        match pattern.rsplit_once(':') {
+            // The colons of a bare IPv6 address introduce no port.
+            Some((name, own_port)) if name.ends_with(']') || !name.contains(':') => {
+                own_port.parse() == Ok(port) && wildcard::matches(name.trim_matches(['[', ']']), host)
+            }
+            _ => wildcard::matches(pattern.trim_matches(['[', ']']), host),
+        }
     }
 
     pub fn matches(&self, subject: &str) -> bool {

@@ -16,10 +16,14 @@ const CLOCK_TICK: Duration = Duration::from_millis(20);
 pub(super) struct Grants {
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
+    /// The Unix sockets that may be used, besides those in the writable places.
+    pub sockets: Vec<PathBuf>,
     split_folders: Vec<SplitFolder>,
     /// The inode of each writable place. A grant is bound to an inode, so it is lost when a folder is made anew.
     writable_inodes: Vec<Option<u64>>,
     exception_inodes: Vec<Option<u64>>,
+    /// When each socket was made. A server that starts again makes a new one, often with the same inode number.
+    socket_times: Vec<Option<SystemTime>>,
 }
 
 /// A folder that holds an exception, so that its entries were granted one by one. A new entry has no grant.
@@ -44,10 +48,12 @@ impl SplitFolder {
 }
 
 impl Grants {
-    pub fn for_zones(zones: &Zones) -> Self {
+    pub fn new(zones: &Zones, sockets: &[PathBuf]) -> Self {
         let mut grants = Self {
             writable_inodes: inodes(&zones.writable),
             exception_inodes: inodes(&zones.secrets.exceptions()),
+            sockets: sockets.to_vec(),
+            socket_times: modification_times(sockets),
             ..Self::default()
         };
         grants.read = grants.cover(Path::new("/"), &zones.secrets.paths);
@@ -88,15 +94,20 @@ impl Grants {
     }
 
     /// Whether working the grants out again would give the same result.
-    pub fn are_current(&self, zones: &Zones) -> bool {
+    pub fn are_current(&self, zones: &Zones, sockets: &[PathBuf]) -> bool {
         self.split_folders.iter().all(SplitFolder::is_unchanged)
             && inodes(&zones.writable) == self.writable_inodes
             && inodes(&zones.secrets.exceptions()) == self.exception_inodes
+            && modification_times(sockets) == self.socket_times
     }
 }
 
 fn modification_time(path: &Path) -> Option<SystemTime> {
     path.metadata().ok()?.modified().ok()
+}
+
+fn modification_times(paths: &[PathBuf]) -> Vec<Option<SystemTime>> {
+    paths.iter().map(|path| modification_time(path)).collect()
 }
 
 /// `None` stands for a path that does not exist.

@@ -1,12 +1,12 @@
-//! The back end for Linux, where Landlock lets a process give up its own access to files.
+//! Landlock, by which a process gives up its own access to files and, on newer kernels, to sockets and processes.
 
 use std::io;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use landlock::{
-    ABI, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
-    RulesetError, RulesetStatus,
+    ABI, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, PathBeneath, RulesetAttr, RulesetCreated,
+    RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
 };
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
 use rustix::thread::{CapabilitySet, CapabilitySets};
@@ -21,6 +21,37 @@ const DANGEROUS_CAPABILITIES: CapabilitySet = CapabilitySet::SYS_ADMIN
     .union(CapabilitySet::SYS_RAWIO)
     .union(CapabilitySet::SYS_MODULE)
     .union(CapabilitySet::SYS_BOOT);
+
+/// With these, root sends packets that no connection stands behind, or reroutes those for loopback.
+const NETWORK_CAPABILITIES: CapabilitySet = CapabilitySet::NET_ADMIN.union(CapabilitySet::NET_RAW);
+
+/// What the kernel's Landlock covers besides files.
+#[derive(Clone, Copy)]
+pub(super) struct Features {
+    /// Signals and abstract Unix sockets, since version 6.
+    pub scopes: bool,
+    /// Unix sockets that have a file, since version 9.
+    pub unix_sockets: bool,
+    /// UDP, since version 10. TCP came in version 4.
+    pub udp: bool,
+}
+
+impl Features {
+    pub fn probe() -> Self {
+        let strict = || landlock::Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+        Self {
+            scopes: strict().scope(Scope::Signal).is_ok(),
+            unix_sockets: strict().handle_access(AccessFs::ResolveUnix).is_ok(),
+            udp: strict().handle_access(AccessNet::ConnectSendUdp).is_ok(),
+        }
+    }
+}
+
+pub(super) struct Restrictions {
+    pub closes_network: bool,
+    /// Landlock knows ports but no hosts. It refuses every connection, and the supervisor makes the allowed ones.
+    pub leaves_connecting_to_supervisor: bool,
+}
 
 /// Version 2 (Linux 5.19) is required. Before it, Landlock refuses every rename between folders, which breaks builds.
 pub fn is_supported() -> bool {
@@ -41,12 +72,12 @@ pub(super) struct Ruleset {
 }
 
 impl Ruleset {
-    pub fn new(grants: &Grants) -> io::Result<Self> {
-        let rules = create_rules(grants)
+    pub fn new(grants: &Grants, restrictions: &Restrictions) -> io::Result<Self> {
+        let rules = create_rules(grants, restrictions)
             .map_err(|error| io::Error::other(format!("The sandbox could not be set up: {error}")))?;
         Ok(Self {
             rules,
-            reduced_capabilities: reduced_capabilities()?,
+            reduced_capabilities: reduced_capabilities(restrictions)?,
         })
     }
 
@@ -63,13 +94,20 @@ impl Ruleset {
     }
 }
 
-fn create_rules(grants: &Grants) -> Result<RulesetCreated, RulesetError> {
+fn create_rules(grants: &Grants, restrictions: &Restrictions) -> Result<RulesetCreated, RulesetError> {
     let read = BitFlags::from(AccessFs::ReadFile);
-    let write = AccessFs::from_write(ABI::V3);
+    let write = AccessFs::from_write(ABI::V3) | AccessFs::ResolveUnix;
     // A device file of its own making would give root the whole disk.
     let make_devices = AccessFs::MakeBlock | AccessFs::MakeChar;
 
-    let mut rules = landlock::Ruleset::default().handle_access(read | write)?.create()?;
+    let mut ruleset = landlock::Ruleset::default()
+        .handle_access(read | write)?
+        .scope(Scope::Signal | Scope::AbstractUnixSocket)?;
+    if restrictions.leaves_connecting_to_supervisor {
+        ruleset = ruleset.handle_access(AccessNet::ConnectTcp | AccessNet::ConnectSendUdp)?;
+    }
+    let mut rules = ruleset.create()?;
+    rules = grant(rules, &grants.sockets, AccessFs::ResolveUnix.into())?;
     rules = grant(rules, &grants.read, read)?;
     grant(rules, &grants.write, write & !make_devices)
 }
@@ -91,13 +129,17 @@ fn grant(
     Ok(rules)
 }
 
-fn reduced_capabilities() -> io::Result<Option<CapabilitySets>> {
+fn reduced_capabilities(restrictions: &Restrictions) -> io::Result<Option<CapabilitySets>> {
+    let mut dropped = DANGEROUS_CAPABILITIES;
+    if restrictions.closes_network {
+        dropped |= NETWORK_CAPABILITIES;
+    }
     let mut capabilities = rustix::thread::capabilities(None)?;
-    if !capabilities.permitted.intersects(DANGEROUS_CAPABILITIES) {
+    if !capabilities.permitted.intersects(dropped) {
         return Ok(None);
     }
-    capabilities.effective.remove(DANGEROUS_CAPABILITIES);
-    capabilities.permitted.remove(DANGEROUS_CAPABILITIES);
-    capabilities.inheritable.remove(DANGEROUS_CAPABILITIES);
+    capabilities.effective.remove(dropped);
+    capabilities.permitted.remove(dropped);
+    capabilities.inheritable.remove(dropped);
     Ok(Some(capabilities))
 }

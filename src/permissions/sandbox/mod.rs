@@ -1,71 +1,134 @@
-//! Confines commands to the zones. What the kernel is told is up to a back end, of which each system has one.
+//! Confines commands to the zones and to the hosts that the rules allow.
+//!
+//! What the kernel is told is up to a back end, of which each system has one. It gives `is_supported`,
+//! `enforcement`, and a `Backend` that wraps a command.
 
 mod grants;
 #[cfg(target_os = "linux")]
 mod landlock;
+#[cfg(target_os = "linux")]
+mod linux;
+mod open_sockets;
+#[cfg(target_os = "linux")]
+mod seccomp;
+#[cfg(target_os = "linux")]
+mod supervisor;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(super) use backend::is_supported;
+use backend::Backend;
+pub(super) use backend::{enforcement, is_supported};
 use grants::Grants;
+use open_sockets::OpenSockets;
 
 #[cfg(target_os = "linux")]
-use self::landlock as backend;
+use self::linux as backend;
 #[cfg(not(target_os = "linux"))]
 use self::unsupported as backend;
 use super::caches;
+use super::monitor::Monitor;
+use super::network::{Network, Proxy};
 use super::zones::Zones;
 use crate::config::{Environment, files};
 
-/// What a child process needs in order to run in the sandbox.
-#[derive(Clone)]
-pub struct Confinement {
-    /// Confines the calling process. It makes only system calls, so it is safe between fork and exec.
-    pub enter: Arc<dyn Fn() -> io::Result<()> + Send + Sync>,
-    /// The folder to use as `TMPDIR`, if the usual one cannot be granted whole.
-    pub temp_dir: Option<PathBuf>,
+/// Confines the calling process. It makes only system calls, so it is safe between fork and exec.
+pub type Enter = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
+
+/// What a back end is given for one command. It keeps the proxy for as long as any process of the command lives.
+struct Surroundings {
+    zones: Arc<Zones>,
+    sockets: OpenSockets,
+    /// `None` if the network is open.
+    proxy: Option<Proxy>,
+    monitor: Arc<Monitor>,
 }
 
-/// Builds a confinement at the first command, and uses it again until the disk has changed under it.
-#[derive(Default)]
+/// Sets itself up at the first command, and again when the disk has changed under it.
 pub(super) struct Sandbox {
-    latest: RefCell<Option<Built>>,
+    zones: Arc<Zones>,
+    env: Environment,
+    sockets: OpenSockets,
+    /// `None` if the network is open.
+    network: Option<Arc<Network>>,
+    latest: RefCell<Option<Arc<Built>>>,
 }
 
 struct Built {
-    confinement: Confinement,
+    backend: Arc<Backend>,
     grants: Grants,
+    /// The folder to use as `TMPDIR`, if the usual one cannot be granted whole.
+    temp_dir: Option<PathBuf>,
 }
 
 impl Sandbox {
-    pub fn confinement(&self, zones: &Zones, env: &Environment) -> io::Result<Confinement> {
+    /// `sockets` is the setting `sandbox.sockets`.
+    pub fn new(zones: Arc<Zones>, env: &Environment, sockets: &[PathBuf], network: Option<Network>) -> Self {
+        Self {
+            sockets: OpenSockets::new(env, &zones, sockets),
+            zones,
+            env: env.clone(),
+            network: network.map(Arc::new),
+            latest: RefCell::default(),
+        }
+    }
+
+    /// Prepares for one command, and changes its variables to suit.
+    pub fn wrap(
+        &self,
+        vars: &mut BTreeMap<OsString, OsString>,
+        signing_socket: Option<&Path>,
+        monitor: Arc<Monitor>,
+    ) -> io::Result<Enter> {
+        let mut sockets = self.sockets.clone();
+        sockets.places.extend(signing_socket.map(Path::to_owned));
+        let built = self.current(&sockets.places)?;
+        if let Some(folder) = &built.temp_dir {
+            vars.insert("TMPDIR".into(), folder.into());
+        }
+        let mut proxy = None;
+        if let Some(network) = &self.network {
+            let started = Proxy::start(network.clone(), monitor.clone())
+                .map_err(|error| io::Error::other(format!("The sandbox's proxy could not be started: {error}")))?;
+            started.set_variables(vars);
+            proxy = Some(started);
+        }
+        built.backend.clone().wrap(Surroundings {
+            zones: self.zones.clone(),
+            sockets,
+            proxy,
+            monitor,
+        })
+    }
+
+    fn current(&self, sockets: &[PathBuf]) -> io::Result<Arc<Built>> {
+        let zones = &self.zones;
+        let env = &self.env;
         let mut latest = self.latest.borrow_mut();
         if let Some(built) = &*latest
-            && built.grants.are_current(zones)
+            && built.grants.are_current(zones, sockets)
         {
-            return Ok(built.confinement.clone());
+            return Ok(built.clone());
         }
         // The caches and the temporary folder have to exist before they can be granted.
         if latest.is_none() {
             caches::create_missing(&zones.caches, env);
         }
         let temp_dir = create_substitute_temp_dir(zones, env);
-        let grants = Grants::for_zones(zones);
-        let ruleset = backend::Ruleset::new(&grants)?;
-        let confinement = Confinement {
-            enter: Arc::new(move || ruleset.enter()),
-            temp_dir,
-        };
-        *latest = Some(Built {
-            confinement: confinement.clone(),
+        let grants = Grants::new(zones, sockets);
+        let built = Arc::new(Built {
+            backend: Arc::new(Backend::new(&grants, self.network.is_some())?),
             grants,
+            temp_dir,
         });
-        Ok(confinement)
+        *latest = Some(built.clone());
+        Ok(built)
     }
 }
 

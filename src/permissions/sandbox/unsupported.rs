@@ -1,22 +1,29 @@
 //! The back end for systems on which rang has no sandbox. There, commands ask for permission instead.
 
 use std::io;
+use std::sync::Arc;
 
 use super::grants::Grants;
+use super::{Enter, Surroundings};
+use crate::protocol::Enforcement;
 
 pub fn is_supported() -> bool {
     false
 }
 
-/// No value of this type can exist.
-pub(super) enum Ruleset {}
+pub fn enforcement() -> Enforcement {
+    Enforcement::default()
+}
 
-impl Ruleset {
-    pub fn new(_grants: &Grants) -> io::Result<Self> {
+/// No value of this type can exist.
+pub(super) enum Backend {}
+
+impl Backend {
+    pub fn new(_grants: &Grants, _closes_network: bool) -> io::Result<Self> {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    pub fn enter(&self) -> io::Result<()> {
+    pub fn wrap(self: Arc<Self>, _surroundings: Surroundings) -> io::Result<Enter> {
         match *self {}
     }
 }

@@ -7,7 +7,7 @@
 use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -29,6 +29,8 @@ const GPGCONF_TIMEOUT: Duration = Duration::from_secs(5);
 /// The folder is deleted when this is dropped.
 pub(super) struct GpgHome {
     folder: TempDir,
+    /// The real path of the agent's restricted socket.
+    pub socket: PathBuf,
 }
 
 impl GpgHome {
@@ -57,7 +59,10 @@ impl GpgHome {
             }
         }
         symlink(socket, folder.path().join("S.gpg-agent"))?;
-        Ok(Self { folder })
+        Ok(Self {
+            folder,
+            socket: files::real_path(socket),
+        })
     }
 
     pub fn path(&self) -> &Path {

@@ -8,6 +8,7 @@ use std::ffi::OsString;
 use std::fs::Permissions;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use gpg::GpgHome;
 use ssh::SshRelay;
@@ -27,6 +28,11 @@ impl Signing {
             gpg: or_warn("gpg", GpgHome::create(env).await),
             ssh: or_warn("ssh-agent", SshRelay::start(env)),
         }
+    }
+
+    /// The one socket outside the writable places that signing needs.
+    pub fn socket(&self) -> Option<&Path> {
+        self.gpg.as_ref().map(|home| home.socket.as_path())
     }
 
     pub fn set_variables(&self, vars: &mut BTreeMap<OsString, OsString>) {

@@ -1,22 +1,20 @@
 //! Sends a request over HTTP, and hands back its reply as it arrives.
 
-mod proxy;
 mod reply;
 mod tail;
-mod tls;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::Duration;
 
 use bytes::Bytes;
-use proxy::Proxy;
 use reply::Reply;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use secrecy::ExposeSecret;
-use tls::TrustSources;
 
 use super::{Compat, Fault, ProviderError, Request, dialect};
+use crate::config::proxy::Proxy;
+use crate::config::tls::{self, TrustSources};
 use crate::config::{Environment, Settings};
 use crate::models::Credentials;
 use crate::protocol::VERSION;
@@ -46,7 +44,7 @@ pub(super) async fn send(
     let compat = Compat::of(model);
     let url = endpoint(request)?;
     let client = client(ClientOptions {
-        proxy: Proxy::for_url(&url, env, settings),
+        proxy: Proxy::for_url(&url, env, settings.http_proxy.as_deref()),
         trust: TrustSources::of(env),
         stall_timeout: settings.stall_timeout(),
     })?;
@@ -79,7 +77,10 @@ fn client(options: ClientOptions) -> Result<reqwest::Client, ProviderError> {
         builder = builder.read_timeout(timeout);
     }
     if let Some(proxy) = &options.proxy {
-        builder = builder.proxy(proxy.to_reqwest()?);
+        let proxy = proxy
+            .to_reqwest()
+            .map_err(|problem| Fault::Permanent.because(problem))?;
+        builder = builder.proxy(proxy);
     }
     let client = builder.build().map_err(|error| ProviderError::from_network(&error))?;
     CLIENTS.with_borrow_mut(|clients| clients.insert(options, client.clone()));

@@ -5,6 +5,10 @@ mod honest_work;
 #[cfg(target_os = "linux")]
 mod keys;
 #[cfg(target_os = "linux")]
+mod network;
+#[cfg(target_os = "linux")]
+mod outside;
+#[cfg(target_os = "linux")]
 mod planting;
 #[cfg(target_os = "linux")]
 mod sandbox;
@@ -310,9 +314,9 @@ fn without_a_sandbox_bash_asks_and_full_access_never_does() {
     let rig = Rig::new([]);
     rig.settings(json!({"sandbox": {"enabled": false}, "permission": {"bash": {"echo *": "allow"}}}));
     let mut agent = rig.start(&[]);
-    assert_eq!(
-        agent.get("get_state")["permissions"],
-        json!({"preset": "workspace", "sandbox": "unavailable"})
+    assert_has(
+        &agent.get("get_state")["permissions"],
+        json!({"preset": "workspace", "sandbox": "unavailable", "enforced": {"network": false, "signals": false}}),
     );
     assert_eq!(
         ["true", "echo hi > /dev/null", "echo hi >../home/f"].map(|line| verdict(&rig, &mut agent, bash(line))),

@@ -1387,6 +1387,33 @@ class Draft(TypedDict):
     """
 
 
+class Enforcement(TypedDict):
+    """
+    Each is false where there is no sandbox, or where the machine lacks the means.
+    """
+
+    network: bool
+    """
+    Commands reach only loopback, package registries and allowed hosts. False if the rules allow every host.
+    """
+    sockets: bool
+    """
+    Unix sockets outside the writable places are closed.
+    """
+    signals: bool
+    """
+    Commands can signal only processes that commands have started.
+    """
+    attributes: bool
+    """
+    Modes, owners, times and extended attributes can be changed only in the writable places.
+    """
+    raceFree: bool
+    """
+    The limits on connections hold even against a program that changes an address while it is being checked.
+    """
+
+
 class Entry(TypedDict):
     """
     An entry of the session tree, in pi's format, version 3. Further fields depend on `type`.
@@ -2944,11 +2971,11 @@ class Need(TypedDict):
 
     permission: str
     """
-    A tool's permission, or `external_directory`, `control_file` or `unconfined`.
+    A tool's permission, or `external_directory`, `control_file`, `network` or `unconfined`.
     """
     pattern: str
     """
-    The path or command.
+    The path, command or host.
     """
     always: NotRequired[str | None]
     """
@@ -2963,11 +2990,11 @@ class NeedInput(TypedDict):
 
     permission: str
     """
-    A tool's permission, or `external_directory`, `control_file` or `unconfined`.
+    A tool's permission, or `external_directory`, `control_file`, `network` or `unconfined`.
     """
     pattern: str
     """
-    The path or command.
+    The path, command or host.
     """
     always: NotRequired[str | None]
     """
@@ -6778,6 +6805,10 @@ class PermissionState(TypedDict):
     sandbox: SandboxState
     """
     What confines the model's commands.
+    """
+    enforced: Enforcement
+    """
+    What the sandbox enforces besides the access to files.
     """
 
 

@@ -2,25 +2,20 @@
 
 use reqwest::Url;
 
-use crate::config::{Environment, Settings};
-use crate::providers::{Fault, ProviderError};
+use super::Environment;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Proxy {
-    url: String,
+pub struct Proxy {
+    pub url: String,
     /// The hosts and networks that are reached directly, in the form that reqwest reads.
-    exceptions: String,
+    pub exceptions: String,
 }
 
 impl Proxy {
     /// As in pi, the setting stands in for a variable that is not set.
-    pub fn for_url(target: &Url, env: &Environment, settings: &Settings) -> Option<Self> {
+    pub fn for_url(target: &Url, env: &Environment, setting: Option<&str>) -> Option<Self> {
         let variable = |name: &str| env.var(name).or_else(|| env.var(&name.to_uppercase()));
-        let setting = settings
-            .http_proxy
-            .as_deref()
-            .map(str::trim)
-            .filter(|url| !url.is_empty());
+        let setting = setting.map(str::trim).filter(|url| !url.is_empty());
         let for_tls = if target.scheme() == "https" {
             variable("https_proxy").or(setting)
         } else {
@@ -40,11 +35,20 @@ impl Proxy {
         })
     }
 
-    pub fn to_reqwest(&self) -> Result<reqwest::Proxy, ProviderError> {
+    /// Every proxy that the user has named, for whatever kind of request.
+    pub fn all_urls(env: &Environment, setting: Option<&str>) -> Vec<String> {
+        let mut urls = Vec::from_iter(setting.map(|url| url.trim().to_owned()));
+        for name in ["http_proxy", "https_proxy", "all_proxy"] {
+            urls.extend(env.var(name).map(String::from));
+            urls.extend(env.var(&name.to_uppercase()).map(String::from));
+        }
+        urls
+    }
+
+    /// The error says why this proxy cannot be used.
+    pub fn to_reqwest(&self) -> Result<reqwest::Proxy, String> {
         // The URL can hold a password, so it is not quoted.
-        let refusal = |problem: &str| {
-            Fault::Permanent.because(format!("The proxy in httpProxy, HTTP_PROXY or HTTPS_PROXY {problem}"))
-        };
+        let refusal = |problem: &str| format!("The proxy in httpProxy, HTTP_PROXY or HTTPS_PROXY {problem}");
         if self.url.starts_with("socks") {
             return Err(refusal(
                 "is a SOCKS proxy, and rang supports only HTTP and HTTPS proxies",

@@ -11,13 +11,13 @@ use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use rustls_native_certs::load_certs_from_paths;
 
-use crate::config::Environment;
+use super::Environment;
 
 type Certificates = Vec<CertificateDer<'static>>;
 
 /// The places that the user has named.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) struct TrustSources {
+pub struct TrustSources {
     /// OpenSSL's variables, which replace the system's store.
     file: Option<PathBuf>,
     folders: Vec<PathBuf>,
@@ -76,7 +76,7 @@ impl TrustSources {
     }
 }
 
-pub(super) fn client_config(sources: TrustSources) -> ClientConfig {
+pub fn client_config(sources: TrustSources) -> ClientConfig {
     let provider = Arc::new(aws_lc_rs::default_provider());
     let verifier = Verifier {
         algorithms: provider.signature_verification_algorithms,

@@ -1,0 +1,137 @@
+//! The back end for Linux: Landlock for files, and a seccomp filter with a supervisor for the rest.
+//!
+//! Neither needs privileges or namespaces. Loopback therefore stays the machine's own.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::sync::{Arc, LazyLock};
+
+use rustix::process::{PidfdFlags, PidfdGetfdFlags};
+use rustix::thread::CapabilitySet;
+
+use super::grants::Grants;
+use super::landlock::{self, Restrictions, Ruleset};
+use super::seccomp::{Coverage, Filter};
+use super::supervisor::{Mark, Supervisor};
+use super::{Enter, Surroundings};
+use crate::protocol::Enforcement;
+
+static FEATURES: LazyLock<Features> = LazyLock::new(Features::probe);
+
+/// What this machine offers.
+#[derive(Clone, Copy)]
+pub(super) struct Features {
+    pub landlock: landlock::Features,
+    supervises: bool,
+    /// Whether the supervisor can act on a command's socket. Containers often forbid it.
+    pub borrows_sockets: bool,
+}
+
+impl Features {
+    fn probe() -> Self {
+        Self {
+            landlock: landlock::Features::probe(),
+            supervises: may_read_descendants() && can_install_filter(),
+            borrows_sockets: can_borrow_descriptors(),
+        }
+    }
+}
+
+/// Yama can keep a process from the memory even of its own descendants.
+fn may_read_descendants() -> bool {
+    let scope = std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
+    match scope.trim() {
+        "2" => rustix::thread::capabilities(None).is_ok_and(|sets| sets.effective.contains(CapabilitySet::SYS_PTRACE)),
+        "3" => false,
+        _ => true,
+    }
+}
+
+/// A process can have only one supervisor, and another sandbox around rang may have taken that place.
+fn can_install_filter() -> bool {
+    // The filter ends with the thread that tries it.
+    let attempt = || {
+        let filter = Filter::new(&Coverage {
+            closes_network: false,
+            landlock_scopes_signals: true,
+        });
+        rustix::thread::set_no_new_privs(true).is_ok() && filter.is_some_and(|filter| filter.install().is_ok())
+    };
+    let thread = std::thread::Builder::new().spawn(attempt);
+    // Without a thread the answer is unknown. A yes makes commands fail rather than run less confined.
+    thread.map_or(true, |thread| thread.join().unwrap_or(true))
+}
+
+fn can_borrow_descriptors() -> bool {
+    let Ok(own) = rustix::process::pidfd_open(rustix::process::getpid(), PidfdFlags::empty()) else {
+        return false;
+    };
+    rustix::process::pidfd_getfd(&own, std::os::fd::AsRawFd::as_raw_fd(&own), PidfdGetfdFlags::empty()).is_ok()
+}
+
+pub fn is_supported() -> bool {
+    landlock::is_supported()
+}
+
+/// What can be enforced here, besides the access to files.
+pub fn enforcement() -> Enforcement {
+    let features = *FEATURES;
+    let landlock = features.landlock;
+    Enforcement {
+        network: features.supervises,
+        sockets: features.supervises || landlock.unix_sockets,
+        signals: features.supervises || landlock.scopes,
+        attributes: features.supervises,
+        race_free: features.supervises && features.borrows_sockets && landlock.udp,
+    }
+}
+
+/// What all commands of a working folder share.
+pub(super) struct Backend {
+    ruleset: Ruleset,
+    /// `None` where there can be no supervisor.
+    filter: Option<Filter>,
+}
+
+impl Backend {
+    pub fn new(grants: &Grants, closes_network: bool) -> io::Result<Self> {
+        let features = *FEATURES;
+        let restrictions = Restrictions {
+            closes_network,
+            leaves_connecting_to_supervisor: closes_network && features.borrows_sockets,
+        };
+        let filter = Filter::new(&Coverage {
+            closes_network,
+            landlock_scopes_signals: features.landlock.scopes,
+        });
+        Ok(Self {
+            ruleset: Ruleset::new(grants, &restrictions)?,
+            filter: filter.filter(|_| features.supervises),
+        })
+    }
+
+    /// Starts what one command needs outside the sandbox, and returns its way in.
+    pub fn wrap(self: Arc<Self>, surroundings: Surroundings) -> io::Result<Enter> {
+        if self.filter.is_none() {
+            return Ok(Arc::new(move || self.ruleset.enter()));
+        }
+        let mark = Mark::of_workspace(&surroundings.zones.workspace);
+        let supervisor = Supervisor {
+            zones: surroundings.zones,
+            sockets: surroundings.sockets,
+            proxy: surroundings.proxy,
+            monitor: surroundings.monitor,
+            mark,
+            features: *FEATURES,
+        };
+        let channel = supervisor.start()?;
+        Ok(Arc::new(move || {
+            mark.apply()?;
+            self.ruleset.enter()?;
+            if let Some(filter) = &self.filter {
+                filter.hand_over(&filter.install()?, channel.as_fd())?;
+            }
+            Ok(())
+        }))
+    }
+}

@@ -1,0 +1,166 @@
+//! Answers the system calls that the seccomp filter holds back. Each command has a thread for this, which ends
+//! with the last process that the command has started.
+//!
+//! Another thread of the caller can change the arguments after they have been read. So wherever it can, the
+//! supervisor carries the call out itself on its own copy, or leaves it to a kernel that checks it again.
+
+pub(super) mod attributes;
+mod caller;
+mod mark;
+mod signals;
+mod sockets;
+mod unix_sockets;
+
+use std::io::{self, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
+use std::sync::Arc;
+
+use caller::Caller;
+pub(super) use mark::Mark;
+use rustix::event::{PollFd, PollFlags};
+use rustix::io::Errno;
+use rustix::net::{AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SocketFlags, SocketType};
+use rustix::thread::CapabilitySet;
+
+use super::open_sockets::OpenSockets;
+use crate::permissions::monitor::Monitor;
+use crate::permissions::network::Proxy;
+use crate::permissions::zones::Zones;
+
+/// The way on from a denial that no setting lifts.
+const ASK_UNCONFINED: &str = "If the work needs it, ask to run the command with unconfined.";
+
+/// Commands lack these, and must not gain them through a call that is made on their behalf.
+const UNNEEDED_CAPABILITIES: CapabilitySet = CapabilitySet::SYS_ADMIN
+    .union(CapabilitySet::NET_ADMIN)
+    .union(CapabilitySet::NET_RAW);
+
+pub(super) struct Supervisor {
+    pub zones: Arc<Zones>,
+    pub sockets: OpenSockets,
+    /// `None` if the network is open.
+    pub proxy: Option<Proxy>,
+    pub monitor: Arc<Monitor>,
+    pub mark: Mark,
+    pub features: super::linux::Features,
+}
+
+/// What becomes of a call that has not failed.
+enum Outcome {
+    /// The kernel carries it out as usual.
+    Proceed,
+    /// It has been carried out, with this result.
+    Done(i64),
+    /// Carrying it out may take a while, in which other calls have to be answered.
+    Slow(Box<dyn FnOnce() -> Result<i64, Errno> + Send>),
+}
+
+impl Supervisor {
+    /// Returns the channel over which a new process hands in the listener of its filter.
+    pub fn start(self) -> io::Result<OwnedFd> {
+        let (sender, receiver) =
+            rustix::net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
+        // After an error the listeners close, and the kernel fails every call that would have come here.
+        let serve = move || self.serve(receiver);
+        std::thread::Builder::new().name("supervisor".into()).spawn(serve)?;
+        Ok(sender)
+    }
+
+    fn serve(self, channel: OwnedFd) -> io::Result<()> {
+        let mut capabilities = rustix::thread::capabilities(None)?;
+        capabilities.effective.remove(UNNEEDED_CAPABILITIES);
+        rustix::thread::set_capabilities(None, capabilities)?;
+
+        let channel = Arc::new(channel);
+        let mut sources = vec![channel.clone()];
+        while !sources.is_empty() {
+            let events = wait_for(&sources)?;
+            for (source, events) in std::mem::take(&mut sources).into_iter().zip(events) {
+                if events.is_empty() {
+                    sources.push(source);
+                } else if Arc::ptr_eq(&source, &channel) {
+                    if let Some(listener) = receive_listener(&channel) {
+                        sources.extend([source, Arc::new(listener)]);
+                    }
+                } else if events.contains(PollFlags::IN) {
+                    self.answer_next(&source);
+                    sources.push(source);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn answer_next(&self, listener: &Arc<OwnedFd>) {
+        // The caller may have been killed since.
+        let Some(caller) = Caller::receive(listener) else {
+            return;
+        };
+        match self.decide(&caller) {
+            Ok(Outcome::Proceed) => caller.proceed(),
+            Ok(Outcome::Done(value)) => caller.finish(Ok(value)),
+            Ok(Outcome::Slow(work)) => {
+                let waiting = caller.clone();
+                if std::thread::Builder::new()
+                    .spawn(move || waiting.finish(work()))
+                    .is_err()
+                {
+                    caller.finish(Err(Errno::AGAIN));
+                }
+            }
+            Err(errno) => caller.finish(Err(errno)),
+        }
+    }
+
+    fn decide(&self, caller: &Caller) -> Result<Outcome, Errno> {
+        match caller.number {
+            libc::SYS_connect => self.connect(caller),
+            libc::SYS_sendto => self.send_to(caller),
+            libc::SYS_sendmsg => self.send_message(caller),
+            libc::SYS_sendmmsg => self.send_messages(caller),
+            libc::SYS_kill => self.kill(caller),
+            libc::SYS_pidfd_send_signal => self.signal_by_descriptor(caller),
+            libc::SYS_tkill | libc::SYS_tgkill | libc::SYS_rt_sigqueueinfo | libc::SYS_rt_tgsigqueueinfo => {
+                self.signal_thread(caller)
+            }
+            libc::SYS_prlimit64 => self.change_limit(caller),
+            _ => self.change_attribute(caller),
+        }
+    }
+}
+
+/// Blocks until something happens, and returns the events of each source.
+fn wait_for(sources: &[Arc<OwnedFd>]) -> io::Result<Vec<PollFlags>> {
+    let mut polled: Vec<_> = sources
+        .iter()
+        .map(|source| PollFd::new(source, PollFlags::IN))
+        .collect();
+    rustix::io::retry_on_intr(|| rustix::event::poll(&mut polled, None))?;
+    Ok(polled.iter().map(PollFd::revents).collect())
+}
+
+/// `None` once the other end has been closed.
+fn receive_listener(channel: &OwnedFd) -> Option<OwnedFd> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    let mut byte = [0];
+    let mut data = [IoSliceMut::new(&mut byte)];
+    rustix::net::recvmsg(channel, &mut data, &mut control, RecvFlags::CMSG_CLOEXEC).ok()?;
+    match control.drain().next()? {
+        RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
+        _ => None,
+    }
+}
+
+/// The result of a call into libc, which gives -1 and sets errno when it fails.
+fn checked(result: i64) -> Result<i64, Errno> {
+    if result < 0 {
+        return Err(errno_of(&io::Error::last_os_error()));
+    }
+    Ok(result)
+}
+
+fn errno_of(error: &io::Error) -> Errno {
+    Errno::from_io_error(error).unwrap_or(Errno::IO)
+}
