@@ -102,7 +102,7 @@ pub(super) struct Credential {
 /// Whether a variable opens one of the user's accounts, as opposed to something that a build needs.
 pub fn is_account_token(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
-    if REGISTRY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+    if name.contains("PUBLIC") || REGISTRY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
         return false;
     }
     ACCOUNT_VARIABLES.contains(&name.as_str())
@@ -142,6 +142,10 @@ pub(super) fn in_user_files(env: &Environment) -> Vec<Credential> {
     for path in paths {
         found.add_those_in_text(&read(&path));
     }
+    // Hugging Face's library fails if it cannot read its token, even for a public model.
+    let hugging_face = env.folder("HF_HOME", ".cache/huggingface");
+    found.add("", read(&hugging_face.join("token")).trim(), "");
+    found.add_those_in_text(&read(&hugging_face.join("stored_tokens")));
     found.add_those_in_netrc(&read(&env.folder("NETRC", ".netrc")));
     found.add_those_in_pgpass(&read(&env.folder("PGPASSFILE", ".pgpass")));
     found.0
@@ -177,7 +181,10 @@ impl Found {
         let is_reference = value.starts_with(['$', '<']) || value.starts_with("~/") || value.starts_with("./");
         let is_path = value.starts_with('/') && Path::new(value).exists();
         let is_switch = ["true", "false", "none", "null"].contains(&value.to_ascii_lowercase().as_str());
-        if value.len() < MIN_BYTES || is_reference || is_path || is_switch {
+        // Such as `SORT_KEY=created_at_descending`.
+        let is_words = value.contains('_') && value.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+        let is_identifier = is_words && before.to_ascii_lowercase().contains("key");
+        if value.len() < MIN_BYTES || is_identifier || is_reference || is_path || is_switch {
             return;
         }
         let mut credential = Credential {

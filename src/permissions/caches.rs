@@ -8,7 +8,7 @@ use crate::config::Environment;
 
 pub(super) struct Cache {
     /// The package manager that uses it.
-    program: &'static str,
+    pub program: &'static str,
     /// A folder's path ends in a slash.
     pub path: PathBuf,
 }
@@ -55,9 +55,13 @@ pub(super) fn find(env: &Environment) -> Vec<Cache> {
 impl KnownFolder {
     fn location(&self, env: &Environment) -> Option<PathBuf> {
         let cache_home = env.var("XDG_CACHE_HOME").unwrap_or("~/.cache");
+        let data_home = env.var("XDG_DATA_HOME").unwrap_or("~/.local/share");
         let folder = match self.variable.and_then(|name| env.var(name)) {
             Some(moved) => moved.to_owned(),
-            None => self.default?.replace("$XDG_CACHE_HOME", cache_home),
+            None => self
+                .default?
+                .replace("$XDG_CACHE_HOME", cache_home)
+                .replace("$XDG_DATA_HOME", data_home),
         };
         // A relative folder is inside the workspace, which is writable anyway.
         if !folder.starts_with(['/', '~']) {
@@ -89,7 +93,7 @@ impl Cache {
     }
 }
 
-fn is_installed(program: &str, env: &Environment) -> bool {
+pub(super) fn is_installed(program: &str, env: &Environment) -> bool {
     let search_path = env.var("PATH").unwrap_or_default();
     std::env::split_paths(search_path).any(|folder| folder.join(program).exists())
 }
@@ -128,7 +132,7 @@ const KNOWN_FOLDERS: &[KnownFolder] = &[
     KnownFolder {
         program: "pnpm",
         variable: Some("PNPM_HOME"),
-        default: Some("~/.local/share/pnpm"),
+        default: Some("$XDG_DATA_HOME/pnpm"),
         parts: &["store/"],
     },
     KnownFolder {

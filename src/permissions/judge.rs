@@ -95,8 +95,7 @@ impl Policy {
     /// Deny beats ask, which beats allow. A saved approval answers a question, but never lifts a denial.
     pub fn judge(&self, call: &Call) -> Verdict {
         if let Some(target) = call.opened_file()
-            && !self.has_full_access()
-            && self.zones().secrets.contains(&target.real)
+            && self.is_closed(&target.real)
         {
             let reason = format!(
                 "{} may hold credentials or private records, so the sandbox closes it. If the work needs it, \

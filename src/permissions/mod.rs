@@ -19,6 +19,7 @@ mod sandbox;
 mod secrets;
 mod signing;
 mod startup_files;
+mod tool_variables;
 mod zones;
 
 pub use control_files::{ControlFiles, Review};

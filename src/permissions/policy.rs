@@ -123,8 +123,14 @@ impl Policy {
         }
     }
 
-    /// Points a confined command to what [`prepare_signing`](Self::prepare_signing) has set up.
-    pub fn set_signing_variables(&self, vars: &mut BTreeMap<OsString, OsString>) {
+    /// Points the tools of a confined command to places that they can use.
+    pub fn set_tool_variables(&self, vars: &mut BTreeMap<OsString, OsString>) {
+        if !self.is_confined() {
+            return;
+        }
+        for variable in &self.zones().tool_variables {
+            vars.insert(variable.name.into(), variable.folder.clone().into());
+        }
         if let Some(signing) = self.signing.get() {
             signing.set_variables(vars);
         }
@@ -169,6 +175,11 @@ impl Policy {
 
     pub fn is_control_file(&self, target: &Target) -> bool {
         self.zones().is_control_file(&target.path) || self.zones().is_control_file(&target.real)
+    }
+
+    /// Whether a real path is closed to the model.
+    pub fn is_closed(&self, real: &Path) -> bool {
+        !self.has_full_access() && self.zones().secrets.contains(real)
     }
 
     pub fn is_writable(&self, path: &Path) -> bool {

@@ -39,8 +39,6 @@ const IN_HOME_FOLDER: &[&str] = &[
     ".boto",
     ".databrickscfg",
     ".kaggle",
-    ".cache/huggingface/token",
-    ".cache/huggingface/stored_tokens",
     // Other agents' sign-ins and sessions.
     ".codex/auth.json",
     ".codex/sessions",
@@ -61,7 +59,12 @@ const IN_HOME_FOLDER: &[&str] = &[
     ".thunderbird",
     "snap/firefox",
     "snap/chromium",
-    ".var/app",
+    ".var/app/org.mozilla.firefox",
+    ".var/app/org.mozilla.Thunderbird",
+    ".var/app/org.chromium.Chromium",
+    ".var/app/com.google.Chrome",
+    ".var/app/com.brave.Browser",
+    ".var/app/com.microsoft.Edge",
     "Library/Safari",
     "Library/Cookies",
     "Library/Application Support/Firefox",
@@ -116,7 +119,8 @@ const IN_DATA_FOLDER: &[&str] = &[
     "kwalletd",
     "python_keyring",
     "com.vercel.cli",
-    "opencode",
+    "opencode/auth.json",
+    "opencode/storage",
     "fish/fish_history",
     "atuin",
 ];
@@ -128,7 +132,6 @@ const MOVED_BY_VARIABLE: &[(&str, &str)] = &[
     ("PASSWORD_STORE_DIR", ""),
     ("AWS_SHARED_CREDENTIALS_FILE", ""),
     ("CLOUDSDK_CONFIG", ""),
-    ("HF_HOME", "token"),
 ];
 /// The files under `/proc/PID` that show a process's variables, arguments and memory.
 const OF_PROCESSES: [&str; 3] = ["environ", "cmdline", "mem"];

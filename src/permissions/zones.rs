@@ -10,6 +10,7 @@ use super::git::{self, Repository};
 use super::places::{innermost_length, is_within, real_paths};
 use super::secrets::Secrets;
 use super::startup_files;
+use super::tool_variables::{self, ToolVariable};
 use crate::config::{Environment, files};
 
 /// Temporary folders and devices, which are writable under every preset.
@@ -52,6 +53,7 @@ pub(super) struct Zones {
     /// The files that git or rang will later obey. The file tools need a permission of its own for them.
     control_files: Vec<PathBuf>,
     pub caches: Vec<Cache>,
+    pub tool_variables: Vec<ToolVariable>,
     /// The top of the repository that the workspace is in, or else the workspace.
     pub top: PathBuf,
     /// Differs from `top` in a repository that holds the whole home folder.
@@ -85,10 +87,14 @@ impl Zones {
         writable.extend(gpu_devices());
         let scratch = real_paths(&writable);
 
-        let secrets = Secrets::find(env, &top);
+        let mut secrets = Secrets::find(env, &top);
         for path in own_records(env, settings, &top, repository.as_ref()) {
             secrets.add_exception(path);
         }
+        // A closed place keeps commands from creating files beside it, which is too much for one that is not there.
+        let mut opened = real_paths(&settings.extra_writable);
+        opened.retain(|place| !home.starts_with(place));
+        secrets.paths.retain(|path| !is_within(path, &opened) || path.exists());
         let mut protected = secrets.paths.clone();
         protected.push(agent_dir.clone());
         // A home folder does not become writable just because it lies in a temporary folder.
@@ -123,6 +129,7 @@ impl Zones {
         }
 
         let mut zones = Self {
+            tool_variables: tool_variables::find(env, &caches, &top),
             repository_top: repository.as_ref().map_or(&top, |repository| &repository.top).clone(),
             control_files: control_files(repository, &workspace, &home),
             workspace,

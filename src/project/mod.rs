@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub use selection::{Selection, Selector};
 pub use shell::ShellVariables;
 
-use crate::config::{Config, Environment, Findings, Options, Profile};
+use crate::config::{Config, Environment, Findings, Options, Profile, files};
 use crate::host::Host;
 use crate::models::Models;
 use crate::os::off_thread;
@@ -65,9 +65,10 @@ impl ProjectConfig {
         models.secrets().add_user_files(&env);
         models.secrets().add_project_files(&cwd);
         models.check_patterns(config.model_patterns(options), findings);
-        let resources = Resources::load(&env, options, &config, findings);
+        let mut resources = Resources::load(&env, options, &config, findings);
         let sessions = Store::of(&env, options, &config, &cwd);
         let policy = Policy::load(&env, options, &config, sessions.folder())?;
+        screen_linked_instructions(&mut resources, &policy, &models, findings);
         Ok(Self {
             env,
             profile: options.profile.unwrap_or(config.settings.profile),
@@ -78,4 +79,20 @@ impl ProjectConfig {
             findings: findings.clone(),
         })
     }
+}
+
+/// A repository or a command can make AGENTS.md a link to a secret, which rang would put into the system prompt.
+fn screen_linked_instructions(resources: &mut Resources, policy: &Policy, models: &Models, findings: &mut Findings) {
+    resources.instructions.retain(|document| {
+        let path = Path::new(&document.source);
+        if !path.is_symlink() {
+            return true;
+        }
+        if policy.is_closed(&files::real_path(path)) {
+            findings.warn(path, "it is a link to a file that is closed to the model; skipped");
+            return false;
+        }
+        document.text = models.secrets().redact(&document.text).into_owned();
+        true
+    });
 }

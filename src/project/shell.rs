@@ -71,7 +71,7 @@ impl ProjectConfig {
     ) -> io::Result<Shell> {
         let mut shell = self.shell(variables, owner);
         self.withhold_tokens(&mut shell);
-        self.policy.set_signing_variables(&mut shell.vars);
+        self.policy.set_tool_variables(&mut shell.vars);
         shell.before_exec = self.policy.confine(&mut shell.vars, monitor)?;
         Ok(shell)
     }

@@ -47,6 +47,13 @@ impl Instructions {
             context,
         }
     }
+
+    /// Drops each document for which `keep` says no. It may change the document too.
+    pub fn retain(&mut self, mut keep: impl FnMut(&mut Document) -> bool) {
+        self.system.take_if(|document| !keep(document));
+        self.appended.retain_mut(&mut keep);
+        self.context.retain_mut(&mut keep);
+    }
 }
 
 /// `value` is the path of a file, or else the text itself.

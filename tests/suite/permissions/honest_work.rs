@@ -89,6 +89,28 @@ fn the_caches_of_build_tools_are_writable() {
     assert!(works(&rig, &mut rig.start(&[]), line));
 }
 
+#[test]
+fn pnpm_and_uvx_are_pointed_to_writable_folders() {
+    let mut rig = Rig::new([]);
+    rig.put(home(&rig, "tools/pnpm"), "");
+    rig.put(home(&rig, "tools/uv"), "");
+    let path = format!("{}:{}", home(&rig, "tools").display(), rig.env["PATH"]);
+    rig.env.insert("PATH".into(), path);
+    let line = "mkdir $UV_TOOL_DIR && test $npm_config_store_dir -ef ~/.local/share/pnpm/store";
+    assert!(works(&rig, &mut rig.start(&[]), line));
+
+    rig.put(home(&rig, ".npmrc"), "store-dir=/elsewhere");
+    assert!(!works(&rig, &mut rig.start(&[]), "printenv npm_config_store_dir"));
+}
+
+#[test]
+fn a_folder_that_the_user_opens_takes_new_entries() {
+    let rig = Rig::new([]);
+    rig.put(home(&rig, ".local/share/old"), "");
+    rig.settings(json!({"sandbox": {"writable": ["~/.local/share"]}}));
+    assert!(works(&rig, &mut rig.start(&[]), "mkdir ~/.local/share/new"));
+}
+
 /// Ends the agent that gpg has started for a rig's home.
 struct GpgAgent<'a>(&'a Rig);
 

@@ -138,3 +138,14 @@ fn account_tokens_are_withheld_unless_named_and_passwords_are_passed() {
     let users_own = agent.data("bash", json!({"command": "echo $GITHUB_TOKEN"}));
     assert_eq!(text_of(&users_own["output"]).trim(), "[secret redacted]");
 }
+
+#[test]
+fn instructions_that_link_to_a_secret_do_not_show_it() {
+    for name in [".git-credentials", ".npmrc"] {
+        let rig = Rig::new([]);
+        let secret = rig.put(home(&rig, name), "_authToken=invented-0123456789");
+        symlink(secret, rig.work.join("AGENTS.md")).unwrap();
+        assert_eq!(rig.run(&["-p", "Go."], "").status, 0);
+        assert_lacks(&rig.model.last().body.to_string(), "invented");
+    }
+}
