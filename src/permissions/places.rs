@@ -19,7 +19,7 @@ pub(super) fn real_paths(paths: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 /// A search asks this for each file and each place, so bytes are compared first, which is far quicker than components.
-fn holds(place: &Path, path: &Path) -> bool {
+pub(super) fn holds(place: &Path, path: &Path) -> bool {
     let prefix = place.as_os_str().as_encoded_bytes();
     path.as_os_str().as_encoded_bytes().starts_with(prefix) && path.starts_with(place)
 }

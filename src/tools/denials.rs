@@ -27,7 +27,11 @@ const SIGNS_OF_CLOSED_KEY: &[&str] = &[
     "unable to sign the tag",
 ];
 /// Programs that ask for a sign-in without naming the variable that they would have used.
-const SIGNS_OF_MISSING_ACCOUNT: &[&str] = &["unable to locate credentials", "could not read username"];
+const SIGNS_OF_MISSING_ACCOUNT: &[&str] = &[
+    "unable to locate credentials",
+    "could not read username",
+    "gh auth login",
+];
 
 const REFUSAL_HINT: &str = "[The sandbox may be the cause. If the work needs that access, ask for it with unconfined. \
                             The user can open a folder for good with the setting sandbox.writable.]";
@@ -57,8 +61,7 @@ pub(super) fn hints(env: &Environment, shell: &Shell, line: &str, output: &str, 
         if !shell.vars.contains_key(name)
             && let Some(name) = name.to_str()
             && is_account_token(name)
-            && has_failed
-            && (line.contains(name) || output.contains(name) || shows(SIGNS_OF_MISSING_ACCOUNT))
+            && (line.contains(name) || (has_failed && output.contains(name)) || shows(SIGNS_OF_MISSING_ACCOUNT))
         {
             missed.push(name);
         }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::config::files;
+use crate::permissions::places;
 use crate::permissions::zones::Zones;
 
 /// A folder that changed this recently may change again without its modification time showing it.
@@ -71,11 +72,17 @@ impl Grants {
 
     /// The paths that together cover `path` but none of `exceptions`. It records the folders that it has to split.
     fn cover(&mut self, path: &Path, exceptions: &[PathBuf]) -> Vec<PathBuf> {
-        if exceptions.iter().any(|exception| exception == path) {
+        // Only these matter further down, which spares each entry a pass over the whole list.
+        let mut within = Vec::new();
+        for exception in exceptions {
+            if places::holds(path, exception) {
+                within.push(exception.clone());
+            }
+        }
+        if within.iter().any(|exception| exception == path) {
             return Vec::new();
         }
-        let holds_exception = exceptions.iter().any(|exception| exception.starts_with(path));
-        if !holds_exception || !path.is_dir() {
+        if within.is_empty() || !path.is_dir() {
             return vec![path.to_owned()];
         }
 
@@ -87,7 +94,7 @@ impl Grants {
         for entry in entries.flatten() {
             // A grant for a link would go to its target, which may be one of the exceptions.
             if entry.file_type().is_ok_and(|kind| !kind.is_symlink()) {
-                paths.extend(self.cover(&entry.path(), exceptions));
+                paths.extend(self.cover(&entry.path(), &within));
             }
         }
         paths

@@ -143,6 +143,7 @@ fn no_call_slips_past_a_guard_while_it_restarts() {
         read("builtin:write-extension"),
         call("reload", json!({})).and(write("made", "")),
     ]);
-    assert_contains(&agent.ask("Go.").said("toolResult").join("\n"), "guarded");
+    // The call may also meet the old process as it ends, which blocks it for another reason.
+    assert_contains(&agent.ask("Go.").said("toolResult")[2], "Blocked");
     assert!(!rig.work.join("made").exists());
 }

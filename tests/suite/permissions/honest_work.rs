@@ -139,6 +139,8 @@ fn gpg_signs_a_commit_and_gives_no_key_away() {
     let exported = output_of(&rig, &mut agent, bash("gpg --batch --armor --export-secret-keys"));
     assert_lacks(&exported, "PRIVATE KEY");
     assert!(!works(&rig, &mut agent, "touch ~/.gnupg/gpg-agent.conf"));
+    agent.end();
+    assert_eq!(rig.root.join("tmp").read_dir().unwrap().count(), 0);
 }
 
 #[test]
