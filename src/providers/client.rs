@@ -7,6 +7,7 @@ use bytes::Bytes;
 use futures_util::future::LocalBoxFuture;
 
 use super::adjustments::Adjustments;
+use super::buffer::Buffer;
 use super::encoder::Encoder;
 use super::remedy::Remedy;
 use super::replay::Playback;
@@ -77,13 +78,17 @@ impl ModelClient {
             new_tokens = request.tokens.abs_diff(self.encoded_tokens.take());
         }
         let own_request = request.clone();
-        let encode = move || (encoder.body(&own_request), encoder);
+        let mut body = Buffer::recycled();
+        let encode = move || {
+            encoder.write_body(&mut body, &own_request);
+            (body, encoder)
+        };
         let (body, encoder) = off_thread_if_large(new_tokens as usize * BYTES_PER_TOKEN, encode).await;
         if is_conversation {
             self.encoder.replace(encoder);
             self.encoded_tokens.set(request.tokens);
         }
-        body.into()
+        body.into_body()
     }
 
     /// Streams the reply into `draft`. A refusal that has a remedy is not reported: the request is mended and sent again.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::buffer::Buffer;
 use super::request::is_from;
 use super::{Compat, Request, Turn, calls, dialect};
 use crate::models::Api;
@@ -117,35 +118,27 @@ impl Encoded {
 }
 
 impl Encoder {
-    pub fn body(&mut self, request: &Request) -> Vec<u8> {
+    pub fn write_body(&mut self, body: &mut Buffer, request: &Request) {
         let compat = Compat::of(&request.model);
         self.catch_up(request, &compat);
         let layout = dialect(&request.model).layout(request, &compat);
 
-        // Generous guesses at the JSON around the messages, so that the body is seldom copied as it grows.
-        const HEAD_BYTES: usize = 8 << 10;
-        const WRAPPER_BYTES: usize = 64;
-        let mut size = request.system.len() + HEAD_BYTES;
-        for known in &self.encoded {
-            size += known.piece.json.len() + known.piece.images.len() + WRAPPER_BYTES;
-        }
-        let mut body = Vec::with_capacity(size);
-        json::write(&mut body, &layout.head);
+        let mut head = json::to_string(&layout.head);
         // The conversation goes in place of the head's closing brace.
-        body.pop();
-        body.extend(format!(",\"{}\":[", layout.field).bytes());
+        head.pop();
+        head += &format!(",\"{}\":[", layout.field);
+        body.write(head.as_bytes());
         if let Some(opening) = &layout.opening {
-            json::write(&mut body, opening);
+            push_value(body, opening);
         }
-        self.write_turns(&mut body, request, &layout);
+        self.write_turns(body, request, &layout);
         if let Some(effort_item) = layout.effort_item {
-            push_value(&mut body, &effort_item(&request.model, request.thinking));
+            push_value(body, &effort_item(&request.model, request.thinking));
         }
-        body.extend_from_slice(b"]}");
-        body
+        body.write(b"]}");
     }
 
-    fn write_turns(&self, body: &mut Vec<u8>, request: &Request, layout: &Layout) {
+    fn write_turns(&self, body: &mut Buffer, request: &Request, layout: &Layout) {
         let marked = self.marked_turns(request, layout);
         let mut place = 0;
         // A group is one message, or all the results of one reply.
@@ -167,7 +160,7 @@ impl Encoder {
                 known.piece.write(body, marker);
                 place += 1;
             }
-            body.extend_from_slice(wrapper.close.as_bytes());
+            body.write(wrapper.close.as_bytes());
             if is_results {
                 let user_follows = self.encoded.get(place).is_some_and(|next| next.reply().is_none());
                 write_after_results(body, group, layout, user_follows);
@@ -296,7 +289,7 @@ fn end_of_previous_request_if_far(turns: &[Turn]) -> Option<usize> {
     reply.checked_sub(1)
 }
 
-fn write_after_results(body: &mut Vec<u8>, results: &[Encoded], layout: &Layout, user_follows: bool) {
+fn write_after_results(body: &mut Buffer, results: &[Encoded], layout: &Layout, user_follows: bool) {
     let has_images = results.iter().any(|known| !known.piece.images.is_empty());
     if let Some(bridge) = layout.after_results
         && (has_images || user_follows)
@@ -308,19 +301,19 @@ fn write_after_results(body: &mut Vec<u8>, results: &[Encoded], layout: &Layout,
         for known in results {
             push_element(body, &known.piece.images);
         }
-        body.extend_from_slice(layout.around_images.close.as_bytes());
+        body.write(layout.around_images.close.as_bytes());
     }
 }
 
 /// Appends to a JSON list that is still open, with a comma if one is needed.
-fn push_element(list: &mut Vec<u8>, element: &[u8]) {
-    if !element.is_empty() && list.last().is_some_and(|last| *last != b'[') {
-        list.push(b',');
+fn push_element(list: &mut Buffer, element: &[u8]) {
+    if !element.is_empty() && list.last_byte().is_some_and(|last| last != b'[') {
+        list.write(b",");
     }
-    list.extend_from_slice(element);
+    list.write(element);
 }
 
-fn push_value(list: &mut Vec<u8>, value: &Value) {
+fn push_value(list: &mut Buffer, value: &Value) {
     push_element(list, json::to_string(value).as_bytes());
 }
 
@@ -418,12 +411,12 @@ impl Piece {
         self
     }
 
-    fn write(&self, list: &mut Vec<u8>, marker: Option<&str>) {
+    fn write(&self, list: &mut Buffer, marker: Option<&str>) {
         match (marker, self.mark_at) {
             (Some(marker), Some(at)) => {
                 push_element(list, &self.json[..at]);
-                list.extend_from_slice(marker.as_bytes());
-                list.extend_from_slice(&self.json[at..]);
+                list.write(marker.as_bytes());
+                list.write(&self.json[at..]);
             }
             _ => push_element(list, &self.json),
         }

@@ -2,6 +2,7 @@
 
 mod adjustments;
 mod anthropic;
+mod buffer;
 mod calls;
 mod client;
 mod compat;

@@ -21,6 +21,8 @@ const QUIET_TIME: Duration = Duration::from_millis(100);
 const MAX_LINGER: Duration = Duration::from_millis(500);
 /// A process that ends this soon after the shell, as git's maintenance mostly does, makes no job.
 const SETTLE_TIME: Duration = Duration::from_millis(20);
+/// Output that never pauses keeps the shared thread for no longer than this at a time.
+const TIME_SLICE: Duration = Duration::from_millis(1);
 const CHUNK_BYTES: usize = 32 << 10;
 #[cfg(target_os = "linux")]
 const FLOOD_PIPE_BYTES: usize = 1 << 20;
@@ -75,6 +77,7 @@ pub struct Running {
     pause: Rc<Pause>,
     ending: Option<Ending>,
     is_flooded: bool,
+    last_yield_at: Instant,
 }
 
 /// The shell has gone, and the last output is being read.
@@ -111,6 +114,7 @@ impl Running {
             pause: shell.pause.clone(),
             ending: None,
             is_flooded: false,
+            last_yield_at: Instant::now(),
         })
     }
 
@@ -122,6 +126,10 @@ impl Running {
         if self.is_flooded && was_short_read {
             // The async timer is too coarse for this.
             off_thread(|| std::thread::sleep(FLOOD_PAUSE)).await;
+        }
+        if self.is_flooded && self.last_yield_at.elapsed() > TIME_SLICE {
+            tokio::task::yield_now().await;
+            self.last_yield_at = Instant::now();
         }
         loop {
             if let Some(ending) = &self.ending
