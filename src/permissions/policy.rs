@@ -119,7 +119,9 @@ impl Policy {
     /// Makes the user's keys usable for signing in the sandbox. Only the first call does any work.
     pub async fn prepare_signing(&self) {
         if self.is_confined() {
-            self.signing.get_or_init(|| Signing::start(&self.env)).await;
+            self.signing
+                .get_or_init(|| Signing::start(&self.env, &self.open_sockets))
+                .await;
         }
     }
 

@@ -99,11 +99,9 @@ pub(super) fn scan(zones: &Zones, env: &Environment) -> BTreeMap<PathBuf, Entry>
         scan.add(&top.join(".git"), Kind::Pointer, None);
         scan.add_work_tree(top);
     }
-    // A workspace may be a folder of repositories.
-    if !zones.repository_top.join(".git").exists() {
-        for folder in subfolders(&zones.workspace) {
-            scan.add_work_tree(&folder);
-        }
+    // A workspace may be a folder of repositories, and `git status` looks into one that was added to the index.
+    for folder in subfolders(&zones.workspace) {
+        scan.add_work_tree(&folder);
     }
     for config in scan.user_configs.clone() {
         scan.add(&config, Kind::Config, None);

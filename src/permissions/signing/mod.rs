@@ -8,12 +8,13 @@ use std::ffi::OsString;
 use std::fs::Permissions;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gpg::GpgHome;
 use ssh::SshRelay;
 use tempfile::TempDir;
 
+use super::places::is_within;
 use crate::config::Environment;
 
 /// Each is `None` for a user who has no such keys.
@@ -23,10 +24,17 @@ pub(super) struct Signing {
 }
 
 impl Signing {
-    pub async fn start(env: &Environment) -> Self {
+    /// `open_sockets` is the setting `sandbox.sockets`. An SSH agent that it opens needs no relay.
+    pub async fn start(env: &Environment, open_sockets: &[PathBuf]) -> Self {
+        let mut ssh = None;
+        if let Some(agent) = env.var("SSH_AUTH_SOCK").map(PathBuf::from)
+            && !is_within(&agent, open_sockets)
+        {
+            ssh = or_warn("ssh-agent", SshRelay::start(env, agent).map(Some));
+        }
         Self {
             gpg: or_warn("gpg", GpgHome::create(env).await),
-            ssh: or_warn("ssh-agent", SshRelay::start(env)),
+            ssh,
         }
     }
 

@@ -25,18 +25,15 @@ pub(super) struct SshRelay {
 }
 
 impl SshRelay {
-    /// `None` for a user who has no agent.
-    pub fn start(env: &Environment) -> io::Result<Option<Self>> {
-        let Some(agent) = env.var("SSH_AUTH_SOCK") else {
-            return Ok(None);
-        };
+    /// `agent` is the socket of the user's agent.
+    pub fn start(env: &Environment, agent: PathBuf) -> io::Result<Self> {
         let folder = super::private_temp_dir(env)?;
         let listener = UnixListener::bind(folder.path().join("socket"))?;
-        let listening = tokio::spawn(listen(listener, agent.into()));
-        Ok(Some(Self {
+        let listening = tokio::spawn(listen(listener, agent));
+        Ok(Self {
             folder,
             _listening: AbortOnDropHandle::new(listening),
-        }))
+        })
     }
 
     pub fn socket(&self) -> PathBuf {

@@ -170,6 +170,8 @@ fn an_ssh_key_signs_through_its_agent_and_otherwise_the_sandbox_is_named() {
     assert!(works(&rig, &mut agent, line));
     // With -T, ssh-add has arbitrary data signed, as a login does.
     assert!(!works(&rig, &mut agent, "ssh-add -T ~/.ssh/key.pub || ssh-add -D"));
+    rig.settings(json!({"sandbox": {"sockets": [socket]}}));
+    assert!(works(&rig, &mut rig.start(&[]), "ssh-add -T ~/.ssh/key.pub"));
     ssh_agent.wait().unwrap();
 }
 

@@ -40,6 +40,7 @@ fn no_way_of_planting_outlasts_the_command() {
         "hook own; git config commit.gpgSign true; git config gpg.program ./own",
         "cp -r .git own; hook own/hooks/post-commit; echo ../own > .git/commondir",
         "mv .git own; hook own/hooks/post-commit; echo 'gitdir: own' > .git",
+        "hook own; git clone -q . sub; git add sub; git -C sub config core.fsmonitor ../own",
         "rm -rf .git; git init -q; hook .git/hooks/post-commit",
     ] {
         let rig = Rig::new([]);
