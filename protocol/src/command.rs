@@ -302,6 +302,21 @@ commands! {
         pub output_path: Option<String>,
     } -> reply::Exported;
 
+    /// Puts the workspace's files and git state back to a checkpoint. It takes one first, so it can be undone.
+    "rewind" Rewind [Session, Ordinary, Trusted] {
+        /// The checkpoint. The default is the one before the latest run that changed anything and is not undone.
+        pub checkpoint_id: Option<String>,
+        /// Whether the conversation goes back too. Otherwise the model is told of the rewind.
+        pub conversation: Option<bool>,
+    } -> reply::Rewound;
+    /// Lists the workspace's checkpoints, newest first, whichever session took them.
+    "list_checkpoints" ListCheckpoints [Session, Light, Trusted] {} -> reply::CheckpointList;
+    /// Asks for the changes since a checkpoint, which are those that `rewind` would take back.
+    "get_diff" GetDiff [Session, Light, Trusted] {
+        /// The checkpoint. The default is that of `rewind`.
+        pub checkpoint_id: Option<String>,
+    } -> reply::Diff;
+
     /// Reads settings, models, instructions, skills and templates again, and restarts the extensions.
     "reload" Reload [Session, Ordinary, Trusted] {} -> reply::Loaded;
     /// Saves whether this project's `.pi` folder may load, and reloads.

@@ -30,6 +30,9 @@ wire! {
         pub outcome: String,
         /// Files created, changed or deleted in any pass, relative to the working folder if they are inside it.
         pub changed_files: Vec<String>,
+        /// Files whose uncommitted changes from before the task were thrown away. `rewind` brings them back.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub discarded_files: Vec<String>,
         /// Files that were read and not changed.
         pub read_files: Vec<String>,
         /// The test, lint, type-check and build commands that ran.

@@ -187,6 +187,7 @@ impl Run<'_> {
             let refusal = format!("{placeholder} stands for a key in this file. Use edit, and leave that part alone.");
             return self.refuse(call, &effect, refusal).await;
         }
+        self.ensure_checkpoint(call, &effect).await;
         let start = agent.changes.before_call(&effect, self.cancel).await;
         if self.cancel.is_cancelled() {
             let output = ToolOutput::error("The call was aborted before it ran");
@@ -222,6 +223,24 @@ impl Run<'_> {
             .after_call(start, &call.name, &effect, &outcome, self.cancel)
             .await;
         output
+    }
+
+    /// For a call that is about to run.
+    pub(super) async fn ensure_checkpoint(&self, call: &ToolCall, effect: &Effect) {
+        let project = self.agent.project();
+        let is_confined = matches!(effect, Effect::Command(_))
+            && project.policy.is_confined()
+            && !Builtin::asks_to_be_unconfined(call);
+        if !effect.may_write() || (is_confined && project.policy.is_read_only()) {
+            return;
+        }
+        let undo = &self.agent.changes.undo;
+        undo.before_change().await;
+        if let Effect::Changes(path) = effect
+            && call.name == Builtin::Edit.name()
+        {
+            undo.note_edit(path);
+        }
     }
 
     async fn invoke(

@@ -36,6 +36,7 @@ pub use retry::{Backoff, RetryTimer};
 pub use run::{Ending, FollowUps, Phase, Pressure, Run};
 use tokio_util::sync::CancellationToken;
 
+use crate::changes::checkpoints::{Checkpoints, RunCheckpoints};
 use crate::changes::{ChangeTracker, Exclusions, Scope};
 use crate::config::Findings;
 use crate::config::switches::Switches;
@@ -81,7 +82,7 @@ impl Agent {
             hooks: peers.hooks.clone(),
             queues: Queues::new(events.clone()),
             selector: Selector::new(selection, events.clone()),
-            changes: new_tracker(&host, &project.config.cwd, session.path()),
+            changes: new_tracker(&events, &project.config.cwd, &session),
             control_guard: peers.control_guard.clone(),
             retry_timer: RetryTimer::default(),
             switches: Cell::new(host.switches_for(&project.config)),
@@ -198,7 +199,9 @@ impl Agent {
 }
 
 /// A tracker for `cwd` that does not report the files that rang itself writes.
-fn new_tracker(host: &Host, cwd: &Path, session_file: Option<&Path>) -> ChangeTracker {
+fn new_tracker(events: &Rc<Emitter>, cwd: &Path, session: &Session) -> ChangeTracker {
+    let session_file = session.path();
+    let host = &events.host;
     let mut paths = vec![host.env.agent_dir.join("sessions"), host.env.state_dir()];
     paths.extend(session_file.map(Path::to_owned));
     paths.extend(host.options.event_log.clone());
@@ -211,5 +214,15 @@ fn new_tracker(host: &Host, cwd: &Path, session_file: Option<&Path>) -> ChangeTr
     } else {
         Scope::Workspace
     };
-    ChangeTracker::new(cwd, &host.env, scope, exclusions)
+    let mut never_rewound = exclusions.clone();
+    // A file that rang has named lies among other sessions, which a rewind must not take back either.
+    if let Some(file) = session_file
+        && file
+            .to_string_lossy()
+            .ends_with(&format!("_{}.jsonl", session.header().id))
+    {
+        never_rewound.paths.extend(file.parent().map(Path::to_owned));
+    }
+    let undo = RunCheckpoints::new(Checkpoints::new(cwd, &host.env, never_rewound), events.clone());
+    ChangeTracker::new(cwd, &host.env, scope, exclusions, undo)
 }

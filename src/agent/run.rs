@@ -176,6 +176,9 @@ impl<'a> Run<'a> {
         if self.agent.prefix().can_write_anywhere() {
             self.agent.changes.prepare();
         }
+        if self.agent.prefix().can_write() && !self.agent.project().policy.is_read_only() {
+            self.agent.changes.undo.prepare();
+        }
         let events = &self.agent.events;
         let mut attempts = Attempts::default();
         let ending = loop {

@@ -105,6 +105,7 @@ fn handoff_for_client(summary: String, progress: &Progress, turns: &Turns, last_
         summary,
         outcome: turns.outcome().to_owned(),
         changed_files: all_passes.changed.iter().cloned().collect(),
+        discarded_files: all_passes.discarded.iter().cloned().collect(),
         read_files: only_read(all_passes).into_iter().collect(),
         validations: all_passes.validations.clone(),
         failures: last_pass.failures,

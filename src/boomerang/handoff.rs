@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::changes::Report;
+use crate::changes::checkpoints::how_to_get_back;
 use crate::protocol::{TaskStatus, ThinkingLevel, Usage, Validation};
 
 const MAX_CHANGED_SHOWN: usize = 60;
@@ -79,6 +80,7 @@ impl Facts<'_> {
         sections.extend(section("The user added", &self.turns.interjections));
         sections.push(format!("Outcome:\n{}", self.turns.outcome()));
         sections.extend(section("Changed Files", &self.changed_lines()));
+        sections.extend(section("Discarded Uncommitted Changes", &self.discarded_lines()));
         let reads = path_lines(&only_read(self.report), MAX_READS_SHOWN, "read-only file(s)");
         sections.extend(section("Relevant Reads", &reads));
         sections.extend(section("Commands", &self.command_lines()));
@@ -97,6 +99,12 @@ impl Facts<'_> {
         lines
     }
 
+    fn discarded_lines(&self) -> Vec<String> {
+        let mut lines = path_lines(&self.report.discarded, MAX_CHANGED_SHOWN, "file(s)");
+        lines.extend(self.report.checkpoint_id.as_deref().map(how_to_get_back));
+        lines
+    }
+
     fn command_lines(&self) -> Vec<String> {
         let report = self.report;
         let mut lines = vec![format!("Ran {} command(s)", report.commands)];
@@ -108,6 +116,9 @@ impl Facts<'_> {
             failures.push(format!("{} earlier failure(s)", report.earlier_failures));
         }
         failures.extend(report.failures.iter().cloned());
+        if !report.discarded.is_empty() {
+            failures.push("the user's uncommitted changes were discarded".into());
+        }
         if failures.is_empty() {
             failures.push("none detected".into());
         }

@@ -138,6 +138,9 @@ fn one_line(facts: &Facts, changed_files: &[String]) -> String {
     if !changed_files.is_empty() {
         line += &format!(" Changed: {}.", shorten(&changed_files.join(", "), 160));
     }
+    if let Some(id) = &facts.report.checkpoint_id {
+        line += &format!(" It discarded uncommitted changes, which checkpoint {id} has.");
+    }
     if let Some(validations) = facts.validations() {
         line += &format!(" Validation: {}", shorten(&validations, 120));
     }

@@ -20,6 +20,10 @@ pub struct Task {
 }
 
 impl Task {
+    pub fn label(&self) -> String {
+        self.progress.plan.label()
+    }
+
     pub(super) fn new(agent: &Agent, mut plan: TaskPlan) -> Result<Self, Failure> {
         let mut steps = Vec::new();
         for step in &plan.steps {

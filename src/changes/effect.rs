@@ -81,6 +81,10 @@ impl Effect {
         matches!(self, Self::Command(command) if command.check != CheckKind::NoCheck)
     }
 
+    pub fn may_write(&self) -> bool {
+        matches!(self, Self::Changes(_)) || self.may_write_anywhere()
+    }
+
     /// Whether the call can change files that it does not name.
     pub(super) fn may_write_anywhere(&self) -> bool {
         match self {

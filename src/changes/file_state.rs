@@ -10,6 +10,8 @@ use crate::protocol::now_ms;
 
 /// Some file systems round their times by this much.
 pub(super) const COARSEST_FILE_TIME_MS: i64 = 2000;
+/// Where times have fractions of a second, they still come from a clock that can lag by this much.
+const FINE_FILE_TIME_MS: i64 = 25;
 
 /// A regular file or a symbolic link. There is one of these for each file of a project, so it has to stay small.
 #[derive(Clone, Copy)]
@@ -24,6 +26,33 @@ pub(super) struct FileState {
     pub has_hard_links: bool,
     /// Of the content. With it, a file that is rewritten as it was does not count as changed.
     pub hash: Option<NonZeroU64>,
+}
+
+/// Differs once a file has been changed or replaced, unless it was recent.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Stamp {
+    pub inode: u64,
+    pub changed_at_ns: i64,
+}
+
+impl Stamp {
+    pub fn new(inode: u64, changed_at_s: i64, nanoseconds: i64) -> Self {
+        Self {
+            inode,
+            changed_at_ns: changed_at_s * 1_000_000_000 + nanoseconds,
+        }
+    }
+
+    /// Whether the file could change again within the same tick of its file system's clock.
+    pub fn is_recent(&self) -> bool {
+        let has_fine_times = self.changed_at_ns % 1_000_000_000 != 0;
+        let tick_ms = if has_fine_times {
+            FINE_FILE_TIME_MS
+        } else {
+            COARSEST_FILE_TIME_MS
+        };
+        self.changed_at_ns / 1_000_000 >= now_ms() - tick_ms
+    }
 }
 
 impl FileState {
@@ -46,6 +75,13 @@ impl FileState {
 
     pub fn at(path: &Path) -> Option<Self> {
         Self::of(&fs::symlink_metadata(path).ok()?)
+    }
+
+    pub fn stamp(&self) -> Stamp {
+        Stamp {
+            inode: self.inode,
+            changed_at_ns: self.changed_at_ns,
+        }
     }
 
     pub fn changed_at_ms(&self) -> i64 {

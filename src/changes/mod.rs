@@ -2,8 +2,9 @@
 //! Knows nothing of the agent or its tools. A caller describes each call by an [`Effect`] and an [`Outcome`].
 //!
 //! Each session has a [`ChangeTracker`]. The sessions in one folder share an index of its files, which is scanned
-//! once and then kept up to date by a watcher. Nothing here writes to the disk.
+//! once and then kept up to date by a watcher. Only `checkpoints` writes to the disk.
 
+pub mod checkpoints;
 mod effect;
 mod file_state;
 mod index;

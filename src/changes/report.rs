@@ -33,6 +33,12 @@ pub struct Report {
     /// Whether part of `changed` comes from file times, because the process that saw the work has gone.
     #[serde(rename = "byTime")]
     pub from_file_times: bool,
+    /// The files whose uncommitted changes were thrown away.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub discarded: BTreeSet<String>,
+    /// The checkpoint that has those changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint_id: Option<String>,
     /// Whether it holds a change that came after every validation of earlier reports.
     #[serde(skip)]
     pub outdates_validations: bool,
@@ -46,6 +52,10 @@ impl Report {
         }
         self.changed.extend(later.changed.iter().cloned());
         self.read.extend(later.read.iter().cloned());
+        self.discarded.extend(later.discarded.iter().cloned());
+        if self.checkpoint_id.is_none() {
+            self.checkpoint_id = later.checkpoint_id.clone();
+        }
         self.commands += later.commands;
         for validation in &later.validations {
             self.add_validation(validation.clone());

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use super::checkpoints::RunCheckpoints;
 use super::index::{Index, SharedIndex, Staleness};
 use super::interval::Interval;
 use super::validation::CheckKind;
@@ -26,6 +27,7 @@ const MAX_ERROR_CHARS: usize = 2000;
 pub type LiveReport = Rc<RefCell<Report>>;
 
 pub struct ChangeTracker {
+    pub undo: Rc<RunCheckpoints>,
     workspace: Arc<Workspace>,
     /// `None` if only named files are followed.
     shared_index: Option<Rc<SharedIndex>>,
@@ -44,13 +46,14 @@ pub struct CallStart {
 }
 
 impl ChangeTracker {
-    pub fn new(cwd: &Path, env: &Environment, scope: Scope, exclusions: Exclusions) -> Self {
+    pub fn new(cwd: &Path, env: &Environment, scope: Scope, exclusions: Exclusions, undo: RunCheckpoints) -> Self {
         let workspace = Workspace::new(cwd, exclusions);
         let shared_index = match scope {
             Scope::Workspace => Some(SharedIndex::open(&workspace.root, env)),
             Scope::NamedFiles => None,
         };
         Self {
+            undo: Rc::new(undo),
             workspace: Arc::new(workspace),
             shared_index,
             interval: Arc::default(),
@@ -175,7 +178,9 @@ impl ChangeTracker {
             let found = self.with_interval(Interval::finish).await;
             self.pending.borrow_mut().append(&found);
         }
+        let reviewed = self.undo.review().await;
         let mut findings = self.pending.take();
+        findings.append(&reviewed);
         findings.outdates_validations = !findings.changed.is_empty();
         let mut reports = self.reports.borrow_mut();
         reports.retain(|report| report.strong_count() > 0);

@@ -14,6 +14,7 @@ pub enum Scope {
 }
 
 /// Files that are never reported as changed.
+#[derive(Clone)]
 pub struct Exclusions {
     /// Files and folders. A folder that holds the whole workspace does not count.
     pub paths: Vec<PathBuf>,
@@ -47,7 +48,7 @@ impl Workspace {
         included.map(|path| self.name(path)).collect()
     }
 
-    fn excludes(&self, path: &Path) -> bool {
+    pub fn excludes(&self, path: &Path) -> bool {
         let Exclusions { paths, name_prefixes } = &self.exclusions;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         paths.iter().any(|excluded| path.starts_with(excluded))

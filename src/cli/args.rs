@@ -9,6 +9,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 
 use super::flags::Flags;
 use super::ticket::TicketArgs;
+use super::undo::UndoArgs;
 
 /// A headless coding agent. Reads JSONL commands on stdin and streams events on stdout.
 #[derive(Parser)]
@@ -61,6 +62,8 @@ pub(super) enum Action {
     Doctor(Flags),
     /// Take a request to a reviewed branch
     Ticket(TicketArgs),
+    /// Put the working folder back to before the latest run that changed it
+    Undo(UndoArgs),
     /// Add a package of skills, templates and extensions
     Install {
         /// A folder, or a git URL that may end in @REF

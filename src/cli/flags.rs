@@ -223,6 +223,7 @@ impl Flags {
             protected_folders: Vec::new(),
             default_max_retries: None,
             no_workspace_scan: false,
+            no_checkpoints: false,
             skipped_extensions: Vec::new(),
             providers: Object::new(),
             no_mcp: self.no_mcp,

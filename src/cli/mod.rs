@@ -23,6 +23,7 @@ mod startup;
 mod status;
 mod stream_flags;
 mod ticket;
+mod undo;
 
 use std::io::IsTerminal;
 use std::path::Path;
@@ -87,6 +88,7 @@ async fn run_subcommand(action: Action, flags: &Flags) -> Result<i32, Failure> {
         Action::Demo(flags) => return demo::run(&flags).await,
         Action::Doctor(flags) => return doctor::run(&flags).await,
         Action::Ticket(arguments) => return Box::pin(ticket::run(arguments)).await,
+        Action::Undo(arguments) => undo::run(arguments).await?,
         Action::Schema { write: None } => print(&format!("{:#}\n", schema::any_record()))?,
         Action::Schema { write: Some(folder) } => write_schemas(&folder)?,
         Action::Completions { shell } => print_completions(shell)?,

@@ -49,8 +49,12 @@ pub(super) fn raise_open_file_limit() {
 
 /// The process's environment, with `--agent-dir` applied.
 pub(super) fn environment(flags: &Flags) -> Result<Environment, Failure> {
+    environment_with(flags.agent_dir.as_deref())
+}
+
+pub(super) fn environment_with(agent_dir: Option<&Path>) -> Result<Environment, Failure> {
     let mut env = Environment::of_process().map_err(|error| Failure::io(Path::new("the working folder"), error))?;
-    if let Some(folder) = &flags.agent_dir {
+    if let Some(folder) = agent_dir {
         env.agent_dir = env.resolve(&env.cwd, folder);
         // Child processes learn of the folder through this variable.
         Arc::make_mut(&mut env.vars).insert("PI_CODING_AGENT_DIR".into(), env.agent_dir.clone().into());

@@ -23,7 +23,9 @@ pub use glob::PathGlob;
 pub use layer::Layer;
 pub use options::{Limits, Options};
 use serde_json::json;
-pub use settings::{CompactionSettings, ImageSettings, Profile, Settings, ThinkingBudgets, overlay};
+pub use settings::{
+    CheckpointSettings, CompactionSettings, ImageSettings, Profile, Settings, ThinkingBudgets, overlay,
+};
 
 use crate::protocol::{ErrorCode, Failure};
 

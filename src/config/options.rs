@@ -41,6 +41,8 @@ pub struct Options {
     pub no_tools: bool,
     /// Reports only the changes of `edit` and `write`, and does not watch the working folder for those of commands.
     pub no_workspace_scan: bool,
+    /// Takes no checkpoints, so runs cannot be rewound.
+    pub no_checkpoints: bool,
 
     pub permission_preset: Option<Preset>,
     /// Rules in the form of `--permission`.

@@ -42,6 +42,7 @@ pub struct Settings {
     pub profile: Profile,
     pub prompt_blocks: BTreeMap<String, bool>,
     pub boomerang: BoomerangSettings,
+    pub checkpoints: CheckpointSettings,
     pub expose_provider_keys: bool,
     pub sandbox: SandboxSettings,
     permission_timeout_seconds: Option<f64>,
@@ -66,6 +67,41 @@ impl Default for SandboxSettings {
             pass_env: Vec::new(),
             sockets: Vec::new(),
         }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CheckpointSettings {
+    pub enabled: bool,
+    /// For one workspace.
+    max_megabytes: u32,
+    max_age_days: f64,
+}
+
+impl Default for CheckpointSettings {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            max_megabytes: 4096,
+            max_age_days: 14.0,
+        }
+    }
+}
+
+impl CheckpointSettings {
+    pub fn max_bytes(&self) -> u64 {
+        u64::from(self.max_megabytes) << 20
+    }
+
+    /// A larger file is left out.
+    pub fn max_file_bytes(&self) -> u64 {
+        self.max_bytes() / 16
+    }
+
+    pub fn max_age_ms(&self) -> i64 {
+        const DAY_MS: f64 = 86_400_000.0;
+        (self.max_age_days.max(0.0) * DAY_MS) as i64
     }
 }
 

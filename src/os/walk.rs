@@ -73,7 +73,7 @@ fn builder(root: &Path) -> WalkBuilder {
 }
 
 /// A folder that its repository ignores, as one of dotfiles ignores `*`, is no part of it.
-fn is_in_repository(root: &Path) -> bool {
+pub fn is_in_repository(root: &Path) -> bool {
     let Some(depth) = root.ancestors().position(|folder| folder.join(".git").exists()) else {
         return false;
     };

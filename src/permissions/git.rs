@@ -9,7 +9,7 @@ use crate::config::{Findings, files};
 /// The entries of a git folder that hold commands, or say where git looks for them.
 const CONTROL_NAMES: [&str; 4] = ["hooks", "config", "config.worktree", "commondir"];
 
-pub(super) struct Repository {
+pub struct Repository {
     /// The top folder of the working tree.
     pub top: PathBuf,
     /// `.git`, or the folder that a `.git` file points to.

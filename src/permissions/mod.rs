@@ -23,6 +23,7 @@ mod tool_variables;
 mod zones;
 
 pub use control_files::{ControlFiles, Review};
+pub use git::Repository;
 pub use judge::{Call, Target, Verdict};
 pub use monitor::Monitor;
 pub use policy::Policy;

@@ -95,6 +95,10 @@ impl Policy {
         }
     }
 
+    pub fn is_read_only(&self) -> bool {
+        self.rules.preset == Preset::ReadOnly
+    }
+
     /// Whether commands run in a sandbox.
     pub fn is_confined(&self) -> bool {
         self.sandbox_state == SandboxState::Landlock

@@ -83,6 +83,10 @@ impl Runtime {
                 self.waits.answer_later::<c::ExportHtml>(reply, job);
             }
 
+            Command::Rewind(params) => self.rewind(params, reply),
+            Command::ListCheckpoints(_) => self.list_checkpoints(reply),
+            Command::GetDiff(params) => self.send_diff(params, reply),
+
             Command::Boomerang(params) => reply.answer(params, |params| self.start_typed_task(params)),
             Command::BoomerangResume(params) => reply.answer(params, |_| self.resume_task()),
             Command::BoomerangCancel(_) => match conversation.boomerang.cancel() {

@@ -19,6 +19,7 @@ mod peers;
 mod prompt;
 mod queries;
 mod responder;
+mod rewind;
 mod run;
 mod settings;
 mod shell;

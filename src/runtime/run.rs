@@ -14,6 +14,11 @@ impl Conversation {
         let agent = &self.agent;
         let make_room = |pressure| self.compactor.make_room(pressure, cancel).boxed_local();
         let run = Run::new(agent, cancel, &make_room, &self.phase);
+        let label = match &assignment {
+            Assignment::Task(task) => task.label(),
+            Assignment::Message { message, .. } => message.text(),
+        };
+        Box::pin(self.begin_checkpoints(&label, cancel)).await;
         let (mut ending, schema) = match assignment {
             Assignment::Task(task) => (Box::pin(self.boomerang.run(&run, *task)).await, None),
             Assignment::Message { message, schema } => (self.send(&run, *message, schema.as_ref()).await, schema),
@@ -34,6 +39,7 @@ impl Conversation {
                 break;
             }
         }
+        agent.changes.undo.end_run();
         self.boomerang.drop_requests();
         if ending.outcome == Outcome::Aborted {
             self.compactor.drop_speculation();

@@ -40,8 +40,9 @@ pub(super) fn worker_host(ticket: &ActiveTicket, access: ToolAccess, sink: Rc<dy
         project_dir: Some(config.project.clone()),
         protected_folders: protected,
         default_max_retries: Some(MAX_RETRIES),
-        // A ticket asks git what changed.
+        // A ticket asks git what changed, and goes back by git.
         no_workspace_scan: true,
+        no_checkpoints: true,
         no_session: false,
         session_dir: Some(ticket.folder.join("sessions")),
         output_schema: None,

@@ -24,6 +24,7 @@ mod session_files;
 mod settings;
 mod tickets;
 mod tools;
+mod undo;
 
 /// The binary that the rig runs. The terminal client's tests share the rig, and name it their own way.
 pub const RANG: &str = env!("CARGO_BIN_EXE_rang");

@@ -195,3 +195,12 @@ def test_the_wheel_installed_elsewhere_runs_a_task(installed, model):
     script = "import rang\nwith rang.Client() as agent:\n  print(agent.task('Write a.txt').changed_files)"
     assert subprocess.check_output([installed, "-I", "-c", script], text=True) == "['a.txt']\n"
     assert list(installed.parents[1].glob("lib/*/site-packages/rang/py.typed"))
+
+
+def test_a_run_is_shown_and_rewound(model, agent):
+    model.script(write("note"))
+    agent.run("Write")
+    [checkpoint] = agent.list_checkpoints()["checkpoints"]
+    assert "+hi" in agent.get_diff()["diff"]
+    assert agent.rewind(checkpoint_id=checkpoint["checkpointId"])["changedFiles"] == ["note"]
+    assert not Path("note").exists()

@@ -233,3 +233,17 @@ fn every_request_of_an_extension_is_shown_and_answered() {
     let expected = json!([{"value": "South"}, {"confirmed": true}, {"cancelled": true}, {"value": "Pack light"}]);
     assert_has(&json!(answers[3..7]), expected);
 }
+
+#[test]
+fn a_run_is_shown_as_a_diff_and_undone() {
+    let rig = Rig::new([write("note", "new line\n"), text("Wrote it")]);
+    rig.commit(&[("note", "old line\n")]);
+    let mut tty = Tty::start(&rig, &[]);
+    tty.enter("/undo").see("No run has changes to undo");
+    tty.enter("Change the note").see("Wrote it").see_no("Working");
+    tty.enter("/diff").see("Changes since checkpoint").see("-old line");
+    tty.press(ESC).see_no("Changes since checkpoint");
+    tty.enter("/undo").see("Go back to checkpoint");
+    tty.enter("2").see("Put back 1 file(s)").see_no("Wrote it");
+    assert_eq!(rig.get("note"), "old line\n");
+}

@@ -53,6 +53,9 @@ export type Command =
   | ListSavedSessionsCommand
   | DeleteSessionCommand
   | ExportHtmlCommand
+  | RewindCommand
+  | ListCheckpointsCommand
+  | GetDiffCommand
   | ReloadCommand
   | SetProjectTrustCommand
   | BoomerangCommand
@@ -188,6 +191,9 @@ export type Response =
   | ListSavedSessionsResponse
   | DeleteSessionResponse
   | ExportHtmlResponse
+  | RewindResponse
+  | ListCheckpointsResponse
+  | GetDiffResponse
   | ReloadResponse
   | SetProjectTrustResponse
   | BoomerangResponse
@@ -268,6 +274,10 @@ export type CommandSource = "extension" | "prompt" | "skill";
  * Whom a resource belongs to. `temporary` ones were named on the command line.
  */
 export type Scope = "user" | "project" | "temporary";
+/**
+ * What a checkpoint was taken before.
+ */
+export type CheckpointKind = "run" | "rewind";
 /**
  * Where a ticket stands. `planning` and `approval` come with a `stage`.
  */
@@ -1356,6 +1366,69 @@ export interface ExportHtmlCommand {
    * The command.
    */
   type: "export_html";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Puts the workspace's files and git state back to a checkpoint. It takes one first, so it can be undone.
+ */
+export interface RewindCommand {
+  /**
+   * The checkpoint. The default is the one before the latest run that changed anything and is not undone.
+   */
+  checkpointId?: string | null;
+  /**
+   * Whether the conversation goes back too. Otherwise the model is told of the rewind.
+   */
+  conversation?: boolean | null;
+  /**
+   * The command.
+   */
+  type: "rewind";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Lists the workspace's checkpoints, newest first, whichever session took them.
+ */
+export interface ListCheckpointsCommand {
+  /**
+   * The command.
+   */
+  type: "list_checkpoints";
+  /**
+   * Any value, repeated in the response.
+   */
+  id?: unknown;
+  /**
+   * The session. The default is the first one.
+   */
+  sessionId?: string;
+}
+/**
+ * Asks for the changes since a checkpoint, which are those that `rewind` would take back.
+ */
+export interface GetDiffCommand {
+  /**
+   * The checkpoint. The default is that of `rewind`.
+   */
+  checkpointId?: string | null;
+  /**
+   * The command.
+   */
+  type: "get_diff";
   /**
    * Any value, repeated in the response.
    */
@@ -5132,6 +5205,189 @@ export interface Exported {
   path: string;
 }
 /**
+ * `rewind` succeeded.
+ */
+export interface RewindResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "rewind";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Rewound;
+}
+/**
+ * What a rewind did.
+ */
+export interface Rewound {
+  /**
+   * The checkpoint that it went to.
+   */
+  checkpointId: string;
+  /**
+   * The checkpoint that it took first. A rewind to this one takes it back.
+   */
+  undoCheckpointId: string;
+  /**
+   * The files that it restored or removed, relative to the working folder if they are inside it.
+   */
+  changedFiles: string[];
+  /**
+   * Whether it changed git's own files, such as the index or a branch.
+   */
+  changedGit: boolean;
+  /**
+   * The files that had changed again after the latest run ended. Those changes were taken back too.
+   */
+  editedSinceRun: string[];
+  /**
+   * If the conversation went back: the first prompt that it left, to edit and send again.
+   */
+  editorText?: string | null;
+}
+/**
+ * `list_checkpoints` succeeded.
+ */
+export interface ListCheckpointsResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "list_checkpoints";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: CheckpointList;
+}
+/**
+ * A workspace's checkpoints.
+ */
+export interface CheckpointList {
+  /**
+   * Newest first.
+   */
+  checkpoints: Checkpoint[];
+}
+/**
+ * A workspace as it was before a run or a rewind changed it.
+ */
+export interface Checkpoint {
+  /**
+   * For `rewind` and `get_diff`.
+   */
+  checkpointId: string;
+  /**
+   * What it was taken before.
+   */
+  kind: CheckpointKind;
+  /**
+   * When it was taken, in milliseconds since 1970.
+   */
+  timestamp: number;
+  /**
+   * The start of the run's prompt. Empty if the session is not saved.
+   */
+  label: string;
+  /**
+   * The id of the session file. Absent for `rang undo`.
+   */
+  sessionId?: string | null;
+  /**
+   * The first 100 files that the run or the rewind changed. Empty while a run is under way, or if it was killed.
+   */
+  changedFiles: string[];
+  /**
+   * How many it changed in all.
+   */
+  changedFileCount: number;
+}
+/**
+ * `get_diff` succeeded.
+ */
+export interface GetDiffResponse {
+  /**
+   * Marks a response.
+   */
+  type: "response";
+  /**
+   * The `type` of the command, or `parse` if the line had none.
+   */
+  command: "get_diff";
+  /**
+   * Whether the command succeeded.
+   */
+  success: true;
+  /**
+   * The `id` of the command.
+   */
+  id?: unknown;
+  /**
+   * The handle of the session that answers.
+   */
+  sessionId?: string;
+  /**
+   * The result.
+   */
+  data: Diff;
+}
+/**
+ * The changes since a checkpoint.
+ */
+export interface Diff {
+  /**
+   * The checkpoint. Absent if no run has changes to undo.
+   */
+  checkpointId?: string | null;
+  /**
+   * The files that differ, relative to the working folder if they are inside it.
+   */
+  changedFiles: string[];
+  /**
+   * Whether git's own files differ, such as the index or a branch.
+   */
+  changedGit: boolean;
+  /**
+   * A unified diff, with paths from the top of the repository.
+   */
+  diff: string;
+  /**
+   * Whether files are missing from `diff`, which has at most 2 MiB.
+   */
+  truncated: boolean;
+}
+/**
  * `reload` succeeded.
  */
 export interface ReloadResponse {
@@ -8033,6 +8289,10 @@ export interface Handoff {
    * Files created, changed or deleted in any pass, relative to the working folder if they are inside it.
    */
   changedFiles: string[];
+  /**
+   * Files whose uncommitted changes from before the task were thrown away. `rewind` brings them back.
+   */
+  discardedFiles?: string[];
   /**
    * Files that were read and not changed.
    */

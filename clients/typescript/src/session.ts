@@ -88,6 +88,21 @@ export class Session {
     return this.call("kill_job", { jobId });
   }
 
+  /** Puts the files back to a checkpoint: by default, to before the latest run that changed any. */
+  rewind(options: Fields<"rewind"> = {}): Promise<Reply<"rewind">> {
+    return this.call("rewind", options);
+  }
+
+  /** The workspace's checkpoints, newest first. */
+  listCheckpoints(): Promise<Reply<"list_checkpoints">> {
+    return this.call("list_checkpoints");
+  }
+
+  /** The changes that `rewind` would take back. */
+  getDiff(options: Fields<"get_diff"> = {}): Promise<Reply<"get_diff">> {
+    return this.call("get_diff", options);
+  }
+
   /** Gives the model a function as a tool. */
   tool<Args = Record<string, unknown>>(tool: Tool<Args>): Promise<void> {
     this.#on(`tool_request ${tool.name}`, async ({ args }: { args: Args }, signal) => {

@@ -163,3 +163,12 @@ test("the tarball, installed elsewhere, runs a task and the manuals' programs, a
   await agent.run("Count");
   assert.deepEqual(await toolResults(agent), [[false, "2"]]);
 });
+
+test("a run is shown and rewound", async (t) => {
+  const { agent, file } = await start(t, [write("note"), "done"]);
+  await agent.run("Write");
+  const [{ checkpointId }] = (await agent.listCheckpoints()).checkpoints;
+  assert.match((await agent.getDiff()).diff, /\+hi/);
+  assert.deepEqual((await agent.rewind({ checkpointId })).changedFiles, ["note"]);
+  assert.ok(!existsSync(file("note")));
+});

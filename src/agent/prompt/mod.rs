@@ -79,6 +79,11 @@ impl Prefix {
         kinds.any(|kind| matches!(kind, ToolKind::Builtin(Builtin::Bash) | ToolKind::External))
     }
 
+    pub(super) fn can_write(&self) -> bool {
+        let mut builtins = self.tools.iter().filter_map(|active| active.tool.kind().builtin());
+        self.can_write_anywhere() || builtins.any(Builtin::changes_a_file)
+    }
+
     pub(super) fn tool(&self, name: &str) -> Option<&ActiveTool> {
         self.tools.iter().find(|tool| tool.spec.name == name)
     }

@@ -2,6 +2,7 @@
 //!
 //! The methods of [`Index`] block, so they are for threads other than the shared one. Their paths are absolute.
 
+mod contents;
 mod hash_queue;
 mod ignore_rules;
 mod listing;
@@ -15,11 +16,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+pub use contents::Contents;
 pub use scanner::MAX_FILES;
 use scanner::Scanner;
-pub use shared::SharedIndex;
-pub use tree::Baseline;
-use tree::{Entry, Replaced};
+pub use shared::{PREPARE_DELAY, SharedIndex};
+use tree::Replaced;
+pub use tree::{Baseline, Entry};
 
 use super::file_state::{FileState, differs};
 use super::lock;
@@ -87,6 +89,13 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
+    pub fn contents(&self) -> Contents<'_> {
+        Contents {
+            root: self.root,
+            tree: &self.scanner.tree,
+        }
+    }
+
     pub fn take_baseline(&mut self) -> Baseline {
         self.scanner.tree.take_baseline()
     }

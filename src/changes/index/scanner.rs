@@ -80,6 +80,7 @@ impl Scanner {
 
     /// Afterwards the tree shows every change that was made before this call.
     pub fn refresh(&mut self, scan_all: bool) -> Result<(), GaveUp> {
+        self.tree.begin_version();
         let mut paths = self.paths_to_update();
         if scan_all {
             paths.insert(PathBuf::new());
@@ -168,7 +169,8 @@ impl Scanner {
             if previous.as_ref().is_some_and(|previous| path.starts_with(previous)) {
                 continue;
             }
-            if path.parent().is_some_and(|parent| self.tree.has_folder(parent)) {
+            if let Some(parent) = path.parent().filter(|parent| self.tree.has_folder(parent)) {
+                self.tree.touch(parent);
                 self.update_entry(&path, OnDisk::at(&self.root.join(&path)));
             }
             if self.tree.has_folder(&path) {
@@ -216,6 +218,7 @@ impl Scanner {
     /// Returns the subfolders that are not ignored.
     fn update_folder(&mut self, listing: Listing) -> Vec<PathBuf> {
         let Listing { folder, entries } = listing;
+        self.tree.touch(&folder);
         let is_listed = |name: &OsStr| {
             entries
                 .binary_search_by(|(listed, _)| listed.as_os_str().cmp(name))

@@ -17,7 +17,7 @@ use crate::os::git::Git;
 use crate::os::off_thread;
 
 /// Lets the request to the model leave before a scan competes with it for the processor.
-const PREPARE_DELAY: Duration = Duration::from_millis(25);
+pub const PREPARE_DELAY: Duration = Duration::from_millis(25);
 
 thread_local! {
     /// By their roots. All the sessions of an engine run on one thread.

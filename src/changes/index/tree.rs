@@ -36,6 +36,9 @@ pub struct Tree {
     file_count: usize,
     hard_linked: HashSet<PathBuf>,
     baselines: Vec<Weak<Mutex<Replaced>>>,
+    version: u64,
+    /// For each folder, the last version in which anything at or under it was looked at.
+    touched: HashMap<PathBuf, u64>,
 }
 
 impl Tree {
@@ -66,6 +69,40 @@ impl Tree {
     pub fn names_in(&self, folder: &Path) -> impl Iterator<Item = &OsStr> {
         let entries = self.folders.get(folder).into_iter().flatten();
         entries.map(|(name, _)| &**name)
+    }
+
+    pub fn entries_in<'a>(&'a self, folder: &Path) -> impl Iterator<Item = (&'a OsStr, Entry)> + use<'a> {
+        let entries = self.folders.get(folder).into_iter().flatten();
+        entries.map(|(name, entry)| (&**name, *entry))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &FileState> {
+        let entries = self.folders.values().flat_map(HashMap::values);
+        entries.filter_map(|entry| match entry {
+            Entry::File(state) => Some(state),
+            Entry::Folder | Entry::Ignored => None,
+        })
+    }
+
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    pub fn begin_version(&mut self) {
+        self.version += 1;
+    }
+
+    /// Notes that `folder` or an entry of it may have changed.
+    pub fn touch(&mut self, folder: &Path) {
+        for folder in folder.ancestors() {
+            if self.touched.insert(folder.to_owned(), self.version) == Some(self.version) {
+                return;
+            }
+        }
+    }
+
+    pub fn is_touched_after(&self, folder: &Path, version: u64) -> bool {
+        self.touched.get(folder).is_none_or(|touched| *touched > version)
     }
 
     /// The files that have another name, here or anywhere else.
@@ -147,6 +184,7 @@ impl Tree {
                     pending.push(child);
                 }
             }
+            self.touched.remove(&folder);
             removed_folders.push(folder);
         }
         removed_folders

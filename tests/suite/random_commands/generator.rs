@@ -158,6 +158,7 @@ impl Generator {
             | "get_available_thinking_levels"
             | "get_commands"
             | "get_context"
+            | "get_diff"
             | "get_entries"
             | "get_fork_messages"
             | "get_last_assistant_text"
@@ -166,6 +167,7 @@ impl Generator {
             | "get_session_stats"
             | "get_state"
             | "get_tree"
+            | "list_checkpoints"
             | "list_jobs"
             | "list_saved_sessions"
             | "list_sessions"
@@ -193,6 +195,7 @@ impl Generator {
             "switch_session" | "delete_session" => json!({"sessionPath": file}),
             "fork" => json!({"entryId": user_entry}),
             "navigate_tree" => json!({"entryId": entry, "summarize": random.below(3) == 0}),
+            "rewind" => json!({"conversation": random.flip()}),
             "set_label" => json!({"entryId": entry, "label": random.pick(&[None, Some("here")])}),
             "set_session_name" => json!({"name": random.pick(&["A name", "Two\nlines", ""])}),
 

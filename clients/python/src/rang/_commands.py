@@ -192,6 +192,18 @@ class Commands(ABC):
         """Writes the session as one HTML page."""
         return cast("p.Exported", self.call("export_html", outputPath=output_path))
 
+    def rewind(self, *, checkpoint_id: str | None = None, conversation: bool | None = None) -> p.Rewound:
+        """Puts the workspace's files and git state back to a checkpoint. It takes one first, so it can be undone."""
+        return cast("p.Rewound", self.call("rewind", checkpointId=checkpoint_id, conversation=conversation))
+
+    def list_checkpoints(self) -> p.CheckpointList:
+        """Lists the workspace's checkpoints, newest first, whichever session took them."""
+        return cast("p.CheckpointList", self.call("list_checkpoints"))
+
+    def get_diff(self, *, checkpoint_id: str | None = None) -> p.Diff:
+        """Asks for the changes since a checkpoint, which are those that `rewind` would take back."""
+        return cast("p.Diff", self.call("get_diff", checkpointId=checkpoint_id))
+
     def reload(self) -> p.Loaded:
         """Reads settings, models, instructions, skills and templates again, and restarts the extensions."""
         return cast("p.Loaded", self.call("reload"))
@@ -565,6 +577,18 @@ class AsyncCommands(ABC):
     async def export_html(self, *, output_path: str | None = None) -> p.Exported:
         """Writes the session as one HTML page."""
         return cast("p.Exported", await self.call("export_html", outputPath=output_path))
+
+    async def rewind(self, *, checkpoint_id: str | None = None, conversation: bool | None = None) -> p.Rewound:
+        """Puts the workspace's files and git state back to a checkpoint. It takes one first, so it can be undone."""
+        return cast("p.Rewound", await self.call("rewind", checkpointId=checkpoint_id, conversation=conversation))
+
+    async def list_checkpoints(self) -> p.CheckpointList:
+        """Lists the workspace's checkpoints, newest first, whichever session took them."""
+        return cast("p.CheckpointList", await self.call("list_checkpoints"))
+
+    async def get_diff(self, *, checkpoint_id: str | None = None) -> p.Diff:
+        """Asks for the changes since a checkpoint, which are those that `rewind` would take back."""
+        return cast("p.Diff", await self.call("get_diff", checkpointId=checkpoint_id))
 
     async def reload(self) -> p.Loaded:
         """Reads settings, models, instructions, skills and templates again, and restarts the extensions."""

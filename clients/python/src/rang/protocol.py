@@ -839,6 +839,12 @@ class Check(TypedDict):
     """
 
 
+CheckpointKind: TypeAlias = Literal["run", "rewind"]
+"""
+What a checkpoint was taken before.
+"""
+
+
 class ClearQueueCommand(TypedDict):
     """
     Empties both queues.
@@ -1360,6 +1366,33 @@ Delta: TypeAlias = (
 """
 One piece of a reply.
 """
+
+
+class Diff(TypedDict):
+    """
+    The changes since a checkpoint.
+    """
+
+    checkpointId: NotRequired[str | None]
+    """
+    The checkpoint. Absent if no run has changes to undo.
+    """
+    changedFiles: list[str]
+    """
+    The files that differ, relative to the working folder if they are inside it.
+    """
+    changedGit: bool
+    """
+    Whether git's own files differ, such as the index or a branch.
+    """
+    diff: str
+    """
+    A unified diff, with paths from the top of the repository.
+    """
+    truncated: bool
+    """
+    Whether files are missing from `diff`, which has at most 2 MiB.
+    """
 
 
 Disposition: TypeAlias = Literal["started", "queued", "handled"]
@@ -2100,6 +2133,60 @@ class GetContextCommand(TypedDict):
     """
 
 
+class GetDiffCommand(TypedDict):
+    """
+    Asks for the changes since a checkpoint, which are those that `rewind` would take back.
+    """
+
+    checkpointId: NotRequired[str | None]
+    """
+    The checkpoint. The default is that of `rewind`.
+    """
+    type: Literal["get_diff"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class GetDiffResponse(TypedDict):
+    """
+    `get_diff` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["get_diff"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Diff
+    """
+    The result.
+    """
+
+
 class GetEntriesCommand(TypedDict):
     """
     Asks for the entries of every branch, in the order that they were appended.
@@ -2587,6 +2674,25 @@ class Leaf(TypedDict):
     editorText: NotRequired[str | None]
     """
     After a move to a user message, which is a move to just before it: its text, to edit and send again.
+    """
+
+
+class ListCheckpointsCommand(TypedDict):
+    """
+    Lists the workspace's checkpoints, newest first, whichever session took them.
+    """
+
+    type: Literal["list_checkpoints"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
     """
 
 
@@ -3519,6 +3625,64 @@ class RequestCancelledEvent(TypedDict):
     sessionId: str
     """
     The handle of the session.
+    """
+
+
+class RewindCommand(TypedDict):
+    """
+    Puts the workspace's files and git state back to a checkpoint. It takes one first, so it can be undone.
+    """
+
+    checkpointId: NotRequired[str | None]
+    """
+    The checkpoint. The default is the one before the latest run that changed anything and is not undone.
+    """
+    conversation: NotRequired[bool | None]
+    """
+    Whether the conversation goes back too. Otherwise the model is told of the rewind.
+    """
+    type: Literal["rewind"]
+    """
+    The command.
+    """
+    id: NotRequired[Any]
+    """
+    Any value, repeated in the response.
+    """
+    sessionId: NotRequired[str]
+    """
+    The session. The default is the first one.
+    """
+
+
+class Rewound(TypedDict):
+    """
+    What a rewind did.
+    """
+
+    checkpointId: str
+    """
+    The checkpoint that it went to.
+    """
+    undoCheckpointId: str
+    """
+    The checkpoint that it took first. A rewind to this one takes it back.
+    """
+    changedFiles: list[str]
+    """
+    The files that it restored or removed, relative to the working folder if they are inside it.
+    """
+    changedGit: bool
+    """
+    Whether it changed git's own files, such as the index or a branch.
+    """
+    editedSinceRun: list[str]
+    """
+    The files that had changed again after the latest run ended. Those changes were taken back too.
+    """
+    editorText: NotRequired[str | None]
+    """
+    If the conversation went back: the first prompt that it left, to edit and send again.
     """
 
 
@@ -5896,6 +6060,52 @@ class BoomerangResumeResponse(TypedDict):
     """
 
 
+class Checkpoint(TypedDict):
+    """
+    A workspace as it was before a run or a rewind changed it.
+    """
+
+    checkpointId: str
+    """
+    For `rewind` and `get_diff`.
+    """
+    kind: CheckpointKind
+    """
+    What it was taken before.
+    """
+    timestamp: int
+    """
+    When it was taken, in milliseconds since 1970.
+    """
+    label: str
+    """
+    The start of the run's prompt. Empty if the session is not saved.
+    """
+    sessionId: NotRequired[str | None]
+    """
+    The id of the session file. Absent for `rang undo`.
+    """
+    changedFiles: list[str]
+    """
+    The first 100 files that the run or the rewind changed. Empty while a run is under way, or if it was killed.
+    """
+    changedFileCount: int
+    """
+    How many it changed in all.
+    """
+
+
+class CheckpointList(TypedDict):
+    """
+    A workspace's checkpoints.
+    """
+
+    checkpoints: list[Checkpoint]
+    """
+    Newest first.
+    """
+
+
 class ClearQueueResponse(TypedDict):
     """
     `clear_queue` succeeded.
@@ -6435,6 +6645,10 @@ class Handoff(TypedDict):
     """
     Files created, changed or deleted in any pass, relative to the working folder if they are inside it.
     """
+    discardedFiles: NotRequired[list[str]]
+    """
+    Files whose uncommitted changes from before the task were thrown away. `rewind` brings them back.
+    """
     readFiles: list[str]
     """
     Files that were read and not changed.
@@ -6446,6 +6660,37 @@ class Handoff(TypedDict):
     failures: list[str]
     """
     The tool calls that failed in the last pass, and what ended the task if it failed.
+    """
+
+
+class ListCheckpointsResponse(TypedDict):
+    """
+    `list_checkpoints` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["list_checkpoints"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: CheckpointList
+    """
+    The result.
     """
 
 
@@ -6977,6 +7222,37 @@ class RegisterProviderResponse(TypedDict):
     The handle of the session that answers.
     """
     data: Models
+    """
+    The result.
+    """
+
+
+class RewindResponse(TypedDict):
+    """
+    `rewind` succeeded.
+    """
+
+    type: Literal["response"]
+    """
+    Marks a response.
+    """
+    command: Literal["rewind"]
+    """
+    The `type` of the command, or `parse` if the line had none.
+    """
+    success: Literal[True]
+    """
+    Whether the command succeeded.
+    """
+    id: NotRequired[Any]
+    """
+    The `id` of the command.
+    """
+    sessionId: NotRequired[str]
+    """
+    The handle of the session that answers.
+    """
+    data: Rewound
     """
     The result.
     """
@@ -7897,6 +8173,9 @@ Command: TypeAlias = (
     | ListSavedSessionsCommand
     | DeleteSessionCommand
     | ExportHtmlCommand
+    | RewindCommand
+    | ListCheckpointsCommand
+    | GetDiffCommand
     | ReloadCommand
     | SetProjectTrustCommand
     | BoomerangCommand
@@ -8755,6 +9034,9 @@ Response: TypeAlias = (
     | ListSavedSessionsResponse
     | DeleteSessionResponse
     | ExportHtmlResponse
+    | RewindResponse
+    | ListCheckpointsResponse
+    | GetDiffResponse
     | ReloadResponse
     | SetProjectTrustResponse
     | BoomerangResponse

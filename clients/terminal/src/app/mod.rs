@@ -23,5 +23,6 @@ mod tickets;
 mod tree;
 mod tree_rows;
 mod ui_requests;
+mod undo;
 
 pub use state::{App, Effect};

@@ -17,7 +17,7 @@ struct ClientCommand {
     run: fn(&mut App, &str),
 }
 
-const CLIENT_COMMANDS: [ClientCommand; 17] = [
+const CLIENT_COMMANDS: [ClientCommand; 19] = [
     ClientCommand {
         name: "/help",
         description: "List the keys and commands",
@@ -62,6 +62,16 @@ const CLIENT_COMMANDS: [ClientCommand; 17] = [
         name: "/compact",
         description: "[focus] Replace older history with a summary",
         run: App::compact,
+    },
+    ClientCommand {
+        name: "/diff",
+        description: "[checkpoint] Show what the latest run changed",
+        run: |app, id| app.show_diff(non_empty(id)),
+    },
+    ClientCommand {
+        name: "/undo",
+        description: "[checkpoint] Put the files back to before that run",
+        run: |app, id| app.confirm_undo(non_empty(id)),
     },
     ClientCommand {
         name: "/board",

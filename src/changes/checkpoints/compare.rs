@@ -1,0 +1,143 @@
+//! The differences between two snapshots. Folders with the same tree are not opened.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::blobs::{Blob, Blobs};
+use super::git_folder::GitPath;
+use super::tree::{Entry, Kind, Node, Snapshot, Tree};
+
+pub struct Change {
+    /// Absolute.
+    pub path: PathBuf,
+    pub git: Option<GitPath>,
+    pub old: Option<Node>,
+    pub new: Option<Node>,
+}
+
+impl Change {
+    /// Whether a file or a link of the project is on either side.
+    pub fn is_file(&self) -> bool {
+        self.git.is_none() && (self.old_file().is_some() || self.new_file().is_some())
+    }
+
+    pub fn old_file(&self) -> Option<Node> {
+        self.old.filter(|node| node.kind != Kind::Folder)
+    }
+
+    pub fn new_file(&self) -> Option<Node> {
+        self.new.filter(|node| node.kind != Kind::Folder)
+    }
+
+    pub fn is_git_index(&self) -> bool {
+        self.git.as_ref().is_some_and(|git| git.inner.ends_with("index"))
+    }
+
+    /// Whether it is the `HEAD` of a git folder that is there on one side only.
+    fn is_whole_repository(&self) -> bool {
+        let is_head = self.git.as_ref().is_some_and(|git| git.inner == Path::new("HEAD"));
+        is_head && self.old.is_some() != self.new.is_some()
+    }
+
+    pub fn removes_repository(&self) -> bool {
+        self.is_whole_repository() && self.new.is_none()
+    }
+}
+
+#[derive(Default)]
+pub struct Comparison {
+    /// A folder comes before what is in it.
+    pub changes: Vec<Change>,
+    /// What the old snapshot has, and the new one has left out.
+    pub unknown: Vec<PathBuf>,
+}
+
+impl Comparison {
+    /// Leaves out what is not the workspace's to take back: new git objects, and the state of other worktrees.
+    pub fn new(blobs: &Blobs, root: &Path, old: &Snapshot, new: &Snapshot) -> io::Result<Self> {
+        let mut comparison = Self::default();
+        comparison.add_root(blobs, root, &old.files, &new.files)?;
+        if let (Some(old), Some(new)) = (&old.outer_git, &new.outer_git)
+            && old.location == new.location
+        {
+            comparison.add_root(blobs, &old.location.folder, &old.tree, &new.tree)?;
+        }
+
+        let outer = old.outer_git.as_ref().map(|outer| &outer.location);
+        let mut whole_repositories = BTreeSet::new();
+        for change in &mut comparison.changes {
+            change.git = GitPath::of(&change.path, root, outer);
+            if let Some(git) = &change.git
+                && change.is_whole_repository()
+            {
+                whole_repositories.insert(git.folder.clone());
+            }
+        }
+        comparison.changes.retain(|change| match &change.git {
+            Some(git) if whole_repositories.contains(&git.folder) => true,
+            Some(git) if git.is_object() => change.old.is_some(),
+            Some(git) => !git.is_foreign(),
+            None => true,
+        });
+        Ok(comparison)
+    }
+
+    fn add_root(&mut self, blobs: &Blobs, path: &Path, old: &Blob, new: &Blob) -> io::Result<()> {
+        if old.hash == new.hash {
+            return Ok(());
+        }
+        self.add_folder(blobs, path, &Tree::load(blobs, old)?, &Tree::load(blobs, new)?)
+    }
+
+    fn add_folder(&mut self, blobs: &Blobs, folder: &Path, old_tree: &Tree, new_tree: &Tree) -> io::Result<()> {
+        let names: BTreeSet<&OsString> = old_tree.0.iter().chain(&new_tree.0).map(|(name, _)| name).collect();
+        for name in names {
+            match (old_tree.get(name), new_tree.get(name)) {
+                (Some(Entry::Recorded(_)), Some(Entry::LeftOut)) => self.unknown.push(folder.join(name)),
+                (Some(Entry::LeftOut), _) | (_, Some(Entry::LeftOut)) => {}
+                (old, new) => {
+                    let old = old.and_then(Entry::node);
+                    let new = new.and_then(Entry::node);
+                    self.add_entry(blobs, folder.join(name), old, new)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_entry(&mut self, blobs: &Blobs, path: PathBuf, old: Option<Node>, new: Option<Node>) -> io::Result<()> {
+        let mut is_changed = true;
+        if let (Some(old), Some(new)) = (old, new)
+            && old.kind == new.kind
+            && old.mode == new.mode
+        {
+            if old.blob.hash == new.blob.hash {
+                return Ok(());
+            }
+            is_changed = old.kind != Kind::Folder;
+        }
+        if is_changed {
+            self.changes.push(Change {
+                path: path.clone(),
+                git: None,
+                old,
+                new,
+            });
+        }
+        self.add_folder(blobs, &path, &Tree::under(blobs, old)?, &Tree::under(blobs, new)?)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(|change| change.is_file())
+    }
+
+    /// The changes that a user would notice. git's index is among them, although `git status` rewrites it too.
+    pub fn noticeable(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(|change| match &change.git {
+            Some(git) => !git.is_incidental() && (change.old_file().is_some() || change.new_file().is_some()),
+            None => true,
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! Going back to a checkpoint, and showing what that would take back. Every function blocks.
+
+use std::io;
+use std::path::Path;
+
+use super::compare::Comparison;
+use super::kept_refs::KeptRefs;
+use super::record::{self, Origin, Record};
+use super::restore::{self, Problem};
+use super::snapshots::Job;
+use super::tree::Snapshot;
+use super::wording::listed;
+use super::worker::Worker;
+use super::{diff, store};
+use crate::protocol::reply::{Diff, Rewound};
+use crate::protocol::{ErrorCode, Failure, now_ms};
+
+pub(super) fn failure(error: io::Error) -> Failure {
+    ErrorCode::IoError.because(format!("The checkpoints cannot be used: {error}"))
+}
+
+impl Worker {
+    /// Without an id, the checkpoint of the latest run whose changes are still there. `None` if there is none.
+    pub(super) fn choose(&self, job: &Job, id: Option<&str>) -> Result<Option<Record>, Failure> {
+        let records = store::read_records(&job.store.folder).map_err(failure)?;
+        let find = |id: &str| records.iter().find(|record| record.id == id).cloned();
+        if let Some(id) = id {
+            let root = self.root().display();
+            let unknown = || ErrorCode::NotFound.because(format!("There is no checkpoint {id} of {root}"));
+            return find(id).ok_or_else(unknown).map(Some);
+        }
+        // A rewind that did not reach its end is taken up again.
+        if let Some(latest) = records.last()
+            && !latest.took_effect
+            && let Some(target) = latest.rewinds_to.as_deref().and_then(find)
+        {
+            return Ok(Some(target));
+        }
+        for run in record::runs_in_effect(&records) {
+            if run.took_effect || self.differs_from(job, &run.before).map_err(failure)? {
+                return Ok(Some(run.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn differs_from(&self, job: &Job, snapshot: &Snapshot) -> io::Result<bool> {
+        if !self.root().exists() {
+            return Ok(true);
+        }
+        let now = self.snapshots.take_matching(job, snapshot)?;
+        Ok(self.is_noticeable(job, &self.compare(job, snapshot, &now)?))
+    }
+
+    pub(super) fn diff(&self, job: &Job, target: &Record) -> io::Result<Diff> {
+        let now = self.snapshots.take_matching(job, &target.before)?;
+        let comparison = self.compare(job, &target.before, &now)?;
+        let text = diff::write(&job.store.blobs, self.root(), &comparison)?;
+        Ok(Diff {
+            checkpoint_id: Some(target.id.clone()),
+            changed_files: self.file_names(&comparison),
+            changed_git: changes_git(&comparison),
+            diff: text.diff,
+            truncated: text.is_truncated,
+        })
+    }
+
+    pub(super) fn rewind(&self, job: &Job, target: &Record, origin: Origin) -> Result<Rewound, Failure> {
+        if job.store.has_running().map_err(failure)? {
+            let why = format!("A run is changing {}. Wait for it, or abort it.", self.root().display());
+            return Err(ErrorCode::Busy.because(why));
+        }
+        let Plan { mut undo, comparison } = self
+            .plan(job, target, origin)
+            .map_err(|error| ErrorCode::IoError.because(format!("Nothing was rewound, because of this: {error}")))?;
+        let edited_since_run = self.edited_since(job, target, &undo.before);
+
+        let kept_refs = changes_git(&comparison).then(|| KeptRefs::read(&self.git, self.root()));
+        let mut problems = restore::restore(&job.store.blobs, self.root(), &comparison.changes);
+        for path in &comparison.unknown {
+            problems.push(Problem {
+                path: path.clone(),
+                error: io::Error::other("what is there now cannot be recorded, and so was not replaced"),
+            });
+        }
+        if let Some(kept_refs) = kept_refs {
+            problems.extend(kept_refs.put_back(&self.git));
+        }
+        if !problems.is_empty() {
+            return Err(self.incomplete(&problems, target, &undo));
+        }
+        undo.took_effect = true;
+        job.store.save(&undo).map_err(failure)?;
+        Ok(Rewound {
+            checkpoint_id: target.id.clone(),
+            undo_checkpoint_id: undo.id,
+            changed_files: self.file_names(&comparison),
+            changed_git: changes_git(&comparison),
+            edited_since_run,
+            editor_text: None,
+        })
+    }
+
+    /// Everything that can fail without harm. Afterwards the present state is safely on the disk.
+    fn plan(&self, job: &Job, target: &Record, origin: Origin) -> io::Result<Plan> {
+        let blobs = &job.store.blobs;
+        restore::make_readable(blobs, self.root(), &target.before.files)?;
+        if let Some(outer) = &target.before.outer_git {
+            restore::make_readable(blobs, &outer.location.folder, &outer.tree)?;
+        }
+        let now = self.snapshots.take_matching(job, &target.before)?;
+        let comparison = self.compare(job, &target.before, &now)?;
+        restore::verify(blobs, &comparison.changes)?;
+
+        let mut undo = self.new_record(origin, now);
+        undo.origin.label = format!("Rewind to {}", target.id);
+        undo.rewinds_to = Some(target.id.clone());
+        undo.set_changed_files(&self.file_names(&comparison));
+        job.store.save(&undo)?;
+        job.store.note_rewind(now_ms())?;
+        job.store.sync()?;
+        Ok(Plan { undo, comparison })
+    }
+
+    /// The files that have changed since the latest run ended.
+    fn edited_since(&self, job: &Job, target: &Record, now: &Snapshot) -> Vec<String> {
+        let records = store::read_records(&job.store.folder).unwrap_or_default();
+        let runs = record::runs_in_effect(&records);
+        let after = runs.first().and_then(|run| run.after.as_ref());
+        let (Some(after), None) = (after, &target.rewinds_to) else {
+            return Vec::new();
+        };
+        // This is only advice, and must not stand in the way of the rewind.
+        let comparison = self.compare(job, after, now).unwrap_or_default();
+        self.file_names(&comparison)
+    }
+
+    fn incomplete(&self, problems: &[Problem], target: &Record, undo: &Record) -> Failure {
+        let describe = |path: &Path, error| format!("{} ({error})", self.cwd.name(path));
+        let names: Vec<_> = problems
+            .iter()
+            .map(|problem| describe(&problem.path, &problem.error))
+            .collect();
+        ErrorCode::IoError.because(format!(
+            "The rewind is incomplete. Not restored: {}. Rewind to {} to try again, or to {} to take it back.",
+            listed(&names),
+            target.id,
+            undo.id
+        ))
+    }
+}
+
+struct Plan {
+    undo: Record,
+    comparison: Comparison,
+}
+
+fn changes_git(comparison: &Comparison) -> bool {
+    comparison.noticeable().any(|change| change.git.is_some())
+}

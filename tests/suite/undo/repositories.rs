@@ -1,0 +1,85 @@
+//! git's own state, in repositories of every layout.
+
+use super::*;
+
+#[test]
+fn a_removed_repository_comes_back_from_a_subfolder() {
+    let mut rig = Rig::new([bash("cd .. && rm -rf .git top")]);
+    rig.commit(&[("top", "1"), ("sub/file", "1")]);
+    shell(&rig, "echo 2 > top; git stash -q; git gc -q; echo 3 > top; git add top");
+    let top = rig.work.clone();
+    let before = contents(&top);
+    rig.work = top.join("sub");
+    assert_eq!(
+        rig.run(&["--permission-preset", "full-access", "-p", "Work."], "")
+            .status,
+        0
+    );
+    assert_eq!(rig.run(&["undo"], "").status, 0);
+    assert_same(&top, &before);
+    rig.git(&["fsck", "--full"]);
+}
+
+#[test]
+fn a_large_pack_is_kept_without_a_copy() {
+    let rig = Rig::new([]);
+    rig.commit(&[("a", "1")]);
+    let pack = rig.work.join(".git/objects/pack/pack-large.keep");
+    fs::File::create(&pack).unwrap().set_len(33 << 20).unwrap();
+    let mut client = rig.start(FULL_ACCESS);
+    run_command(&rig, &mut client, "touch b");
+    assert_eq!(pack.metadata().unwrap().nlink(), 2);
+    run_command(&rig, &mut client, "rm -rf .git");
+    client.get("rewind");
+    assert_eq!(pack.metadata().unwrap().len(), 33 << 20);
+}
+
+#[test]
+fn submodules_and_nested_repositories_come_back() {
+    let rig = Rig::new([]);
+    rig.commit(&[("a", "1")]);
+    shell(
+        &rig,
+        "git clone -q . nested; git -c protocol.file.allow=always submodule -q add $PWD module; echo 2 > module/a",
+    );
+    assert_undone(
+        &rig,
+        "git -C module commit -qam work; rm -rf nested module .git/modules",
+    );
+    shell(&rig, "git -C module fsck --full; git -C nested fsck --full");
+}
+
+#[test]
+fn a_linked_worktree_goes_back_and_the_main_one_does_not() {
+    let mut rig = Rig::new([]);
+    rig.commit(&[("a", "1")]);
+    shell(&rig, "git worktree add -q ../linked");
+    rig.work = rig.root.join("linked");
+    shell(&rig, "echo 2 > a; git add a");
+    let mut client = rig.start(FULL_ACCESS);
+    run_command(&rig, &mut client, "git commit -qm by-model; git branch extra");
+    shell(
+        &rig,
+        "cd ../work; git commit -qm by-user --allow-empty; git pack-refs --all; touch b; git add b",
+    );
+
+    client.get("rewind");
+    assert_eq!(rig.git(&["status", "--short"]), "M  a\n");
+    let branches = rig.git(&["for-each-ref", "--format=%(refname:short) %(subject)"]);
+    assert_eq!(branches, "linked Add files\nmain by-user\n");
+    assert_eq!(shell(&rig, "git -C ../work status --short"), "A  b\n");
+}
+
+#[test]
+fn a_worktree_that_was_added_later_stays() {
+    let rig = Rig::new([write("a", "2")]);
+    rig.commit(&[("a", "1")]);
+    let mut client = rig.start(&[]);
+    client.ask("Write.");
+    shell(
+        &rig,
+        "git worktree add -q ../linked; git -C ../linked commit -qm elsewhere --allow-empty",
+    );
+    client.get("rewind");
+    assert_eq!(shell(&rig, "git -C ../linked log -1 --format=%s"), "elsewhere\n");
+}
