@@ -14,7 +14,7 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::request::Request;
+use super::request::{Request, copy_response_head};
 use super::route::{self, Connection};
 use super::{Network, refusal_of_host, variables};
 use crate::permissions::monitor::{Denial, Monitor};
@@ -162,7 +162,7 @@ async fn relay(request: &Request, mut client: BufReader<TcpStream>, mut server: 
         return Ok(());
     }
     let (from_client, mut to_client) = tokio::io::split(client);
-    let (mut from_server, mut to_server) = tokio::io::split(server);
+    let (from_server, mut to_server) = tokio::io::split(server);
     // The answer may come before the body has gone, so both directions run at once.
     let upload = async {
         let mut from_client = BufReader::new(from_client);
@@ -171,9 +171,15 @@ async fn relay(request: &Request, mut client: BufReader<TcpStream>, mut server: 
         tokio::io::copy(&mut from_client, &mut tokio::io::sink()).await?;
         std::future::pending().await
     };
+    let download = async {
+        let mut from_server = BufReader::with_capacity(BUFFER_BYTES, from_server);
+        copy_response_head(&mut from_server, &mut to_client).await?;
+        tokio::io::copy_buf(&mut from_server, &mut to_client).await?;
+        Ok(())
+    };
     tokio::select! {
         result = upload => result,
-        result = tokio::io::copy(&mut from_server, &mut to_client) => result.map(drop),
+        result = download => result,
     }
 }
 

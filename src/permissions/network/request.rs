@@ -162,6 +162,33 @@ async fn copy_chunks(
     }
 }
 
+/// Copies any interim responses and the head of the final one, which tells the client not to use the connection again.
+pub(super) async fn copy_response_head(
+    server: &mut (impl AsyncBufRead + Unpin),
+    client: &mut (impl AsyncWrite + Unpin),
+) -> io::Result<()> {
+    let mut head = read_head(server).await?;
+    while status_of(&head).starts_with('1') {
+        client.write_all(&head).await?;
+        head = read_head(server).await?;
+    }
+    let mut rewritten = Vec::new();
+    for line in head.split_inclusive(|byte| *byte == b'\n') {
+        let text = String::from_utf8_lossy(line).to_ascii_lowercase();
+        if text.trim().is_empty() {
+            rewritten.extend(b"Connection: close\r\n\r\n");
+        } else if !text.starts_with("connection:") && !text.starts_with("proxy-connection:") {
+            rewritten.extend(line);
+        }
+    }
+    client.write_all(&rewritten).await
+}
+
+pub(super) fn status_of(response_head: &[u8]) -> String {
+    let text = String::from_utf8_lossy(response_head);
+    text.split_whitespace().nth(1).unwrap_or_default().to_owned()
+}
+
 /// The lines of a request or a response up to the first empty one.
 pub(super) async fn read_head(stream: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Vec<u8>> {
     let mut limited = stream.take(MAX_HEAD_BYTES);

@@ -16,7 +16,7 @@ use tokio_rustls::TlsConnector;
 
 use super::Network;
 use super::destination::Destination;
-use super::request::{Request, read_head};
+use super::request::{Request, read_head, status_of};
 use crate::config::Environment;
 use crate::config::proxy::Proxy;
 use crate::config::tls::{self, TrustSources};
@@ -129,9 +129,7 @@ async fn open_tunnel(proxy: &mut Connection, destination: &Destination, headers:
     let head = format!("CONNECT {destination} HTTP/1.1\r\nHost: {destination}\r\n{headers}\r\n");
     proxy.write_all(head.as_bytes()).await?;
     proxy.flush().await?;
-    let answer = read_head(proxy).await?;
-    let answer = String::from_utf8_lossy(&answer);
-    let status = answer.split_whitespace().nth(1).unwrap_or_default();
+    let status = status_of(&read_head(proxy).await?);
     if status.starts_with('2') {
         return Ok(());
     }

@@ -13,13 +13,15 @@ use rustix::thread::{CapabilitySet, CapabilitySets};
 
 use super::grants::Grants;
 
-/// With these, root gets around Landlock: it reads the memory and variables of other processes, or changes the kernel.
+/// With these, root gets around Landlock: it reads the memory and variables of other processes, changes the kernel,
+/// or makes any file immutable.
 const DANGEROUS_CAPABILITIES: CapabilitySet = CapabilitySet::SYS_ADMIN
     .union(CapabilitySet::PERFMON)
     .union(CapabilitySet::BPF)
     .union(CapabilitySet::SYS_PTRACE)
     .union(CapabilitySet::SYS_RAWIO)
     .union(CapabilitySet::SYS_MODULE)
+    .union(CapabilitySet::LINUX_IMMUTABLE)
     .union(CapabilitySet::SYS_BOOT);
 
 /// With these, root sends packets that no connection stands behind, or reroutes those for loopback.

@@ -1,4 +1,4 @@
-//! Which hosts commands reach. Each test has a network of its own, in which two addresses stand for other hosts.
+//! Which hosts commands reach. Each test has a network of its own, in which a few addresses stand for other hosts.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, UdpSocket};
@@ -10,6 +10,7 @@ use super::*;
 
 const ELSEWHERE: &str = "192.0.2.7";
 const ELSEWHERE_V6: &str = "2001:db8::7";
+const LINK_LOCAL: &str = "169.254.7.7";
 const INSIDE: &str = "RANG_TEST_HAS_OWN_NETWORK";
 
 /// Runs the calling test again in a network namespace, and says whether this is that run.
@@ -17,11 +18,16 @@ fn is_in_own_network() -> bool {
     if std::env::var_os(INSIDE).is_some() {
         return true;
     }
+    let hosts = tempfile::NamedTempFile::new().unwrap();
+    let names = format!("127.0.0.1 localhost\n{ELSEWHERE} far.test\n{LINK_LOCAL} near.test\n");
+    std::fs::write(&hosts, names).unwrap();
     let setup = format!(
-        "ip link set lo up && ip address add {ELSEWHERE} dev lo && ip address add {ELSEWHERE_V6} dev lo nodad && exec \"$@\""
+        "ip link set lo up && ip address add {ELSEWHERE} dev lo && ip address add {LINK_LOCAL} dev lo && \
+         ip address add {ELSEWHERE_V6} dev lo nodad && mount --bind \"$0\" /etc/hosts && exec \"$@\""
     );
     let output = Command::new("unshare")
-        .args(["--map-root-user", "--net", "sh", "-c", &setup, "sh"])
+        .args(["--map-root-user", "--net", "--mount", "sh", "-c", &setup])
+        .arg(hosts.path())
         .arg(std::env::current_exe().unwrap())
         .args(["--exact", std::thread::current().name().unwrap()])
         .env(INSIDE, "1")
@@ -303,6 +309,28 @@ fn the_users_proxy_carries_what_is_allowed_and_nothing_else() {
     for request in &requests[..2] {
         assert_contains(request, "Proxy-Authorization: Basic bWU6cEBzcw==");
     }
+}
+
+#[test]
+fn an_allowed_name_does_not_lead_to_a_closed_address() {
+    if !is_in_own_network() {
+        return;
+    }
+    let server = Server::at("0.0.0.0");
+    let fetch = |name| server.fetch().replace("0.0.0.0", name);
+    let rig = Rig::new([]);
+    let mut agent = rig.start(&["--permission", "network:*.test=allow"]);
+    let page = output(&rig, &mut agent, &format!("{} -i", fetch("far.test")));
+    assert!(
+        page.ends_with("served-page") && page.contains("Connection: close"),
+        "{page}"
+    );
+    assert_contains(&output(&rig, &mut agent, &fetch("near.test")), "closed to commands");
+
+    let rules = format!("network:*.test=allow,network:{ELSEWHERE}=deny,network:{LINK_LOCAL}=allow");
+    let mut agent = rig.start(&["--permission", &rules]);
+    assert_contains(&output(&rig, &mut agent, &fetch("far.test")), "closed to commands");
+    assert_eq!(output(&rig, &mut agent, &fetch("near.test")), "served-page");
 }
 
 #[test]

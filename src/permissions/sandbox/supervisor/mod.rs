@@ -13,7 +13,7 @@ mod unix_sockets;
 
 use std::io::{self, IoSliceMut};
 use std::mem::MaybeUninit;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::Arc;
 
 use caller::Caller;
@@ -81,6 +81,7 @@ impl Supervisor {
                     sources.push(source);
                 } else if Arc::ptr_eq(&source, &channel) {
                     if let Some(listener) = receive_listener(&channel) {
+                        switch_directly(&listener);
                         sources.extend([source, Arc::new(listener)]);
                     }
                 } else if events.contains(PollFlags::IN) {
@@ -151,6 +152,15 @@ fn receive_listener(channel: &OwnedFd) -> Option<OwnedFd> {
         RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
         _ => None,
     }
+}
+
+/// Has a caller and the supervisor take turns on one processor, so that neither waits to be scheduled.
+///
+/// Until its call has been received, a signal can interrupt the caller, so that moment should be short.
+fn switch_directly(listener: &OwnedFd) {
+    const SYNC_WAKE_UP: u64 = 1;
+    // SAFETY: the request takes no pointer. Before Linux 6.6 it fails, and calls only take longer.
+    unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
 }
 
 /// The result of a call into libc, which gives -1 and sets errno when it fails.
