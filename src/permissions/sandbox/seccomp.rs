@@ -29,6 +29,10 @@ const X32_BIT: u32 = 0x4000_0000;
 const WITHHELD: [c_long; 5] = [425, 426, 427, 463, 466];
 const SOCKET_TYPE_MASK: u32 = 0xf;
 
+const MAX_INSTRUCTIONS: usize = 512;
+/// Stands for "subtract the id of the command's first process", which is known only after the fork.
+const SUBTRACT_OWN_PID: u32 = libc::BPF_ALU | libc::BPF_SUB | libc::BPF_K;
+
 const ALLOW: u32 = libc::SECCOMP_RET_ALLOW;
 const NOTIFY: u32 = libc::SECCOMP_RET_USER_NOTIF;
 
@@ -69,14 +73,23 @@ impl Filter {
             program.extend(on_call(call.number, vec![give(NOTIFY)]));
         }
         program.push(give(ALLOW));
+        assert!(program.len() <= MAX_INSTRUCTIONS);
         Some(Self { program, password })
     }
 
     /// Filters the calling thread, which must have set no_new_privs, and returns the listener for its calls.
     pub fn install(&self) -> io::Result<OwnedFd> {
+        // The copy is on the stack, since this runs between fork and exec.
+        let mut instructions = [give(ALLOW); MAX_INSTRUCTIONS];
+        for (copy, original) in instructions.iter_mut().zip(&self.program) {
+            *copy = *original;
+            if u32::from(copy.code) == SUBTRACT_OWN_PID {
+                copy.k = std::process::id();
+            }
+        }
         let program = libc::sock_fprog {
             len: self.program.len() as u16,
-            filter: self.program.as_ptr().cast_mut(),
+            filter: instructions.as_mut_ptr(),
         };
         // With the second flag, no signal makes a call start again that the supervisor has already carried out.
         let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER
@@ -196,16 +209,19 @@ fn socket_kind_rules() -> Vec<sock_filter> {
 }
 
 fn process_rules(coverage: &Coverage) -> Vec<sock_filter> {
-    let mut signal_calls = vec![libc::SYS_kill, libc::SYS_pidfd_send_signal];
-    if !coverage.landlock_scopes_signals {
+    let mut rules = Vec::new();
+    let mut signal_calls = vec![libc::SYS_pidfd_send_signal];
+    if coverage.landlock_scopes_signals {
+        rules.extend(on_call(libc::SYS_kill, kill_rules()));
+    } else {
         signal_calls.extend([
+            libc::SYS_kill,
             libc::SYS_tkill,
             libc::SYS_tgkill,
             libc::SYS_rt_sigqueueinfo,
             libc::SYS_rt_tgsigqueueinfo,
         ]);
     }
-    let mut rules = Vec::new();
     for call in signal_calls {
         rules.extend(on_call(call, vec![give(NOTIFY)]));
     }
@@ -223,6 +239,25 @@ fn process_rules(coverage: &Coverage) -> Vec<sock_filter> {
     prctl.extend(unless(0, ALLOW));
     prctl.push(give(fail(0)));
     rules.extend(on_call(libc::SYS_prctl, prctl));
+    rules
+}
+
+/// Leaves a signal to Landlock if its target, a process or a group, has an id from soon after the command's start.
+///
+/// Such a target is nearly always the command's own. Holding that call would break `kill $a $b` in a shell, where
+/// the end of the first child interrupts the second call. The range is bounded since ids are used again.
+fn kill_rules() -> Vec<sock_filter> {
+    let pid_max = std::fs::read_to_string("/proc/sys/kernel/pid_max").unwrap_or_default();
+    let range = pid_max.trim().parse().unwrap_or(32_768) / 8;
+    let negate = instruction(libc::BPF_ALU | libc::BPF_NEG, 0);
+    let mut rules = Vec::new();
+    for load_target in [vec![load_argument(0)], vec![load_argument(0), negate]] {
+        let mut skip_if_beyond = instruction(libc::BPF_JMP | libc::BPF_JGT | libc::BPF_K, range);
+        skip_if_beyond.jt = 1;
+        rules.extend(load_target);
+        rules.extend([instruction(SUBTRACT_OWN_PID, 0), skip_if_beyond, give(ALLOW)]);
+    }
+    rules.push(give(NOTIFY));
     rules
 }
 

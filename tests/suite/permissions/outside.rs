@@ -82,6 +82,10 @@ fn commands_signal_only_what_commands_have_started() {
     drop(users.stdin.take());
     users.wait().unwrap();
 
+    let several =
+        "for i in $(seq 30); do sleep 600 & a=$!; sleep 600 & b=$!; sleep 600 & kill -9 $a $b $! || exit; done";
+    assert!(works(&rig, &mut agent, &format!("sh -c '{several}'")));
+
     for (start, kill) in [
         ("sleep 600", "kill $(cat pid)"),
         ("setsid sleep 600", "kill -- -$(cat pid)"),
