@@ -7,7 +7,7 @@ use std::os::fd::AsFd;
 use std::sync::{Arc, LazyLock};
 
 use rustix::process::{PidfdFlags, PidfdGetfdFlags};
-use rustix::thread::CapabilitySet;
+use rustix::thread::{CapabilitySet, SecureComputingMode};
 
 use super::grants::Grants;
 use super::landlock::{self, Restrictions, Ruleset};
@@ -49,6 +49,10 @@ fn may_read_descendants() -> bool {
 
 /// A process can have only one supervisor, and another sandbox around rang may have taken that place.
 fn can_install_filter() -> bool {
+    // Trying takes a noticeable part of rang's start-up time, and tells nothing new while no filter is in force.
+    if rustix::thread::secure_computing_mode() == Ok(SecureComputingMode::Disabled) {
+        return Filter::knows_this_processor();
+    }
     // The filter ends with the thread that tries it.
     let attempt = || {
         let filter = Filter::new(&Coverage {

@@ -55,6 +55,10 @@ pub(super) struct Filter {
 }
 
 impl Filter {
+    pub fn knows_this_processor() -> bool {
+        NATIVE_ARCH.is_some()
+    }
+
     /// `None` on a processor whose system calls rang does not know.
     pub fn new(coverage: &Coverage) -> Option<Self> {
         let random = uuid::Uuid::new_v4().as_u128();
