@@ -1,23 +1,20 @@
 //! The one road that every tool call takes: normalizing, hooks, permission rules, the tool, and change tracking.
 
-use std::io::{self, Read};
-use std::path::PathBuf;
+use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
-use super::{Actor, Prefix, Run};
+use super::{Actor, Prefix, Run, placeholders};
 use crate::changes::Effect;
-use crate::models::PLACEHOLDERS;
 use crate::os::process::Shell;
-use crate::os::{nofollow, off_thread, off_thread_if_large};
+use crate::os::{off_thread, off_thread_if_large};
 use crate::permissions::{Call, Target};
 use crate::protocol::{AssistantMessage, Block, Event, Hook, Message, StopReason, ToolCall, ToolOutput, json, text_of};
 use crate::providers::UNPARSED_ARGUMENTS;
 use crate::tools::effects::{effect_of, outcome_of, subject_of};
-use crate::tools::encoding::Encoding;
 use crate::tools::{self, Builtin, Tool, ToolContext, ToolKind, Workspace};
 
 /// Editors read a file's old text when they see `tool_execution_start`. This lets them get there first.
@@ -183,8 +180,8 @@ impl Run<'_> {
     async fn execute(&self, admitted: Admitted<'_>, call: &ToolCall) -> ToolOutput {
         let agent = self.agent;
         let Admitted { tool, effect, target } = admitted;
-        if let Some(placeholder) = self.placeholder_over_secret(&effect, call).await {
-            let refusal = format!("{placeholder} stands for a key in this file. Use edit, and leave that part alone.");
+        let secrets = agent.project().models.secrets().clone();
+        if let Some(refusal) = placeholders::refusal(&secrets, &effect, call).await {
             return self.refuse(call, &effect, refusal).await;
         }
         self.ensure_checkpoint(call, &effect).await;
@@ -205,6 +202,8 @@ impl Run<'_> {
             Some(actor) => self.guard_control_files(actor, invocation).await,
             None => invocation.await,
         };
+        let job_notices = agent.control_guard.take_job_notices();
+        output.content.extend(job_notices.into_iter().map(Block::text));
 
         let mut outcome = outcome_of(&output);
         if has_result_hook {
@@ -328,24 +327,6 @@ impl Run<'_> {
         output.content.extend(notices.into_iter().map(Block::text));
         output
     }
-
-    /// A model that read a file with a key in it saw a placeholder, and writing that back would destroy the key.
-    async fn placeholder_over_secret(&self, effect: &Effect, call: &ToolCall) -> Option<&'static str> {
-        let Effect::Changes(path) = effect else {
-            return None;
-        };
-        let arguments = json::to_string(&call.arguments);
-        let placeholder = PLACEHOLDERS
-            .into_iter()
-            .find(|placeholder| arguments.contains(placeholder))?;
-        let text = read_decoded(path.clone()).await;
-        self.agent
-            .project()
-            .models
-            .secrets()
-            .occur_in(&text)
-            .then_some(placeholder)
-    }
 }
 
 fn size_of_block(block: &Block) -> usize {
@@ -365,16 +346,4 @@ fn normalize(prefix: &Prefix, call: &mut ToolCall) {
 fn changes_a_file(prefix: &Prefix, call: &ToolCall) -> bool {
     let builtin = prefix.tool(&call.name).and_then(|found| found.tool.kind().builtin());
     builtin.is_some_and(Builtin::changes_a_file)
-}
-
-/// The text of a file, whatever its byte order mark. Empty if it cannot be read.
-async fn read_decoded(path: PathBuf) -> Vec<u8> {
-    let read = move || {
-        let mut bytes = Vec::new();
-        if let Ok(mut file) = nofollow::open(&path) {
-            let _ = file.read_to_end(&mut bytes);
-        }
-        Encoding::of(&bytes).decode(&bytes).unwrap_or_default().into_owned()
-    };
-    off_thread(read).await
 }

@@ -1,7 +1,7 @@
 //! Decides when the control files are reviewed: around each command, and for as long as anything that one started
 //! is still running. At any other time, a change to them is the user's.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -13,6 +13,8 @@ use crate::os::process::Owner;
 use crate::permissions::{ControlFiles, Policy, Review};
 
 const JOB_REVIEW_INTERVAL: Duration = Duration::from_millis(250);
+/// A job may plant its hook again and again.
+const MAX_JOB_NOTICES: usize = 8;
 
 pub struct ControlGuard {
     events: Rc<Emitter>,
@@ -23,6 +25,8 @@ pub struct ControlGuard {
     /// How many of the running calls may change control files.
     running_with_consent: Cell<usize>,
     is_watching_jobs: Cell<bool>,
+    /// What reviews between calls have found, and the model has not been told yet.
+    job_notices: RefCell<Vec<String>>,
 }
 
 /// Who is about to act.
@@ -51,6 +55,7 @@ impl ControlGuard {
             running: Cell::default(),
             running_with_consent: Cell::default(),
             is_watching_jobs: Cell::default(),
+            job_notices: RefCell::default(),
         }
     }
 
@@ -104,6 +109,17 @@ impl ControlGuard {
         (result, notices)
     }
 
+    /// What the model should be told about its jobs' changes to the control files. Each notice is given once.
+    pub fn take_job_notices(&self) -> Vec<String> {
+        self.job_notices.take()
+    }
+
+    fn keep_for_model(&self, notices: Vec<String>) {
+        let mut kept = self.job_notices.borrow_mut();
+        kept.extend(notices);
+        kept.truncate(MAX_JOB_NOTICES);
+    }
+
     /// The last review, once the session's jobs have been ended.
     pub async fn close(&self) {
         let mut known = self.known.lock().await;
@@ -121,7 +137,8 @@ impl ControlGuard {
                 continue;
             }
             self.is_watching_jobs.set(self.has_jobs());
-            self.tell(self.review(&mut known).await);
+            let review = self.review(&mut known).await;
+            self.keep_for_model(self.tell(review));
             self.forget_if_idle(&mut known);
         }
     }

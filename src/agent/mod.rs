@@ -10,6 +10,7 @@ mod control_guard;
 mod finish;
 mod output_schema;
 mod peers;
+mod placeholders;
 mod prompt;
 mod queues;
 mod repeats;

@@ -1,5 +1,6 @@
 //! Recognises passwords and tokens other than the providers' keys, in variables and in the settings of build tools.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::config::{Environment, Findings, files};
@@ -32,7 +33,40 @@ const IN_CONFIG_FOLDER: &[&str] = &[
     "containers/auth.json",
     "git/config",
 ];
-const IN_PROJECT: &[&str] = &[".npmrc", ".yarnrc.yml", ".env", ".env.local", ".git/config"];
+const IN_PROJECT: &[&str] = &[".npmrc", ".yarnrc.yml", ".git/config"];
+/// A file of variables whose name ends so shows what to fill in.
+const EXAMPLE_ENDINGS: &[&str] = &[".example", ".sample", ".template", ".dist"];
+/// Defaults for development are made of these words.
+const STOCK_WORDS: &[&str] = &[
+    "admin",
+    "change",
+    "changeit",
+    "changeme",
+    "default",
+    "dev",
+    "development",
+    "dummy",
+    "example",
+    "guest",
+    "insecure",
+    "jwt",
+    "key",
+    "local",
+    "me",
+    "minioadmin",
+    "my",
+    "mysql",
+    "pass",
+    "password",
+    "postgres",
+    "redis",
+    "root",
+    "secret",
+    "test",
+    "testing",
+    "token",
+    "user",
+];
 
 /// These open an account, and their names do not say so in the usual way.
 const ACCOUNT_VARIABLES: &[&str] = &[
@@ -119,7 +153,7 @@ pub(super) fn in_variables(env: &Environment) -> Vec<Credential> {
         // Bundler names a variable after the host that it signs in to.
         let is_for_gem_server = name.starts_with("BUNDLE_") && value.contains(':') && !value.contains('/');
         if is_secret_name(name) || is_account_token(name) || is_for_gem_server {
-            found.add(&format!("{name}="), value, "");
+            found.add_setting(&format!("{name}="), value);
         }
         found.add_those_in_text(value);
     }
@@ -151,15 +185,50 @@ pub(super) fn in_user_files(env: &Environment) -> Vec<Credential> {
     found.0
 }
 
-pub(super) fn in_project_files(cwd: &Path) -> Vec<Credential> {
+pub(super) fn in_project_files(folder: &Path) -> Vec<Credential> {
     let mut found = Found::default();
     for name in IN_PROJECT {
-        found.add_those_in_text(&read(&cwd.join(name)));
+        found.add_those_in_text(&read(&folder.join(name)));
     }
-    // What the example has too is a default for development, which the project's code may well spell out.
-    let example = read(&cwd.join(".env.example"));
-    found.0.retain(|credential| !example.contains(&credential.value));
+    let mut examples = String::new();
+    for name in variable_files(folder) {
+        let text = read(&folder.join(&name));
+        if EXAMPLE_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+            examples += &text;
+        } else {
+            found.add_those_in_text(&text);
+        }
+    }
+    // What an example has too is a default for development, which the project's code may well spell out.
+    found.0.retain(|credential| !examples.contains(&credential.value));
     found.0
+}
+
+/// The names of `.env`, `.envrc` and their variants, such as `.env.production`.
+fn variable_files(folder: &Path) -> Vec<String> {
+    let mut names = Vec::new();
+    let Ok(entries) = fs::read_dir(folder) else {
+        return names;
+    };
+    for entry in entries.flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.starts_with('.') && matches!(name.split('.').nth(1), Some("env" | "envrc")) {
+            names.push(name);
+        }
+    }
+    names
+}
+
+/// Such as `postgres` or `development-secret`, which hide nothing and which source code often holds.
+fn is_stock_value(value: &str) -> bool {
+    let value = value.to_ascii_lowercase();
+    value.split(['-', '_']).all(|word| STOCK_WORDS.contains(&word))
+}
+
+/// `address` is a host, with or without a port.
+fn is_loopback(address: &str) -> bool {
+    let host = address.split(':').next().unwrap_or_default();
+    host == "localhost" || host == "127.0.0.1" || address.starts_with("[::1]")
 }
 
 fn read(path: &Path) -> String {
@@ -198,6 +267,12 @@ impl Found {
         self.0.push(credential);
     }
 
+    fn add_setting(&mut self, before: &str, value: &str) {
+        if !is_stock_value(value) {
+            self.add(before, value, "");
+        }
+    }
+
     fn add_those_in_text(&mut self, text: &str) {
         for line in text.lines() {
             self.add_those_in_urls(line);
@@ -210,10 +285,11 @@ impl Found {
     fn add_those_in_urls(&mut self, line: &str) {
         for rest in line.split("://").skip(1) {
             let authority = rest.split(['/', '"', '\'', ' ']).next().unwrap_or_default();
-            let Some((user, _host)) = authority.rsplit_once('@') else {
+            let Some((user, host)) = authority.rsplit_once('@') else {
                 continue;
             };
             match user.split_once(':') {
+                Some((name, password)) if is_loopback(host) && (password == name || is_stock_value(password)) => {}
                 Some((name, password)) => self.add(&format!("{name}:"), password, "@"),
                 None if user.len() >= 2 * DISTINCTIVE_BYTES => self.add("", user, ""),
                 None => {}
@@ -247,7 +323,7 @@ impl Found {
             };
             let value = &rest[..end.unwrap_or(rest.len())];
             if !value.starts_with(['{', '[']) {
-                self.add(&line[name_start..line.len() - rest.len()], value, "");
+                self.add_setting(&line[name_start..line.len() - rest.len()], value);
             }
         }
     }

@@ -19,7 +19,7 @@ use definition::{Definition, define, listed_models, with_provider_settings};
 pub use keys::Credentials;
 use keys::Keys;
 pub use search::Choice;
-pub use secrets::{PLACEHOLDERS, Secrets};
+pub use secrets::Secrets;
 use serde_json::{Value, json};
 
 use crate::config::{Environment, Findings, Options, Settings, overlay};

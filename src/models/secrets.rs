@@ -22,7 +22,7 @@ use crate::protocol::Object;
 const KEY_REDACTED: &str = "[provider key redacted]";
 const SECRET_REDACTED: &str = "[secret redacted]";
 /// What stands for a secret in tool output and error messages.
-pub const PLACEHOLDERS: [&str; 2] = [KEY_REDACTED, SECRET_REDACTED];
+const PLACEHOLDERS: [&str; 2] = [KEY_REDACTED, SECRET_REDACTED];
 /// Shorter values are placeholders such as `ollama`, and ordinary text may hold them.
 const MIN_SECRET_BYTES: usize = 12;
 
@@ -96,9 +96,11 @@ impl Secrets {
         self.add_credentials(credentials::in_user_files(env));
     }
 
-    /// Adds those in files such as `.env`. This blocks.
-    pub fn add_project_files(&self, cwd: &Path) {
-        self.add_credentials(credentials::in_project_files(cwd));
+    /// Adds those in files such as `.env`, in `cwd` and the folders above it up to `top`. This blocks.
+    pub fn add_project_files(&self, cwd: &Path, top: &Path) {
+        for folder in cwd.ancestors().take_while(|folder| folder.starts_with(top)) {
+            self.add_credentials(credentials::in_project_files(folder));
+        }
     }
 
     fn add_credentials(&self, found: Vec<Credential>) {
@@ -218,6 +220,15 @@ impl Secrets {
             !self.is_key_variable(&name.to_string_lossy()) && !redactions.iter().any(is_key_in_value)
         });
         vars
+    }
+
+    /// A placeholder in `text` that could stand for one of these secrets.
+    pub fn placeholder_in(&self, text: &str) -> Option<&'static str> {
+        let redactions = self.redactions();
+        let is_in_use = |placeholder: &str| redactions.iter().any(|known| known.replacement.contains(placeholder));
+        PLACEHOLDERS
+            .into_iter()
+            .find(|placeholder| is_in_use(placeholder) && text.contains(placeholder))
     }
 
     pub fn occur_in(&self, bytes: &[u8]) -> bool {

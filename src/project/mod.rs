@@ -14,7 +14,7 @@ use crate::config::{Config, Environment, Findings, Options, Profile, files};
 use crate::host::Host;
 use crate::models::Models;
 use crate::os::off_thread;
-use crate::permissions::Policy;
+use crate::permissions::{Policy, Repository};
 use crate::protocol::Failure;
 use crate::resources::{Resources, Template};
 use crate::session::store::Store;
@@ -63,7 +63,8 @@ impl ProjectConfig {
         let config = Config::load(&env, options, &cwd, findings);
         let models = Models::load(&env, options, findings);
         models.secrets().add_user_files(&env);
-        models.secrets().add_project_files(&cwd);
+        let top = Repository::find(&cwd).map_or_else(|| cwd.clone(), |repository| repository.top);
+        models.secrets().add_project_files(&cwd, &top);
         models.check_patterns(config.model_patterns(options), findings);
         let mut resources = Resources::load(&env, options, &config, findings);
         let sessions = Store::of(&env, options, &config, &cwd);

@@ -5,6 +5,7 @@
 //!
 //! All of this blocks, and belongs on another thread than the shared one.
 
+mod history;
 mod scan;
 mod settings;
 
@@ -16,6 +17,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use history::Version;
 use scan::{Content, Entry, Kind};
 use tokio_util::sync::CancellationToken;
 
@@ -33,6 +35,8 @@ pub struct ControlFiles {
     zones: Arc<Zones>,
     env: Environment,
     entries: BTreeMap<PathBuf, Entry>,
+    /// What the files have been, up to the last [`refresh`](Self::refresh).
+    history: Arc<Vec<Version>>,
 }
 
 /// What a review has found, and done.
@@ -53,12 +57,14 @@ impl ControlFiles {
             zones,
             env,
             entries: BTreeMap::new(),
+            history: Arc::default(),
         }
     }
 
     /// Accepts the files as they are now.
     pub fn refresh(&mut self) {
         self.entries = scan::scan(&self.zones, &self.env);
+        self.history = history::remember(&self.zones.workspace, &self.entries);
     }
 
     /// Accepts the files as they are now, and names those that have changed.
@@ -121,6 +127,10 @@ impl ControlFiles {
             return Ok(None);
         }
         let name = path.display().to_string();
+        let templates = self.templates();
+        if templates.iter().any(|template| template.matches(path, entry)) {
+            return Ok(None);
+        }
         if entry.kind == Kind::Reported || self.is_committed(path, entry) {
             review.remaining.push(name);
             return Ok(None);
@@ -129,11 +139,20 @@ impl ControlFiles {
         let old = self.entries.get(path).map(|old| &old.content);
         let mut replacement = old.cloned();
         let mut planted = name.clone();
-        if matches!(entry.kind, Kind::Config | Kind::IncludedConfig)
+        let mut users_configs = Vec::new();
+        for version in templates.iter().chain(self.history.iter()) {
+            if version.kind.is_config() {
+                users_configs.push(version.content.bytes());
+            }
+        }
+        if entry.kind.is_config()
             && let Content::File { bytes, mode } = &entry.content
             // A file that git cannot read is put back whole.
-            && let Ok(cleaned) = settings::clean(&self.env, path, old.map_or(&[], Content::bytes), bytes)
+            && let Ok(cleaned) = settings::clean(&self.env, path, old.map_or(&[], Content::bytes), bytes, &users_configs)
         {
+            for key in &cleaned.copied_keys {
+                review.remaining.push(format!("{key} in {name}"));
+            }
             if cleaned.undone_keys.is_empty() {
                 return Ok(None);
             }
@@ -143,11 +162,27 @@ impl ControlFiles {
                 mode: *mode,
             });
         }
+        if self.history.iter().any(|version| version.matches(path, entry)) {
+            review.remaining.push(name);
+            return Ok(None);
+        }
         // A planted file is taken out even if no copy of it can be kept.
         let _ = self.keep_copy(path, &entry.content, review);
+        history::forget(path, entry);
         replace(path, replacement.as_ref())?;
         review.undone.push(planted);
         Ok(replacement)
+    }
+
+    /// What `git init` and `git clone` copy into a new repository, as far as no command can have written it.
+    fn templates(&self) -> Vec<Version> {
+        let mut templates = Vec::new();
+        for (path, entry) in scan::scan_templates(&self.env) {
+            if !self.zones.is_writable(&path) {
+                templates.push(Version::of(&path, &entry));
+            }
+        }
+        templates
     }
 
     /// A project's own hooks change with each `git switch` or `git pull`, and its history shows how.

@@ -13,6 +13,7 @@ use crate::permissions::git_config;
 use crate::permissions::zones::Zones;
 
 const MAX_BYTES: u64 = 1 << 20;
+const SYSTEM_TEMPLATES: &str = "/usr/share/git-core/templates";
 const HOOK_NAMES: &[&str] = &[
     "applypatch-msg",
     "commit-msg",
@@ -63,6 +64,10 @@ impl Kind {
         Self::Hook,
         Self::Reported,
     ];
+
+    pub fn is_config(self) -> bool {
+        matches!(self, Self::Config | Self::IncludedConfig)
+    }
 }
 
 pub(super) struct Entry {
@@ -89,12 +94,7 @@ pub(super) enum Content {
 
 /// The keys have no link in them, except that the last part may be one.
 pub(super) fn scan(zones: &Zones, env: &Environment) -> BTreeMap<PathBuf, Entry> {
-    let mut scan = Scan {
-        env,
-        user_configs: [env.home.join(".gitconfig"), env.config_home().join("git/config")],
-        entries: BTreeMap::new(),
-        seen: BTreeSet::new(),
-    };
+    let mut scan = Scan::new(env);
     for top in [&zones.repository_top, &zones.workspace] {
         scan.add(&top.join(".git"), Kind::Pointer, None);
         scan.add_work_tree(top);
@@ -110,6 +110,20 @@ pub(super) fn scan(zones: &Zones, env: &Environment) -> BTreeMap<PathBuf, Entry>
     scan.entries
 }
 
+/// The files in the user's template folders, which are laid out like a git folder.
+pub(super) fn scan_templates(env: &Environment) -> BTreeMap<PathBuf, Entry> {
+    let mut scan = Scan::new(env);
+    let mut folders = vec![SYSTEM_TEMPLATES.to_owned()];
+    folders.extend(env.var("GIT_TEMPLATE_DIR").map(String::from));
+    for config in &scan.user_configs {
+        folders.extend(git_config::values(config, "init", "templateDir"));
+    }
+    for folder in folders {
+        scan.add_git_dir(&env.resolve(&env.home, folder));
+    }
+    scan.entries
+}
+
 struct Scan<'a> {
     env: &'a Environment,
     user_configs: [PathBuf; 2],
@@ -118,7 +132,16 @@ struct Scan<'a> {
     seen: BTreeSet<PathBuf>,
 }
 
-impl Scan<'_> {
+impl<'a> Scan<'a> {
+    fn new(env: &'a Environment) -> Self {
+        Self {
+            env,
+            user_configs: [env.home.join(".gitconfig"), env.config_home().join("git/config")],
+            entries: BTreeMap::new(),
+            seen: BTreeSet::new(),
+        }
+    }
+
     fn add_work_tree(&mut self, tree: &Path) {
         let dot_git = tree.join(".git");
         if !dot_git.exists() || !self.seen.insert(tree.to_owned()) {

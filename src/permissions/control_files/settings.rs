@@ -2,6 +2,7 @@
 //!
 //! git itself reads and edits the file, so that no spelling can mean one thing here and another there.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io;
@@ -32,6 +33,16 @@ const RISKY_SECTIONS: &[&str] = &[
     "safe",
     "sendemail",
 ];
+/// The last parts of the names in those sections that take a boolean.
+const SWITCHES: &[&str] = &[
+    "keepbackup",
+    "keeptemporaries",
+    "prompt",
+    "required",
+    "trustexitcode",
+    "usehttppath",
+];
+const BOOLEANS: &[&str] = &["true", "false", "yes", "no", "on", "off", "1", "0"];
 /// In any other section, the last part of such a setting's name ends in one of these.
 const RISKY_ENDINGS: &[&str] = &[
     "askpass",
@@ -65,10 +76,19 @@ pub(super) struct Cleaned {
     pub bytes: Vec<u8>,
     /// The settings that have their old values again.
     pub undone_keys: Vec<String>,
+    /// The settings that name a program and stay, because the user has had the same values.
+    pub copied_keys: Vec<String>,
 }
 
-/// `old` and `new` are contents of the file at `path`, which is itself left alone.
-pub(super) fn clean(env: &Environment, path: &Path, old: &[u8], new: &[u8]) -> io::Result<Cleaned> {
+/// `old` and `new` are contents of the file at `path`, which is itself left alone. `users_configs` are the contents of
+/// files whose settings are the user's own.
+pub(super) fn clean(
+    env: &Environment,
+    path: &Path,
+    old: &[u8],
+    new: &[u8],
+    users_configs: &[&[u8]],
+) -> io::Result<Cleaned> {
     let folder = tempfile::tempdir_in(env.temp_dir())?;
     fs::write(folder.path().join("old"), old)?;
     fs::write(folder.path().join("new"), new)?;
@@ -76,11 +96,19 @@ pub(super) fn clean(env: &Environment, path: &Path, old: &[u8], new: &[u8]) -> i
     let git = Git::new(&env.vars, folder.path(), &CancellationToken::new()).with_variable("GIT_DIR", folder.path());
 
     let old_settings = list(&git, "old").unwrap_or_default();
+    let users_settings = LazyCell::new(|| list_all(&git, folder.path(), users_configs));
     let mut undone_keys = Vec::new();
+    let mut copied_keys = Vec::new();
     for (key, values) in list(&git, "new")? {
         let old_values = old_settings.get(&key).map_or(&[][..], Vec::as_slice);
-        let is_planted = |value: &String| !old_values.contains(value) && is_risky(path, &key, value);
-        if !values.iter().any(is_planted) {
+        let mut added = values;
+        added.retain(|value| !old_values.contains(value) && is_risky(path, &key, value));
+        if added.is_empty() {
+            continue;
+        }
+        let is_users = |value: &String| users_settings.get(&key).is_some_and(|own| own.contains(value));
+        if !depends_on_place(&key) && added.iter().all(is_users) {
+            copied_keys.push(key);
             continue;
         }
         configure(&git, &["new", "--unset-all", "--", &key])?;
@@ -90,7 +118,11 @@ pub(super) fn clean(env: &Environment, path: &Path, old: &[u8], new: &[u8]) -> i
         undone_keys.push(key);
     }
     let bytes = fs::read(folder.path().join("new"))?;
-    Ok(Cleaned { bytes, undone_keys })
+    Ok(Cleaned {
+        bytes,
+        undone_keys,
+        copied_keys,
+    })
 }
 
 fn configure(git: &Git, file_and_arguments: &[&str]) -> io::Result<Vec<u8>> {
@@ -109,11 +141,34 @@ fn list(git: &Git, file: &str) -> io::Result<BTreeMap<String, Vec<String>>> {
     Ok(settings)
 }
 
+/// The values of each setting in any of `configs`. git works in `folder`. A content that it cannot read has none.
+fn list_all(git: &Git, folder: &Path, configs: &[&[u8]]) -> BTreeMap<String, Vec<String>> {
+    let mut all: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for config in configs {
+        let listed = fs::write(folder.join("other"), config).and_then(|()| list(git, "other"));
+        for (key, values) in listed.unwrap_or_default() {
+            all.entry(key).or_default().extend(values);
+        }
+    }
+    all
+}
+
+/// In another file, the same value of these settings can lead to other settings or to another working tree.
+fn depends_on_place(key: &str) -> bool {
+    key.starts_with("include") || key == "core.worktree"
+}
+
+/// Whether this only turns something on or off, in a section whose other settings name programs.
+fn is_plain_switch(section: &str, name: &str, value: &str) -> bool {
+    let takes_boolean = section == "pager" || SWITCHES.contains(&name);
+    takes_boolean && BOOLEANS.contains(&value.to_ascii_lowercase().as_str())
+}
+
 fn is_risky(config: &Path, key: &str, value: &str) -> bool {
     let section = key.split('.').next().unwrap_or_default();
     let name = key.rsplit('.').next().unwrap_or_default();
     if RISKY_SECTIONS.contains(&section) {
-        return true;
+        return !is_plain_switch(section, name, value);
     }
     match (section, name) {
         ("core", "worktree") => !points_back(config, value),

@@ -114,6 +114,8 @@ fn a_job_cannot_plant_after_its_command_has_returned() {
     rig.put("go", "");
     agent.find(0, |record| text_of(&record["message"]).starts_with("The sandbox undid"));
     assert_git_runs_nothing(&rig, line);
+    assert_contains(&output_of(&rig, &mut agent, bash("true")), "The sandbox undid");
+    assert_lacks(&output_of(&rig, &mut agent, bash("true")), "The sandbox undid");
 }
 
 #[test]
@@ -134,4 +136,55 @@ fn a_projects_own_hooks_follow_its_commits_and_nothing_else() {
     output_of(&rig, &mut agent, plant(line));
     assert_eq!(rig.git(&["status", "--porcelain"]), "");
     assert_git_runs_nothing(&rig, line);
+}
+
+#[test]
+fn the_users_own_hooks_and_settings_can_come_back_and_be_copied() {
+    let rig = Rig::new([]);
+    put_hook(&rig, ".husky/pre-commit", ": committed");
+    rig.commit(&[]);
+    put_hook(&rig, ".husky/pre-commit", ": mine");
+    put_hook(&rig, ".git/hooks/pre-push", ": mine");
+    rig.git(&["config", "core.hooksPath", ".husky"]);
+    rig.git(&["config", "filter.own.clean", "cat"]);
+    let mut agent = rig.start(&[]);
+    for line in [
+        "git stash -q",
+        "git stash pop -q",
+        "mv .git away",
+        "mv away .git",
+        "mkdir copy && cp -a .git .husky copy",
+        "git config pager.log false && git config mergetool.keepBackup no",
+    ] {
+        assert_lacks(&output_of(&rig, &mut agent, bash(line)), "undid");
+    }
+    // Going back to earlier harmless settings is no news.
+    for value in ["true", "false"] {
+        let told = output_of(&rig, &mut agent, bash(&format!("git config pager.log {value}")));
+        assert_lacks(&told, "sandbox");
+    }
+    for tree in [".", "copy"] {
+        assert_contains(&rig.get(format!("{tree}/.husky/pre-commit")), "mine");
+        assert_contains(&rig.get(format!("{tree}/.git/hooks/pre-push")), "mine");
+        assert_eq!(rig.git(&["-C", tree, "config", "filter.own.clean"]), "cat\n");
+    }
+    for line in [
+        "cp .git/hooks/pre-push .git/hooks/post-commit",
+        "git config filter.own.smudge cat",
+        "git config pager.log ./own",
+    ] {
+        assert_contains(&output_of(&rig, &mut agent, bash(line)), "undid");
+    }
+}
+
+#[test]
+fn a_new_repository_gets_the_users_template() {
+    let rig = Rig::new([]);
+    put_hook(&rig, "../home/template/hooks/pre-commit", ": mine");
+    rig.put(home(&rig, "template/config"), "[alias]\nst = status\n");
+    rig.git(&["config", "--global", "init.templateDir", "~/template"]);
+    let told = output_of(&rig, &mut rig.start(&[]), bash("git init -q new"));
+    assert_lacks(&told, "undid");
+    assert_contains(&rig.get("new/.git/hooks/pre-commit"), "mine");
+    assert_eq!(rig.git(&["-C", "new", "config", "alias.st"]), "status\n");
 }

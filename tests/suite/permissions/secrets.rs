@@ -98,7 +98,7 @@ fn what_a_build_needs_is_usable_and_redacted() {
             assert_contains(&rig.get("copy"), secret);
         }
         let overwrite = write(".env", "export JWT_SECRET='[secret redacted]'\n");
-        assert_contains(&output_of(&rig, &mut agent, overwrite), "Use edit");
+        assert_contains(&output_of(&rig, &mut agent, overwrite), "call edit");
     }
 }
 
@@ -112,7 +112,7 @@ fn account_tokens_are_withheld_unless_named_and_passwords_are_passed() {
         rig.env.insert(name.into(), format!("invented-{name}-42"));
     }
     for (name, value) in [
-        ("DATABASE_URL", "postgres://app:postgres@localhost/app"),
+        ("DATABASE_URL", "postgres://app:hush@localhost/app"),
         ("MAX_TOKENS", "4096"),
         ("TOKENIZERS_PARALLELISM", "false"),
     ] {
@@ -148,4 +148,54 @@ fn instructions_that_link_to_a_secret_do_not_show_it() {
         assert_eq!(rig.run(&["-p", "Go."], "").status, 0);
         assert_lacks(&rig.model.last().body.to_string(), "invented");
     }
+}
+
+#[test]
+fn a_placeholder_is_written_only_where_it_really_was() {
+    let rig = Rig::new([]);
+    let original = "SECRET_KEY=invented-0123456789\nPORT=1\n";
+    rig.put(".env", original);
+    rig.put("code", "old");
+    rig.put("manual", "It shows [secret redacted].");
+    let mut agent = rig.start(&[]);
+    for attempt in [
+        bash("cat > .env <<E\nSECRET_KEY=[secret redacted]\nE"),
+        write("copy", "SECRET_KEY=[secret redacted]"),
+        edit("code", "old", "[secret redacted]"),
+        edit(".env", "[secret redacted]\nPORT=1", "[secret redacted]\nPORT=2"),
+    ] {
+        assert_contains(&output_of(&rig, &mut agent, attempt), "both start after it");
+    }
+    assert_eq!(rig.get(".env"), original);
+    assert_eq!(rig.get("code"), "old");
+    assert!(!rig.work.join("copy").exists());
+
+    output_of(&rig, &mut agent, write("manual", "See [secret redacted]."));
+    assert_eq!(rig.get("manual"), "See [secret redacted].");
+    assert!(works(&rig, &mut agent, "grep -F '[secret redacted]' manual"));
+}
+
+#[test]
+fn defaults_for_development_are_no_secrets() {
+    let rig = Rig::new([]);
+    let defaults =
+        "A=postgres://app:app@localhost:5432/a\nB=mysql://me:root@127.0.0.1/b\nJWT_SECRET=development-secret\n";
+    rig.put(".env", format!("{defaults}C=postgres://admin:admin@db.example.com/c\n"));
+    let shown = output_of(&rig, &mut rig.start(&[]), read(".env"));
+    assert_contains(&shown, defaults);
+    assert_contains(&shown, "admin:[secret redacted]@db.example.com");
+}
+
+#[test]
+fn files_of_variables_count_up_to_the_top_of_the_repository() {
+    let mut rig = Rig::new([]);
+    rig.commit(&[("web/file", "")]);
+    for name in [".env", ".env.production", ".envrc", "web/.env.development.local"] {
+        rig.put(name, format!("SECRET_KEY=invented-{name}\n"));
+    }
+    rig.put(".env.sample", "SECRET_KEY=fill-this-in-please\n");
+    rig.work = rig.work.join("web");
+    let shown = output_of(&rig, &mut rig.start(&[]), bash("cat .env* ../.env*"));
+    assert_lacks(&shown, "invented");
+    assert_contains(&shown, "fill-this-in-please");
 }
