@@ -6,7 +6,8 @@ use std::rc::Rc;
 use super::Run;
 use crate::os::process::{Pause, Shell};
 use crate::permissions::{Call, Monitor};
-use crate::protocol::{Block, ToolCall, ToolOutput};
+use crate::protocol::{ToolCall, ToolOutput};
+use crate::tools::add_refusals;
 
 impl Run<'_> {
     /// `work` gets the means to make a confined shell. What it leaves running can raise no more questions.
@@ -45,7 +46,7 @@ impl Run<'_> {
         };
         let (mut output, ()) = tokio::join!(working, answering);
         if let Some(report) = monitor.report(output.is_error) {
-            output.content.push(Block::text(report));
+            add_refusals(&mut output, report);
         }
         output
     }

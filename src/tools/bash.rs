@@ -105,7 +105,7 @@ pub(super) async fn run(
         tail.discard_spill().await;
     }
     let mut output = report(exit, &tail, started.elapsed(), seconds);
-    for hint in denials::hints(&workspace.env, &shell, &args.command, &tail.text, output.is_error) {
+    for hint in denials::hints(workspace, &shell, &args.command, &tail.text, output.is_error) {
         output.content.push(Block::text(hint));
     }
     Ok(output)

@@ -1,8 +1,12 @@
 //! Tells the model when the sandbox may be why its command failed, and how to go on.
 
-use crate::config::Environment;
+use std::path::Path;
+
+use super::Workspace;
+use crate::config::files;
 use crate::models::is_account_token;
 use crate::os::process::Shell;
+use crate::protocol::{Block, ToolOutput};
 
 /// How the system's own words for a refusal end a line. A pipeline can hide the failure, so these always count.
 const SYSTEM_ERRORS: [&str; 2] = [": Permission denied", ": Operation not permitted"];
@@ -33,13 +37,18 @@ const SIGNS_OF_MISSING_ACCOUNT: &[&str] = &[
     "gh auth login",
 ];
 
+/// How many lines that tell of a refusal are searched for a closed file.
+const MAX_REFUSALS: usize = 8;
+
 const REFUSAL_HINT: &str = "[The sandbox may be the cause. If the work needs that access, ask for it with unconfined. \
                             The user can open a folder for good with the setting sandbox.writable.]";
+const CLOSED_FILE_HINT: &str = "[The sandbox closes files that hold credentials or private data, and no setting opens \
+                                them. If the work needs one, ask for it with unconfined.]";
 const SIGNING_HINT: &str = "[The sandbox closes private key files. A key that the user's ssh-agent or gpg-agent \
                             holds can sign; otherwise ask for unconfined. Do not switch signing off.]";
 
 /// What to add to the `output` of the command `line`.
-pub(super) fn hints(env: &Environment, shell: &Shell, line: &str, output: &str, has_failed: bool) -> Vec<String> {
+pub(super) fn hints(workspace: &Workspace, shell: &Shell, line: &str, output: &str, has_failed: bool) -> Vec<String> {
     let mut hints = Vec::new();
     let failure = if has_failed {
         output.to_lowercase()
@@ -52,12 +61,12 @@ pub(super) fn hints(env: &Environment, shell: &Shell, line: &str, output: &str, 
         if shows(SIGNS_OF_CLOSED_KEY) {
             hints.push(SIGNING_HINT.to_owned());
         } else if shows(SIGNS_OF_REFUSAL) || output.lines().any(is_system_error) {
-            hints.push(REFUSAL_HINT.to_owned());
+            hints.push(refusal_hint(workspace, output).to_owned());
         }
     }
 
     let mut missed = Vec::new();
-    for name in env.vars.keys() {
+    for name in workspace.env.vars.keys() {
         if !shell.vars.contains_key(name)
             && let Some(name) = name.to_str()
             && is_account_token(name)
@@ -73,4 +82,28 @@ pub(super) fn hints(env: &Environment, shell: &Shell, line: &str, output: &str, 
         ));
     }
     hints
+}
+
+/// No writable folder helps if the file that was refused is a closed one.
+fn refusal_hint(workspace: &Workspace, output: &str) -> &'static str {
+    for line in output.lines().filter(|line| is_refusal(line)).take(MAX_REFUSALS) {
+        for word in line.split([' ', ':', ',', '\'', '"', '‘', '’']) {
+            if word.starts_with('/') && !(workspace.may_search)(&files::real_path(Path::new(word))) {
+                return CLOSED_FILE_HINT;
+            }
+        }
+    }
+    REFUSAL_HINT
+}
+
+fn is_refusal(line: &str) -> bool {
+    let line = line.to_lowercase();
+    SIGNS_OF_REFUSAL.iter().any(|sign| line.contains(sign))
+}
+
+/// Adds the sandbox's own `report` of what it has refused, which takes the place of a guess.
+pub fn add_refusals(output: &mut ToolOutput, report: String) {
+    let guess = Block::text(REFUSAL_HINT);
+    output.content.retain(|block| *block != guess);
+    output.content.push(Block::text(report));
 }

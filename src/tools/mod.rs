@@ -29,6 +29,7 @@ pub use backup::recover_interrupted_saves;
 pub use bash::{BashTimeouts, report as report_command};
 pub use builtin::Builtin;
 pub use choice::copy_tool_choice;
+pub use denials::add_refusals;
 use futures_util::future::LocalBoxFuture;
 pub use registry::{ActiveTool, PeerTools, Registry};
 use serde_json::Value;

@@ -60,7 +60,12 @@ pub(super) fn flag_for_host(host: &str) -> String {
 /// What the command and the model are told. `why` is a sentence.
 pub(super) fn refusal_of_host(host: &str, why: &str) -> String {
     let flag = flag_for_host(host);
-    format!("The sandbox refused a connection to {host}. {why} The user can allow it with {flag}")
+    let refusal = format!("The sandbox refused a connection to {host}. {why}");
+    // The reason for an unanswered question names the flag itself.
+    if why.contains(&flag) {
+        return refusal;
+    }
+    format!("{refusal} The user can allow it with {flag}")
 }
 
 impl Network {

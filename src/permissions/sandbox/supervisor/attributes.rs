@@ -81,7 +81,8 @@ impl Supervisor {
         if !self.may_change(&located, call.change)? {
             let path = located.real_path.display();
             self.monitor.record(Denial::Deliberate(format!(
-                "The sandbox refused to change the attributes of {path}, which commands may not write. {ASK_UNCONFINED}"
+                "The sandbox refused to change the attributes of {path}, which commands may not write. The user can \
+                 open a folder with the setting sandbox.writable. {ASK_UNCONFINED}"
             )));
             return Err(Errno::PERM);
         }
