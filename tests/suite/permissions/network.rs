@@ -136,7 +136,7 @@ fn with_nobody_to_ask_the_message_names_the_flag() {
     let rule = format!("network:{ELSEWHERE_V6}=allow");
     let rig = Rig::new([bash(&server.fetch())]);
     assert_contains(&rig.run(&["-p", "Fetch."], "").stderr, &rule);
-    assert_contains(&rig.model.last().text(), &rule);
+    assert_eq!(rig.model.last().text().matches(&rule).count(), 1);
     assert!(server.requests().is_empty());
 
     let mut agent = rig.start(&["--permission", &rule]);
@@ -213,6 +213,35 @@ fn nothing_gets_out_beside_the_proxy() {
     let send = python(&format!("{udp}; s.sendto(b'x', ('{ELSEWHERE}', 53))"));
     assert!(works(&rig, &mut agent, &format!("test -z \"$https_proxy\" && {send}")));
     assert!(receiver.recv(&mut [0]).is_ok());
+}
+
+#[test]
+fn a_udp_socket_learns_its_own_address_and_sends_nothing() {
+    if !is_in_own_network() {
+        return;
+    }
+    let receiver = UdpSocket::bind("[::]:4000").unwrap();
+    let rig = Rig::new([]);
+    let mut agent = rig.start(&[]);
+    for (family, ip) in [("AF_INET", ELSEWHERE), ("AF_INET6", ELSEWHERE_V6)] {
+        let connect = format!("s.connect(('{ip}', 4000))");
+        let start = format!("import os; s = socket({family}, SOCK_DGRAM); {connect}");
+        let learn = python(&format!("{start}; print(s.getsockname()[0])"));
+        assert_eq!(output(&rig, &mut agent, &learn).trim(), ip);
+        for send in [
+            "s.send(b'')".into(),
+            "os.write(s.fileno(), b'x')".into(),
+            "s.sendmsg([b'x'], [], MSG_MORE); s.send(b'x')".into(),
+            "r, w = os.pipe(); os.write(w, b'x'); os.splice(r, s.fileno(), 1)".into(),
+            format!("{connect}; s.send(b'x')"),
+        ] {
+            let told = output(&rig, &mut agent, &python(&format!("{start}; {send}")));
+            assert_contains(&told, "BrokenPipeError");
+            assert_contains(&told, "[The sandbox refused");
+        }
+    }
+    receiver.set_nonblocking(true).unwrap();
+    assert!(receiver.recv(&mut [0]).is_err());
 }
 
 #[test]

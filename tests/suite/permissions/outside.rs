@@ -8,7 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
 
-use super::sandbox::works;
+use super::sandbox::{output_of, works};
 use super::*;
 
 fn python(code: &str) -> String {
@@ -55,6 +55,44 @@ fn unix_sockets_are_open_only_in_the_writable_places() {
         assert!(!works(&rig, &mut agent, &line), "{line}");
     }
     assert_contains(&rig.model.last().text(), "sandbox.sockets");
+}
+
+#[test]
+fn a_commands_own_ssh_agent_is_open_and_the_users_is_not() {
+    let rig = Rig::new([]);
+    let mut agent = rig.start(&[]);
+    let start = "ssh-agent -s -a $TMPDIR/ssh-own >own && ssh-keygen -q -t ed25519 -N '' -f key";
+    assert!(works(&rig, &mut agent, start));
+    let is_own_open = works(&rig, &mut agent, ". ./own && ssh-add key");
+    assert!(works(&rig, &mut agent, ". ./own && ssh-agent -k"));
+    assert!(is_own_open);
+
+    agent.data("bash", json!({"command": "ssh-agent -s -a $TMPDIR/ssh-users >users"}));
+    let told = output_of(&rig, &mut agent, bash(". ./users && ssh-add key"));
+    agent.data("bash", json!({"command": ". ./users && ssh-agent -k"}));
+    assert_contains(&told, "The sandbox refused a connection to the socket");
+}
+
+#[test]
+fn a_refusal_gets_only_the_advice_that_fits() {
+    let rig = Rig::new([]);
+    rig.put(home(&rig, ".git-credentials"), "x");
+    let _daemon = UnixListener::bind(home(&rig, "daemon")).unwrap();
+    let name = rig.root.display().to_string();
+    let _hidden = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
+    let mut agent = rig.start(&[]);
+    let connect_to_hidden = python(&format!("socket(AF_UNIX).connect(chr(0) + '{name}')"));
+    for (line, advice) in [
+        (format!("kill {}", agent.pid().as_raw_pid()), "refused a signal"),
+        (connect(&home(&rig, "daemon")), "sandbox.sockets"),
+        (connect_to_hidden, "abstract Unix socket"),
+        ("cat ~/.git-credentials".into(), "hold credentials"),
+    ] {
+        let told = output_of(&rig, &mut agent, bash(&line));
+        assert_contains(&told, advice);
+        assert_lacks(&told, "sandbox.writable");
+    }
+    assert_contains(&output_of(&rig, &mut agent, bash("mkdir ~/new")), "sandbox.writable");
 }
 
 #[test]

@@ -6,6 +6,7 @@
 
 pub(super) mod attributes;
 mod caller;
+mod listeners;
 mod mark;
 mod signals;
 mod sockets;
@@ -21,6 +22,7 @@ pub(super) use mark::Mark;
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SocketFlags, SocketType};
+use rustix::process::Pid;
 use rustix::thread::CapabilitySet;
 
 use super::open_sockets::OpenSockets;
@@ -71,6 +73,7 @@ impl Supervisor {
         let mut capabilities = rustix::thread::capabilities(None)?;
         capabilities.effective.remove(UNNEEDED_CAPABILITIES);
         rustix::thread::set_capabilities(None, capabilities)?;
+        ask_for_short_turns();
 
         let channel = Arc::new(channel);
         let mut sources = vec![channel.clone()];
@@ -161,6 +164,36 @@ fn switch_directly(listener: &OwnedFd) {
     const SYNC_WAKE_UP: u64 = 1;
     // SAFETY: the request takes no pointer. Before Linux 6.6 it fails, and calls only take longer.
     unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
+}
+
+/// Has the scheduler run this thread soon after it wakes, even on a busy processor. It gets no more time for that.
+fn ask_for_short_turns() {
+    const SHORTEST_TURN_NANOSECONDS: u64 = 100_000;
+    // SAFETY: the structure is plain data, and the calls use no more of it than its size.
+    // Before Linux 6.12 the length of a turn is ignored.
+    unsafe {
+        let mut settings: libc::sched_attr = std::mem::zeroed();
+        if libc::syscall(libc::SYS_sched_getattr, 0, &raw mut settings, size_of_val(&settings), 0) == 0 {
+            settings.sched_runtime = SHORTEST_TURN_NANOSECONDS;
+            libc::syscall(libc::SYS_sched_setattr, 0, &settings, 0);
+        }
+    }
+}
+
+fn processes() -> Vec<Pid> {
+    let mut processes = Vec::new();
+    for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
+        if let Ok(number) = entry.file_name().to_string_lossy().parse() {
+            processes.extend(Pid::from_raw(number));
+        }
+    }
+    processes
+}
+
+/// Each command has a session of its own.
+fn session_of(process: Pid) -> libc::c_int {
+    // SAFETY: the call takes no pointer. rustix's form cannot express the session 0 of the kernel's own threads.
+    unsafe { libc::getsid(process.as_raw_pid()) }
 }
 
 /// The result of a call into libc, which gives -1 and sets errno when it fails.

@@ -2,14 +2,12 @@
 //!
 //! Landlock alone would keep each command from the others' processes, and a server could never be stopped.
 
-use std::fs;
-
 use libc::c_int;
 use rustix::io::Errno;
 use rustix::process::Pid;
 
 use super::caller::Caller;
-use super::{ASK_UNCONFINED, Outcome, Supervisor, checked};
+use super::{ASK_UNCONFINED, Outcome, Supervisor, checked, processes, session_of};
 use crate::permissions::monitor::Denial;
 
 impl Supervisor {
@@ -102,21 +100,9 @@ fn send(target: Pid, signal: c_int) -> Result<i64, Errno> {
     checked(unsafe { libc::kill(target.as_raw_pid(), signal) }.into())
 }
 
-fn session_of(process: Pid) -> c_int {
-    // SAFETY: the call takes no pointer. rustix's form cannot express the session 0 of the kernel's own threads.
-    unsafe { libc::getsid(process.as_raw_pid()) }
-}
-
 fn members_of(group: c_int) -> Vec<Pid> {
-    let mut members = Vec::new();
-    for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let Ok(process) = entry.file_name().to_string_lossy().parse() else {
-            continue;
-        };
-        // SAFETY: the call takes no pointer.
-        if unsafe { libc::getpgid(process) } == group {
-            members.extend(Pid::from_raw(process));
-        }
-    }
+    let mut members = processes();
+    // SAFETY: the call takes no pointer.
+    members.retain(|process| unsafe { libc::getpgid(process.as_raw_pid()) } == group);
     members
 }

@@ -7,7 +7,7 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use libc::c_int;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
-use rustix::net::SocketType;
+use rustix::net::{Shutdown, SocketType, ipproto};
 
 use super::caller::Caller;
 use super::{ASK_UNCONFINED, Outcome, Supervisor, checked};
@@ -19,6 +19,7 @@ const MAX_DATAGRAM_BYTES: usize = 64 << 10;
 const MAX_PARTS: usize = 1024;
 
 /// A socket address, copied from the caller.
+#[derive(Clone)]
 struct Address(Vec<u8>);
 
 /// Where a datagram or a connection may go.
@@ -63,7 +64,10 @@ impl Supervisor {
         if is_disconnect {
             return Ok(Outcome::Proceed);
         }
-        let route = self.route(caller, address)?;
+        let route = match self.route(caller, address.clone()) {
+            Err(Errno::ACCESS) if self.features.borrows_sockets => return connect_without_sending(caller, address),
+            route => route?,
+        };
         if matches!(route, Route::Local) || !self.features.borrows_sockets {
             return self.leave_to_kernel(caller, route);
         }
@@ -210,6 +214,22 @@ fn is_datagram_socket(caller: &Caller) -> bool {
         .borrow_socket(caller.int(0))
         .and_then(rustix::net::sockopt::socket_type);
     kind == Ok(SocketType::DGRAM)
+}
+
+/// Programs connect a UDP socket to another host to learn their own address, which sends nothing.
+///
+/// The socket is first shut for sending, which nothing can undo. Any other connection stays refused.
+fn connect_without_sending(caller: &Caller, address: Address) -> Result<Outcome, Errno> {
+    let socket = caller.borrow_socket(caller.int(0))?;
+    let is_udp = rustix::net::sockopt::socket_protocol(&socket)? == Some(ipproto::UDP);
+    if !is_udp || address.internet()?.ip().is_loopback() {
+        return Err(Errno::ACCESS);
+    }
+    match rustix::net::shutdown(&socket, Shutdown::Write) {
+        // Linux shuts a socket that has no peer all the same.
+        Ok(()) | Err(Errno::NOTCONN) => connect_by(&socket, &Route::Network(address)).map(Outcome::Done),
+        Err(errno) => Err(errno),
+    }
 }
 
 fn connect_by(socket: &OwnedFd, route: &Route) -> Result<i64, Errno> {

@@ -6,7 +6,8 @@ use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 
 use super::caller::{Caller, Located, path_of};
-use super::{ASK_UNCONFINED, Supervisor};
+use super::{ASK_UNCONFINED, Supervisor, listeners, session_of};
+use crate::config::files;
 use crate::permissions::monitor::Denial;
 
 /// How the names start under which terminals, editors, agents and the desktop keep sockets in a temporary folder.
@@ -32,6 +33,7 @@ impl Supervisor {
         if path.is_empty() {
             // Only Landlock knows who has made a socket that has no file.
             if self.features.landlock.scopes {
+                self.explain_abstract_socket(caller, name);
                 return Ok(());
             }
             self.monitor.record(Denial::Incidental(format!(
@@ -49,6 +51,19 @@ impl Supervisor {
             socket.real_path.display()
         )));
         Err(Errno::ACCESS)
+    }
+
+    /// Landlock refuses without a word, so the reason is noted beforehand if the listener seems to be another's.
+    fn explain_abstract_socket(&self, caller: &Caller, name: &[u8]) {
+        let name = String::from_utf8_lossy(name).replace('\0', "@");
+        let session = session_of(caller.thread);
+        let has_name = |bound: &Path| bound == Path::new(&name);
+        if listeners::are_held_by(has_name, |process| session_of(process) == session) == Some(false) {
+            self.monitor.record(Denial::Incidental(format!(
+                "The sandbox lets only the command that has opened the abstract Unix socket {name} use it. Start the \
+                 server in the same command, or give it a socket file in a writable place. {ASK_UNCONFINED}"
+            )));
+        }
     }
 
     fn may_connect(&self, socket: &Located) -> bool {
@@ -74,10 +89,16 @@ impl Supervisor {
             rustix::net::sockopt::socket_peercred(&probe)
         };
         match listener() {
-            Ok(credentials) => self.mark.is_on(credentials.pid),
+            Ok(credentials) => self.mark.is_on(credentials.pid) || self.is_held_by_a_command(&socket.real_path),
             // Nobody listens, which the command has to learn in order to replace the socket.
             Err(errno) => errno == Errno::CONNREFUSED,
         }
+    }
+
+    /// A daemon such as `ssh-agent` listens first, and then leaves the socket to its child.
+    fn is_held_by_a_command(&self, path: &Path) -> bool {
+        let has_name = |bound: &Path| bound.file_name() == path.file_name() && files::real_path(bound) == path;
+        listeners::are_held_by(has_name, |process| self.mark.is_on(process)) == Some(true)
     }
 }
 
