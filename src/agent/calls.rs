@@ -205,6 +205,14 @@ impl Run<'_> {
         let job_notices = agent.control_guard.take_job_notices();
         output.content.extend(job_notices.into_iter().map(Block::text));
 
+        if let Effect::Changes(path) = &effect
+            && call.name == Builtin::Edit.name()
+            && !output.is_error
+        {
+            let patch = output.details.as_ref().and_then(|details| details["patch"].as_str());
+            agent.changes.undo.note_edit(path, patch);
+        }
+
         let mut outcome = outcome_of(&output);
         if has_result_hook {
             let images = agent.project().config.settings.images;
@@ -233,13 +241,7 @@ impl Run<'_> {
         if !effect.may_write() || (is_confined && project.policy.is_read_only()) {
             return;
         }
-        let undo = &self.agent.changes.undo;
-        undo.before_change().await;
-        if let Effect::Changes(path) = effect
-            && call.name == Builtin::Edit.name()
-        {
-            undo.note_edit(path);
-        }
+        self.agent.changes.undo.before_change().await;
     }
 
     async fn invoke(

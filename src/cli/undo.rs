@@ -1,6 +1,6 @@
 //! `rang undo`: the checkpoints of the working folder, without a session or a model.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -52,7 +52,7 @@ pub(super) async fn run(arguments: UndoArgs) -> Result<(), Failure> {
     }
     let target = checkpoints.find(arguments.checkpoint, settings).await?;
     let rewound = checkpoints.rewind(target, Origin::default(), settings).await?;
-    print(&text::printable(&report(&rewound)))
+    print(&text::printable(&report(&rewound, &env.cwd)))
 }
 
 fn list_line(checkpoint: &Checkpoint) -> String {
@@ -65,13 +65,19 @@ fn list_line(checkpoint: &Checkpoint) -> String {
     )
 }
 
-fn report(rewound: &Rewound) -> String {
+fn report(rewound: &Rewound, cwd: &Path) -> String {
     let mut report = format!("Rewound to checkpoint {}.\n", rewound.checkpoint_id);
-    if !rewound.changed_files.is_empty() {
-        report += &format!("Files put back: {}\n", listed(&rewound.changed_files));
+    let names = rewound.changed_files.iter().cloned();
+    let (restored, removed): (Vec<_>, Vec<_>) = names.partition(|name| cwd.join(name).symlink_metadata().is_ok());
+    if !restored.is_empty() {
+        report += &format!("Files put back: {}\n", listed(&restored));
+    }
+    if !removed.is_empty() {
+        let undo_id = &rewound.undo_checkpoint_id;
+        report += &format!("Files removed, which checkpoint {undo_id} has: {}\n", listed(&removed));
     }
     if rewound.changed_git {
-        report += "git's index, branches and stashes are as they were then.\n";
+        report += "git's index and current branch are as they were then, and so are the refs that a run changed.\n";
     }
     if !rewound.edited_since_run.is_empty() {
         let names = listed(&rewound.edited_since_run);

@@ -26,9 +26,7 @@ pub fn write(blobs: &Blobs, root: &Path, comparison: &Comparison) -> io::Result<
     let mut text = DiffText::default();
     for change in comparison.files() {
         let name = change.path.strip_prefix(root).unwrap_or(&change.path);
-        // A line break in a name must not pass for a line of the diff.
-        let name = name.to_string_lossy().replace('\n', "\\n");
-        let part = file_diff(blobs, &name, change, deadline)?;
+        let part = file_diff(blobs, &name.to_string_lossy(), change, deadline)?;
         if text.diff.len() + part.len() > MAX_DIFF_BYTES {
             text.is_truncated = true;
             break;
@@ -41,7 +39,7 @@ pub fn write(blobs: &Blobs, root: &Path, comparison: &Comparison) -> io::Result<
 fn file_diff(blobs: &Blobs, name: &str, change: &Change, deadline: Instant) -> io::Result<String> {
     let old = change.old_file();
     let new = change.new_file();
-    let mut diff = format!("diff --git a/{name} b/{name}\n");
+    let mut diff = format!("diff --git {} {}\n", quoted("a", name), quoted("b", name));
     match (old.map(git_mode), new.map(git_mode)) {
         (None, Some(mode)) => diff += &format!("new file mode {mode:o}\n"),
         (Some(mode), None) => diff += &format!("deleted file mode {mode:o}\n"),
@@ -51,8 +49,8 @@ fn file_diff(blobs: &Blobs, name: &str, change: &Change, deadline: Instant) -> i
     if old.map(|node| node.blob.hash) == new.map(|node| node.blob.hash) {
         return Ok(diff);
     }
-    let old_name = old.map_or("/dev/null".into(), |_| format!("a/{name}"));
-    let new_name = new.map_or("/dev/null".into(), |_| format!("b/{name}"));
+    let old_name = old.map_or("/dev/null".into(), |_| quoted("a", name));
+    let new_name = new.map_or("/dev/null".into(), |_| quoted("b", name));
     let (Some(old_text), Some(new_text)) = (text_of(blobs, old)?, text_of(blobs, new)?) else {
         return Ok(format!("{diff}Binary files {old_name} and {new_name} differ\n"));
     };
@@ -61,6 +59,22 @@ fn file_diff(blobs: &Blobs, name: &str, change: &Change, deadline: Instant) -> i
         .diff_lines(&old_text, &new_text);
     diff += &lines.unified_diff().header(&old_name, &new_name).to_string();
     Ok(diff)
+}
+
+/// As git writes a name, so that a tab does not end it, and a line break does not start a line of the diff.
+fn quoted(side: &str, name: &str) -> String {
+    let mut escaped = String::new();
+    for character in name.chars() {
+        match character {
+            '\t' | '\n' | '\r' | '"' | '\\' => escaped.extend(character.escape_default()),
+            _ if character.is_ascii_control() => escaped += &format!("\\{:03o}", u32::from(character)),
+            _ => escaped.push(character),
+        }
+    }
+    if escaped == name {
+        return format!("{side}/{name}");
+    }
+    format!("\"{side}/{escaped}\"")
 }
 
 fn git_mode(node: Node) -> u32 {

@@ -1,7 +1,7 @@
 //! Finds the uncommitted work that a run has thrown away. Every function blocks.
 //!
 //! A file's old content is discarded if git does not have it, it has not moved elsewhere, and the file is now gone,
-//! is back at a committed version, or has lost every line that was not committed.
+//! is back at the version that was committed when the run began, or has lost every line that was not committed then.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsStr;
@@ -23,13 +23,17 @@ const MAX_COMPARED_BYTES: u64 = 16 << 20;
 const MAX_NAMED_PATHS: usize = 200;
 /// Each of these comparisons starts git.
 const MAX_LINE_COMPARISONS: usize = 20;
+/// A file that is gone is looked for in this many of the new ones.
+const MAX_MOVE_TARGETS: usize = 20;
+/// Ignored files with these endings are what programs leave behind, and nobody's work.
+const LEFTOVERS: [&str; 4] = ["log", "tmp", "pid", "cache"];
 const SHA1_DIGITS: usize = 40;
 
 /// What the session knows of its own work.
 #[derive(Clone, Default)]
 pub struct OwnWork {
-    /// The files that this run has changed with `edit`, whose caller names the text that goes.
-    pub edited: HashSet<PathBuf>,
+    /// The patches of this run's calls of `edit`, whose caller names the text that goes. A very large edit has none.
+    pub edited: HashMap<PathBuf, Vec<Option<Arc<str>>>>,
     /// The files that earlier runs created, as they left them.
     pub created: Arc<HashMap<PathBuf, Hash>>,
 }
@@ -51,6 +55,8 @@ struct Suspect<'a> {
     name: &'a Path,
     /// The file's versions in the commits that have been looked at.
     versions: Vec<String>,
+    /// Its version in the commit that the run began at.
+    base: Option<String>,
 }
 
 impl Search<'_> {
@@ -58,7 +64,7 @@ impl Search<'_> {
         let mut discarded = Vec::new();
         for change in &self.comparison.changes {
             if let Some(git) = &change.git
-                && change.removes_repository()
+                && (change.removes_repository() || self.replaces_repository(change)?)
             {
                 discarded.push(git.folder.clone());
             }
@@ -86,9 +92,13 @@ impl Search<'_> {
             if is_own || old.blob.size == 0 || new_contents.contains(&old.blob.hash) {
                 continue;
             }
+            let extension = change.path.extension().unwrap_or_default();
+            if old.is_ignored && LEFTOVERS.iter().any(|known| extension == *known) {
+                continue;
+            }
             if let Some(new) = change.new_file() {
                 let is_deliberate =
-                    !git_was_used && (self.own_work.edited.contains(&change.path) || self.has_grown(old, new)?);
+                    !git_was_used && (self.own_work.edited.contains_key(&change.path) || self.has_grown(old, new)?);
                 if old.is_ignored || is_deliberate {
                     continue;
                 }
@@ -103,6 +113,7 @@ impl Search<'_> {
                     old,
                     name: change.path.strip_prefix(repository).unwrap_or(&change.path),
                     versions: Vec::new(),
+                    base: None,
                 });
             }
         }
@@ -139,23 +150,63 @@ impl Search<'_> {
             suspects = self.without_committed(&git, commit, suspects)?;
         }
 
+        let bases = match self.first_head(&git)? {
+            Some(commit) => versions_in(&git, &commit, &suspects),
+            None => HashMap::new(),
+        };
+
         let mut discarded = Vec::new();
         let mut line_comparisons = 0;
-        for suspect in suspects {
-            let is_discarded = match suspect.change.new_file() {
+        for mut suspect in suspects {
+            suspect.base = bases.get(suspect.name).cloned();
+            let is_taken_back = match suspect.change.new_file() {
                 None => true,
-                Some(new) if self.is_among(new, &suspect.versions)? => true,
-                Some(_) if line_comparisons == MAX_LINE_COMPARISONS => false,
-                Some(new) => {
-                    line_comparisons += 1;
-                    self.has_lost_uncommitted_lines(&git, &suspect, new)?
-                }
+                Some(new) => self.is_among(new, suspect.base.as_slice())?,
+            };
+            let is_discarded = if line_comparisons == MAX_LINE_COMPARISONS {
+                is_taken_back
+            } else {
+                line_comparisons += 1;
+                self.has_lost_its_changes(&git, &suspect, is_taken_back)?
             };
             if is_discarded {
                 discarded.push(suspect.change.path.clone());
             }
         }
         Ok(discarded)
+    }
+
+    /// The commit that the run began at. `None` if there was none.
+    fn first_head(&self, git: &Git) -> io::Result<Option<String>> {
+        let folder = git
+            .output_blocking(&["rev-parse", "--absolute-git-dir"])
+            .unwrap_or_default();
+        let log = Path::new(OsStr::from_bytes(folder.trim_ascii_end())).join("logs/HEAD");
+        let Some(change) = self.comparison.changes.iter().find(|change| change.path == log) else {
+            return Ok(Some("HEAD".to_owned()));
+        };
+        match change.old_file() {
+            Some(old) => Ok(commits_in(&self.blobs.read(&old.blob)?).pop()),
+            None => Ok(None),
+        }
+    }
+
+    /// Whether it is the log of a `HEAD` that has started anew, without the commit that it was at.
+    fn replaces_repository(&self, change: &Change) -> io::Result<bool> {
+        let (Some(path), Some(old)) = (&change.git, change.old_file()) else {
+            return Ok(false);
+        };
+        // `git reflog expire` leaves an empty log.
+        let has_expired = change.new_file().is_some_and(|new| new.blob.size == 0);
+        if path.inner != Path::new("logs/HEAD") || has_expired || !path.folder.join("HEAD").exists() {
+            return Ok(false);
+        }
+        let Some(commit) = commits_in(&self.blobs.read(&old.blob)?).pop() else {
+            return Ok(false);
+        };
+        let git = self.git.clone().with_variable("GIT_DIR", &path.folder);
+        let found = git.output_blocking(&["rev-list", "--ignore-missing", "--no-walk", &commit]);
+        Ok(found.is_ok_and(|commits| commits.is_empty()))
     }
 
     /// The commits that `HEAD` has left since the run began.
@@ -195,9 +246,7 @@ impl Search<'_> {
         if suspects.is_empty() {
             return Ok(suspects);
         }
-        let names: Option<Vec<&str>> = suspects.iter().map(|suspect| suspect.name.to_str()).collect();
-        let names = names.filter(|names| names.len() <= MAX_NAMED_PATHS).unwrap_or_default();
-        let versions = list_tree(git, commit, &names);
+        let versions = versions_in(git, commit, &suspects);
         let mut rest = Vec::new();
         for mut suspect in suspects {
             if let Some(version) = versions.get(suspect.name) {
@@ -221,17 +270,62 @@ impl Search<'_> {
         Ok(matches(&content) || matches(&with_unix_line_ends(&content)) || matches(lfs_pointer(&content).as_bytes()))
     }
 
-    fn has_lost_uncommitted_lines(&self, git: &Git, suspect: &Suspect, new: Node) -> io::Result<bool> {
-        let (Some(old), Some(new)) = (self.content(suspect.old)?, self.content(new)?) else {
+    /// `is_taken_back` says that the file is gone, or is as its base.
+    fn has_lost_its_changes(&self, git: &Git, suspect: &Suspect, is_taken_back: bool) -> io::Result<bool> {
+        let Some(old) = self.content(suspect.old)? else {
+            return Ok(is_taken_back);
+        };
+        let read = |object: &String| git.output_blocking(&["cat-file", "blob", object]).unwrap_or_default();
+        let base = suspect.base.as_ref().map(read).unwrap_or_default();
+        let old_lines = lines_of(&old);
+        let base_lines = lines_of(&base);
+        let added = &old_lines - &base_lines;
+
+        // The run may have changed the file further, and then committed or stashed it.
+        let later_versions: HashSet<&String> = suspect.versions.iter().collect();
+        for version in later_versions {
+            if Some(version) != suspect.base.as_ref() && mostly_in(&added, &read(version)) {
+                return Ok(false);
+            }
+        }
+        let Some(new) = suspect.change.new_file() else {
+            return Ok(!self.has_moved(&added)?);
+        };
+        if is_taken_back {
+            return Ok(true);
+        }
+        let Some(new) = self.content(new)? else {
             return Ok(false);
         };
-        let committed = match suspect.versions.first() {
-            Some(object) => git.output_blocking(&["cat-file", "blob", object]).unwrap_or_default(),
-            None => Vec::new(),
-        };
-        let uncommitted = &lines_of(&old) - &lines_of(&committed);
-        let is_edited = self.own_work.edited.contains(&suspect.change.path);
-        Ok(!is_edited && !uncommitted.is_empty() && uncommitted.is_disjoint(&lines_of(&new)))
+        let new_lines = lines_of(&new);
+        if added.is_empty() {
+            let removed = &base_lines - &old_lines;
+            return Ok(!removed.is_empty() && removed.is_subset(&new_lines));
+        }
+        Ok(added.is_disjoint(&new_lines) && !self.were_edited(&suspect.change.path, &added))
+    }
+
+    /// Whether it was `edit` that replaced all these lines.
+    fn were_edited(&self, path: &Path, lines: &HashSet<&[u8]>) -> bool {
+        let mut replaced = HashSet::new();
+        for patch in self.own_work.edited.get(path).into_iter().flatten() {
+            let Some(patch) = patch else { return true };
+            for line in patch.lines().filter_map(|line| line.strip_prefix('-')) {
+                replaced.insert(line.as_bytes().trim_ascii());
+            }
+        }
+        lines.is_subset(&replaced)
+    }
+
+    /// Whether a file that the run created has most of these lines.
+    fn has_moved(&self, lines: &HashSet<&[u8]>) -> io::Result<bool> {
+        let created = self.comparison.files().filter(|change| change.old.is_none());
+        for node in created.filter_map(Change::new_file).take(MAX_MOVE_TARGETS) {
+            if self.content(node)?.is_some_and(|content| mostly_in(lines, &content)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The ref of the stashes, if one is gone and the run has changed none of its files, as applying it would.
@@ -267,12 +361,30 @@ impl Search<'_> {
     }
 }
 
-/// The commits in the log of `refs/stash`, where each is a line's second word.
-fn stashes_in(log: &[u8]) -> HashSet<String> {
+/// The commits in a ref's log, oldest first. Each is a line's second word.
+fn commits_in(log: &[u8]) -> Vec<String> {
     let text = String::from_utf8_lossy(log);
     let words = text.lines().filter_map(|line| line.split(' ').nth(1));
     let commits = words.filter(|word| word.bytes().all(|byte| byte.is_ascii_hexdigit()));
     commits.map(String::from).collect()
+}
+
+fn stashes_in(log: &[u8]) -> HashSet<String> {
+    commits_in(log).into_iter().collect()
+}
+
+/// Whether `content` has over half of `lines`.
+fn mostly_in(lines: &HashSet<&[u8]>, content: &[u8]) -> bool {
+    lines.intersection(&lines_of(content)).count() * 2 > lines.len()
+}
+
+fn versions_in(git: &Git, commit: &str, suspects: &[Suspect]) -> HashMap<PathBuf, String> {
+    if suspects.is_empty() {
+        return HashMap::new();
+    }
+    let names: Option<Vec<&str>> = suspects.iter().map(|suspect| suspect.name.to_str()).collect();
+    let names = names.filter(|names| names.len() <= MAX_NAMED_PATHS).unwrap_or_default();
+    list_tree(git, commit, &names)
 }
 
 /// The objects of a commit's files: of all, or of those named. Empty if there is no such commit.

@@ -10,6 +10,7 @@ mod discarded;
 mod folder;
 mod git_folder;
 mod handle;
+mod history;
 mod kept_refs;
 mod location;
 mod prune;

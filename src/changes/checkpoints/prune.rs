@@ -40,7 +40,14 @@ fn prune(store: &Store, settings: &CheckpointSettings) -> io::Result<()> {
 
     let has_running = store.has_running()?;
     let mut is_full = false;
-    for (place, record) in store::read_records(&store.folder)?.iter().rev().enumerate() {
+    let records = store::read_records(&store.folder)?;
+    // It may be the only copy of what the last rewind removed.
+    let last_undo = records.iter().rfind(|record| record.rewinds_to.is_some());
+    let last_undo = last_undo.filter(|record| record.created_at_ms() >= oldest_allowed);
+    for (place, record) in records.iter().rev().enumerate() {
+        if last_undo.is_some_and(|undo| undo.id == record.id) {
+            continue;
+        }
         let may_be_in_use = has_running && !record.took_effect;
         let is_expired = record.created_at_ms() < oldest_allowed || place >= MAX_RECORDS;
         if may_be_in_use || !(is_full || is_expired) {
@@ -57,6 +64,11 @@ fn prune(store: &Store, settings: &CheckpointSettings) -> io::Result<()> {
         }
         fs::remove_file(store::record_path(&store.folder, &record.id))?;
     }
+    // If the undo checkpoint counted, a large one would crowd out those of the runs for as long as it stays.
+    let counted_bytes = usage.bytes;
+    if let Some(undo) = last_undo {
+        usage.add(&undo.before);
+    }
     for name in usage.unused.keys() {
         fs::remove_file(store.blobs.folder.join(name))?;
     }
@@ -65,11 +77,11 @@ fn prune(store: &Store, settings: &CheckpointSettings) -> io::Result<()> {
         return Ok(());
     };
     // A pack stays whole while any blob in it is used. Storing every file anew lets the old packs go.
-    if head.started_at < oldest_allowed || usage.bytes > settings.max_bytes() {
+    if head.started_at < oldest_allowed || counted_bytes > settings.max_bytes() {
         return store.remove_head();
     }
     head.pruned_at = now_ms();
-    head.stored_bytes = usage.bytes;
+    head.stored_bytes = counted_bytes;
     store.set_head(&head)
 }
 

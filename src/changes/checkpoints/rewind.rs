@@ -4,7 +4,8 @@ use std::io;
 use std::path::Path;
 
 use super::compare::Comparison;
-use super::kept_refs::KeptRefs;
+use super::history::History;
+use super::kept_refs::{KeptRefs, ref_name};
 use super::record::{self, Origin, Record};
 use super::restore::{self, Problem};
 use super::snapshots::Job;
@@ -16,7 +17,20 @@ use crate::protocol::reply::{Diff, Rewound};
 use crate::protocol::{ErrorCode, Failure, now_ms};
 
 pub(super) fn failure(error: io::Error) -> Failure {
+    if error.kind() == io::ErrorKind::QuotaExceeded {
+        return ErrorCode::IoError.because(format!("The store is too small: {}", explain(&error)));
+    }
     ErrorCode::IoError.because(format!("The checkpoints cannot be used: {error}"))
+}
+
+fn explain(error: &io::Error) -> String {
+    if error.kind() != io::ErrorKind::QuotaExceeded {
+        return error.to_string();
+    }
+    format!(
+        "the workspace has to be recorded as it is now, and {error}. The checkpoints are intact. \
+         Delete large new files, or raise checkpoints.maxMegabytes in settings.json, and then run `rang undo`."
+    )
 }
 
 impl Worker {
@@ -70,12 +84,22 @@ impl Worker {
             let why = format!("A run is changing {}. Wait for it, or abort it.", self.root().display());
             return Err(ErrorCode::Busy.because(why));
         }
-        let Plan { mut undo, comparison } = self
-            .plan(job, target, origin)
-            .map_err(|error| ErrorCode::IoError.because(format!("Nothing was rewound, because of this: {error}")))?;
-        let edited_since_run = self.edited_since(job, target, &undo.before);
+        let history = History::since(job, target);
+        let Plan {
+            mut undo,
+            mut comparison,
+        } = self.plan(job, target, origin).map_err(|error| {
+            ErrorCode::IoError.because(format!("Nothing was rewound, because of this: {}", explain(&error)))
+        })?;
+        let mut kept_refs = None;
+        if changes_git(&comparison) {
+            let changed_by_runs = history.made_by_runs(self, job);
+            let kept = KeptRefs::read(&self.git, self.root(), &job.store.blobs, &comparison, changed_by_runs);
+            comparison.changes.retain(|change| !kept.keeps_file(change));
+            kept_refs = Some(kept);
+        }
+        let edited_since_run = self.edited_since(job, &history, &undo.before, &comparison);
 
-        let kept_refs = changes_git(&comparison).then(|| KeptRefs::read(&self.git, self.root()));
         let mut problems = restore::restore(&job.store.blobs, self.root(), &comparison.changes);
         for path in &comparison.unknown {
             problems.push(Problem {
@@ -122,17 +146,17 @@ impl Worker {
         Ok(Plan { undo, comparison })
     }
 
-    /// The files that have changed since the latest run ended.
-    fn edited_since(&self, job: &Job, target: &Record, now: &Snapshot) -> Vec<String> {
-        let records = store::read_records(&job.store.folder).unwrap_or_default();
-        let runs = record::runs_in_effect(&records);
-        let after = runs.first().and_then(|run| run.after.as_ref());
-        let (Some(after), None) = (after, &target.rewinds_to) else {
-            return Vec::new();
-        };
-        // This is only advice, and must not stand in the way of the rewind.
-        let comparison = self.compare(job, after, now).unwrap_or_default();
-        self.file_names(&comparison)
+    /// The files and refs that the rewind takes back, although they changed while no run was under way.
+    fn edited_since(&self, job: &Job, history: &History, now: &Snapshot, taken_back: &Comparison) -> Vec<String> {
+        let edited = history.changed_by_hand(self, job, now);
+        let mut names = Vec::new();
+        for change in &taken_back.changes {
+            if (change.is_file() || ref_name(change).is_some()) && edited.contains(&change.path) {
+                names.push(self.cwd.name(&change.path));
+            }
+        }
+        names.sort_unstable();
+        names
     }
 
     fn incomplete(&self, problems: &[Problem], target: &Record, undo: &Record) -> Failure {

@@ -159,8 +159,14 @@ impl RunCheckpoints {
         }))
     }
 
-    pub fn note_edit(&self, path: &Path) {
-        self.own_work.borrow_mut().edited.insert(path.to_owned());
+    /// For an `edit` that has succeeded. A very large one has no patch.
+    pub fn note_edit(&self, path: &Path, patch: Option<&str>) {
+        if self.current_run().is_none() {
+            return;
+        }
+        let mut own_work = self.own_work.borrow_mut();
+        let edits = own_work.edited.entry(path.to_owned()).or_default();
+        edits.push(patch.map(Arc::from));
     }
 
     /// Compares the workspace with the checkpoint. The report has what was discarded since the last review.

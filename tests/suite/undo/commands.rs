@@ -101,7 +101,7 @@ fn the_shell_command_undoes_and_the_model_hears_of_it_once() {
     let mut client = rig.start(&[]);
     client.ask("Write a file");
     assert_contains(&rig.run(&["undo", "--list"], "").stdout, "1 file(s)  Write a file");
-    assert_contains(&rig.run(&["undo"], "").stdout, "Files put back: a\n");
+    assert_contains(&rig.run(&["undo"], "").stdout, " has: a\n");
     assert!(!rig.work.join("a").exists());
     client.ask("Go on");
     client.ask("And on");
@@ -121,4 +121,30 @@ fn a_running_run_blocks_a_rewind_and_a_killed_one_is_undone() {
     client.kill();
     assert_eq!(rig.run(&["undo"], "").status, 0);
     assert!(!rig.work.join("a").exists());
+}
+
+#[test]
+fn edits_between_runs_and_after_a_rewind_are_named() {
+    let rig = Rig::new([]);
+    let mut client = rig.start(&[]);
+    run_command(&rig, &mut client, "echo 1 > a");
+    rig.put("between", "by hand");
+    run_command(&rig, &mut client, "echo 2 > a");
+    let first = checkpoint_ids(&mut client).pop();
+    let rewound = client.data("rewind", json!({"checkpointId": first}));
+    assert_eq!(rewound["editedSinceRun"], json!(["between"]));
+    rig.put("after", "by hand");
+    let redone = client.data("rewind", json!({"checkpointId": rewound["undoCheckpointId"]}));
+    assert_eq!(redone["editedSinceRun"], json!(["after"]));
+}
+
+#[test]
+fn odd_names_are_quoted_and_removed_files_are_named() {
+    let rig = Rig::new([write("a\tb", "1\n")]);
+    let mut client = rig.start(&[]);
+    client.ask("Write.");
+    assert_contains(&text_of(&client.get("get_diff")["diff"]), "+++ \"b/a\\tb\"\n");
+    let report = rig.run(&["undo"], "").stdout;
+    assert_contains(&report, "Files removed, which checkpoint ");
+    assert_lacks(&report, "put back");
 }

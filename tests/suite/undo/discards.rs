@@ -20,6 +20,14 @@ fn each_way_to_discard_is_told_of() {
         ("git stash -q && git stash drop -q", "dirty"),
         ("echo theirs > notes", "notes"),
         ("rm -rf .git", ".git"),
+        (
+            "rm -rf .git && git init -q && git add -A && git commit -qm anew",
+            ".git",
+        ),
+        (
+            "git checkout -q . && echo theirs >> dirty && git commit -qam work",
+            "dirty",
+        ),
     ];
     for (command, names) in cases {
         let rig = rig_with_uncommitted_work();
@@ -37,6 +45,9 @@ fn work_that_keeps_them_is_not() {
         "echo more >> dirty",
         "sed -i s/old/new/ dirty clean",
         "mv notes moved",
+        "mv notes moved && echo more >> moved",
+        "echo more | tee -a dirty notes && git add -A && git commit -qm work",
+        "git switch -qc side && echo more | tee -a dirty notes && git add -A && git commit -qm work && git switch -q main",
         "git stash -qu",
         "git switch -qc side && git add -A && git commit -qm work && git switch -q main",
     ];
@@ -87,4 +98,25 @@ fn the_handoff_says_so_and_rewinds_nothing() {
     assert_eq!(rig.get("dirty"), "old\n");
     client.get("rewind");
     assert_eq!(rig.get("dirty"), "old\nmine\n");
+}
+
+#[test]
+fn an_edit_does_not_hide_a_reset_and_a_commit_is_no_discard() {
+    let rig = rig_with_uncommitted_work();
+    rig.model
+        .script([bash("git reset -q --hard"), edit("dirty", "old", "new")]);
+    let mut client = rig.start(FULL_ACCESS);
+    assert_contains(&notices(&client.ask("Work.")), "discarded uncommitted changes: dirty. ");
+    client.get("rewind");
+    rig.model
+        .script([edit("dirty", "mine", "ours"), bash("git commit -qam work")]);
+    assert_eq!(notices(&client.ask("Work.")), "");
+}
+
+#[test]
+fn the_removal_of_an_ignored_log_is_not() {
+    let rig = Rig::new([]);
+    rig.commit(&[(".gitignore", "*.log\n")]);
+    rig.put("test.log", "passed\n");
+    assert_eq!(notices(&run_command(&rig, &mut rig.start(&[]), "rm test.log")), "");
 }

@@ -94,6 +94,6 @@ fn sessions_in_the_workspace_are_not_rewound() {
     let rig = Rig::new([write("a", "1")]);
     assert_eq!(rig.run(&["--session-dir", "sessions", "-p", "Write."], "").status, 0);
     let sessions = contents(&rig.work.join("sessions"));
-    assert_contains(&rig.run(&["undo"], "").stdout, "Files put back: a\n");
+    assert_contains(&rig.run(&["undo"], "").stdout, " has: a\n");
     assert_same(&rig.work.join("sessions"), &sessions);
 }

@@ -35,19 +35,21 @@ const OPERATIONS: [&str; 28] = [
     "rm -rf $2; ln -s $PWD/$1 $2",
     "test -f $1 && ln -L $1 $2",
     "git add -A",
+    "git checkout -q .",
+    "git clean -qfdx",
     "git add -A; git commit -qm work",
     "git stash -q",
     "git stash -qu",
     "git stash pop -q",
     "git stash clear",
-    "git checkout -q .",
-    "git clean -qfdx",
     "git reset -q --hard HEAD~",
     "git switch -qC other",
     "git tag -f mark",
     "git gc -q --prune=now",
     "rm -rf .git; git init -q",
 ];
+/// The operations after these move refs. The user leaves them to the model, since a rewind keeps the user's refs.
+const USER_OPERATIONS: usize = 18;
 
 #[derive(Debug)]
 struct Round {
@@ -55,16 +57,17 @@ struct Round {
     by_model: String,
 }
 
-fn any_script(most: usize) -> impl Strategy<Value = String> {
+fn any_script(operations: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
     let path = || prop::sample::select(&PATHS[..]);
-    let line = (prop::sample::select(&OPERATIONS[..]), path(), path())
+    let line = (prop::sample::select(operations), path(), path())
         .prop_map(|(operation, first, second)| operation.replace("$1", first).replace("$2", second));
     prop::collection::vec(line, 0..most)
         .prop_map(|lines| format!("set +e; exec 2>/dev/null\n{}\ntrue", lines.join("\n")))
 }
 
 fn any_rounds() -> impl Strategy<Value = Vec<Round>> {
-    let round = (any_script(5), any_script(10)).prop_map(|(by_user, by_model)| Round { by_user, by_model });
+    let by_user = any_script(&OPERATIONS[..USER_OPERATIONS], 5);
+    let round = (by_user, any_script(&OPERATIONS, 10)).prop_map(|(by_user, by_model)| Round { by_user, by_model });
     prop::collection::vec(round, 5)
 }
 

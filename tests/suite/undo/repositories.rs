@@ -83,3 +83,30 @@ fn a_worktree_that_was_added_later_stays() {
     client.get("rewind");
     assert_eq!(shell(&rig, "git -C ../linked log -1 --format=%s"), "elsewhere\n");
 }
+
+#[test]
+fn refs_that_no_run_changed_stay() {
+    let rig = Rig::new([]);
+    rig.commit(&[("a", "1")]);
+    let mut client = rig.start(FULL_ACCESS);
+    run_command(&rig, &mut client, "touch b; git branch by-model");
+    shell(
+        &rig,
+        "git commit -qm later --allow-empty; git tag v1; echo 2 > a; git stash -q",
+    );
+    shell(&rig, "git switch -qc side; git commit -qm side --allow-empty");
+    let list = [
+        "for-each-ref",
+        "--format=%(refname:short) %(subject)",
+        "refs/heads",
+        "refs/tags",
+    ];
+    let before = rig.git(&list);
+
+    let rewound = client.get("rewind");
+    assert_eq!(rig.git(&list), "main Add files\nside side\nv1 later\n");
+    assert_eq!(rig.git(&["stash", "list"]).lines().count(), 1);
+    assert_eq!(rewound["editedSinceRun"], json!([".git/refs/heads/main"]));
+    client.data("rewind", json!({"checkpointId": rewound["undoCheckpointId"]}));
+    assert_eq!(rig.git(&list), before);
+}

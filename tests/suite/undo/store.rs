@@ -125,3 +125,31 @@ fn a_rewind_that_is_killed_is_taken_up_again() {
     assert_eq!(rig.run(&["undo"], "").status, 0);
     assert_same(&rig.work, &before);
 }
+
+#[test]
+fn the_last_undo_checkpoint_outlives_a_full_store() {
+    let rig = Rig::new([]);
+    rig.settings(json!({"checkpoints": {"maxMegabytes": 2}}));
+    let mut client = rig.start(&[]);
+    run_command(&rig, &mut client, "touch a");
+    rig.put("mine", "by hand");
+    let rewound = client.get("rewind");
+    for number in 0..20 {
+        run_command(&rig, &mut client, &format!("yes {number} | head -c 130000 > data"));
+    }
+    client.data("rewind", json!({"checkpointId": rewound["undoCheckpointId"]}));
+    assert_eq!(rig.get("mine"), "by hand");
+}
+
+#[test]
+fn a_rewind_that_does_not_fit_says_the_way_on() {
+    let rig = Rig::new([]);
+    rig.settings(json!({"checkpoints": {"maxMegabytes": 2}}));
+    rig.put("mine", "by hand");
+    let command = "rm mine; for n in $(seq 20); do yes $n | head -c 130000 > data$n; done";
+    run_command(&rig, &mut rig.start(&[]), command);
+    assert_contains(&rig.run(&["undo"], "").stderr, "raise checkpoints.maxMegabytes");
+    rig.settings(json!({"checkpoints": {"maxMegabytes": 8}}));
+    assert_eq!(rig.run(&["undo"], "").status, 0);
+    assert_eq!(rig.get("mine"), "by hand");
+}
