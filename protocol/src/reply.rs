@@ -422,7 +422,7 @@ wire! {
         pub changed_files: Vec<String>,
         /// Whether it changed git's own files, such as the index or a branch.
         pub changed_git: bool,
-        /// The files that had changed again after the latest run ended. Those changes were taken back too.
+        /// The files and refs that had changed outside any run. Those changes were taken back too.
         pub edited_since_run: Vec<String>,
         /// If the conversation went back: the first prompt that it left, to edit and send again.
         pub editor_text: Option<String>,

@@ -5254,7 +5254,7 @@ export interface Rewound {
    */
   changedGit: boolean;
   /**
-   * The files that had changed again after the latest run ended. Those changes were taken back too.
+   * The files and refs that had changed outside any run. Those changes were taken back too.
    */
   editedSinceRun: string[];
   /**

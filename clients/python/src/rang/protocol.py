@@ -3678,7 +3678,7 @@ class Rewound(TypedDict):
     """
     editedSinceRun: list[str]
     """
-    The files that had changed again after the latest run ended. Those changes were taken back too.
+    The files and refs that had changed outside any run. Those changes were taken back too.
     """
     editorText: NotRequired[str | None]
     """
