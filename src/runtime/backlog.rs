@@ -96,13 +96,16 @@ impl Runtime {
         }
     }
 
+    /// What `abort` does, whether it is answered now or keeps its place in the line.
+    pub(super) fn stop_work_and_peer_requests(&mut self) {
+        self.waits.cancel_peer_requests();
+        self.cancel_work();
+    }
+
     /// Stops what `command` has the right to stop.
-    pub(super) fn stop_for(&mut self, command: &Command) {
+    fn stop_for(&mut self, command: &Command) {
         match (command, command.urgency()) {
-            (Command::Abort(_), _) => {
-                self.waits.cancel_peer_requests();
-                self.cancel_work();
-            }
+            (Command::Abort(_), _) => self.stop_work_and_peer_requests(),
             (Command::AbortBash(_), _) => self.shell_commands.abort(),
             (_, Urgency::Exclusive) => self.cancel_work(),
             (_, Urgency::LeavesFile) => {

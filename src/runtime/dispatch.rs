@@ -153,8 +153,7 @@ impl Runtime {
 
     /// Answers once the work has ended.
     fn abort(&mut self, reply: Responder) {
-        self.waits.cancel_peer_requests();
-        self.cancel_work();
+        self.stop_work_and_peer_requests();
         match &mut self.work {
             Some(work) => work.waiters.push(reply),
             None => reply.done(),

@@ -43,15 +43,11 @@ fn png(width: u32, height: u32) -> Vec<u8> {
 
 /// Has the model of a session with little history write summaries.
 fn summarize_on_request(rig: &Rig) {
-    let sections = [
-        "Final goal",
-        "Constraints",
-        "Work completed",
-        "Active context",
-        "Remaining tasks",
-        "Next steps",
-    ];
-    let summary: String = sections.map(|title| format!("## {title}\nSome notes.\n")).concat();
-    rig.model
-        .answer(move |request| text(if request.wants_summary() { &summary } else { "done" }));
+    rig.model.answer(|request| {
+        if request.wants_summary() {
+            valid_summary()
+        } else {
+            text("done")
+        }
+    });
 }

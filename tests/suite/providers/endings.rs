@@ -82,7 +82,7 @@ fn an_overflow_can_come_as_the_reason() {
     for api in [Api::Anthropic, Api::Completions] {
         let rig = Rig::with(api, 200_000);
         rig.model
-            .script([ending(api, "", "model_context_window_exceeded"), summary()]);
+            .script([ending(api, "", "model_context_window_exceeded"), valid_summary()]);
         let records = rig.resume(&rig.save_history(&["Hello.", "Hi."])).ask("go");
         assert_has(
             &records.one("compaction_end"),

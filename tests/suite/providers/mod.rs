@@ -54,18 +54,6 @@ fn hosted(model: &str, mut config: Value) -> Rig {
     rig
 }
 
-fn summary() -> Reply {
-    let sections = [
-        "Final goal",
-        "Constraints",
-        "Work completed",
-        "Active context",
-        "Remaining tasks",
-        "Next steps",
-    ];
-    text(&sections.map(|title| format!("## {title}\nSome notes.\n")).concat())
-}
-
 fn last_reply(records: &[Value]) -> Value {
     records.messages("assistant").pop().unwrap()
 }

@@ -37,7 +37,7 @@ fn a_task_reads_ten_files_of_this_project_through_a_compaction() {
         let mut reads = files.into_iter().map(read);
         rig.model.answer(move |request| match refusal_of(request, WINDOW) {
             Some(refusal) => refusal,
-            None if request.wants_summary() => summary(),
+            None if request.wants_summary() => valid_summary(),
             None => reads.next().unwrap_or(text("Read them all.")),
         });
         let records = rig
@@ -115,7 +115,7 @@ fn an_answer_that_stops_far_below_the_limit_has_met_a_smaller_window() {
         too_long: true,
         ..text("Half an ans")
     };
-    rig.model.script([cut, summary(), text("A whole answer.")]);
+    rig.model.script([cut, valid_summary(), text("A whole answer.")]);
     let history = rig.save_history(&["Hello.", &"word ".repeat(3000)]);
     let records = rig.resume(&history).ask("go");
     assert_eq!(records.one("compaction_start")["reason"], "overflow");
@@ -145,7 +145,7 @@ fn a_long_prompt_that_overflows_is_not_sent_over_and_over() {
     let rig = Rig::with(Api::Completions, 200_000);
     rig.give_models(json!({"maxTokens": 32_000}));
     rig.model.answer(|request| match request.body.to_string().len() {
-        _ if request.wants_summary() => summary(),
+        _ if request.wants_summary() => valid_summary(),
         200_000.. => refusal(400, "This exceeds the context window."),
         _ => text("done"),
     });

@@ -106,7 +106,7 @@ fn only_cerebras_means_an_overflow_by_saying_nothing() {
                 status: Some(400),
                 ..raw("text/plain", "")
             };
-            if has_summary { summary() } else { silent }
+            if has_summary { valid_summary() } else { silent }
         });
         let records = rig.resume(&rig.save_history(&["Hello.", "Hi."])).prompt("go");
         assert_eq!(records.of_type("compaction_end").len(), compactions);

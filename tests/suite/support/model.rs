@@ -53,6 +53,19 @@ pub fn text(text: &str) -> Reply {
     }
 }
 
+/// A summary with every section that compaction asks for.
+pub fn valid_summary() -> Reply {
+    let sections = [
+        "Final goal",
+        "Constraints",
+        "Work completed",
+        "Active context",
+        "Remaining tasks",
+        "Next steps",
+    ];
+    text(&sections.map(|title| format!("## {title}\nSome notes.\n")).concat())
+}
+
 pub fn call(name: &str, arguments: Value) -> Reply {
     Reply {
         calls: vec![(name.into(), arguments)],
