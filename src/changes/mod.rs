@@ -12,6 +12,7 @@ mod interval;
 mod report;
 mod tracker;
 mod validation;
+pub mod weakened_tests;
 mod workspace;
 
 pub use effect::{CommandExit, Effect, Outcome, PastCall};
