@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::config::files;
 use crate::host::Sink;
 use crate::protocol::{Failure, Record, Request, iso_time, json, now_ms};
-use crate::server::{EventFilter, Writer};
+use crate::server::{Destination, EventFilter, Writer};
 
 /// A sink that logs each record and passes it on.
 ///
@@ -97,6 +97,8 @@ struct LogFile {
     /// `None` after a write has failed.
     file: Option<File>,
 }
+
+impl Destination for LogFile {}
 
 impl Write for LogFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

@@ -24,7 +24,7 @@ pub use opening::open_first;
 use sessions::Sessions;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
-pub use writer::{EventFilter, Writer};
+pub use writer::{Destination, EventFilter, Writer};
 
 use crate::host::{Host, Input, PeerInput};
 use crate::runtime::{Backlog, Conversation, FileChanges, Handle, Responder};

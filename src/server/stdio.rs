@@ -8,7 +8,7 @@ use rustix::io::Errno;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use super::framing;
+use super::{Destination, framing};
 use crate::host::Input;
 
 /// Unbuffered, and blocking even if the parent process has made the descriptor non-blocking, as Node does.
@@ -58,6 +58,19 @@ impl Write for Stream {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+impl Destination for Stream {
+    /// While the reader keeps up, this spares each record the way through another thread. After an error nothing is
+    /// written, and the blocking write meets that error again.
+    #[cfg(target_os = "linux")]
+    fn write_at_once(&mut self, bytes: &[u8]) -> usize {
+        const CURRENT_POSITION: u64 = u64::MAX;
+        const MAX_BYTES: usize = 256 << 10;
+        let first_part = [io::IoSlice::new(&bytes[..bytes.len().min(MAX_BYTES)])];
+        let flags = rustix::io::ReadWriteFlags::NOWAIT;
+        rustix::io::pwritev2(self.0, &first_part, CURRENT_POSITION, flags).unwrap_or(0)
     }
 }
 

@@ -16,6 +16,16 @@ use crate::protocol::{Event, Record, json};
 /// Past this much unwritten output, producers wait.
 const HIGH_WATER_BYTES: usize = 256 << 10;
 
+/// Where a writer's bytes go. Its `Write` may block, and keeps no buffer.
+pub trait Destination: Write + Send + 'static {
+    /// Writes what can be written without any wait, and returns how many bytes that was.
+    fn write_at_once(&mut self, _bytes: &[u8]) -> usize {
+        0
+    }
+}
+
+impl Destination for io::Sink {}
+
 /// Which events go out. Responses always do, and so do requests that need an answer.
 #[derive(Default)]
 pub struct EventFilter {
@@ -36,7 +46,7 @@ pub struct Writer {
 
 impl Writer {
     /// Writes to `out` from a task of its own. If that fails, `on_close` is cancelled and records are dropped.
-    pub fn spawn(out: impl Write + Send + 'static, filter: EventFilter, on_close: CancellationToken) -> Rc<Self> {
+    pub fn spawn(out: impl Destination, filter: EventFilter, on_close: CancellationToken) -> Rc<Self> {
         let writer = Rc::new(Self {
             filter,
             waiting: RefCell::default(),
@@ -63,38 +73,39 @@ impl Writer {
         self.taken.update(|taken| taken + 1);
     }
 
-    async fn pump(self: Rc<Self>, mut out: impl Write + Send + 'static, on_close: CancellationToken) {
+    async fn pump(self: Rc<Self>, mut out: impl Destination, on_close: CancellationToken) {
         // Two buffers take turns: one is written while the other fills.
         let mut spare = Vec::new();
         loop {
             self.has_news.notified().await;
-            let batch = self.waiting.replace(spare);
+            let mut batch = self.waiting.replace(spare);
             let taken = self.taken.get();
-            let is_open = !self.has_failed();
-            let write = move || {
-                let result = if is_open { write_batch(&mut out, &batch) } else { Ok(()) };
-                (result, out, batch)
+            let done = if self.has_failed() {
+                batch.len()
+            } else {
+                out.write_at_once(&batch)
             };
-            let (result, returned_out, returned_batch) = off_thread(write).await;
-            out = returned_out;
-            spare = returned_batch;
-            if let Err(error) = result {
-                if error.kind() != io::ErrorKind::BrokenPipe {
-                    tracing::error!("stdout: {error}");
+            if done < batch.len() {
+                let result;
+                (result, out, batch) = off_thread(move || (out.write_all(&batch[done..]), out, batch)).await;
+                if let Err(error) = result {
+                    self.fail(&error, &on_close);
                 }
-                self.has_failed.set(true);
-                on_close.cancel();
             }
+            spare = batch;
             spare.clear();
             spare.shrink_to(2 * HIGH_WATER_BYTES);
             self.written.send_replace(taken);
         }
     }
-}
 
-fn write_batch(out: &mut impl Write, batch: &[u8]) -> io::Result<()> {
-    out.write_all(batch)?;
-    out.flush()
+    fn fail(&self, error: &io::Error, on_close: &CancellationToken) {
+        if error.kind() != io::ErrorKind::BrokenPipe {
+            tracing::error!("stdout: {error}");
+        }
+        self.has_failed.set(true);
+        on_close.cancel();
+    }
 }
 
 impl EventFilter {
