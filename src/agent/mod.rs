@@ -44,7 +44,7 @@ use crate::config::switches::Switches;
 use crate::hooks::Hooks;
 use crate::host::{Emitter, Host};
 use crate::os::process::{Owner, SPILL_PREFIX, Shell};
-use crate::permissions::Monitor;
+use crate::permissions::CommandSlot;
 use crate::project::{ProjectConfig, Selection, Selector, ShellVariables};
 use crate::protocol::{Failure, Model};
 use crate::providers::ModelClient;
@@ -189,9 +189,9 @@ impl Agent {
         shell
     }
 
-    pub fn confined_shell(&self, monitor: Arc<Monitor>) -> io::Result<Shell> {
+    pub fn confined_shell(&self, slot: &CommandSlot) -> io::Result<Shell> {
         self.project()
-            .confined_shell(&self.shell_variables(), &self.owner, monitor)
+            .confined_shell(&self.shell_variables(), &self.owner, slot)
     }
 
     fn shell_variables(&self) -> ShellVariables {

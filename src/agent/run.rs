@@ -14,6 +14,7 @@ use super::{Agent, Answer, Backoff};
 use crate::changes::LiveReport;
 use crate::config::Profile;
 use crate::hooks::Blocked;
+use crate::permissions::CommandSlot;
 use crate::protocol::command::Queue;
 use crate::protocol::{AssistantMessage, Block, Event, Message, Outcome, Retry, StopReason, Usage};
 use crate::providers::{Fault, ProviderError, Request, pending_reply};
@@ -108,6 +109,8 @@ pub struct Run<'a> {
     pub report: LiveReport,
     phase: &'a Cell<Phase>,
     pub(super) has_reminded: Cell<bool>,
+    /// What the last command has left ready for the next.
+    pub(super) prepared_slot: Cell<Option<CommandSlot>>,
 }
 
 /// What outlasts a failed request.
@@ -140,6 +143,7 @@ impl<'a> Run<'a> {
             report: agent.changes.start_report(),
             phase,
             has_reminded: Cell::new(false),
+            prepared_slot: Cell::default(),
         }
     }
 

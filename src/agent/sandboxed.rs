@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Run;
 use crate::os::process::{Pause, Shell};
-use crate::permissions::{Call, Monitor};
+use crate::permissions::{Call, CommandSlot};
 use crate::protocol::{ToolCall, ToolOutput};
 use crate::tools::add_refusals;
 
@@ -17,11 +17,13 @@ impl Run<'_> {
         work: impl AsyncFnOnce(&dyn Fn() -> io::Result<Shell>) -> ToolOutput,
     ) -> ToolOutput {
         let agent = self.agent;
-        let (monitor, mut questions) = Monitor::with_questions();
+        let slot = self.take_slot();
+        let monitor = &slot.monitor;
+        let mut questions = monitor.begin_command();
         let pause = Rc::new(Pause::default());
         let ended = self.cancel.child_token();
         let shell = || {
-            let mut shell = agent.confined_shell(monitor.clone())?;
+            let mut shell = agent.confined_shell(&slot)?;
             shell.pause = pause.clone();
             Ok(shell)
         };
@@ -48,6 +50,16 @@ impl Run<'_> {
         if let Some(report) = monitor.report(output.is_error) {
             add_refusals(&mut output, report);
         }
+        if slot.prepare_next() {
+            self.prepared_slot.set(Some(slot));
+        }
         output
+    }
+
+    fn take_slot(&self) -> CommandSlot {
+        let prepared = self.prepared_slot.take();
+        // A sandbox cannot signal a process that a job has started just after the sandbox was set up.
+        let has_jobs = !self.agent.owner.jobs().is_empty();
+        prepared.filter(|_| !has_jobs).unwrap_or_default()
     }
 }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use tokio::io::AsyncWriteExt;
-use tokio::process::ChildStdin;
+use tokio::net::unix::pipe::Sender;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
@@ -37,7 +37,7 @@ impl Pipe {
     }
 
     /// What was sent before `stop` still goes out, and then the extension's input ends.
-    pub async fn write_to(&self, mut stdin: ChildStdin, mut lines: Lines, stop: &CancellationToken) {
+    pub async fn write_to(&self, mut stdin: Sender, mut lines: Lines, stop: &CancellationToken) {
         loop {
             let line = tokio::select! {
                 biased;

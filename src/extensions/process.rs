@@ -1,13 +1,15 @@
 //! One running extension, from its start to its end. Nothing that it does can block or end the server.
 
 use std::cell::RefCell;
-use std::process::{ExitStatus, Stdio};
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdout};
+use tokio::net::unix::pipe::Receiver;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
@@ -15,7 +17,8 @@ use super::pipe::{Lines, Pipe};
 use crate::agent::Agent;
 use crate::host::{Emitter, Peer, PeerKind};
 use crate::os::off_thread_if_large;
-use crate::os::process::{Censor, ProcessTree, Shell};
+use crate::os::process::{Censor, Pipes, ProcessTree, Shell};
+use crate::permissions::CommandSlot;
 use crate::protocol::{ErrorCode, MAX_LINE_BYTES, Request, SandboxState};
 use crate::resources::Extension;
 
@@ -34,6 +37,7 @@ pub(super) struct Process {
 
 /// Serves the process's three pipes, and reports its end.
 struct Supervisor {
+    program: PathBuf,
     events: Rc<Emitter>,
     peer: Rc<Peer>,
     pipe: Rc<Pipe>,
@@ -48,29 +52,26 @@ struct Supervisor {
 struct End {
     /// `None` if rang stopped it.
     fault: Option<String>,
-    /// `None` if it had to be killed.
+    /// `None` if it had to be killed, or has never started.
     status: Option<ExitStatus>,
 }
 
 impl Process {
     pub fn start(agent: &Agent, extension: &Extension, kind: PeerKind) -> Result<Self, String> {
-        let shell = shell_for(agent, kind)?;
-        let program = &extension.command[0];
-        let spawned = shell.spawn(program, |command| {
-            command
-                .args(&extension.command[1..])
-                .env("RANG_EXTENSION", &extension.path)
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .stderr(Stdio::piped());
-        });
-        let child = spawned.map_err(|error| format!("{} could not be started: {error}", program.display()))?;
+        let mut shell = shell_for(agent, kind)?;
+        shell
+            .vars
+            .insert("RANG_EXTENSION".into(), extension.path.clone().into());
+        let arguments: Vec<_> = extension.command.iter().map(OsString::from).collect();
+        let program = PathBuf::from(&extension.command[0]);
+        let (child, pipes) = shell.spawn(&arguments).map_err(|error| start_fault(&program, &error))?;
 
         let (pipe, lines) = Pipe::new();
         let pipe = Rc::new(pipe);
         let name = extension.path.to_string_lossy().into();
         let peer = Rc::new(Peer::new(name, kind, agent.events.handle.clone(), pipe.clone()));
         let supervisor = Rc::new(Supervisor {
+            program,
             events: agent.events.clone(),
             peer: peer.clone(),
             pipe,
@@ -79,7 +80,7 @@ impl Process {
             early_fault: RefCell::default(),
             stop: CancellationToken::new(),
         });
-        let task = tokio::task::spawn_local(supervisor.clone().supervise(child, lines));
+        let task = tokio::task::spawn_local(supervisor.clone().supervise(child, pipes, lines));
         Ok(Self { peer, supervisor, task })
     }
 
@@ -106,6 +107,10 @@ impl Process {
     }
 }
 
+fn start_fault(program: &Path, error: &io::Error) -> String {
+    format!("{} could not be started: {error}", program.display())
+}
+
 fn shell_for(agent: &Agent, kind: PeerKind) -> Result<Shell, String> {
     if kind != PeerKind::ProjectExtension {
         return Ok(agent.shell());
@@ -113,14 +118,14 @@ fn shell_for(agent: &Agent, kind: PeerKind) -> Result<Shell, String> {
     if agent.project().policy.state().sandbox == SandboxState::Unavailable {
         return Err(NO_SANDBOX.into());
     }
-    agent.confined_shell(Arc::default()).map_err(|error| error.to_string())
+    agent
+        .confined_shell(&CommandSlot::default())
+        .map_err(|error| error.to_string())
 }
 
 impl Supervisor {
-    async fn supervise(self: Rc<Self>, mut child: ProcessTree, lines: Lines) {
-        let stdin = child.stdin.take().expect("stdin is piped");
-        let stdout = child.stdout.take().expect("stdout is piped");
-        let stderr = child.stderr.take().expect("stderr is piped");
+    async fn supervise(self: Rc<Self>, child: ProcessTree, pipes: Pipes, lines: Lines) {
+        let Pipes { stdin, stdout, stderr } = pipes;
         // Nothing waits for these two, since a child of the extension could hold them open for ever.
         let serve_other_pipes = async {
             tokio::join!(self.pipe.write_to(stdin, lines, &self.stop), self.keep_end_of(stderr));
@@ -137,10 +142,10 @@ impl Supervisor {
         self.peer.gone.cancel();
     }
 
-    async fn serve_until_end(&self, mut child: ProcessTree, stdout: ChildStdout) -> End {
+    async fn serve_until_end(&self, mut child: ProcessTree, stdout: Receiver) -> End {
         // A child of its own may hold its output open after it has exited.
         let exited = async {
-            child.wait().await;
+            let _ = child.wait().await;
             tokio::time::sleep(EXIT_GRACE).await;
         };
         let fault = tokio::select! {
@@ -153,7 +158,13 @@ impl Supervisor {
         self.stop.cancel();
         let status = tokio::time::timeout(EXIT_GRACE, child.wait()).await.ok();
         child.end().await;
-        End { fault, status }
+        match status.transpose() {
+            Ok(status) => End { fault, status },
+            Err(error) => End {
+                fault: Some(start_fault(&self.program, &error)),
+                status: None,
+            },
+        }
     }
 
     fn report_end(&self, mut fault: String, status: Option<ExitStatus>) {
@@ -172,7 +183,7 @@ impl Supervisor {
     }
 
     /// Returns what went wrong. An extension's output has no good end.
-    async fn read_commands(&self, stdout: ChildStdout) -> String {
+    async fn read_commands(&self, stdout: Receiver) -> String {
         let mut stdout = BufReader::new(stdout);
         let mut has_reported_noise = false;
         loop {
@@ -196,7 +207,7 @@ impl Supervisor {
         }
     }
 
-    async fn keep_end_of(&self, mut stderr: ChildStderr) {
+    async fn keep_end_of(&self, mut stderr: Receiver) {
         let mut chunk = Vec::with_capacity(4096);
         while let Ok(1..) = stderr.read_buf(&mut chunk).await {
             let mut kept = self.end_of_stderr.borrow_mut();

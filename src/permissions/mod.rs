@@ -25,5 +25,5 @@ mod zones;
 pub use control_files::{ControlFiles, Review};
 pub use git::Repository;
 pub use judge::{Call, Target, Verdict};
-pub use monitor::Monitor;
 pub use policy::Policy;
+pub use sandbox::CommandSlot;

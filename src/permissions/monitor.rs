@@ -1,7 +1,7 @@
 //! What passes between the sandbox of one running command and the code that started it: questions and denials.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::{mpsc, oneshot};
 
@@ -19,13 +19,21 @@ pub struct HostQuestion {
     pub answer: oneshot::Sender<Result<(), String>>,
 }
 
+/// By host.
+type Answers = HashMap<String, Result<(), String>>;
+
 /// The default has nobody to ask.
 #[derive(Default)]
 pub struct Monitor {
+    command: Mutex<CommandState>,
+}
+
+#[derive(Default)]
+struct CommandState {
     questions: Option<mpsc::UnboundedSender<HostQuestion>>,
     /// Locked while a question is open, so that many connections to one host make one question.
-    answers: tokio::sync::Mutex<HashMap<String, Result<(), String>>>,
-    denials: Mutex<Vec<Denial>>,
+    answers: Arc<tokio::sync::Mutex<Answers>>,
+    denials: Vec<Denial>,
 }
 
 /// Each text is a sentence that says what the sandbox refused, and the way on.
@@ -38,18 +46,27 @@ pub(super) enum Denial {
 }
 
 impl Monitor {
-    pub fn with_questions() -> (Arc<Self>, mpsc::UnboundedReceiver<HostQuestion>) {
+    /// Forgets the answers and denials of the command before, and returns the questions of the next one.
+    pub fn begin_command(&self) -> mpsc::UnboundedReceiver<HostQuestion> {
         let (sender, receiver) = mpsc::unbounded_channel();
-        let monitor = Self {
+        *self.command() = CommandState {
             questions: Some(sender),
-            ..Self::default()
+            ..CommandState::default()
         };
-        (Arc::new(monitor), receiver)
+        receiver
+    }
+
+    fn command(&self) -> MutexGuard<'_, CommandState> {
+        self.command.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// An answer holds for as long as the command and whatever it has started run.
     pub(super) async fn ask(&self, host: &str) -> Result<(), String> {
-        let mut answers = self.answers.lock().await;
+        let (questions, answers) = {
+            let command = self.command();
+            (command.questions.clone(), command.answers.clone())
+        };
+        let mut answers = answers.lock().await;
         if let Some(answer) = answers.get(host) {
             return answer.clone();
         }
@@ -58,10 +75,7 @@ impl Monitor {
             host: host.into(),
             answer: sender,
         };
-        let was_sent = self
-            .questions
-            .as_ref()
-            .is_some_and(|asker| asker.send(question).is_ok());
+        let was_sent = questions.is_some_and(|asker| asker.send(question).is_ok());
         if was_sent && let Ok(answer) = receiver.await {
             answers.insert(host.into(), answer.clone());
             return answer;
@@ -75,7 +89,7 @@ impl Monitor {
     }
 
     pub(super) fn record(&self, denial: Denial) {
-        let mut denials = self.denials.lock().unwrap_or_else(PoisonError::into_inner);
+        let denials = &mut self.command().denials;
         if denials.len() < MAX_DENIALS && !denials.contains(&denial) {
             denials.push(denial);
         }
@@ -84,7 +98,7 @@ impl Monitor {
     /// A line in brackets for each denial that is worth telling. `None` if there is none.
     pub fn report(&self, command_failed: bool) -> Option<String> {
         let mut lines = Vec::new();
-        for denial in self.denials.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+        for denial in &self.command().denials {
             match denial {
                 Denial::Deliberate(text) => lines.push(format!("[{text}]")),
                 Denial::Incidental(text) if command_failed => lines.push(format!("[{text}]")),

@@ -5,19 +5,20 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::approvals::Approvals;
 use super::control_files::ControlFiles;
 use super::judge::Target;
-use super::monitor::Monitor;
 use super::network::Network;
 use super::rules::{self, Action, NETWORK, Rules};
-use super::sandbox::{self, Enter, Sandbox};
+use super::sandbox::{self, CommandSlot, Sandbox};
 use super::signing::Signing;
 use super::zones::{ZoneSettings, Zones};
 use crate::config::{Config, Environment, Options, files};
 use crate::os::off_thread;
+use crate::os::process::Launcher;
 use crate::protocol::{Enforcement, Failure, PermissionState, Preset, SandboxState};
 
 pub struct Policy {
@@ -200,14 +201,14 @@ impl Policy {
         Some(ControlFiles::new(self.zones().clone(), self.env.clone()))
     }
 
-    /// Prepares the sandbox for one command, whose variables it changes. `None` where there is no sandbox.
-    pub fn confine(&self, vars: &mut BTreeMap<OsString, OsString>, monitor: Arc<Monitor>) -> io::Result<Option<Enter>> {
+    /// Prepares the sandbox for one command, whose variables it changes. Returns what starts the command in it.
+    pub fn confine(&self, vars: &mut BTreeMap<OsString, OsString>, slot: &CommandSlot) -> io::Result<Rc<Launcher>> {
         if !self.is_confined() {
-            return Ok(None);
+            return Ok(slot.unconfined_launcher());
         }
         let sandbox = self.sandbox.get_or_init(|| self.new_sandbox());
         let signing_socket = self.signing.get().and_then(Signing::socket);
-        Ok(Some(sandbox.wrap(vars, signing_socket, monitor)?))
+        sandbox.wrap(vars, signing_socket, slot)
     }
 
     fn new_sandbox(&self) -> Sandbox {

@@ -5,12 +5,11 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::{ProjectConfig, Selection};
 use crate::models::is_account_token;
 use crate::os::process::{Censor, Owner, Shell};
-use crate::permissions::Monitor;
+use crate::permissions::CommandSlot;
 use crate::session::Session;
 
 /// The variables that tell a command which session runs it. The default is for a command outside any session.
@@ -57,7 +56,7 @@ impl ProjectConfig {
             vars: self.environment_with(variables),
             censor,
             owner: owner.clone(),
-            before_exec: None,
+            launcher: Rc::default(),
             pause: Rc::default(),
         }
     }
@@ -67,12 +66,12 @@ impl ProjectConfig {
         &self,
         variables: &ShellVariables,
         owner: &Rc<Owner>,
-        monitor: Arc<Monitor>,
+        slot: &CommandSlot,
     ) -> io::Result<Shell> {
         let mut shell = self.shell(variables, owner);
         self.withhold_tokens(&mut shell);
         self.policy.set_tool_variables(&mut shell.vars);
-        shell.before_exec = self.policy.confine(&mut shell.vars, monitor)?;
+        shell.launcher = self.policy.confine(&mut shell.vars, slot)?;
         Ok(shell)
     }
 

@@ -4,7 +4,6 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::active::ActiveTicket;
@@ -15,7 +14,7 @@ use crate::config::files;
 use crate::os::off_thread;
 use crate::os::process::{Exit, Owner, Shell, Tail};
 use crate::permissions::bash_syntax::Script;
-use crate::permissions::{Call, Monitor, Verdict};
+use crate::permissions::{Call, CommandSlot, Verdict};
 use crate::project::{ProjectConfig, ShellVariables};
 use crate::protocol::ticket::Check;
 use crate::protocol::{ErrorCode, Failure, text};
@@ -86,8 +85,8 @@ impl<'a> CommandRunner<'a> {
     pub async fn run(&self, command: &str, kind: CommandKind) -> Result<CommandResult, Failure> {
         self.check_not_denied(command).await?;
         let cannot_run = |error: io::Error| ErrorCode::IoError.because(format!("`{command}`: {error}"));
-        let monitor = Arc::new(Monitor::default());
-        let shell = self.shell(kind, monitor.clone()).map_err(cannot_run)?;
+        let slot = CommandSlot::default();
+        let shell = self.shell(kind, &slot).map_err(cannot_run)?;
         let timeout = Duration::from_secs(match kind {
             CommandKind::Setup => self.ticket.config.attempt_seconds,
             CommandKind::Check => self.ticket.config.check_seconds,
@@ -100,7 +99,7 @@ impl<'a> CommandRunner<'a> {
         self.ticket.check_not_interrupted()?;
 
         let mut output = text::last_bytes(&tail.text, QUOTED_OUTPUT_BYTES).to_owned();
-        if let Some(denials) = monitor.report(exit != Exit::Code(0)) {
+        if let Some(denials) = slot.monitor.report(exit != Exit::Code(0)) {
             self.ticket.log(denials.clone());
             output += &format!("\n{denials}");
         }
@@ -137,11 +136,11 @@ impl<'a> CommandRunner<'a> {
         Ok(())
     }
 
-    fn shell(&self, kind: CommandKind, monitor: Arc<Monitor>) -> io::Result<Shell> {
+    fn shell(&self, kind: CommandKind, slot: &CommandSlot) -> io::Result<Shell> {
         files::create_private_dir(&self.logs_dir)?;
         let mut shell = self
             .project
-            .confined_shell(&ShellVariables::default(), &self.owner, monitor)?;
+            .confined_shell(&ShellVariables::default(), &self.owner, slot)?;
         if kind == CommandKind::Setup {
             let marker = processes::setup_marker(&self.ticket.config.id);
             shell.vars.insert(MARKER_VARIABLE.into(), marker.into());

@@ -56,7 +56,7 @@ pub(super) fn hints(workspace: &Workspace, shell: &Shell, line: &str, output: &s
         String::new()
     };
     let shows = |signs: &[&str]| signs.iter().any(|sign| failure.contains(sign));
-    if shell.before_exec.is_some() {
+    if shell.launcher.is_confined() {
         let is_system_error = |line: &str| SYSTEM_ERRORS.iter().any(|error| line.ends_with(error));
         if shows(SIGNS_OF_CLOSED_KEY) {
             hints.push(SIGNING_HINT.to_owned());

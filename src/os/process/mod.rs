@@ -9,6 +9,7 @@ mod job;
 mod job_log;
 mod keeper;
 mod kill;
+mod launcher;
 mod output_files;
 mod owner;
 mod pause;
@@ -20,30 +21,37 @@ mod tree;
 mod unattended;
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
-use std::process::Stdio;
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
 pub use capture::{Capture, MAX_BYTES, MAX_LINES, Tail};
 pub use job::Job;
+use keeper::Program;
 pub use kill::kill_marked;
+pub use launcher::{Confinement, Launcher};
 pub use output_files::SPILL_PREFIX;
 pub use owner::Owner;
 pub use pause::Pause;
 pub use plain_text::PlainText;
 pub use running::{Exit, Progress, Running};
-use tokio::process::Command;
+use tokio::net::unix::pipe;
 use tokio_util::sync::CancellationToken;
 pub use tree::ProcessTree;
 
 /// Rewrites output before anything else sees it, and says how many bytes may pass. The rest is shown to it again.
 pub type Censor = Rc<dyn Fn(&mut Vec<u8>) -> usize>;
 
-type BeforeExec = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
+/// Rang's ends of a program's streams.
+pub struct Pipes {
+    pub stdin: pipe::Sender,
+    pub stdout: pipe::Receiver,
+    pub stderr: pipe::Receiver,
+}
 
 /// How and where commands run.
 #[derive(Clone)]
@@ -56,8 +64,7 @@ pub struct Shell {
     pub censor: Censor,
     /// Takes over the processes and the files of output that commands leave.
     pub owner: Rc<Owner>,
-    /// Runs in the child between fork and exec, so it may make system calls and nothing else.
-    pub before_exec: Option<BeforeExec>,
+    pub launcher: Rc<Launcher>,
     /// Stops the timeouts of its commands.
     pub pause: Rc<Pause>,
 }
@@ -76,16 +83,23 @@ impl Shell {
         "/bin/sh".into()
     }
 
-    /// Starts `program` with this shell's folder, variables and confinement, and whatever `configure` adds.
-    pub fn spawn(&self, program: impl AsRef<OsStr>, configure: impl FnOnce(&mut Command)) -> io::Result<ProcessTree> {
-        let mut command = Command::new(program);
-        command
-            .current_dir(&self.cwd)
-            .env_clear()
-            .envs(&self.vars)
-            .stdin(Stdio::null());
-        configure(&mut command);
-        ProcessTree::spawn(command, self.before_exec.clone())
+    /// Starts a program with this shell's folder, variables and confinement. The first argument names it.
+    pub fn spawn(&self, arguments: &[OsString]) -> io::Result<(ProcessTree, Pipes)> {
+        let (stdin, to_stdin) = io::pipe()?;
+        let (from_stdout, stdout) = io::pipe()?;
+        let (from_stderr, stderr) = io::pipe()?;
+        let pipes = Pipes {
+            stdin: pipe::Sender::from_owned_fd(to_stdin.into())?,
+            stdout: pipe::Receiver::from_owned_fd(from_stdout.into())?,
+            stderr: pipe::Receiver::from_owned_fd(from_stderr.into())?,
+        };
+        let processes = self.launcher.spawn(&Program {
+            arguments,
+            variables: &self.vars,
+            cwd: &self.cwd,
+            streams: [stdin.as_fd(), stdout.as_fd(), stderr.as_fd()],
+        })?;
+        Ok((processes, pipes))
     }
 
     pub fn start(&self, line: &str, timeout: Option<Duration>, cancel: &CancellationToken) -> io::Result<Running> {
@@ -97,16 +111,17 @@ impl Shell {
             Some(prefix) => format!("{prefix}\n{line}"),
             None => line.to_owned(),
         };
+        let mut variables = self.vars.clone();
+        unattended::disable_prompts(&mut variables);
+        let no_input = File::open("/dev/null")?;
         let (reader, writer) = io::pipe()?;
-        let second_writer = writer.try_clone()?;
-        let spawned = self.spawn(&self.program, |command| {
-            command.arg("-c").arg(script).stdout(writer).stderr(second_writer);
-            unattended::disable_prompts(command, &self.vars);
+        let spawned = self.launcher.spawn(&Program {
+            arguments: &[self.program.clone().into(), "-c".into(), script.into()],
+            variables: &variables,
+            cwd: &self.cwd,
+            streams: [no_input.as_fd(), writer.as_fd(), writer.as_fd()],
         });
-        let processes = spawned.map_err(|error| match error.kind() {
-            ErrorKind::ArgumentListTooLong => io::Error::other("The command is too long to start; put it in a file"),
-            kind => io::Error::new(kind, format!("Could not start {}: {error}", self.program.display())),
-        })?;
+        let processes = spawned.map_err(|error| explain_start_error(&self.program, error))?;
         Running::new(self, line, processes, reader, timeout, cancel)
     }
 
@@ -125,5 +140,12 @@ impl Shell {
                 Progress::Ended(exit) => return Ok((exit, running.finish(capture).await)),
             }
         }
+    }
+}
+
+fn explain_start_error(shell: &Path, error: io::Error) -> io::Error {
+    match error.kind() {
+        ErrorKind::ArgumentListTooLong => io::Error::other("The command is too long to start; put it in a file"),
+        kind => io::Error::new(kind, format!("Could not start {}: {error}", shell.display())),
     }
 }

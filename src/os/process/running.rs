@@ -2,6 +2,7 @@
 
 use std::io::{self, PipeReader};
 use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::rc::Rc;
 use std::time::Duration;
@@ -12,7 +13,7 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::job::Background;
-use super::{Capture, Censor, Owner, Pause, PlainText, ProcessTree, Shell, Tail};
+use super::{Capture, Censor, Launcher, Owner, Pause, PlainText, ProcessTree, Shell, Tail, explain_start_error};
 use crate::os::off_thread;
 
 /// When the shell has gone but something that it started holds the pipe, output is taken until it pauses this long.
@@ -62,7 +63,9 @@ pub enum Progress<'a> {
 /// Dropping it kills the command.
 pub struct Running {
     command: String,
+    shell_program: PathBuf,
     processes: ProcessTree,
+    launcher: Rc<Launcher>,
     owner: Rc<Owner>,
     /// `None` once every process has closed it.
     output: Option<pipe::Receiver>,
@@ -102,7 +105,9 @@ impl Running {
     ) -> io::Result<Self> {
         Ok(Self {
             command: command.to_owned(),
+            shell_program: shell.program.clone(),
             processes,
+            launcher: shell.launcher.clone(),
             owner: shell.owner.clone(),
             output: Some(pipe::Receiver::from_owned_fd(output.into())?),
             chunk: Vec::with_capacity(CHUNK_BYTES),
@@ -154,7 +159,10 @@ impl Running {
                     None if self.timeout_at.is_some_and(|at| self.pause.postpone(at) > Instant::now()) => {}
                     None => self.kill(Exit::TimedOut),
                 },
-                status = self.processes.wait(), if is_running => self.end(Exit::of(status)),
+                status = self.processes.wait(), if is_running => match status {
+                    Ok(status) => self.end(Exit::of(status)),
+                    Err(error) => return Err(explain_start_error(&self.shell_program, error)),
+                },
                 count = read_more(self.output.as_mut(), &mut self.chunk) => match count? {
                     0 => self.output = None,
                     count => return Ok(self.pass_on(count)),
@@ -171,6 +179,7 @@ impl Running {
         }
         if !self.leaves_job() {
             self.processes.end().await;
+            self.launcher.take_back(self.processes);
             return tail;
         }
         let output_so_far = tail.text.clone() + &self.plain_text.push(&self.chunk);

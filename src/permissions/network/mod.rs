@@ -15,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 use destination::Destination;
 pub(super) use proxy::Proxy;
 use route::Upstream;
+pub(super) use variables::point_at_proxy;
 
 use super::approvals::Approvals;
 use super::rules::{Action, NETWORK, Rules};

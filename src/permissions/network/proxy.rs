@@ -1,9 +1,8 @@
-//! The HTTP proxy of one command. A port of its own tells whose rules apply, and whom to ask.
+//! The HTTP proxy of one command at a time. A port of its own tells whose rules apply, and whom to ask.
 //!
 //! All proxies share one thread, which starts with the first. No traffic passes the thread of the sessions.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
+use std::collections::BTreeSet;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -16,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::request::{Request, copy_response_head};
 use super::route::{self, Connection};
-use super::{Network, refusal_of_host, variables};
+use super::{Network, refusal_of_host};
 use crate::permissions::monitor::{Denial, Monitor};
 use crate::permissions::rules::Action;
 
@@ -63,10 +62,6 @@ impl Proxy {
         };
         runtime.spawn(stop.clone().run_until_cancelled_owned(service.accept(listener)));
         Ok(Self { address, network, stop })
-    }
-
-    pub fn set_variables(&self, vars: &mut BTreeMap<OsString, OsString>) {
-        variables::point_at(self.address, vars);
     }
 }
 

@@ -23,7 +23,7 @@ const EXCEPTION_VARIABLES: [&str; 3] = ["no_proxy", "NO_PROXY", "npm_config_nopr
 /// Java reads no proxy variable. `JAVA_TOOL_OPTIONS` would reach every program, but makes each print a line.
 const JAVA_OPTION_VARIABLES: [&str; 3] = ["MAVEN_OPTS", "GRADLE_OPTS", "SBT_OPTS"];
 
-pub(super) fn point_at(proxy: SocketAddr, vars: &mut BTreeMap<OsString, OsString>) {
+pub fn point_at_proxy(proxy: SocketAddr, vars: &mut BTreeMap<OsString, OsString>) {
     for name in PROXY_VARIABLES {
         vars.insert(name.into(), format!("http://{proxy}").into());
     }

@@ -1,12 +1,14 @@
 //! Landlock, by which a process gives up its own access to files and, on newer kernels, to sockets and processes.
 
+use std::fmt::Display;
 use std::io;
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use landlock::{
     ABI, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, PathBeneath, RulesetAttr, RulesetCreated,
-    RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
+    RulesetCreatedAttr, RulesetError, Scope,
 };
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
 use rustix::thread::{CapabilitySet, CapabilitySets};
@@ -68,31 +70,50 @@ pub fn is_supported() -> bool {
 
 /// Grants that the kernel has taken, ready for any number of processes to enter.
 pub(super) struct Ruleset {
-    rules: RulesetCreated,
+    pub descriptor: Arc<OwnedFd>,
     /// The capabilities that a confined process keeps. `None` if rang has no dangerous one to drop.
+    reduced_capabilities: Option<CapabilitySets>,
+}
+
+/// All that a process needs to enter a ruleset whose descriptor is open.
+#[derive(Clone, Copy)]
+pub(super) struct Entrance {
+    descriptor: RawFd,
     reduced_capabilities: Option<CapabilitySets>,
 }
 
 impl Ruleset {
     pub fn new(grants: &Grants, restrictions: &Restrictions) -> io::Result<Self> {
-        let rules = create_rules(grants, restrictions)
-            .map_err(|error| io::Error::other(format!("The sandbox could not be set up: {error}")))?;
+        let failed = |why: &dyn Display| io::Error::other(format!("The sandbox could not be set up: {why}"));
+        let rules = create_rules(grants, restrictions).map_err(|error| failed(&error))?;
+        let descriptor = Option::<OwnedFd>::from(rules).ok_or_else(|| failed(&"Landlock is off"))?;
         Ok(Self {
-            rules,
+            descriptor: Arc::new(descriptor),
             reduced_capabilities: reduced_capabilities(restrictions)?,
         })
     }
 
+    pub fn entrance(&self) -> Entrance {
+        Entrance {
+            descriptor: self.descriptor.as_raw_fd(),
+            reduced_capabilities: self.reduced_capabilities,
+        }
+    }
+}
+
+impl Entrance {
     /// Confines the calling process. It runs between fork and exec, so it must not allocate or take a lock.
-    pub fn enter(&self) -> io::Result<()> {
-        // Entering Landlock sets no_new_privs, so exec does not give the capabilities back.
+    pub fn enter(self) -> io::Result<()> {
         if let Some(capabilities) = self.reduced_capabilities {
             rustix::thread::set_capabilities(None, capabilities)?;
         }
-        match self.rules.try_clone()?.restrict_self() {
-            Ok(status) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
-            _ => Err(io::ErrorKind::PermissionDenied.into()),
+        // Landlock requires this, and it keeps exec from giving the capabilities back.
+        rustix::thread::set_no_new_privs(true)?;
+        // SAFETY: the call takes no pointer.
+        if unsafe { libc::syscall(libc::SYS_landlock_restrict_self, self.descriptor, 0) } < 0 {
+            return Err(io::Error::last_os_error());
         }
+        Ok(())
     }
 }
 

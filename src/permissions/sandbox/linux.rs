@@ -3,17 +3,18 @@
 //! Neither needs privileges or namespaces. Loopback therefore stays the machine's own.
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::AsRawFd;
 use std::sync::{Arc, LazyLock};
 
 use rustix::process::{PidfdFlags, PidfdGetfdFlags};
 use rustix::thread::{CapabilitySet, SecureComputingMode};
 
+use super::Surroundings;
 use super::grants::Grants;
 use super::landlock::{self, Restrictions, Ruleset};
 use super::seccomp::{Coverage, Filter};
 use super::supervisor::{Mark, Supervisor};
-use super::{Enter, Surroundings};
+use crate::os::process::Confinement;
 use crate::protocol::Enforcement;
 
 static FEATURES: LazyLock<Features> = LazyLock::new(Features::probe);
@@ -70,7 +71,7 @@ fn can_borrow_descriptors() -> bool {
     let Ok(own) = rustix::process::pidfd_open(rustix::process::getpid(), PidfdFlags::empty()) else {
         return false;
     };
-    rustix::process::pidfd_getfd(&own, std::os::fd::AsRawFd::as_raw_fd(&own), PidfdGetfdFlags::empty()).is_ok()
+    rustix::process::pidfd_getfd(&own, own.as_raw_fd(), PidfdGetfdFlags::empty()).is_ok()
 }
 
 pub fn is_supported() -> bool {
@@ -114,11 +115,13 @@ impl Backend {
         })
     }
 
-    /// Starts what one command needs outside the sandbox, and returns its way in.
-    pub fn wrap(self: Arc<Self>, surroundings: Surroundings) -> io::Result<Enter> {
-        if self.filter.is_none() {
-            return Ok(Arc::new(move || self.ruleset.enter()));
-        }
+    /// Starts what a slot's commands need outside the sandbox, and returns their way in.
+    pub fn wrap(&self, surroundings: Surroundings) -> io::Result<Confinement> {
+        let entrance = self.ruleset.entrance();
+        let rules = self.ruleset.descriptor.clone();
+        let Some(filter) = self.filter else {
+            return Ok(Confinement::new(move || entrance.enter(), vec![rules]));
+        };
         let mark = Mark::of_workspace(&surroundings.zones.workspace);
         let supervisor = Supervisor {
             zones: surroundings.zones,
@@ -129,13 +132,12 @@ impl Backend {
             features: *FEATURES,
         };
         let channel = supervisor.start()?;
-        Ok(Arc::new(move || {
+        let raw_channel = channel.as_raw_fd();
+        let enter = move || {
             mark.apply()?;
-            self.ruleset.enter()?;
-            if let Some(filter) = &self.filter {
-                filter.hand_over(&filter.install()?, channel.as_fd())?;
-            }
-            Ok(())
-        }))
+            entrance.enter()?;
+            filter.hand_over(&filter.install()?, raw_channel)
+        };
+        Ok(Confinement::new(enter, vec![rules, Arc::new(channel)]))
     }
 }

@@ -11,6 +11,7 @@ mod linux;
 mod open_sockets;
 #[cfg(target_os = "linux")]
 mod seccomp;
+mod slot;
 #[cfg(target_os = "linux")]
 mod supervisor;
 #[cfg(not(target_os = "linux"))]
@@ -21,12 +22,15 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use backend::Backend;
 pub(super) use backend::{enforcement, is_supported};
 use grants::Grants;
 use open_sockets::OpenSockets;
+pub use slot::CommandSlot;
+use slot::Setup;
 
 #[cfg(target_os = "linux")]
 use self::linux as backend;
@@ -34,14 +38,12 @@ use self::linux as backend;
 use self::unsupported as backend;
 use super::caches;
 use super::monitor::Monitor;
-use super::network::{Network, Proxy};
+use super::network::{Network, Proxy, point_at_proxy};
 use super::zones::Zones;
 use crate::config::{Environment, files};
+use crate::os::process::Launcher;
 
-/// Confines the calling process. It makes only system calls, so it is safe between fork and exec.
-pub type Enter = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
-
-/// What a back end is given for one command. It keeps the proxy for as long as any process of the command lives.
+/// What a back end is given for the commands of one slot. It keeps the proxy for as long as any of their processes lives.
 struct Surroundings {
     zones: Arc<Zones>,
     sockets: OpenSockets,
@@ -61,7 +63,7 @@ pub(super) struct Sandbox {
 }
 
 struct Built {
-    backend: Arc<Backend>,
+    backend: Backend,
     grants: Grants,
     /// The folder to use as `TMPDIR`, if the usual one cannot be granted whole.
     temp_dir: Option<PathBuf>,
@@ -84,26 +86,45 @@ impl Sandbox {
         &self,
         vars: &mut BTreeMap<OsString, OsString>,
         signing_socket: Option<&Path>,
-        monitor: Arc<Monitor>,
-    ) -> io::Result<Enter> {
+        slot: &CommandSlot,
+    ) -> io::Result<Rc<Launcher>> {
         let mut sockets = self.sockets.clone();
         sockets.places.extend(signing_socket.map(Path::to_owned));
         let built = self.current(&sockets.places)?;
         if let Some(folder) = &built.temp_dir {
             vars.insert("TMPDIR".into(), folder.into());
         }
+        let is_current = |setup: &Setup| setup.built.as_ref().is_some_and(|used| Arc::ptr_eq(used, &built));
+        let setup = match slot.setup.take() {
+            Some(setup) if is_current(&setup) => setup,
+            _ => self.set_up(built, sockets, slot.monitor.clone())?,
+        };
+        if let Some(address) = setup.proxy_address {
+            point_at_proxy(address, vars);
+        }
+        let launcher = setup.launcher.clone();
+        slot.setup.replace(Some(setup));
+        Ok(launcher)
+    }
+
+    fn set_up(&self, built: Arc<Built>, sockets: OpenSockets, monitor: Arc<Monitor>) -> io::Result<Setup> {
         let mut proxy = None;
         if let Some(network) = &self.network {
             let started = Proxy::start(network.clone(), monitor.clone())
                 .map_err(|error| io::Error::other(format!("The sandbox's proxy could not be started: {error}")))?;
-            started.set_variables(vars);
             proxy = Some(started);
         }
-        built.backend.clone().wrap(Surroundings {
+        let proxy_address = proxy.as_ref().map(|proxy| proxy.address);
+        let confinement = built.backend.wrap(Surroundings {
             zones: self.zones.clone(),
             sockets,
             proxy,
             monitor,
+        })?;
+        Ok(Setup {
+            built: Some(built),
+            proxy_address,
+            launcher: Rc::new(Launcher::confined(confinement)),
         })
     }
 
@@ -123,7 +144,7 @@ impl Sandbox {
         let temp_dir = create_substitute_temp_dir(zones, env);
         let grants = Grants::new(zones, sockets);
         let built = Arc::new(Built {
-            backend: Arc::new(Backend::new(&grants, self.network.is_some())?),
+            backend: Backend::new(&grants, self.network.is_some())?,
             grants,
             temp_dir,
         });

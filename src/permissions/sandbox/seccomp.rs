@@ -3,7 +3,7 @@
 
 use std::io;
 use std::mem::{offset_of, size_of};
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 
 use libc::{c_int, c_long, seccomp_data, sock_filter};
 
@@ -47,8 +47,11 @@ pub(super) struct Coverage {
     pub landlock_scopes_signals: bool,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Filter {
-    program: Vec<sock_filter>,
+    /// The first `length` of them are the program.
+    instructions: [sock_filter; MAX_INSTRUCTIONS],
+    length: u16,
     /// Lets through the one `sendmsg` that hands the listener over, which nobody could answer yet.
     /// It travels in two arguments that the call does not use, and is gone once the program is executed.
     password: [u32; 2],
@@ -77,22 +80,25 @@ impl Filter {
             program.extend(on_call(call.number, vec![give(NOTIFY)]));
         }
         program.push(give(ALLOW));
-        assert!(program.len() <= MAX_INSTRUCTIONS);
-        Some(Self { program, password })
+        let mut instructions = [give(ALLOW); MAX_INSTRUCTIONS];
+        instructions[..program.len()].copy_from_slice(&program);
+        Some(Self {
+            instructions,
+            length: program.len() as u16,
+            password,
+        })
     }
 
     /// Filters the calling thread, which must have set no_new_privs, and returns the listener for its calls.
     pub fn install(&self) -> io::Result<OwnedFd> {
-        // The copy is on the stack, since this runs between fork and exec.
-        let mut instructions = [give(ALLOW); MAX_INSTRUCTIONS];
-        for (copy, original) in instructions.iter_mut().zip(&self.program) {
-            *copy = *original;
-            if u32::from(copy.code) == SUBTRACT_OWN_PID {
-                copy.k = std::process::id();
+        let mut instructions = self.instructions;
+        for instruction in &mut instructions {
+            if u32::from(instruction.code) == SUBTRACT_OWN_PID {
+                instruction.k = std::process::id();
             }
         }
         let program = libc::sock_fprog {
-            len: self.program.len() as u16,
+            len: self.length,
             filter: instructions.as_mut_ptr(),
         };
         // With the second flag, no signal makes a call start again that the supervisor has already carried out.
@@ -109,7 +115,7 @@ impl Filter {
     }
 
     /// Sends the listener to the supervisor. It runs between fork and exec, so it does not allocate.
-    pub fn hand_over(&self, listener: &OwnedFd, channel: BorrowedFd) -> io::Result<()> {
+    pub fn hand_over(&self, listener: &OwnedFd, channel: RawFd) -> io::Result<()> {
         #[repr(C)]
         struct OneDescriptor {
             header: libc::cmsghdr,
@@ -134,7 +140,7 @@ impl Filter {
             message.msg_controllen = size_of::<OneDescriptor>() as _;
             let [first, second] = self.password;
             let flags = libc::MSG_NOSIGNAL;
-            libc::syscall(libc::SYS_sendmsg, channel.as_raw_fd(), &message, flags, first, second)
+            libc::syscall(libc::SYS_sendmsg, channel, &message, flags, first, second)
         };
         if sent < 0 {
             return Err(io::Error::last_os_error());

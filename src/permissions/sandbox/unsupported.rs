@@ -1,10 +1,10 @@
 //! The back end for systems on which rang has no sandbox. There, commands ask for permission instead.
 
 use std::io;
-use std::sync::Arc;
 
+use super::Surroundings;
 use super::grants::Grants;
-use super::{Enter, Surroundings};
+use crate::os::process::Confinement;
 use crate::protocol::Enforcement;
 
 pub fn is_supported() -> bool {
@@ -23,7 +23,7 @@ impl Backend {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    pub fn wrap(self: Arc<Self>, _surroundings: Surroundings) -> io::Result<Enter> {
+    pub fn wrap(&self, _surroundings: Surroundings) -> io::Result<Confinement> {
         match *self {}
     }
 }

@@ -1,19 +1,18 @@
 //! The keeper's means on Linux, where it can be a subreaper.
 
 use std::ffi::{c_int, c_void};
+use std::io;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::os::fd::RawFd;
-use std::{io, ptr};
 
 use rustix::fs::{Mode, OFlags, RawDir};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpid, getppid, waitid};
 
-use super::Exec;
-
 const CHILD_STACK_BYTES: usize = 512 << 10;
 /// Smaller mappings may hold the variables of the C library.
 const MIN_RELEASED_BYTES: usize = 1 << 20;
+const LARGEST_PAGE: usize = 64 << 10;
 /// So many of the latest groups are remembered, so that a group with several orphans gets one signal.
 const REMEMBERED_GROUPS: usize = 64;
 
@@ -21,44 +20,39 @@ pub fn adopt_orphans() -> io::Result<()> {
     Ok(rustix::process::set_child_subreaper(Some(getpid()))?)
 }
 
-/// Runs `exec` in a child that borrows the keeper's memory, as `posix_spawn` does, since a second fork would cost as
-/// much as the first. The keeper is suspended until the child has called exec or has ended.
-///
-/// # Safety
-///
-/// The calling process must have one thread.
-pub unsafe fn start_child(exec: Exec) -> io::Result<Pid> {
-    struct Start<'a> {
-        exec: Exec<'a>,
-        error: Option<io::Error>,
+/// Starts children that borrow the keeper's memory, as `posix_spawn` does, which costs far less than a fork.
+#[derive(Clone, Copy)]
+pub struct Spawner {
+    stack: *mut c_void,
+}
+
+impl Spawner {
+    pub fn new() -> io::Result<Self> {
+        let stack = super::map_memory(CHILD_STACK_BYTES)?;
+        Ok(Self { stack })
     }
 
-    extern "C" fn child_main(start: *mut c_void) -> c_int {
-        // SAFETY: the keeper, which owns it, is suspended.
-        let start = unsafe { &mut *start.cast::<Start>() };
-        start.error = (start.exec)().err();
-        1
-    }
+    /// The child ends if `work` returns. The keeper is suspended until the child has called exec or has ended.
+    ///
+    /// # Safety
+    ///
+    /// The calling process must have one thread.
+    pub unsafe fn start_child(self, mut work: &mut dyn FnMut()) -> io::Result<Pid> {
+        extern "C" fn child_main(work: *mut c_void) -> c_int {
+            // SAFETY: the keeper, which owns it, is suspended.
+            let work = unsafe { &mut *work.cast::<&mut dyn FnMut()>() };
+            work();
+            1
+        }
 
-    let access = libc::PROT_READ | libc::PROT_WRITE;
-    let kind = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_STACK;
-    // SAFETY: it makes a new mapping.
-    let stack = unsafe { libc::mmap(ptr::null_mut(), CHILD_STACK_BYTES, access, kind, -1, 0) };
-    if stack == libc::MAP_FAILED {
-        return Err(io::Error::last_os_error());
+        let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+        // SAFETY: the stack grows down from the end of its mapping, and `work` outlives the child's use of it.
+        let child = unsafe {
+            let top = self.stack.add(CHILD_STACK_BYTES);
+            libc::clone(child_main, top, flags, (&raw mut work).cast())
+        };
+        Pid::from_raw(child.max(0)).ok_or_else(io::Error::last_os_error)
     }
-    let mut start = Start { exec, error: None };
-    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
-    // SAFETY: the stack grows down from the end of its mapping, and `start` outlives the child's use of it.
-    let child = unsafe { libc::clone(child_main, stack.add(CHILD_STACK_BYTES), flags, (&raw mut start).cast()) };
-    let Some(child) = Pid::from_raw(child.max(0)) else {
-        return Err(io::Error::last_os_error());
-    };
-    if let Some(error) = start.error {
-        let _ = waitid(WaitId::Pid(child), WaitIdOptions::EXITED);
-        return Err(error);
-    }
-    Ok(child)
 }
 
 pub fn has_unadopted_orphans(_program: Pid) -> bool {
@@ -81,13 +75,16 @@ pub fn set_name() {
 
 /// # Safety
 ///
-/// Nothing may use the descriptors from `first` on afterwards.
-pub unsafe fn close_from(first: RawFd) {
+/// Nothing may use the descriptors afterwards.
+pub unsafe fn close(descriptors: Range<RawFd>) {
+    if descriptors.is_empty() {
+        return;
+    }
     // SAFETY: the caller has given them up.
     unsafe {
         // Linux has this call since 5.9.
-        if libc::syscall(libc::SYS_close_range, first, libc::c_uint::MAX, 0) != 0 {
-            super::close_one_by_one(first);
+        if libc::syscall(libc::SYS_close_range, descriptors.start, descriptors.end - 1, 0) != 0 {
+            super::close_one_by_one(descriptors);
         }
     }
 }
@@ -123,7 +120,9 @@ fn is_child(process: Pid) -> bool {
 }
 
 /// Gives up the keeper's copy of rang's heap, which would come to cost as much as that heap as rang goes on writing.
-pub fn release_memory() {
+/// The `needed` addresses stay.
+pub fn release_memory(needed: Range<usize>) {
+    let needed = needed.start / LARGEST_PAGE * LARGEST_PAGE..needed.end.next_multiple_of(LARGEST_PAGE);
     let Ok(maps) = rustix::fs::open(c"/proc/self/maps", OFlags::RDONLY, Mode::empty()) else {
         return;
     };
@@ -141,12 +140,19 @@ pub fn release_memory() {
                 && !range.contains(&stack)
                 && !range.contains(&thread_variables)
             {
-                // SAFETY: the keeper uses only its stack, its thread's variables and the C library's.
-                unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_DONTNEED) };
+                discard(range.start..range.end.min(needed.start));
+                discard(range.start.max(needed.end)..range.end);
             }
         }
         buffer.copy_within(end + 1..filled, 0);
         filled -= end + 1;
+    }
+}
+
+fn discard(range: Range<usize>) {
+    if !range.is_empty() {
+        // SAFETY: between two programs, the keeper needs nothing from the ranges that are given here.
+        unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_DONTNEED) };
     }
 }
 

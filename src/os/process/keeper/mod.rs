@@ -6,241 +6,220 @@
 //!
 //! The keeper is a fork without an exec, so it works in any program that embeds the engine. In return, nothing here may
 //! allocate, take a lock or panic.
+//!
+//! The keeper's child confines itself first, and only then reads which program to become. If that program leaves no
+//! process, rang may ask for another child. So the next command's sandbox is set up while the model is thinking.
 
+mod children;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod other_unix;
-mod program;
+mod report;
+mod request;
 
 use std::convert::Infallible;
+use std::ffi::c_void;
+use std::ops::Range;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::time::{Duration, Instant};
 use std::{io, mem, ptr};
 
-pub(super) use program::Program;
-use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, kill_process_group};
+use children::{Children, take_over_signals, wait_for_child_or_socket};
+pub(super) use report::Report;
+use request::Inbox;
+pub(super) use request::Program;
+use rustix::process::Pid;
 
 #[cfg(target_os = "linux")]
 use self::linux as system;
 #[cfg(not(target_os = "linux"))]
 use self::other_unix as system;
-use super::BeforeExec;
 
-/// How long background processes have between SIGTERM and SIGKILL.
-const GRACE: Duration = Duration::from_millis(500);
-/// A process that runs as another user cannot be killed, so the keeper gives up after this long.
-const KILL_LIMIT: Duration = Duration::from_secs(5);
-const KILL_PAUSE: Duration = Duration::from_millis(10);
 /// The keeper looks around at least this often, since not every system tells it of an orphan's end.
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
-/// The keeper moves its end of the socket here, and closes every other descriptor.
-const SOCKET: RawFd = 0;
+const STANDARD_STREAMS: RawFd = 3;
 
-/// The one message that a keeper sends, when the program has ended.
+/// Confines the calling process.
+pub(super) type Enter = dyn Fn() -> io::Result<()> + Send + Sync;
+
+/// The keeper's ends of its sockets.
 #[derive(Clone, Copy)]
-pub(super) struct Report {
-    /// As `wait` gives it.
-    pub status: i32,
-    pub has_left_processes: bool,
+pub(super) struct Sockets {
+    /// The keeper's child reads from this which program to become.
+    pub requests: RawFd,
+    /// Reports go out here. A byte that comes in asks for another child, and the end means that all has to end.
+    pub lifeline: RawFd,
 }
 
-impl Report {
-    pub const BYTES: usize = 5;
-
-    fn to_bytes(self) -> [u8; Self::BYTES] {
-        let [a, b, c, d] = self.status.to_ne_bytes();
-        [a, b, c, d, self.has_left_processes.into()]
-    }
-
-    pub fn from_bytes([a, b, c, d, flag]: [u8; Self::BYTES]) -> Self {
-        Self {
-            status: i32::from_ne_bytes([a, b, c, d]),
-            has_left_processes: flag != 0,
-        }
-    }
-}
-
-/// Makes the calling process the keeper of `program`. It returns only if the program cannot be started.
+/// Makes the calling process a keeper. It returns only if that fails.
 ///
 /// # Safety
 ///
-/// It must be called in a child that has just been forked, with `socket` open.
-pub(super) unsafe fn run(socket: RawFd, program: &Program, before_exec: Option<&BeforeExec>) -> io::Result<()> {
+/// It must be called in a child that has just been forked. `kept_open` is sorted, and holds the sockets and whatever
+/// `enter` uses.
+pub(super) unsafe fn run(sockets: Sockets, kept_open: &[RawFd], enter: Option<&Enter>) -> io::Result<()> {
     // What is sent to rang's process group or terminal must not reach the keeper.
-    let keeper = rustix::process::setsid()?;
+    let pid = rustix::process::setsid()?;
     system::adopt_orphans()?;
-    let usual_mask = take_over_signals();
-    let become_program = || -> io::Result<Infallible> {
-        rustix::process::setsid()?;
-        if let Some(confine) = before_exec {
-            confine()?;
-        }
-        system::die_with(keeper)?;
-        // SAFETY: the mask is valid, and this process has one thread.
-        unsafe {
-            libc::sigprocmask(libc::SIG_SETMASK, &usual_mask, ptr::null_mut());
-            Err(program.exec())
-        }
+    // The keeper should not hold the working folder's file system busy.
+    rustix::process::chdir(c"/")?;
+    system::set_name();
+    let mut keeper = Keeper {
+        pid,
+        // SAFETY: the keeper never closes its sockets.
+        requests: unsafe { BorrowedFd::borrow_raw(sockets.requests) },
+        // SAFETY: as above.
+        lifeline: unsafe { BorrowedFd::borrow_raw(sockets.lifeline) },
+        enter,
+        usual_mask: take_over_signals(),
+        inbox: Inbox::new()?,
+        spawner: system::Spawner::new()?,
+        holds_memory: true,
     };
-    // SAFETY: this process has one thread, and never returns to the code that owns the other descriptors.
+    // SAFETY: this process never returns to the code that owns the other descriptors.
     unsafe {
-        let child = system::start_child(&become_program)?;
-        libc::dup2(socket, SOCKET);
-        system::close_from(SOCKET + 1);
-        Keeper::new(child).run();
+        close_others(sockets.lifeline, kept_open);
+        keeper.run();
         libc::_exit(0)
     }
 }
 
-/// Returns only if it fails.
-type Exec<'a> = &'a dyn Fn() -> io::Result<Infallible>;
-
-struct Keeper {
-    program: Pid,
-    has_program_ended: bool,
+struct Keeper<'a> {
+    pid: Pid,
+    requests: BorrowedFd<'a>,
+    lifeline: BorrowedFd<'a>,
+    enter: Option<&'a Enter>,
+    usual_mask: libc::sigset_t,
+    inbox: &'a mut Inbox,
+    spawner: system::Spawner,
+    /// Whether it still has its copy of rang's heap.
+    holds_memory: bool,
 }
 
-impl Keeper {
-    fn new(program: Pid) -> Self {
-        Self {
-            program,
-            has_program_ended: false,
+impl Keeper<'_> {
+    fn run(&mut self) {
+        while self.keep_one_program() && self.is_asked_for_another() {
+            self.release_memory();
         }
     }
 
-    fn run(mut self) {
-        // The keeper should not hold the working folder's file system busy.
-        let _ = rustix::process::chdir(c"/");
-        system::set_name();
-        let started = Instant::now();
-        let mut holds_memory = true;
-        while !wait_for_child_or_socket(LOOK_INTERVAL) {
-            if !self.reap() {
-                return;
-            }
-            if holds_memory && started.elapsed() >= LOOK_INTERVAL {
-                holds_memory = false;
-                system::release_memory();
-            }
-        }
-        if self.has_program_ended {
-            self.terminate();
-        }
-        self.kill();
-    }
-
-    /// Lets servers and databases shut down in order.
-    fn terminate(&mut self) {
-        system::for_each_group(self.program, |group| {
-            let _ = kill_process_group(group, Signal::TERM);
-        });
-        let started = Instant::now();
-        while self.reap() && started.elapsed() < GRACE {
-            wait_for_child(KILL_PAUSE);
-        }
-    }
-
-    /// Each round makes orphans of the next generation, which the keeper adopts and kills in the next round.
-    fn kill(&mut self) {
-        if !self.has_program_ended {
-            kill_group(self.program);
-        }
-        let started = Instant::now();
-        while self.reap() && started.elapsed() < KILL_LIMIT {
-            system::for_each_group(self.program, kill_group);
-            wait_for_child(KILL_PAUSE);
-        }
-    }
-
-    /// Waits for the children that have ended, and reports the program's end. Returns whether any process is left.
-    fn reap(&mut self) -> bool {
-        let mut program_status = None;
-        let has_children = loop {
-            match rustix::process::wait(WaitOptions::NOHANG) {
-                Ok(Some((child, status))) if child == self.program && !self.has_program_ended => {
-                    self.has_program_ended = true;
-                    program_status = Some(status.as_raw());
-                }
-                Ok(Some(_)) | Err(Errno::INTR) => {}
-                Ok(None) => break true,
-                Err(_) => break false,
+    /// Returns whether the program has ended by itself, and has left no process.
+    fn keep_one_program(&mut self) -> bool {
+        let spawner = self.spawner;
+        let mut become_program = || {
+            let Err(error) = self.become_program();
+            report_start_error(&error, self.lifeline);
+        };
+        // SAFETY: this process has one thread.
+        let program = match unsafe { spawner.start_child(&mut become_program) } {
+            Ok(program) => program,
+            Err(error) => {
+                report_start_error(&error, self.lifeline);
+                return false;
             }
         };
-        let has_left_processes = has_children || system::has_unadopted_orphans(self.program);
-        if let Some(status) = program_status {
-            let report = Report {
-                status,
-                has_left_processes,
-            };
-            // SAFETY: the keeper never closes its socket.
-            let socket = unsafe { BorrowedFd::borrow_raw(SOCKET) };
-            // This fails only if nobody listens any more.
-            let _ = rustix::io::write(socket, &report.to_bytes());
+        let mut children = Children::new(program, self.lifeline);
+        let started = Instant::now();
+        while !wait_for_child_or_socket(LOOK_INTERVAL) {
+            if !children.reap() {
+                return !children.has_outlived_program;
+            }
+            if started.elapsed() >= LOOK_INTERVAL {
+                self.release_memory();
+            }
         }
-        has_left_processes
+        if children.has_program_ended {
+            children.terminate();
+        }
+        children.kill();
+        false
+    }
+
+    /// Runs in the keeper's child, and returns only if it fails.
+    fn become_program(&mut self) -> io::Result<Infallible> {
+        let confined = self.confine();
+        // Rang is not left waiting to send its request, whatever has become of the confinement.
+        self.inbox.receive(self.requests)?;
+        confined?;
+        // SAFETY: the mask is valid, and this process has one thread.
+        unsafe {
+            libc::sigprocmask(libc::SIG_SETMASK, &self.usual_mask, ptr::null_mut());
+            self.inbox.exec()
+        }
+    }
+
+    fn confine(&self) -> io::Result<()> {
+        rustix::process::setsid()?;
+        if let Some(enter) = self.enter {
+            enter()?;
+        }
+        system::die_with(self.pid)
+    }
+
+    fn is_asked_for_another(&self) -> bool {
+        rustix::io::read(self.lifeline, &mut [0]) == Ok(1)
+    }
+
+    fn release_memory(&mut self) {
+        if !mem::take(&mut self.holds_memory) {
+            return;
+        }
+        let mut needed = 0..0;
+        if let Some(enter) = self.enter {
+            let start = ptr::from_ref(enter).addr();
+            needed = start..start + size_of_val(enter);
+        }
+        system::release_memory(needed);
     }
 }
 
-fn kill_group(group: Pid) {
-    // macOS signals a group's members one by one, so a shell that is not stopped first could see its child die and
-    // start the next command. Either call fails only if the group is gone already, or is another user's.
-    let _ = kill_process_group(group, Signal::STOP);
-    let _ = kill_process_group(group, Signal::KILL);
+fn report_start_error(error: &io::Error, lifeline: BorrowedFd) {
+    Report::NotStarted(error.raw_os_error().unwrap_or(libc::EIO)).send(lifeline);
 }
 
-/// Blocks every signal, and gives SIGCHLD a handler so that it can end a wait. Returns the mask from before.
-fn take_over_signals() -> libc::sigset_t {
-    extern "C" fn wake_up(_: libc::c_int) {}
-
-    // SAFETY: all zeros is a valid value of these types, and the handler does nothing.
-    unsafe {
-        let mut all = mem::zeroed();
-        let mut before = mem::zeroed();
-        libc::sigfillset(&mut all);
-        libc::sigprocmask(libc::SIG_SETMASK, &all, &mut before);
-        let mut action: libc::sigaction = mem::zeroed();
-        action.sa_sigaction = wake_up as *const () as libc::sighandler_t;
-        libc::sigaction(libc::SIGCHLD, &action, ptr::null_mut());
-        before
+/// Zeroed memory that does not come from the allocator.
+fn map_memory(bytes: usize) -> io::Result<*mut c_void> {
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    let kind = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_NORESERVE;
+    // SAFETY: it makes a new mapping.
+    let memory = unsafe { libc::mmap(ptr::null_mut(), bytes, access, kind, -1, 0) };
+    if memory == libc::MAP_FAILED {
+        return Err(io::Error::last_os_error());
     }
+    Ok(memory)
 }
 
-/// Returns whether rang has closed the socket.
-fn wait_for_child_or_socket(timeout: Duration) -> bool {
-    select(SOCKET + 1, timeout) > 0
-}
-
-fn wait_for_child(timeout: Duration) {
-    select(0, timeout);
-}
-
-/// Waits with SIGCHLD unblocked. The socket is watched if it is among the first `count` descriptors.
-fn select(count: RawFd, timeout: Duration) -> libc::c_int {
-    // SAFETY: all zeros is a valid value of these types, and each pointer is valid or null.
-    unsafe {
-        let mut readable = mem::zeroed();
-        libc::FD_SET(SOCKET, &mut readable);
-        let mut mask = mem::zeroed();
-        libc::sigfillset(&mut mask);
-        libc::sigdelset(&mut mask, libc::SIGCHLD);
-        let mut time: libc::timespec = mem::zeroed();
-        time.tv_sec = timeout.as_secs() as _;
-        time.tv_nsec = timeout.subsec_nanos() as _;
-        libc::pselect(count, &mut readable, ptr::null_mut(), ptr::null_mut(), &time, &mask)
-    }
-}
-
-/// Closes the descriptors from `first` on, up to the highest that the process may have.
+/// Closes every descriptor that is not in `kept_open`. The standard streams become copies of the lifeline, so that
+/// those that come with a request get other numbers.
 ///
 /// # Safety
 ///
-/// Nothing may use them afterwards.
-unsafe fn close_one_by_one(first: RawFd) {
+/// Nothing may use the closed descriptors afterwards.
+unsafe fn close_others(lifeline: RawFd, kept_open: &[RawFd]) {
+    // SAFETY: the caller has given them up.
+    unsafe {
+        for stream in 0..STANDARD_STREAMS {
+            libc::dup2(lifeline, stream);
+        }
+        let mut first = STANDARD_STREAMS;
+        for kept in kept_open {
+            system::close(first..*kept);
+            first = kept + 1;
+        }
+        system::close(first..RawFd::MAX);
+    }
+}
+
+/// Stops at the highest descriptor that the process may have.
+///
+/// # Safety
+///
+/// Nothing may use the descriptors afterwards.
+unsafe fn close_one_by_one(descriptors: Range<RawFd>) {
     let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile);
     let end = limit.current.unwrap_or(u64::MAX).min(1 << 20) as RawFd;
-    for descriptor in first..end {
+    for descriptor in descriptors.start..descriptors.end.min(end) {
         // SAFETY: the caller has given them up.
         unsafe { libc::close(descriptor) };
     }

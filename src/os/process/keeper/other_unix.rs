@@ -1,30 +1,40 @@
 //! The keeper's means where no process can adopt orphans. It reaches those that stay in the program's process group.
 
 use std::io;
+use std::ops::Range;
 use std::os::fd::RawFd;
 
 use rustix::process::{Pid, test_kill_process_group};
-
-use super::Exec;
 
 pub fn adopt_orphans() -> io::Result<()> {
     Ok(())
 }
 
-/// If `exec` fails, it is the child that returns the error, which then reaches rang as that of any failed start.
-///
-/// # Safety
-///
-/// The calling process must have one thread.
-pub unsafe fn start_child(exec: Exec) -> io::Result<Pid> {
-    // SAFETY: both sides go on with system calls alone.
-    let forked = unsafe { libc::fork() };
-    if forked < 0 {
-        return Err(io::Error::last_os_error());
+#[derive(Clone, Copy)]
+pub struct Spawner;
+
+impl Spawner {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self)
     }
-    match Pid::from_raw(forked) {
-        Some(child) => Ok(child),
-        None => match exec()? {},
+
+    /// The child ends if `work` returns.
+    ///
+    /// # Safety
+    ///
+    /// The calling process must have one thread.
+    pub unsafe fn start_child(self, work: &mut dyn FnMut()) -> io::Result<Pid> {
+        // SAFETY: both sides go on with system calls alone.
+        let forked = unsafe { libc::fork() };
+        if forked < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        if let Some(child) = Pid::from_raw(forked) {
+            return Ok(child);
+        }
+        work();
+        // SAFETY: it runs none of the exit handlers that were inherited from rang.
+        unsafe { libc::_exit(1) }
     }
 }
 
@@ -40,14 +50,14 @@ pub fn set_name() {}
 
 /// # Safety
 ///
-/// Nothing may use the descriptors from `first` on afterwards.
-pub unsafe fn close_from(first: RawFd) {
+/// Nothing may use the descriptors afterwards.
+pub unsafe fn close(descriptors: Range<RawFd>) {
     // SAFETY: the caller has given them up.
-    unsafe { super::close_one_by_one(first) };
+    unsafe { super::close_one_by_one(descriptors) };
 }
 
 pub fn for_each_group(program: Pid, mut visit: impl FnMut(Pid)) {
     visit(program);
 }
 
-pub fn release_memory() {}
+pub fn release_memory(_needed: Range<usize>) {}

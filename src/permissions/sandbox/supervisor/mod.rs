@@ -1,5 +1,5 @@
-//! Answers the system calls that the seccomp filter holds back. Each command has a thread for this, which ends
-//! with the last process that the command has started.
+//! Answers the system calls that the seccomp filter holds back. Each slot has a thread for this, which ends
+//! with the slot and the last process that its commands have started.
 //!
 //! Another thread of the caller can change the arguments after they have been read. So wherever it can, the
 //! supervisor carries the call out itself on its own copy, or leaves it to a kernel that checks it again.
