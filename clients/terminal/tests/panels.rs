@@ -105,16 +105,7 @@ fn the_tree_moves_labels_and_forks() {
 fn context_shows_the_request_and_compact_shrinks_it() {
     let rig = Rig::new([]);
     rig.settings(json!({"compaction": {"keepRecentTokens": 10}}));
-    let headings = [
-        "Final goal",
-        "Constraints",
-        "Work completed",
-        "Active context",
-        "Remaining tasks",
-        "Next steps",
-    ];
-    rig.model
-        .answer(move |_| text(&headings.map(|heading| format!("## {heading}\nIn brief.\n")).concat()));
+    rig.model.answer(|_| valid_summary());
     let session = rig.save_history(&["Early words", &"filler ".repeat(3000), "Late words", "The last reply"]);
     let mut tty = Tty::start(
         &rig,
@@ -137,7 +128,7 @@ fn context_shows_the_request_and_compact_shrinks_it() {
     tty.enter("/compact")
         .see("▸ Compacted · ")
         .press(&ctrl('o'))
-        .see("In brief.");
+        .see("Some notes.");
 }
 
 #[test]
