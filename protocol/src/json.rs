@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_json::ser::{CompactFormatter, Formatter};
 use serde_json::value::RawValue;
 
+pub use crate::size::estimate_size;
 pub use crate::surrogates::{SurrogateJoiner, mend_surrogates};
 
 /// How deep a value may be that goes into a session entry. The parser stops at 128, and the entry adds its own levels.
@@ -35,6 +36,14 @@ pub fn to_string(value: &(impl Serialize + ?Sized)) -> String {
     let mut bytes = Vec::new();
     write(&mut bytes, value);
     String::from_utf8(bytes).expect("JSON is UTF-8")
+}
+
+/// `value` as compact JSON, with a line break after it.
+pub fn to_line(value: &impl Serialize) -> Vec<u8> {
+    let mut line = Vec::new();
+    write(&mut line, value);
+    line.push(b'\n');
+    line
 }
 
 /// `value` as JSON that can be embedded in a record.

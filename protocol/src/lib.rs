@@ -28,6 +28,7 @@ pub mod reply;
 mod request;
 pub mod routing;
 pub mod schema;
+mod size;
 mod surrogates;
 mod task;
 pub mod text;

@@ -256,6 +256,11 @@ impl Message {
         }
     }
 
+    /// The first block of text, which is not copied as [`text`](Self::text) is.
+    pub fn first_text(&self) -> &str {
+        self.content().iter().find_map(Block::as_text).unwrap_or_default()
+    }
+
     /// Who said what, with the calls, as plain text for a search or a summary.
     pub fn transcript(&self) -> String {
         let speaker = match self {

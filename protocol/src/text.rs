@@ -16,7 +16,12 @@ const fn weight(byte: u8) -> u64 {
 
 /// An estimate of the tokens in `text`.
 pub fn tokens(text: &str) -> u64 {
-    let total: u64 = text.bytes().map(weight).sum();
+    // The test for ASCII takes many bytes at a time, and so is much quicker than the sum.
+    let total: u64 = if text.is_ascii() {
+        text.len() as u64 * weight(b' ')
+    } else {
+        text.bytes().map(weight).sum()
+    };
     total.div_ceil(WEIGHT_PER_TOKEN)
 }
 

@@ -35,6 +35,9 @@ impl Run<'_> {
         let prefix = &agent.prefix();
         // The stored reply keeps the arguments as the model sent them. Everything from here on sees these copies.
         let mut calls: Vec<ToolCall> = reply.calls().cloned().collect();
+        if calls.is_empty() {
+            return Vec::new();
+        }
         for call in &mut calls {
             normalize(prefix, call);
             agent.events.emit(Event::ToolExecutionStart {
@@ -94,7 +97,10 @@ impl Run<'_> {
             Ok(admitted) => self.execute(admitted, &call).await,
             Err(refusal) => self.refuse(&call, &Effect::None, refusal).await,
         };
-        let message = self.agent.log.record(Message::tool_result(&call, &result));
+        let bytes = json::estimate_size(&result.content) + json::estimate_size(&result.details);
+        let copy = move || (Message::tool_result(&call, &result), call, result);
+        let (message, call, result) = off_thread_if_large(bytes, copy).await;
+        let message = self.agent.log.record_large(message).await;
         self.agent.events.emit(Event::ToolExecutionEnd {
             tool_call_id: call.id,
             tool_name: call.name,
@@ -163,7 +169,7 @@ impl Run<'_> {
                 names.join(", ")
             ));
         };
-        Ok(found.tool.as_ref())
+        Ok(found.tool)
     }
 
     /// The result of a call that does not run. The tracker still records that it failed.
@@ -302,7 +308,7 @@ impl Run<'_> {
             return output;
         }
         let secrets = project.models.secrets().clone();
-        let bytes = output.content.iter().map(size_of_block).sum();
+        let bytes = json::estimate_size(&output);
         let redact = move || {
             secrets.redact_all(&mut output);
             output
@@ -328,13 +334,6 @@ impl Run<'_> {
         let (mut output, notices) = guard.watch(&project.policy, actor, work).await;
         output.content.extend(notices.into_iter().map(Block::text));
         output
-    }
-}
-
-fn size_of_block(block: &Block) -> usize {
-    match block {
-        Block::Image(image) => image.data.len(),
-        other => other.as_text().map_or(0, str::len),
     }
 }
 

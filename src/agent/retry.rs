@@ -1,11 +1,11 @@
 //! When to send a failed request again.
 
-use std::cell::RefCell;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
 use super::Agent;
+use crate::os::Interrupter;
 use crate::protocol::Retry;
 use crate::providers::{Fault, ProviderError};
 
@@ -64,13 +64,13 @@ impl Backoff {
 /// The wait before a retry, which `abort_retry` can end without aborting anything else.
 #[derive(Default)]
 pub struct RetryTimer {
-    given_up: RefCell<CancellationToken>,
+    interrupter: Interrupter,
 }
 
 impl RetryTimer {
     /// False if the wait was cut short.
     pub async fn wait(&self, retry: &Retry, cancel: &CancellationToken) -> bool {
-        let given_up = self.given_up.borrow().clone();
+        let given_up = self.interrupter.token();
         tokio::select! {
             biased;
             () = cancel.cancelled() => false,
@@ -81,6 +81,6 @@ impl RetryTimer {
 
     /// Ends the waits that are under way. Later ones are not affected.
     pub fn give_up(&self) {
-        self.given_up.take().cancel();
+        self.interrupter.interrupt();
     }
 }

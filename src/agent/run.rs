@@ -262,7 +262,7 @@ impl<'a> Run<'a> {
             agent.events.emit(Event::TurnStart);
             input.extend(agent.queues.take_notes());
             for message in input.drain(..) {
-                added.push(self.record_input(message));
+                added.push(self.record_input(message).await);
             }
             (self.make_room)(Pressure::BeforeRequest { after_tools }).await;
             let turn = self.take_turn(attempts, added).await?;
@@ -300,7 +300,7 @@ impl<'a> Run<'a> {
     async fn take_turn(&self, attempts: &mut Attempts, added: &mut Vec<Arc<Message>>) -> Result<Turn, ProviderError> {
         let agent = self.agent;
         let Answer { reply, error } = self.ask().await;
-        let message = agent.log.record(Message::Assistant(reply));
+        let message = agent.log.record_large(Message::Assistant(reply)).await;
         agent.events.emit(Event::MessageEnd {
             message: message.clone(),
         });
@@ -350,13 +350,13 @@ impl<'a> Run<'a> {
         self.agent.queues.take(queue, mode)
     }
 
-    fn record_input(&self, message: Message) -> Arc<Message> {
+    async fn record_input(&self, message: Message) -> Arc<Message> {
         if matches!(message, Message::User(_))
-            && let Some((_, path)) = skill_named_in(&message.text())
+            && let Some((_, path)) = skill_named_in(message.first_text())
         {
             self.agent.tools.note_reading(path);
         }
-        let message = self.agent.log.record(message);
+        let message = self.agent.log.record_large(message).await;
         self.agent.log.announce(&message);
         message
     }

@@ -27,6 +27,7 @@ mod undo;
 
 use std::io::IsTerminal;
 use std::path::Path;
+use std::rc::Rc;
 
 use args::{Action, Cli, Mode};
 use clap::CommandFactory;
@@ -36,9 +37,10 @@ use secrecy::ExposeSecret;
 use status::{Status, bad_usage};
 
 use crate::config::{Environment, Options};
+use crate::host::Sink;
 use crate::os::cmdline;
 use crate::protocol::{ErrorCode, Failure, VERSION, schema};
-use crate::server::stdio;
+use crate::server::{LargeRecords, stdio};
 use crate::session::Session;
 
 /// For somebody who starts rang at a terminal and expects a chat.
@@ -152,7 +154,8 @@ async fn serve_rpc(env: Environment, options: Options, flags: &Flags) -> Result<
         print_stderr(HINT);
     }
     let commands = stdio::read_commands();
-    let (server, output) = serving::start(env, options, flags, |writer| writer).await?;
+    let wrap = |writer| Rc::new(LargeRecords::new(writer, flags.events.clone())) as Rc<dyn Sink>;
+    let (server, output) = serving::start(env, options, flags, wrap).await?;
     server.serve(commands).await;
     Ok(output.finish(Status::Done).await)
 }

@@ -56,16 +56,9 @@ impl Compactor {
             .count_saving(full.saved_tokens, saved_share);
 
         let details = serde_json::json!(full.carry_over);
-        let mut session = self.agent.session_mut();
-        let id = session.new_id();
-        // The live session is asked, so that a message which has arrived since the snapshot is kept.
-        let first_kept_entry_id = match first_kept_entry(&session, cut) {
-            Some(entry) => session.id(entry).to_owned(),
-            None => id.clone(),
-        };
-        let entry = Compaction {
+        let mut entry = Compaction {
             summary: full.text,
-            first_kept_entry_id,
+            first_kept_entry_id: String::new(),
             tokens_before,
             usage: match cost {
                 Cost::Unlogged(usage) => Some(usage),
@@ -73,8 +66,17 @@ impl Compactor {
             },
             details: Some(details.clone()),
         };
-        session.append_as(&id, &entry);
-        drop(session);
+        let append = move |session: &mut Session| {
+            let id = session.new_id();
+            // The live session is asked, so that a message which has arrived since the snapshot is kept.
+            entry.first_kept_entry_id = match first_kept_entry(session, cut) {
+                Some(kept) => session.id(kept).to_owned(),
+                None => id.clone(),
+            };
+            session.append_as(&id, &entry);
+            entry
+        };
+        let entry = self.agent.log.reshape(append).await;
         self.agent.log.save();
         self.drop_speculation();
 

@@ -28,14 +28,15 @@ impl Compactor {
         let summary = self.summarize_branch(target, cancel).await;
         self.is_compacting.set(false);
 
-        let mut session = self.agent.session_mut();
-        match summary? {
+        let summary = summary?;
+        let leave = move |session: &mut Session| match summary {
             Some(summary) => {
                 session.move_to(target);
                 session.append(&summary);
             }
             None => session.navigate(target),
-        }
+        };
+        self.agent.log.reshape(leave).await;
         Ok(())
     }
 

@@ -10,15 +10,22 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::host::Sink;
+use crate::os::off_thread_if_large;
 use crate::protocol::{Record, json};
 
 /// An extension that leaves this much unread is taken to hang.
 const MAX_UNREAD_BYTES: usize = 128 << 20;
 
-pub(super) type Lines = mpsc::UnboundedReceiver<Vec<u8>>;
+pub(super) type Lines = mpsc::UnboundedReceiver<Line>;
+
+/// A record that is still to be serialized.
+pub(super) struct Line {
+    record: Record,
+    estimated_bytes: usize,
+}
 
 pub(super) struct Pipe {
-    lines: mpsc::UnboundedSender<Vec<u8>>,
+    lines: mpsc::UnboundedSender<Line>,
     unread_bytes: Cell<usize>,
     /// Cancelled once the extension has stopped reading.
     pub overflowed: CancellationToken,
@@ -44,8 +51,9 @@ impl Pipe {
                 Some(line) = lines.recv() => line,
                 () = stop.cancelled() => return,
             };
-            self.unread_bytes.update(|unread| unread - line.len());
-            if stdin.write_all(&line).await.is_err() {
+            self.unread_bytes.update(|unread| unread - line.estimated_bytes);
+            let bytes = off_thread_if_large(line.estimated_bytes, move || json::to_line(&line.record)).await;
+            if stdin.write_all(&bytes).await.is_err() {
                 return;
             }
         }
@@ -54,10 +62,12 @@ impl Pipe {
 
 impl Sink for Pipe {
     fn send(&self, record: Record) {
-        let mut line = Vec::new();
-        json::write(&mut line, &record);
-        line.push(b'\n');
-        self.unread_bytes.update(|unread| unread + line.len());
+        let estimated_bytes = json::estimate_size(&record);
+        self.unread_bytes.update(|unread| unread + estimated_bytes);
+        let line = Line {
+            record,
+            estimated_bytes,
+        };
         if self.unread_bytes.get() > MAX_UNREAD_BYTES || self.lines.send(line).is_err() {
             self.overflowed.cancel();
         }

@@ -2,12 +2,20 @@
 
 pub mod cmdline;
 pub mod git;
+mod interrupter;
 pub mod log_file;
 pub mod nofollow;
 pub mod process;
 pub mod walk;
 
+pub use interrupter::Interrupter;
+
 const SMALL_WORK_BYTES: usize = 64 << 10;
+
+/// Whether work on so many `bytes` takes longer than handing it to another thread does.
+pub fn is_large(bytes: usize) -> bool {
+    bytes > SMALL_WORK_BYTES
+}
 
 /// Runs `work` on a thread that may block. A panic in it continues in the caller.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
@@ -17,10 +25,20 @@ pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'st
     }
 }
 
-/// Like [`off_thread`] for work on so many `bytes`. With few, the work takes less time than handing it over would.
+/// Like [`off_thread`] if the work is on many `bytes`. Otherwise it is done here.
 pub async fn off_thread_if_large<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> T {
-    if bytes <= SMALL_WORK_BYTES {
+    if !is_large(bytes) {
         return work();
     }
     off_thread(work).await
+}
+
+/// Frees a value that holds so many `bytes`, on another thread if they are many.
+pub fn drop_off_thread_if_large(bytes: usize, value: impl Send + 'static) {
+    // There is no runtime while one shuts down, and then nobody is kept waiting.
+    if is_large(bytes)
+        && let Ok(runtime) = tokio::runtime::Handle::try_current()
+    {
+        runtime.spawn_blocking(move || drop(value));
+    }
 }

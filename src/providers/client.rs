@@ -15,16 +15,21 @@ use super::request::usual_output_limit;
 use super::{Draft, Fault, ProviderError, Request, http};
 use crate::config::{Environment, Settings};
 use crate::models::{Api, Models, REPLAY};
-use crate::os::off_thread_if_large;
-use crate::protocol::{AssistantMessage, StopReason};
+use crate::os::{drop_off_thread_if_large, off_thread_if_large};
+use crate::protocol::{AssistantMessage, Block, StopReason};
 
 /// How often one request is mended. Each remedy takes something away, so this is only a backstop.
 const MAX_REMEDIES: usize = 12;
 /// No server has a smaller window than this.
 const SMALLEST_WINDOW: u64 = 2048;
 const BYTES_PER_TOKEN: usize = 4;
+/// Even to copy the encoded messages into a body takes too long for the shared thread if they are larger than this.
+const MAX_COPIED_BYTES: usize = 2 << 20;
 /// How long a server's fault is given to pass, before it is taken for a refusal.
 const SERVER_FAULT_PAUSE: Duration = Duration::from_millis(500);
+
+/// A reply that arrives all at once never has to wait, so it lets other sessions run after so many events.
+const EVENTS_PER_TURN: usize = 1000;
 
 /// What a request needs from the session and the process.
 pub struct Transport<'a> {
@@ -55,9 +60,15 @@ struct Trial {
 pub struct ModelClient {
     encoder: RefCell<Encoder>,
     /// The size of the last request that the encoder has seen.
-    encoded_tokens: Cell<u64>,
+    encoded_bytes: Cell<usize>,
     adjustments: RefCell<Adjustments>,
     playback: RefCell<Option<Playback>>,
+}
+
+impl Drop for ModelClient {
+    fn drop(&mut self) {
+        drop_off_thread_if_large(self.encoded_bytes.get(), self.encoder.take());
+    }
 }
 
 impl ModelClient {
@@ -72,10 +83,14 @@ impl ModelClient {
         // A request without any of the conversation must not push the conversation out of the encoder.
         let is_conversation = request.lasting > 0;
         let mut encoder = Encoder::default();
-        let mut new_tokens = request.tokens;
+        let bytes = estimate_bytes(request);
+        let mut bytes_of_work = bytes;
         if is_conversation {
             encoder = self.encoder.take();
-            new_tokens = request.tokens.abs_diff(self.encoded_tokens.take());
+            let encoded_bytes = self.encoded_bytes.take();
+            if bytes <= MAX_COPIED_BYTES {
+                bytes_of_work = bytes.abs_diff(encoded_bytes);
+            }
         }
         let own_request = request.clone();
         let mut body = Buffer::recycled();
@@ -83,10 +98,10 @@ impl ModelClient {
             encoder.write_body(&mut body, &own_request);
             (body, encoder)
         };
-        let (body, encoder) = off_thread_if_large(new_tokens as usize * BYTES_PER_TOKEN, encode).await;
+        let (body, encoder) = off_thread_if_large(bytes_of_work, encode).await;
         if is_conversation {
             self.encoder.replace(encoder);
-            self.encoded_tokens.set(request.tokens);
+            self.encoded_bytes.set(bytes);
         }
         body.into_body()
     }
@@ -163,8 +178,13 @@ impl ModelClient {
         let credentials = credentials.map_err(|why| Fault::Permanent.because(why))?;
         let settings = transport.settings;
         let mut reply = http::send(transport.env, settings, request, &credentials, body).await?;
+        let mut events = 0;
         while reply.advance(draft).await? {
             transport.wait_for_reader().await;
+            events += 1;
+            if events % EVENTS_PER_TURN == 0 {
+                tokio::task::yield_now().await;
+            }
         }
         Ok(())
     }
@@ -186,6 +206,19 @@ impl ModelClient {
         };
         slot.insert(playback).play(draft)
     }
+}
+
+/// An image has many bytes, and few tokens.
+fn estimate_bytes(request: &Request) -> usize {
+    let mut bytes = request.tokens as usize * BYTES_PER_TOKEN;
+    for turn in &request.turns {
+        for block in turn.message.content() {
+            if let Block::Image(image) = block {
+                bytes += image.data.len();
+            }
+        }
+    }
+    bytes
 }
 
 /// Some servers report an overflow only by cutting the reply short.

@@ -17,10 +17,10 @@ impl Runtime {
         match command {
             Command::Prompt(params) => self.prompt(params, reply),
             Command::Steer(params) => reply.answer(params, |params| {
-                conversation.enqueue(Queue::Steer, &params.message, params.images)
+                conversation.enqueue(Queue::Steer, params.message, params.images)
             }),
             Command::FollowUp(params) => reply.answer(params, |params| {
-                conversation.enqueue(Queue::FollowUp, &params.message, params.images)
+                conversation.enqueue(Queue::FollowUp, params.message, params.images)
             }),
             Command::Abort(_) => self.abort(reply),
             Command::ClearQueue(params) => reply.answer(params, |_| Ok(agent.queues.clear())),

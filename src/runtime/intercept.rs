@@ -1,4 +1,8 @@
-//! The steps of a user's message before its command is handled: a peer's slash command, the input hooks, its images.
+//! What happens to a user's message before its command is handled.
+//!
+//! A message that calls a peer's slash command goes to that peer instead. Any other passes the input hooks, and then
+//! its images are checked. Both steps take time, so after each the command returns to the front of the backlog, with a
+//! note of the steps that are behind it.
 
 use std::time::Duration;
 
@@ -22,26 +26,31 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(600);
 impl Runtime {
     /// Returns the command if it is ready to be handled. Otherwise it has been answered, or it will come back.
     pub(super) fn prepare_message(&mut self, mut envelope: Envelope) -> Option<Envelope> {
+        let is_from_project = envelope.is_from_project;
+        let needs_hooks = !envelope.has_passed_hooks && self.peers.hooks.has(Hook::Input);
+        let has_checked_images = envelope.has_checked_images;
         let Some(message) = envelope.message() else {
             return Some(envelope);
         };
         let has_images = message.images.as_ref().is_some_and(|images| !images.is_empty());
-        let text = message.text.clone();
-        let (name, args) = slash_command(&text).unwrap_or_default();
+        let (name, args) = slash_command(message.text).unwrap_or_default();
         let registered = self.extensions.commands.named(name);
+        // A project's extension runs in the sandbox, and must not get out of it by way of a slash command.
         let acts_outside_sandbox = match &registered {
             Some(command) => command.owner.kind != PeerKind::ProjectExtension,
-            None => saves_a_setting(&text),
+            None => saves_a_setting(message.text),
         };
 
-        if envelope.is_from_project && acts_outside_sandbox {
+        if is_from_project && acts_outside_sandbox {
             let why = "A project's extension may not send this slash command";
             envelope.reply.fail(ErrorCode::Forbidden.because(why));
         } else if let Some(command) = registered {
-            self.run_peer_command(command, args.to_owned(), envelope);
-        } else if !envelope.has_passed_hooks && self.peers.hooks.has(Hook::Input) {
+            let args = args.to_owned();
+            self.run_peer_command(command, args, envelope);
+        } else if needs_hooks {
+            let text = message.text.clone();
             self.run_input_hooks(text, envelope);
-        } else if !envelope.has_checked_images && has_images {
+        } else if has_images && !has_checked_images {
             self.check_images(envelope);
         } else {
             return Some(envelope);
@@ -67,10 +76,8 @@ impl Runtime {
                 args,
             };
             let during = format!("command:{name}");
-            let error = match events
-                .ask_peer(&owner, &during, question, COMMAND_TIMEOUT, &cancel)
-                .await
-            {
+            let answer = events.ask_peer(&owner, &during, question, COMMAND_TIMEOUT, &cancel);
+            let error = match answer.await {
                 Ok(Command::CommandResponse(answer)) => answer.error,
                 Ok(other) => Some(format!("it answered with {}", other.name())),
                 Err(error) => Some(error.to_string()),
@@ -98,7 +105,10 @@ impl Runtime {
         self.waits.start_peer_request(Some(Barrier::InputHooks), async move {
             let outcome = hooks.on_input(text.clone(), &envelope.reply.peer, &cancel).await;
             let is_rewritten = outcome != Ok(Some(text));
-            envelope.is_from_project |= is_rewritten && hooks.has_one_of_project(Hook::Input);
+            // A project's extension may have written the new text, which then gets no more rights than it has.
+            if is_rewritten && hooks.has_one_of_project(Hook::Input) {
+                envelope.is_from_project = true;
+            }
             then(move |runtime| {
                 // The abort may have come just after the last hook's answer.
                 let outcome = if cancel.is_cancelled() {
@@ -111,6 +121,7 @@ impl Runtime {
         });
     }
 
+    /// `outcome` is the text to go on with, or `None` if a hook has dealt with the message itself.
     fn after_input_hooks(&mut self, outcome: Result<Option<String>, Blocked>, mut envelope: Envelope) {
         let disposition = Disposition::Handled;
         match outcome {

@@ -102,7 +102,7 @@ impl Runtime {
         if conversation.boomerang.is_auto() {
             return self.start_as_task(prompt);
         }
-        let message = conversation.user_message(&prompt.message, prompt.images)?;
+        let message = conversation.user_message(prompt.message, prompt.images)?;
         conversation.agent.model()?;
         let default_schema = conversation.agent.host.options.output_schema.clone();
         let schema = match prompt.output_schema.or(default_schema) {
@@ -117,7 +117,7 @@ impl Runtime {
     /// For the prompt that follows `/boomerang auto`.
     fn start_as_task(&mut self, prompt: Prompt) -> Result<Disposition, Failure> {
         let conversation = self.conversation();
-        let message = conversation.user_message(&prompt.message, prompt.images.clone())?;
+        let message = conversation.user_message(prompt.message.clone(), prompt.images.clone())?;
         let mut plan = if conversation.calls_template(&prompt.message) {
             TaskPlan::parse(&prompt.message)?
         } else {
@@ -151,12 +151,12 @@ impl Conversation {
         if prompt.output_schema.is_some() {
             return Err(busy("A prompt with an outputSchema cannot be queued."));
         }
-        let accepted = self.enqueue(queue, &prompt.message, prompt.images)?;
+        let accepted = self.enqueue(queue, prompt.message, prompt.images)?;
         Ok(accepted.disposition)
     }
 
-    pub(super) fn enqueue(&self, queue: Queue, text: &str, images: Option<Vec<Image>>) -> Result<Accepted, Failure> {
-        if let Some((command, _)) = OwnCommand::parse(text) {
+    pub(super) fn enqueue(&self, queue: Queue, text: String, images: Option<Vec<Image>>) -> Result<Accepted, Failure> {
+        if let Some((command, _)) = OwnCommand::parse(&text) {
             let why = format!("/{} cannot be queued. Send it as a prompt.", command.name());
             return Err(ErrorCode::InvalidParams.because(why));
         }
@@ -168,9 +168,11 @@ impl Conversation {
     }
 
     /// Expands a template or a skill that the text calls.
-    fn user_message(&self, text: &str, images: Option<Vec<Image>>) -> Result<Message, Failure> {
+    fn user_message(&self, mut text: String, images: Option<Vec<Image>>) -> Result<Message, Failure> {
         let agent = &self.agent;
-        let text = agent.with_resources(|resources, findings| resources.expand(text, findings))?;
+        if slash_command(&text).is_some() {
+            text = agent.with_resources(|resources, findings| resources.expand(&text, findings))?;
+        }
         let images = image_blocks(images);
         if text.trim().is_empty() && images.is_empty() {
             return Err(ErrorCode::InvalidParams.because("The message is empty"));

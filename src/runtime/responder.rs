@@ -9,7 +9,7 @@ use tokio_util::sync::DropGuard;
 
 use super::FileChanges;
 use crate::host::Peer;
-use crate::os::off_thread;
+use crate::os::off_thread_if_large;
 use crate::protocol::command::Params;
 use crate::protocol::{ErrorCode, Failure, Record, Response, json};
 
@@ -52,10 +52,11 @@ impl Responder {
         self.send(result.map(|reply| has_data.then(|| json::to_raw(&reply))));
     }
 
-    /// Serializes the reply on another thread.
+    /// Serializes the reply on another thread if it is large.
     pub async fn reply_large<P: Params<Reply: Send + 'static>>(self, result: Result<P::Reply, Failure>) {
         debug_assert_eq!(self.command, P::NAME);
-        let serialized = off_thread(move || result.map(|reply| json::to_raw(&reply))).await;
+        let bytes = result.as_ref().map_or(0, json::estimate_size);
+        let serialized = off_thread_if_large(bytes, move || result.map(|reply| json::to_raw(&reply))).await;
         self.reply_raw(serialized);
     }
 

@@ -99,9 +99,8 @@ impl Conversation {
         let mut rewound = rewound?;
 
         if let Some(destination) = destination {
-            let mut session = agent.session_mut();
-            session.navigate(destination.leaf);
-            agent.selector.log_after_move(&project, &mut session);
+            agent.log.navigate(destination.leaf).await;
+            agent.selector.log_after_move(&project, &mut agent.session_mut());
             rewound.editor_text = destination.editor_text;
         } else if !agent.session().context().items().is_empty() {
             let message = agent.log.record(rewind_message(&rewound.changed_files));

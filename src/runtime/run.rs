@@ -15,10 +15,10 @@ impl Conversation {
         let make_room = |pressure| self.compactor.make_room(pressure, cancel).boxed_local();
         let run = Run::new(agent, cancel, &make_room, &self.phase);
         let label = match &assignment {
-            Assignment::Task(task) => task.label(),
-            Assignment::Message { message, .. } => message.text(),
+            Assignment::Task(task) => &task.label(),
+            Assignment::Message { message, .. } => message.first_text(),
         };
-        Box::pin(self.begin_checkpoints(&label, cancel)).await;
+        Box::pin(self.begin_checkpoints(label, cancel)).await;
         let (mut ending, schema) = match assignment {
             Assignment::Task(task) => (Box::pin(self.boomerang.run(&run, *task)).await, None),
             Assignment::Message { message, schema } => (self.send(&run, *message, schema.as_ref()).await, schema),

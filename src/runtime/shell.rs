@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Responder, Runtime};
 use crate::agent::{Actor, Agent};
+use crate::os::Interrupter;
 use crate::os::process::{Capture, Exit, PlainText, Progress};
 use crate::protocol::command::Bash;
 use crate::protocol::{BashMessage, BashResult, ErrorCode, Event, Failure, Message, now_ms};
@@ -25,8 +26,7 @@ pub(super) struct ShellCommands {
     running: FuturesUnordered<LocalBoxFuture<'static, Finished>>,
     /// The records of those that have ended, which must not land in the middle of a run.
     unrecorded: Vec<Message>,
-    cancel: CancellationToken,
-    stop: CancellationToken,
+    interrupter: Interrupter,
 }
 
 impl ShellCommands {
@@ -34,13 +34,12 @@ impl ShellCommands {
         Self {
             running: FuturesUnordered::new(),
             unrecorded: Vec::new(),
-            cancel: stop.child_token(),
-            stop: stop.clone(),
+            interrupter: Interrupter::new(stop),
         }
     }
 
     pub fn start(&mut self, agent: Rc<Agent>, request: Bash, reply: Responder) {
-        let cancel = self.cancel.clone();
+        let cancel = self.interrupter.token();
         let command = async move {
             let project = agent.project();
             let streaming = stream(&agent, &request.command, &reply, &cancel);
@@ -55,9 +54,8 @@ impl ShellCommands {
         self.running.push(command.boxed_local());
     }
 
-    pub fn abort(&mut self) {
-        self.cancel.cancel();
-        self.cancel = self.stop.child_token();
+    pub fn abort(&self) {
+        self.interrupter.interrupt();
     }
 
     pub fn is_empty(&self) -> bool {
@@ -118,6 +116,8 @@ async fn stream(
             Progress::Output(bytes) => {
                 capture.push(bytes).await;
                 send_update(plain_text.push(bytes));
+                // Output that never pauses must not keep the other sessions from their turn.
+                tokio::task::yield_now().await;
             }
         }
         cancel.run_until_cancelled(agent.host.wait_for_reader()).await;

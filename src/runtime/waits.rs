@@ -7,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::admission::Barrier;
 use super::{Responder, Runtime};
+use crate::os::Interrupter;
 use crate::protocol::Failure;
 use crate::protocol::command::Params;
 
@@ -42,8 +43,7 @@ pub(super) struct Waits {
     peer_requests: FuturesUnordered<LocalBoxFuture<'static, (Option<Barrier>, Continuation)>>,
     /// The barriers among the peer requests.
     barriers: Vec<Barrier>,
-    cancel: CancellationToken,
-    stop: CancellationToken,
+    interrupter: Interrupter,
 }
 
 impl Waits {
@@ -52,8 +52,7 @@ impl Waits {
             job: None,
             peer_requests: FuturesUnordered::new(),
             barriers: Vec::new(),
-            cancel: stop.child_token(),
-            stop: stop.clone(),
+            interrupter: Interrupter::new(stop),
         }
     }
 
@@ -89,12 +88,11 @@ impl Waits {
 
     /// For a peer request that an abort should end.
     pub fn cancel_token(&self) -> CancellationToken {
-        self.cancel.clone()
+        self.interrupter.token()
     }
 
-    pub fn cancel_peer_requests(&mut self) {
-        self.cancel.cancel();
-        self.cancel = self.stop.child_token();
+    pub fn cancel_peer_requests(&self) {
+        self.interrupter.interrupt();
     }
 
     pub fn barrier(&self) -> Option<Barrier> {

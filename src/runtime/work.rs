@@ -123,7 +123,7 @@ impl Runtime {
             let instructions = params.custom_instructions.as_deref();
             let compacted = conversation.compactor.on_request(instructions, &cancel).await;
             let synced = conversation.agent.log.sync().await;
-            reply.reply::<Compact>(synced.and(compacted));
+            reply.reply_large::<Compact>(synced.and(compacted)).await;
         });
     }
 
@@ -137,8 +137,10 @@ impl Runtime {
             Err(failure) => return reply.fail(failure),
         };
         if params.summarize != Some(true) {
-            conversation.agent.session_mut().navigate(destination.leaf);
-            return reply.reply::<NavigateTree>(conversation.save_position(destination));
+            return self.waits.answer_later::<NavigateTree>(reply, async move {
+                conversation.agent.log.navigate(destination.leaf).await;
+                conversation.save_position(destination)
+            });
         }
         self.start_work(WorkKind::Summary, |conversation, cancel| async move {
             match conversation.compactor.leave_branch(destination.leaf, &cancel).await {

@@ -5,6 +5,7 @@
 mod authorization;
 mod embed;
 mod framing;
+mod large_records;
 mod opening;
 mod routing;
 mod sessions;
@@ -19,6 +20,7 @@ pub use embed::Engine;
 use futures_util::future::{Fuse, LocalBoxFuture, join_all};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
+pub use large_records::LargeRecords;
 use opening::Opening;
 pub use opening::open_first;
 use sessions::Sessions;

@@ -106,7 +106,7 @@ impl Context {
 
     /// Messages of `previous` are used again, which spares decoding them and encoding them for a provider.
     pub(super) fn build(session: &Session, leaf: Option<EntryRef>, previous: Self) -> Self {
-        let mut reusable = previous.into_unaltered_items();
+        let reusable = previous.into_unaltered_items();
         let ActiveEntries { compaction, entries } = ActiveEntries::of(session, leaf);
         let edits = edits_among(session, &entries);
         let folding = entries
@@ -122,9 +122,11 @@ impl Context {
             .into_iter()
             .filter(|entry| session.kind(*entry) != Kind::Compaction);
         for entry in compaction.into_iter().chain(after_summary) {
-            let Some(mut item) = reusable.remove(&entry).or_else(|| session.item(entry)) else {
-                continue;
+            let item = match reusable.binary_search_by_key(&Some(entry), |item| item.entry) {
+                Ok(place) => Some(reusable[place].clone()),
+                Err(_) => session.item(entry),
             };
+            let Some(mut item) = item else { continue };
             if let Some(edit) = edits.get(&entry) {
                 if item.message.is_sent() {
                     rewritten_at = rewritten_at.max(Some(edit.entry));
@@ -147,15 +149,11 @@ impl Context {
         context
     }
 
-    fn into_unaltered_items(self) -> HashMap<EntryRef, Item> {
-        let mut items = HashMap::new();
-        for item in self.items {
-            if let Some(entry) = item.entry
-                && !item.altered
-            {
-                items.insert(entry, item);
-            }
-        }
+    /// In the order of their entries.
+    fn into_unaltered_items(self) -> Vec<Item> {
+        let mut items = self.items;
+        items.retain(|item| !item.altered);
+        items.sort_by_key(|item| item.entry);
         items
     }
 }

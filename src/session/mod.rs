@@ -214,7 +214,9 @@ impl Session {
 
     /// The data of `entry`, if it is a `custom` one of this type.
     pub fn custom<T: DeserializeOwned>(&self, entry: EntryRef, custom_type: &str) -> Option<T> {
-        if self.kind(entry) != Kind::of_custom(custom_type) {
+        // Searches pass over whole branches, so the type is hashed only for the entries that could match.
+        let kind = self.kind(entry);
+        if !matches!(kind, Kind::Custom(_) | Kind::OutputFolding) || kind != Kind::of_custom(custom_type) {
             return None;
         }
         // The kind holds only a hash of the type, which another type may share.

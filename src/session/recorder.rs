@@ -3,22 +3,31 @@
 use std::cell::{Ref, RefCell, RefMut};
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use super::{EntryRef, Session};
 use crate::host::Emitter;
-use crate::os::off_thread;
+use crate::os::{drop_off_thread_if_large, is_large, off_thread};
 use crate::protocol::{Event, Failure, Message, json};
 
 pub struct Recorder {
+    /// While [`change`](Self::change) has the session on another thread, this is a snapshot from before.
     session: RefCell<Session>,
+    /// Set for that time. The session comes back through it.
+    lent: RefCell<Option<mpsc::Receiver<Session>>>,
+    /// Makes changes on other threads take turns.
+    turn: tokio::sync::Mutex<()>,
     events: Rc<Emitter>,
 }
 
 impl Recorder {
     pub fn new(session: Session, events: Rc<Emitter>) -> Self {
-        let session = RefCell::new(session);
-        Self { session, events }
+        Self {
+            session: RefCell::new(session),
+            lent: RefCell::default(),
+            turn: tokio::sync::Mutex::default(),
+            events,
+        }
     }
 
     /// The borrow must end before the next await.
@@ -26,8 +35,55 @@ impl Recorder {
         self.session.borrow()
     }
 
+    /// If a [`change`](Self::change) is under way, this blocks until it has ended, so that neither is lost.
     pub fn session_mut(&self) -> RefMut<'_, Session> {
+        self.take_back();
         self.session.borrow_mut()
+    }
+
+    /// Changes the session, on another thread if that takes work on many `bytes`. Until then, readers see it unchanged.
+    async fn change<T: Send + 'static>(
+        &self,
+        bytes: usize,
+        change: impl FnOnce(&mut Session) -> T + Send + 'static,
+    ) -> T {
+        let _turn = self.turn.lock().await;
+        if !is_large(bytes) {
+            return change(&mut self.session_mut());
+        }
+        let snapshot = self.session_mut().snapshot();
+        let mut session = self.session.replace(snapshot);
+        let (give_back, lent) = mpsc::channel();
+        self.lent.replace(Some(lent));
+        let result = off_thread(move || {
+            let result = change(&mut session);
+            // This fails only if the recorder is gone.
+            let _ = give_back.send(session);
+            result
+        })
+        .await;
+        self.take_back();
+        result
+    }
+
+    /// Like [`change`](Self::change), for a change after which the context is built again.
+    pub async fn reshape<T: Send + 'static>(&self, change: impl FnOnce(&mut Session) -> T + Send + 'static) -> T {
+        let bytes = self.session().size() as usize;
+        self.change(bytes, change).await
+    }
+
+    pub async fn navigate(&self, entry: Option<EntryRef>) {
+        self.reshape(move |session| session.navigate(entry)).await;
+    }
+
+    fn take_back(&self) {
+        // After a panic in the change, nothing comes back. That panic ends the session's task.
+        if let Some(lent) = self.lent.take()
+            && let Ok(session) = lent.recv()
+        {
+            let snapshot = self.session.replace(session);
+            drop_off_thread_if_large(snapshot.size() as usize, snapshot);
+        }
     }
 
     /// Writes what was appended. A failure is a warning here, and fails the run at its next request.
@@ -55,6 +111,20 @@ impl Recorder {
         message
     }
 
+    /// Like [`record`](Self::record), for a message that may be large.
+    pub async fn record_large(&self, message: Message) -> Arc<Message> {
+        let message = Arc::new(message);
+        let recorded = message.clone();
+        let append = move |session: &mut Session| {
+            session.append_message(recorded);
+            session.flush()
+        };
+        if let Err(failure) = self.change(json::estimate_size(&message), append).await {
+            self.events.host.warn(&failure.message);
+        }
+        message
+    }
+
     /// Sends the events of a recorded message that was not streamed.
     pub fn announce(&self, message: &Arc<Message>) {
         self.events.emit(Event::MessageStart {
@@ -74,5 +144,14 @@ impl Recorder {
         if let Ok(entry) = json::parse(line.get().as_bytes()) {
             self.events.emit(Event::EntryAppended { entry });
         }
+    }
+}
+
+impl Drop for Recorder {
+    /// The file is closed here, so that it can be opened again at once.
+    fn drop(&mut self) {
+        let session = self.session.get_mut();
+        let contents = (std::mem::take(&mut session.index), std::mem::take(&mut session.context));
+        drop_off_thread_if_large(session.size() as usize, contents);
     }
 }

@@ -2,6 +2,8 @@
 
 mod blocks;
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use blocks::Block;
@@ -12,18 +14,30 @@ use crate::project::ProjectConfig;
 use crate::protocol::reply::ContextPart;
 use crate::protocol::{ToolSpec, json, text};
 use crate::resources::Skill;
-use crate::tools::{ActiveTool, Builtin, Registry, ToolKind, ToolSettings};
+use crate::tools::{ActiveTool, Builtin, Registry, Tool, ToolKind, ToolSettings};
+
+thread_local! {
+    /// Most sessions have the same tools, and their schemas take more memory than the rest of an idle session.
+    static LATEST_SPECS: RefCell<Arc<[ToolSpec]>> = RefCell::default();
+}
 
 pub struct Prefix {
     pub system: Arc<str>,
     pub specs: Arc<[ToolSpec]>,
-    tools: Vec<ActiveTool>,
+    /// In the order of `specs`.
+    tools: Vec<Rc<dyn Tool>>,
     /// Where each part came from.
     pub parts: Vec<ContextPart>,
     pub tokens: u64,
     pub(super) hash: u64,
     /// The revision of the registry that it was built from.
     pub(super) tools_revision: u64,
+}
+
+/// One of the tools in a prefix.
+pub(super) struct OfferedTool<'a> {
+    pub spec: &'a ToolSpec,
+    pub tool: &'a dyn Tool,
 }
 
 /// A piece of the prefix, with the name that `get_context` shows for it.
@@ -64,8 +78,8 @@ impl Prefix {
         }
         Self {
             system: system.into(),
-            specs: tools.iter().map(|tool| tool.spec.clone()).collect(),
-            tools,
+            tools: tools.iter().map(|active| active.tool.clone()).collect(),
+            specs: shared_specs(tools),
             tokens: parts.iter().map(|part| part.tokens).sum(),
             parts,
             hash,
@@ -75,18 +89,34 @@ impl Prefix {
 
     /// Whether the model has a tool that can change files which its call does not name.
     pub(super) fn can_write_anywhere(&self) -> bool {
-        let mut kinds = self.tools.iter().map(|active| active.tool.kind());
+        let mut kinds = self.tools.iter().map(|tool| tool.kind());
         kinds.any(|kind| matches!(kind, ToolKind::Builtin(Builtin::Bash) | ToolKind::External))
     }
 
     pub(super) fn can_write(&self) -> bool {
-        let mut builtins = self.tools.iter().filter_map(|active| active.tool.kind().builtin());
+        let mut builtins = self.tools.iter().filter_map(|tool| tool.kind().builtin());
         self.can_write_anywhere() || builtins.any(Builtin::changes_a_file)
     }
 
-    pub(super) fn tool(&self, name: &str) -> Option<&ActiveTool> {
-        self.tools.iter().find(|tool| tool.spec.name == name)
+    pub(super) fn tool(&self, name: &str) -> Option<OfferedTool<'_>> {
+        let place = self.specs.iter().position(|spec| spec.name == name)?;
+        Some(OfferedTool {
+            spec: &self.specs[place],
+            tool: self.tools[place].as_ref(),
+        })
     }
+}
+
+/// The specs of `tools`, in the memory of those of the latest prefix if they are the same.
+fn shared_specs(tools: Vec<ActiveTool>) -> Arc<[ToolSpec]> {
+    let specs: Vec<_> = tools.into_iter().map(|active| active.spec).collect();
+    LATEST_SPECS.with_borrow_mut(|latest| {
+        // Values that differ in the order of their keys are equal, but they make different requests.
+        if json::to_string(&**latest) != json::to_string(&specs) {
+            *latest = specs.into();
+        }
+        latest.clone()
+    })
 }
 
 fn texts_of(sections: &[Section]) -> Vec<&str> {

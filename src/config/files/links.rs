@@ -28,5 +28,7 @@ fn follow_links(path: &Path, links_left: &mut u32) -> PathBuf {
             real = follow_links(&real.join(target), links_left);
         }
     }
+    // Each session keeps hundreds of these.
+    real.shrink_to_fit();
     real
 }
