@@ -11,6 +11,7 @@ mod keeper;
 mod kill;
 mod launcher;
 mod output_files;
+mod output_pipe;
 mod owner;
 mod pause;
 mod plain_text;

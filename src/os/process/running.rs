@@ -7,14 +7,12 @@ use std::process::ExitStatus;
 use std::rc::Rc;
 use std::time::Duration;
 
-use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::job::Background;
+use super::output_pipe::{CHUNK_BYTES, OutputPipe};
 use super::{Capture, Censor, Launcher, Owner, Pause, PlainText, ProcessTree, Shell, Tail, explain_start_error};
-use crate::os::off_thread;
 
 /// When the shell has gone but something that it started holds the pipe, output is taken until it pauses this long.
 const QUIET_TIME: Duration = Duration::from_millis(100);
@@ -22,14 +20,6 @@ const QUIET_TIME: Duration = Duration::from_millis(100);
 const MAX_LINGER: Duration = Duration::from_millis(500);
 /// A process that ends this soon after the shell, as git's maintenance mostly does, makes no job.
 const SETTLE_TIME: Duration = Duration::from_millis(20);
-/// Output that never pauses keeps the shared thread for no longer than this at a time.
-const TIME_SLICE: Duration = Duration::from_millis(1);
-const CHUNK_BYTES: usize = 32 << 10;
-#[cfg(target_os = "linux")]
-const FLOOD_PIPE_BYTES: usize = 1 << 20;
-const BLOCK_BYTES: usize = 4 << 10;
-/// Reading each block of a flood as it comes would keep its writer waiting for the pipe's lock.
-const FLOOD_PAUSE: Duration = Duration::from_micros(150);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -67,8 +57,7 @@ pub struct Running {
     processes: ProcessTree,
     launcher: Rc<Launcher>,
     owner: Rc<Owner>,
-    /// `None` once every process has closed it.
-    output: Option<pipe::Receiver>,
+    output: OutputPipe,
     chunk: Vec<u8>,
     /// How much of `chunk` has been handed out. The censor holds back the rest.
     passed: usize,
@@ -79,8 +68,6 @@ pub struct Running {
     timeout_at: Option<Instant>,
     pause: Rc<Pause>,
     ending: Option<Ending>,
-    is_flooded: bool,
-    last_yield_at: Instant,
 }
 
 /// The shell has gone, and the last output is being read.
@@ -109,7 +96,7 @@ impl Running {
             processes,
             launcher: shell.launcher.clone(),
             owner: shell.owner.clone(),
-            output: Some(pipe::Receiver::from_owned_fd(output.into())?),
+            output: OutputPipe::new(output)?,
             chunk: Vec::with_capacity(CHUNK_BYTES),
             passed: 0,
             censor: shell.censor.clone(),
@@ -118,30 +105,19 @@ impl Running {
             timeout_at: timeout.map(|timeout| Instant::now() + timeout),
             pause: shell.pause.clone(),
             ending: None,
-            is_flooded: false,
-            last_yield_at: Instant::now(),
         })
     }
 
     /// Waits for output or for the end. Nothing is lost if the wait is given up.
     pub async fn next(&mut self) -> io::Result<Progress<'_>> {
-        let was_short_read = (BLOCK_BYTES..CHUNK_BYTES - BLOCK_BYTES).contains(&self.passed);
         self.chunk.drain(..self.passed);
         self.passed = 0;
-        if self.is_flooded && was_short_read {
-            // The async timer is too coarse for this.
-            off_thread(|| std::thread::sleep(FLOOD_PAUSE)).await;
-        }
-        if self.is_flooded && self.last_yield_at.elapsed() > TIME_SLICE {
-            tokio::task::yield_now().await;
-            self.last_yield_at = Instant::now();
-        }
         loop {
             if let Some(ending) = &self.ending
-                && (self.output.is_none() || ending.is_over)
+                && (self.output.is_closed() || ending.is_over)
             {
                 // What the censor holds back may be the start of a secret whose rest a job is about to print.
-                let may_go_on = self.output.is_some() && self.leaves_job();
+                let may_go_on = !self.output.is_closed() && self.leaves_job();
                 if self.chunk.is_empty() || may_go_on {
                     return Ok(Progress::Ended(ending.exit));
                 }
@@ -163,10 +139,11 @@ impl Running {
                     Ok(status) => self.end(Exit::of(status)),
                     Err(error) => return Err(explain_start_error(&self.shell_program, error)),
                 },
-                count = read_more(self.output.as_mut(), &mut self.chunk) => match count? {
-                    0 => self.output = None,
-                    count => return Ok(self.pass_on(count)),
-                },
+                count = self.output.read(&mut self.chunk) => {
+                    if let count @ 1.. = count? {
+                        return Ok(self.pass_on(count));
+                    }
+                }
             }
         }
     }
@@ -174,7 +151,7 @@ impl Running {
     /// To be called after [`Progress::Ended`]. The processes that are left become a job, unless the command was cut short.
     pub async fn finish(mut self, capture: Capture) -> Tail {
         let mut tail = capture.finish().await;
-        if self.leaves_job() && self.output.is_none() {
+        if self.leaves_job() && self.output.is_closed() {
             let _ = tokio::time::timeout(SETTLE_TIME, self.processes.wait_until_empty()).await;
         }
         if !self.leaves_job() {
@@ -185,7 +162,7 @@ impl Running {
         let output_so_far = tail.text.clone() + &self.plain_text.push(&self.chunk);
         let background = Background {
             processes: self.processes,
-            output: self.output,
+            output: self.output.into_receiver(),
             plain_text: self.plain_text,
         };
         tail.job = Some(self.owner.adopt(self.command, output_so_far, background).await);
@@ -211,25 +188,17 @@ impl Running {
             ending.unread_bytes = ending.unread_bytes.saturating_sub(new_bytes as u64);
             ending.last_output_at = Instant::now();
         }
-        if !self.is_flooded && self.chunk.len() >= CHUNK_BYTES {
-            self.is_flooded = true;
-            self.widen_pipe();
-        }
         self.passed = (self.censor)(&mut self.chunk);
         Progress::Output(&self.chunk[..self.passed])
     }
 
     fn end(&mut self, exit: Exit) {
-        let unread_bytes = match &self.output {
-            Some(pipe) => rustix::io::ioctl_fionread(pipe).unwrap_or(0),
-            None => 0,
-        };
         let now = Instant::now();
         self.ending = Some(Ending {
             exit,
             at: now,
             last_output_at: now,
-            unread_bytes,
+            unread_bytes: self.output.unread_bytes(),
             is_over: false,
         });
     }
@@ -238,28 +207,12 @@ impl Running {
         self.processes.kill();
         self.end(why);
     }
-
-    /// A larger pipe means fewer switches between the writer and this process.
-    fn widen_pipe(&self) {
-        #[cfg(target_os = "linux")]
-        if let Some(pipe) = &self.output {
-            let _ = rustix::pipe::fcntl_setpipe_size(pipe, FLOOD_PIPE_BYTES);
-        }
-    }
 }
 
 /// Without a deadline, waits for ever.
 async fn wait_until(deadline: Option<Instant>) {
     match deadline {
         Some(deadline) => sleep_until(deadline).await,
-        None => std::future::pending().await,
-    }
-}
-
-/// Without a pipe, waits for ever.
-async fn read_more(pipe: Option<&mut pipe::Receiver>, chunk: &mut Vec<u8>) -> io::Result<usize> {
-    match pipe {
-        Some(pipe) => pipe.read_buf(chunk).await,
         None => std::future::pending().await,
     }
 }
