@@ -38,6 +38,9 @@ impl Run<'_> {
         if calls.is_empty() {
             return Vec::new();
         }
+        if calls.is_empty() {
+            return Vec::new();
+        }
         for call in &mut calls {
             normalize(prefix, call);
             agent.events.emit(Event::ToolExecutionStart {

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::config::files;
-
 pub(super) fn is_within(path: &Path, places: &[PathBuf]) -> bool {
     places.iter().any(|place| holds(place, path))
 }
@@ -12,10 +10,6 @@ pub(super) fn is_within(path: &Path, places: &[PathBuf]) -> bool {
 pub(super) fn innermost_length(path: &Path, places: &[PathBuf]) -> Option<usize> {
     let holders = places.iter().filter(|place| holds(place, path));
     holders.map(|place| place.as_os_str().len()).max()
-}
-
-pub(super) fn real_paths(paths: &[PathBuf]) -> Vec<PathBuf> {
-    paths.iter().map(|path| files::real_path(path)).collect()
 }
 
 /// A search asks this for each file and each place, so bytes are compared first, which is far quicker than components.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
 
-use super::places::{is_within, real_paths};
+use super::places::is_within;
 use crate::config::{Environment, files};
 
 const IN_AGENT_FOLDER: &[&str] = &[
@@ -147,7 +147,7 @@ pub(super) struct Secrets {
 impl Secrets {
     pub fn find(env: &Environment, workspace: &Path) -> Self {
         let mut secrets = Self {
-            paths: real_paths(&usual_places(env)),
+            paths: files::real_paths(&usual_places(env)),
             exceptions: RwLock::default(),
         };
         secrets.add_ssh_files(&env.home.join(".ssh"));

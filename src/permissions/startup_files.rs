@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::places::real_paths;
-use crate::config::Environment;
+use crate::config::{Environment, files};
 
 /// Any of these may be a link into a folder of dotfiles, or not exist yet.
 const USUAL_NAMES: &[&str] = &[
@@ -51,7 +50,7 @@ pub(super) fn well_known(env: &Environment, home: &Path) -> Vec<PathBuf> {
             paths.push(path.to_owned());
         }
     }
-    real_paths(&paths)
+    files::real_paths(&paths)
 }
 
 /// The real paths of all hidden entries of `home` and of its `.config`. Too many programs run something from their
@@ -69,7 +68,7 @@ pub(super) fn all_settings(home: &Path) -> Vec<PathBuf> {
             }
         }
     }
-    let mut paths = real_paths(&paths);
+    let mut paths = files::real_paths(&paths);
     paths.retain(|path| !home.starts_with(path) && !path.starts_with("/dev"));
     paths
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::caches::{self, Cache};
 use super::git::{self, Repository};
-use super::places::{innermost_length, is_within, real_paths};
+use super::places::{innermost_length, is_within};
 use super::secrets::Secrets;
 use super::startup_files;
 use super::tool_variables::{self, ToolVariable};
@@ -85,14 +85,14 @@ impl Zones {
         let mut writable = Vec::from(SCRATCH.map(PathBuf::from));
         writable.push(env.resolve(&settings.cwd, env.temp_dir()));
         writable.extend(gpu_devices());
-        let scratch = real_paths(&writable);
+        let scratch = files::real_paths(&writable);
 
         let mut secrets = Secrets::find(env, &top);
         for path in own_records(env, settings, &top, repository.as_ref()) {
             secrets.add_exception(path);
         }
         // A closed place keeps commands from creating files beside it, which is too much for one that is not there.
-        let mut opened = real_paths(&settings.extra_writable);
+        let mut opened = files::real_paths(&settings.extra_writable);
         opened.retain(|place| !home.starts_with(place));
         secrets.paths.retain(|path| !is_within(path, &opened) || path.exists());
         let mut protected = secrets.paths.clone();
@@ -117,13 +117,13 @@ impl Zones {
 
         let guarded_home = home.starts_with(&top).then(|| home.clone());
         let mut startup_files = Vec::new();
-        if guarded_home.is_some() || is_within(&home, &real_paths(&settings.extra_writable)) {
+        if guarded_home.is_some() || is_within(&home, &files::real_paths(&settings.extra_writable)) {
             startup_files = startup_files::well_known(env, &home);
             if guarded_home.is_some() {
                 startup_files.extend(startup_files::all_settings(&home));
             }
             // A cache such as `~/.npm` stays writable, and so does what the user has named in the settings.
-            let chosen = real_paths(&chosen);
+            let chosen = files::real_paths(&chosen);
             startup_files.retain(|path| !chosen.contains(path));
             protected.extend_from_slice(&startup_files);
         }
@@ -249,17 +249,17 @@ fn control_files(repository: Option<Repository>, workspace: &Path, home: &Path) 
 ///
 /// A command of an earlier session could have made such a link, in order to gain access to where it leads.
 fn without_planted_links(writable: &[PathBuf], protected: &[PathBuf]) -> Vec<PathBuf> {
-    let all = real_paths(writable);
+    let all = files::real_paths(writable);
     let may_be_planted = |path: &Path| match path.parent() {
         Some(folder) if path.is_symlink() => is_writable(&files::real_path(folder), &all, protected),
         _ => false,
     };
     let mut kept = Vec::new();
-    for place in writable {
+    for (place, real) in writable.iter().zip(&all) {
         // With a slash at its end, a link would be followed and not be seen.
         let without_final_slash = place.components().as_path();
-        if !without_final_slash.ancestors().any(may_be_planted) {
-            kept.push(files::real_path(place));
+        if place == real || !without_final_slash.ancestors().any(may_be_planted) {
+            kept.push(real.clone());
         }
     }
     kept.sort();

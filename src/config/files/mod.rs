@@ -6,7 +6,7 @@ mod read;
 mod replace;
 mod update;
 
-pub use links::real_path;
+pub use links::{real_path, real_paths};
 pub use modes::{DEFAULT_MODE, PRIVATE_MODE, create_private_dir};
 pub use read::{Findings, parse_object, read_text, read_text_from};
 pub use replace::replace;

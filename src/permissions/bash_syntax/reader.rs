@@ -14,6 +14,8 @@ use crate::os::off_thread;
 
 /// The most text that is read for one line. Nested commands repeat their text at each level, and every level counts.
 const MAX_BYTES: usize = 512 << 10;
+/// Reading a line this short takes less time than handing it to another thread.
+const SHORT_LINE_BYTES: usize = 120;
 /// How deep commands may be nested in `eval`, `sh -c` and wrappers.
 const MAX_NESTING: usize = 8;
 /// The grammar needs far more than linear time for some lines, and the call waits for it.
@@ -60,6 +62,9 @@ fn parse_within(line: &str, time_limit: Duration) -> Option<Tree> {
 impl Script {
     /// Never fails: a line that is invalid, or too large, deep or slow to read, is marked as opaque.
     pub async fn parse(line: &str) -> Self {
+        if line.len() <= SHORT_LINE_BYTES {
+            return Self::parse_blocking(line);
+        }
         let line = line.to_owned();
         off_thread(move || Self::parse_blocking(&line)).await
     }
