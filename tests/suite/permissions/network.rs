@@ -128,6 +128,29 @@ fn another_host_is_a_question_and_the_same_call_goes_on() {
 }
 
 #[test]
+fn answers_and_denials_do_not_pass_to_the_next_command_of_a_run() {
+    if !is_in_own_network() {
+        return;
+    }
+    let server = Server::at(ELSEWHERE);
+    let fetch = || bash(&server.fetch());
+    let rig = Rig::new([fetch(), fetch(), bash("echo quiet"), fetch()]);
+    let mut agent = rig.start(&[]);
+    agent.data("prompt", json!({"message": "Fetch."}));
+    for answer in ["Allow once", "Deny", "Allow once"] {
+        let question = agent.find(agent.seen.len(), |record| record["method"] == "select");
+        agent.send(json!({"type": "extension_ui_response", "id": question["id"], "value": answer}));
+    }
+    agent.event("agent_settled");
+    let results = agent.seen.said("toolResult");
+    assert_contains(&results[1], "The sandbox refused a connection");
+    assert_eq!(
+        [&results[0], &results[2], &results[3]],
+        ["served-page", "quiet\n", "served-page"]
+    );
+}
+
+#[test]
 fn with_nobody_to_ask_the_message_names_the_flag() {
     if !is_in_own_network() {
         return;

@@ -1,5 +1,7 @@
 //! What commands leave running, and that nothing outlives its session.
 
+use std::path::Path;
+
 use rustix::process::Signal;
 
 use super::*;
@@ -153,4 +155,54 @@ fn an_ordinary_command_has_no_signal_blocked_and_makes_no_job_or_file() {
     assert_eq!(result["text"], "SigBlk:\t0000000000000000\n");
     assert_eq!(agent.get("list_jobs"), json!({"jobs": []}));
     assert_eq!(output_files(&rig), [""; 0]);
+}
+
+/// The results of commands that follow each other in one run.
+fn in_one_run(rig: &Rig, agent: &mut Client, commands: &[&str]) -> Vec<String> {
+    rig.model.script(commands.iter().map(|command| bash(command)));
+    agent.ask("Run them.").said("toolResult")
+}
+
+#[test]
+fn commands_of_one_run_inherit_nothing_from_each_other() {
+    let (rig, mut agent) = started();
+    let state = "umask; ulimit -n; pwd; echo $LEFT; ls /proc/self/fd; grep -E '^Sig(Blk|Ign)' /proc/self/status";
+    let change = "umask 077; ulimit -n 99; cd /; export LEFT=over; trap '' INT; exec 7</dev/null";
+    let long = format!("echo {} | wc -c", "x".repeat(120_000));
+    let results = in_one_run(&rig, &mut agent, &[state, change, &long, state, "echo no > ~/outside"]);
+    assert_eq!(results[3], results[0]);
+    assert_eq!(results[2], "120001\n");
+    assert_contains(&results[4], "Permission denied");
+}
+
+#[test]
+fn a_keeper_serves_one_run_and_ends_with_it() {
+    let rig = Rig::new([]);
+    // A sandbox is set up anew whenever another test changes the temporary folder.
+    let mut agent = rig.start(&["--permission-preset", "full-access"]);
+    let results = in_one_run(&rig, &mut agent, &["echo $PPID"; 3]);
+    assert_eq!([&results[1], &results[2]], [&results[0]; 2]);
+    let keeper = Path::new("/proc").join(results[0].trim());
+    wait_until(|| !keeper.exists());
+}
+
+#[test]
+fn a_command_runs_after_one_that_was_too_long_killed_or_left_a_job() {
+    let (rig, mut agent) = started();
+    let too_long = format!("echo {}", "x".repeat(3 << 20));
+    let job = "(sleep 0.2; sleep 600 & echo $! > late; wait) >&- 2>&- &";
+    let stop = "until [ -s late ]; do sleep 0.01; done";
+    let commands = [
+        &too_long,
+        "echo one",
+        "kill -9 $$",
+        "echo two",
+        job,
+        stop,
+        "kill $(cat late) && echo three",
+    ];
+    let results = in_one_run(&rig, &mut agent, &commands);
+    assert_contains(&results[0], "too long to start");
+    assert_contains(&results[2], "code 137");
+    assert_eq!([&results[1], &results[3], &results[6]], ["one\n", "two\n", "three\n"]);
 }
