@@ -85,6 +85,8 @@ def tools(command: str, scale: int) -> Timings:
         ("grep, 5,000 files", "grep", {"pattern": r"fn handler_4999\b", "path": "src"}),
         ("find, 5,000 files", "find", {"pattern": "**/4999.rs"}),
         ("read at the end of 1 MB", "read", {"path": "big.rs", "offset": 25_000 * scale - 10}),
+        # The first change of a run waits for the checkpoint, which a real model's thinking would hide.
+        ("first checkpoint, 5,000 files", "write", {"path": "note.txt", "content": "A note."}),
         ("edit in 1 MB", "edit", {"path": "big.rs", "edits": edit}),
     ]
     with rig(command, in_order(*(Reply(calls=[call[1:]]) for call in calls))) as made:
