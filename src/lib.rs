@@ -1,6 +1,7 @@
 //! A headless coding agent. [`Engine`] runs it inside another program, and [`protocol`] has its commands and events.
 //!
-//! `docs/architecture.md` describes the layers, which are listed here from the top down.
+//! The modules are listed by layer, from the top down, with a blank line between layers. A module imports only from
+//! its own layer and those below. `docs/architecture.md` says what each one does.
 
 mod cli;
 
@@ -40,6 +41,7 @@ mod os;
 #[cfg(test)]
 mod testing;
 
+// The binary needs it. It is no part of the library's interface.
 #[doc(hidden)]
 pub use cli::main;
 pub use config::{Environment, Limits, Options, Profile};

@@ -48,6 +48,7 @@ pub(super) struct Cli {
 }
 
 #[derive(Subcommand)]
+// A subcommand's arguments are set up only when it is used, which saves start-up time.
 #[command(defer = true)]
 pub(super) enum Action {
     /// Print the JSON Schema of every command and record

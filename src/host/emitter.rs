@@ -1,4 +1,4 @@
-//! A session's line to its peers: the events that it sends, and the questions that it asks.
+//! Sends a session's events to the client and the extensions, and asks them its questions.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -16,9 +16,10 @@ pub struct Emitter {
     pub host: Rc<Host>,
     /// Names the session in commands and records.
     pub handle: Arc<str>,
-    /// The session that the client sees this one's dialogs come from.
+    /// The session id on this session's dialogs. It differs from `handle` if the client does not know this session.
     dialog_handle: Arc<str>,
     subscriptions: RefCell<Vec<Subscription>>,
+    /// Wakes the session's task, which then admits the commands of whoever was asked.
     asked: Notify,
 }
 
@@ -91,7 +92,9 @@ impl Emitter {
         self.notify(NoticeLevel::Warning, warning);
     }
 
-    /// Tells of an extension's fault. With no client to read the event, it goes to stderr too.
+    /// Sends `extension_error`. With no client to read the event, it goes to stderr too.
+    ///
+    /// `during` names what the extension was doing, such as `tool:search` or `command:review`.
     pub fn report_extension_error(&self, extension: &str, during: &str, error: String) {
         if self.host.options.unattended {
             self.host.warn(&format!("{extension} ({during}): {error}"));
@@ -124,7 +127,8 @@ impl Emitter {
         }
     }
 
-    /// Asks a peer to do what it has registered for. Anything but an answer or an abort is reported as its fault.
+    /// Asks a peer to run a tool, a slash command or a hook that it has registered. `question` makes the event from a
+    /// new id. If no answer comes, and not because of an abort, that is reported as an error of the peer's.
     pub async fn ask_peer(
         &self,
         peer: &Peer,

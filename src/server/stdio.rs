@@ -1,4 +1,4 @@
-//! The process's own ends: stdin and stdout.
+//! This process's stdin and stdout, and the threads that wait on them.
 
 use std::io::{self, Read, Write};
 use std::os::fd::BorrowedFd;
@@ -10,6 +10,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Destination, framing};
 use crate::host::Input;
+
+/// How many parsed commands may wait for the server.
+const READ_AHEAD_COMMANDS: usize = 4;
 
 /// Unbuffered, and blocking even if the parent process has made the descriptor non-blocking, as Node does.
 pub struct Stream(BorrowedFd<'static>);
@@ -23,6 +26,7 @@ pub fn stdout() -> Stream {
 }
 
 impl Stream {
+    /// Repeats a read or a write until it goes through, and in between waits for the descriptor to be `ready`.
     fn retry(&self, ready: PollFlags, mut attempt: impl FnMut() -> rustix::io::Result<usize>) -> io::Result<usize> {
         loop {
             match attempt() {
@@ -36,10 +40,11 @@ impl Stream {
         }
     }
 
-    /// What happened on the descriptor, which is nothing if the time ran out.
+    /// Waits for the `wanted` events, an error or a hang-up. Returns those that occurred, or none after the timeout.
     pub fn wait(&self, wanted: PollFlags, timeout: Option<std::time::Duration>) -> PollFlags {
         let mut watched = [PollFd::new(&self.0, wanted)];
         let timeout = timeout.and_then(|timeout| timeout.try_into().ok());
+        // A signal cuts the wait short.
         while poll(&mut watched, timeout.as_ref()) == Err(Errno::INTR) {}
         watched[0].revents()
     }
@@ -76,7 +81,7 @@ impl Destination for Stream {
 
 /// Reads and parses on a thread of its own, which stops reading while the server is behind.
 pub fn read_commands() -> mpsc::Receiver<Input> {
-    let (sender, receiver) = mpsc::channel(4);
+    let (sender, receiver) = mpsc::channel(READ_AHEAD_COMMANDS);
     std::thread::spawn(move || {
         for input in framing::commands(stdin()) {
             if sender.blocking_send(input).is_err() {
@@ -87,7 +92,7 @@ pub fn read_commands() -> mpsc::Receiver<Input> {
     receiver
 }
 
-/// Notices that nobody reads stdout any more, even while there is nothing to write.
+/// Cancels `stop` when nobody reads stdout any more, even while there is nothing to write.
 pub fn watch_stdout(stop: CancellationToken) {
     std::thread::spawn(move || {
         // An error or a hang-up is reported without being asked for.

@@ -1,15 +1,18 @@
-//! pi's account of an output that was cut.
+//! The `truncation` object in the details of a `read` or `bash` result whose output was cut. Its fields are pi's.
 
 use serde_json::{Value, json};
 
 use crate::os::process::{MAX_BYTES, MAX_LINES};
 
 pub(super) struct Truncation<'a> {
+    /// The part of the output that the model gets.
     pub shown: &'a str,
     /// `None` for a file that is too large to count.
     pub total_lines: Option<u64>,
     pub total_bytes: u64,
+    /// Whether a line is over the limit by itself, so that only a part of it is shown.
     pub last_line_partial: bool,
+    /// Whether that line is the first that `read` was asked for.
     pub first_line_exceeds_limit: bool,
 }
 

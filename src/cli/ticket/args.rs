@@ -10,7 +10,7 @@ use crate::protocol::ticket::Gate;
 #[derive(Args)]
 #[command(
     after_help = "Exit status of a command that moves a ticket: 0 done, 1 blocked, 2 bad usage, 3 a limit was hit, \
-                        4 it waits for you."
+                  4 it waits for you."
 )]
 pub(in crate::cli) struct TicketArgs {
     #[command(subcommand)]
@@ -20,6 +20,7 @@ pub(in crate::cli) struct TicketArgs {
     pub(super) json: bool,
 }
 
+// A doc comment here would become the help text of each subcommand that takes a ticket's id.
 #[derive(Args)]
 pub(super) struct Target {
     /// The ticket's id
@@ -30,9 +31,9 @@ pub(super) struct Target {
 
 #[derive(Args)]
 pub(super) struct CreateArgs {
-    /// One line
+    /// A title of one line
     pub title: String,
-    /// The request
+    /// What is to be done
     pub description: Option<String>,
     /// Read the request from a file
     #[arg(long, value_name = "FILE", conflicts_with = "description")]
@@ -49,10 +50,10 @@ pub(super) struct CreateArgs {
     /// Attempts for each unit [default: 5]
     #[arg(long, value_name = "N")]
     pub max_attempts: Option<u32>,
-    /// For a draft, an attempt or a setup command [default: 1200]
+    /// The time limit for a draft, an attempt or a setup command [default: 1200]
     #[arg(long, value_name = "SECONDS")]
     pub attempt_timeout: Option<u64>,
-    /// For a check [default: 600]
+    /// The time limit for a check [default: 600]
     #[arg(long, value_name = "SECONDS")]
     pub check_timeout: Option<u64>,
     #[command(flatten)]
@@ -60,6 +61,7 @@ pub(super) struct CreateArgs {
 }
 
 #[derive(Subcommand)]
+// A subcommand's arguments are set up only when it is used, which saves start-up time.
 #[command(defer = true)]
 pub(super) enum TicketAction {
     /// Make a ticket, and work on it until it needs you
@@ -72,6 +74,7 @@ pub(super) enum TicketAction {
     Answer {
         #[command(flatten)]
         target: Target,
+        /// Each is a question's id and the answer to it
         #[arg(value_name = "QUESTION=ANSWER")]
         answers: Vec<String>,
     },
@@ -93,8 +96,10 @@ pub(super) enum TicketAction {
     Edit {
         #[command(flatten)]
         target: Target,
+        /// The new spec
         #[arg(long, value_name = "FILE")]
         spec: Option<PathBuf>,
+        /// The new plan
         #[arg(long, value_name = "FILE")]
         plan: Option<PathBuf>,
     },
@@ -118,7 +123,7 @@ pub(super) enum TicketAction {
     Export {
         #[command(flatten)]
         target: Target,
-        /// Where to
+        /// The file to write
         path: Option<String>,
     },
 }

@@ -7,7 +7,9 @@ use super::script::SimpleCommand;
 /// The options of `set` that make more failures count.
 #[derive(Clone, Copy, Default)]
 pub(super) struct ShellOptions {
+    /// `set -e`: the first command that fails ends the script.
     errexit: bool,
+    /// `set -o pipefail`: a pipeline fails if any of its commands does.
     pipefail: bool,
 }
 
@@ -46,7 +48,7 @@ impl From<bool> for DecidesExit {
 }
 
 impl DecidesExit {
-    pub fn under(self, options: ShellOptions) -> bool {
+    pub fn holds_with(self, options: ShellOptions) -> bool {
         match self {
             Self::Always => true,
             Self::Never => false,
@@ -88,6 +90,8 @@ pub(super) fn children(parent: Node<'_>, parent_decides_exit: bool) -> Vec<Step<
 
 /// Whether a child's failure makes its parent fail. `has_fallback` is true for `a || b`.
 fn of_child(parent_kind: &str, is_last: bool, has_fallback: bool) -> DecidesExit {
+    // The kinds are those of tree-sitter's grammar: `compound_statement` is `{ a; b; }`, and `list` is `a && b` or
+    // `a || b`.
     match parent_kind {
         "program" | "subshell" | "compound_statement" | "pipeline" if is_last => DecidesExit::Always,
         "program" | "subshell" | "compound_statement" => DecidesExit::WithErrexit,

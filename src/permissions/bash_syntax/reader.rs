@@ -129,7 +129,7 @@ impl Reader {
             if reads_whole_text && !self.try_spend(node.byte_range().len()) {
                 return;
             }
-            let decides_exit = step.decides_exit.under(shell_options);
+            let decides_exit = step.decides_exit.holds_with(shell_options);
             let commands_before = self.script.commands.len();
             self.read_node(node, line, decides_exit, nesting);
             if let Some(command) = self.script.commands[commands_before..].last() {
