@@ -120,8 +120,8 @@ impl Runtime {
                 peer.ready.cancel();
                 reply.done();
             }
-            Command::AppendEntry(params) => reply.answer(params, |params| conversation.append_entry(params)),
-            Command::SendMessage(params) => reply.answer(params, |params| self.send_message(params)),
+            Command::AppendEntry(params) => self.append_entry(params, reply),
+            Command::SendMessage(params) => self.send_message(params, reply),
             Command::UiRequest(params) => self.show_ui(params.request, reply),
 
             // These have another target. They are listed so that the compiler asks for a handler for any new command.

@@ -3,10 +3,13 @@
 use super::admission::Barrier;
 use super::waits::done;
 use super::{Conversation, Responder, Runtime};
+use crate::agent::Agent;
 use crate::extensions::StartedBy;
+use crate::os::is_large;
 use crate::protocol::command::{self as c, AppendEntry, SendMessage};
 use crate::protocol::reply::{Appended, UiAnswer};
-use crate::protocol::{ErrorCode, Failure, Message, UiRequest};
+use crate::protocol::{ErrorCode, Failure, Message, UiRequest, json};
+use crate::session::EntryRef;
 
 impl Runtime {
     /// Holds later commands back until the extensions have registered what they bring.
@@ -59,17 +62,43 @@ impl Runtime {
     }
 
     /// During a run the message waits for the next request, or for the end of the run if none follows.
-    pub(super) fn send_message(&self, params: SendMessage) -> Result<(), Failure> {
-        check_custom_type(&params.custom_type)?;
+    pub(super) fn send_message(&mut self, params: SendMessage, reply: Responder) {
+        if let Err(failure) = check_custom_type(&params.custom_type) {
+            return reply.fail(failure);
+        }
         let message = Message::custom(&params.custom_type, params.text, params.display != Some(false));
         let agent = self.agent();
         if self.work.is_some() {
-            return agent.queues.push_note(message);
+            return reply.reply::<SendMessage>(agent.queues.push_note(message));
         }
-        let message = agent.log.record(message);
-        agent.log.announce(&message);
-        Ok(())
+        self.waits.answer_later::<SendMessage>(reply, async move {
+            let message = agent.log.record_large(message).await;
+            agent.log.announce(&message);
+            Ok(())
+        });
     }
+
+    /// A small entry is appended at once, so that it comes before whatever the peer's next answer sets off.
+    pub(super) fn append_entry(&mut self, params: AppendEntry, reply: Responder) {
+        if let Err(failure) = check_custom_type(&params.custom_type) {
+            return reply.fail(failure);
+        }
+        let agent = self.agent();
+        if !is_large(json::estimate_size(&params.data)) {
+            let entry = agent.session_mut().append_custom(&params.custom_type, params.data);
+            agent.log.announce_entry(entry);
+            return reply.reply::<AppendEntry>(Ok(appended(&agent, entry)));
+        }
+        self.waits.answer_later::<AppendEntry>(reply, async move {
+            let entry = agent.log.record_large_custom(params.custom_type, params.data).await;
+            Ok(appended(&agent, entry))
+        });
+    }
+}
+
+fn appended(agent: &Agent, entry: EntryRef) -> Appended {
+    let entry_id = agent.session().id(entry).to_owned();
+    Appended { entry_id }
 }
 
 impl Conversation {
@@ -79,14 +108,6 @@ impl Conversation {
             let message = self.agent.log.record(note);
             self.agent.log.announce(&message);
         }
-    }
-
-    pub(super) fn append_entry(&self, params: AppendEntry) -> Result<Appended, Failure> {
-        check_custom_type(&params.custom_type)?;
-        let entry = self.agent.session_mut().append_custom(&params.custom_type, params.data);
-        self.agent.log.announce_entry(entry);
-        let entry_id = self.agent.session().id(entry).to_owned();
-        Ok(Appended { entry_id })
     }
 }
 

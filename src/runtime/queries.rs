@@ -1,4 +1,4 @@
-//! The commands that only look. Those whose work grows with the session read a snapshot on another thread.
+//! The commands that change nothing. Those whose work grows with the session read a snapshot on another thread.
 
 use serde_json::value::RawValue;
 
@@ -45,7 +45,8 @@ impl Runtime {
         let mut session = agent.session().snapshot();
         self.waits.start_job(JobKind::Snapshot, async move {
             let bytes = session.size() as usize;
-            let (totals, session) = off_thread_if_large(bytes, move || (session.totals(), session)).await;
+            let count = move || (session.totals(), session);
+            let (totals, session) = off_thread_if_large(bytes, count).await;
             agent.session_mut().keep_totals_of(&session);
             reply.reply::<GetSessionStats>(Ok(reply::Stats {
                 session_file: session.path().map(|path| path.to_string_lossy().into()),
@@ -165,10 +166,12 @@ impl Conversation {
 
     /// The reply to `get_context`, serialized.
     async fn context(&self) -> Result<Box<RawValue>, Failure> {
-        let parts = self.context_parts();
+        let mut parts = self.agent.prefix().parts.clone();
+        let session = self.agent.session().snapshot();
         let body = self.agent.request_body(&self.agent.prepare()?).await;
         let bytes = body.len();
         let serialize = move || {
+            parts.extend(message_parts(&session));
             let request = RawValue::from_string(String::from_utf8_lossy(&body).into());
             json::to_raw(&reply::Context {
                 tokens: parts.iter().map(|part| part.tokens).sum(),
@@ -178,19 +181,20 @@ impl Conversation {
         };
         Ok(off_thread_if_large(bytes, serialize).await)
     }
+}
 
-    fn context_parts(&self) -> Vec<ContextPart> {
-        let mut parts = self.agent.prefix().parts.clone();
-        let session = self.agent.session();
-        for item in session.context().items().iter().filter(|item| item.message.is_sent()) {
-            let id = item.entry.map_or("missing", |entry| session.id(entry));
-            parts.push(ContextPart {
-                source: format!("{}:{id}", role_of(&item.message)),
-                tokens: item.tokens,
-            });
-        }
-        parts
+/// The size and the source of each message that the model is sent.
+fn message_parts(session: &Session) -> Vec<ContextPart> {
+    let mut parts = Vec::new();
+    for item in session.context().items().iter().filter(|item| item.message.is_sent()) {
+        // A result that stands in for a missing one has no entry.
+        let id = item.entry.map_or("missing", |entry| session.id(entry));
+        parts.push(ContextPart {
+            source: format!("{}:{id}", role_of(&item.message)),
+            tokens: item.tokens,
+        });
     }
+    parts
 }
 
 fn role_of(message: &Message) -> &'static str {
@@ -213,7 +217,7 @@ fn describe_registered(command: PeerCommand) -> SlashCommand {
     extension_command(&command.name, &command.description, &command.owner.name, "auto")
 }
 
-/// A command as pi lists those of its extensions.
+/// Describes a command that comes from no file. The constant fields are what pi gives its extensions' commands.
 fn extension_command(name: &str, description: &str, path: &str, source: &str) -> SlashCommand {
     SlashCommand {
         name: name.into(),

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::{Arc, mpsc};
 
+use serde::Serialize;
+
 use super::{EntryRef, Session};
 use crate::host::Emitter;
 use crate::os::{drop_off_thread_if_large, is_large, off_thread};
@@ -138,13 +140,34 @@ impl Recorder {
     /// Saves an entry that no other event reports, and reports it as it is stored.
     pub fn announce_entry(&self, entry: EntryRef) {
         self.save();
-        let Some(line) = self.session().raw(entry) else {
-            return;
-        };
-        if let Ok(entry) = json::parse(line.get().as_bytes()) {
-            self.events.emit(Event::EntryAppended { entry });
+        let event = appended_event(&self.session(), entry);
+        if let Some(event) = event {
+            self.events.emit(event);
         }
     }
+
+    /// Appends, saves and reports a `custom` entry that may be large.
+    pub async fn record_large_custom(&self, custom_type: String, data: impl Serialize + Send + 'static) -> EntryRef {
+        let bytes = json::estimate_size(&data);
+        let append = move |session: &mut Session| {
+            let entry = session.append_custom(&custom_type, data);
+            // The save below tries again, and warns.
+            let _ = session.flush();
+            (entry, appended_event(session, entry))
+        };
+        let (entry, event) = self.change(bytes, append).await;
+        self.save();
+        if let Some(event) = event {
+            self.events.emit(event);
+        }
+        entry
+    }
+}
+
+fn appended_event(session: &Session, entry: EntryRef) -> Option<Event> {
+    let line = session.raw(entry)?;
+    let entry = json::parse(line.get().as_bytes()).ok()?;
+    Some(Event::EntryAppended { entry })
 }
 
 impl Drop for Recorder {

@@ -211,6 +211,8 @@ def cases(made: Rig) -> dict[str, Callable[[], Case]]:
         "30 MB session: boomerang": in_long_session("boomerang", task="Look.", followUp=False),
         "10 MB prompt": lambda: Case(prompt(words(10 * MB))),
         "10 MB steer": lambda: Case({"type": "steer", "message": words(10 * MB)}),
+        "10 MB append_entry": lambda: Case({"type": "append_entry", "customType": "note", "data": words(10 * MB)}),
+        "10 MB send_message": lambda: Case({"type": "send_message", "customType": "note", "text": words(10 * MB)}),
         "10 MB image in a prompt": lambda: Case(prompt(images=[noisy_image(10 * MB)])),
         "10 MB image from a tool": lambda: client_tool(noisy_image(10 * MB)),
         "10 MB text from a tool": lambda: client_tool({"type": "text", "text": words(10 * MB)}),

@@ -10,6 +10,7 @@ mod drop_in;
 mod embedding;
 mod extensions;
 mod kills;
+mod large_inputs;
 mod limits;
 mod lost_files;
 mod ordering;
