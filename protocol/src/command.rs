@@ -378,6 +378,8 @@ commands! {
         /// A JSON Schema of its arguments, which are an object.
         #[serde(default)]
         pub parameters: Object,
+        /// The arguments whose values say what a call is about, wherever calls are listed.
+        pub headline: Option<Vec<String>>,
         /// How long a call may take. The default is 120,000.
         pub timeout_ms: Option<u64>,
     } -> ();

@@ -62,6 +62,8 @@ pub enum Event {
         tool_name: String,
         /// The arguments, as the model sent them.
         args: Object,
+        /// What to show after the tool's name, if the tool was registered with `headline`.
+        headline: Option<String>,
     },
     /// A running tool has output.
     ToolExecutionUpdate {

@@ -4,15 +4,32 @@ use serde_json::Value;
 
 use super::{Object, json};
 
-/// The arguments that say what a call is about, in the order that they are shown: `command` for bash, `pattern` for
-/// searches, `path` for the file tools, `task` for boomerang and todo, and `query` for recall. They are looked up
-/// by name, so an extension's tool that uses these names gets the same headline.
+/// The arguments that say what a call is about if its tool declares none, in the order that they are shown: `command`
+/// for bash, `pattern` for searches, `path` for the file tools, `task` for boomerang and todo, and `query` for recall.
+/// They go by name alone, so they also serve for pi's sessions, and for a call whose tool is gone.
 const SUBJECT_ARGUMENTS: [&str; 5] = ["command", "pattern", "path", "task", "query"];
 
-/// What a call is about. Without a subject that is its operation (`op`), or else all of its arguments as JSON.
+/// The values of the arguments that a tool has named for its headline. `None` if the call has none of them.
+pub fn declared_headline(names: &[String], arguments: &Object) -> Option<String> {
+    let mut values = Vec::new();
+    for name in names {
+        match arguments.get(name) {
+            None | Some(Value::Null) => {}
+            Some(Value::String(text)) => values.push(text.clone()),
+            Some(other) => values.push(json::to_string(other)),
+        }
+    }
+    (!values.is_empty()).then(|| values.join(" "))
+}
+
+/// What a call is about: the `declared` headline of its event or its result, or else its subject. Without a subject
+/// that is its operation (`op`), or else all of its arguments as JSON.
 ///
 /// The text may be long and have several lines. Cutting it to size is left to the caller.
-pub fn call_headline(arguments: &Object) -> String {
+pub fn call_headline(declared: Option<&str>, arguments: &Object) -> String {
+    if let Some(declared) = declared {
+        return declared.to_owned();
+    }
     let mut subjects = Vec::new();
     for name in SUBJECT_ARGUMENTS {
         if let Some(Value::String(subject)) = arguments.get(name) {
@@ -48,7 +65,7 @@ mod tests {
             (json!({}), ""),
         ];
         for (arguments, expected) in cases {
-            assert_eq!(call_headline(arguments.as_object().unwrap()), expected);
+            assert_eq!(call_headline(None, arguments.as_object().unwrap()), expected);
         }
     }
 }

@@ -40,7 +40,7 @@ pub use command::Command;
 pub use content::*;
 pub use entry::*;
 pub use event::*;
-pub use headline::call_headline;
+pub use headline::{call_headline, declared_headline};
 pub use hook::*;
 pub use message::*;
 pub use model::*;

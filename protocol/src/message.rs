@@ -81,6 +81,8 @@ wire! {
         /// The tool that was called.
         #[serde(default)]
         pub tool_name: String,
+        /// The `headline` of the call's `tool_execution_start`. The model does not see it.
+        pub headline: Option<String>,
         /// What the model is told.
         #[serde(deserialize_with = "text_or_blocks")]
         pub content: Vec<Block>,
@@ -197,10 +199,11 @@ impl Message {
         })
     }
 
-    pub fn tool_result(call: &ToolCall, output: &ToolOutput) -> Self {
+    pub fn tool_result(call: &ToolCall, headline: Option<String>, output: &ToolOutput) -> Self {
         Self::ToolResult(ToolResultMessage {
             tool_call_id: call.id.clone(),
             tool_name: call.name.clone(),
+            headline,
             content: output.content.clone(),
             details: output.details.clone(),
             is_error: output.is_error,

@@ -12,7 +12,9 @@ use crate::changes::Effect;
 use crate::os::process::Shell;
 use crate::os::{off_thread, off_thread_if_large};
 use crate::permissions::{Call, Target};
-use crate::protocol::{AssistantMessage, Block, Event, Hook, Message, StopReason, ToolCall, ToolOutput, json, text_of};
+use crate::protocol::{
+    AssistantMessage, Block, Event, Hook, Message, StopReason, ToolCall, ToolOutput, declared_headline, json, text_of,
+};
 use crate::providers::UNPARSED_ARGUMENTS;
 use crate::tools::effects::{effect_of, outcome_of, subject_of};
 use crate::tools::{self, Builtin, Tool, ToolContext, ToolKind, Workspace};
@@ -47,6 +49,7 @@ impl Run<'_> {
                 tool_call_id: call.id.clone(),
                 tool_name: call.name.clone(),
                 args: call.arguments.clone(),
+                headline: headline_of(prefix, call),
             });
         }
         if !agent.host.options.unattended && calls.iter().any(|call| changes_a_file(prefix, call)) {
@@ -96,12 +99,13 @@ impl Run<'_> {
     /// Each result is saved as soon as it exists, so that a kill loses none that had ended.
     async fn run_call(&self, prefix: &Prefix, mut call: ToolCall, was_cut: bool) -> Arc<Message> {
         let started = Instant::now();
+        let headline = headline_of(prefix, &call);
         let result = match self.admit(prefix, &mut call, was_cut).await {
             Ok(admitted) => self.execute(admitted, &call).await,
             Err(refusal) => self.refuse(&call, &Effect::None, refusal).await,
         };
         let bytes = json::estimate_size(&result.content) + json::estimate_size(&result.details);
-        let copy = move || (Message::tool_result(&call, &result), call, result);
+        let copy = move || (Message::tool_result(&call, headline, &result), call, result);
         let (message, call, result) = off_thread_if_large(bytes, copy).await;
         let message = self.agent.log.record_large(message).await;
         self.agent.events.emit(Event::ToolExecutionEnd {
@@ -345,6 +349,11 @@ fn normalize(prefix: &Prefix, call: &mut ToolCall) {
         let builtin = found.tool.kind().builtin();
         tools::normalize_arguments(&mut call.arguments, &found.spec.parameters, builtin);
     }
+}
+
+fn headline_of(prefix: &Prefix, call: &ToolCall) -> Option<String> {
+    let names = prefix.tool(&call.name)?.tool.headline_arguments();
+    declared_headline(names, &call.arguments)
 }
 
 fn changes_a_file(prefix: &Prefix, call: &ToolCall) -> bool {

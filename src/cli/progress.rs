@@ -14,8 +14,13 @@ pub(super) fn show(event: &Event) {
 /// `None` for an event that is not worth a line.
 fn describe(event: &Event) -> Option<String> {
     let line = match event {
-        Event::ToolExecutionStart { tool_name, args, .. } => {
-            format!("  {tool_name} {}", shorten(&call_headline(args)))
+        Event::ToolExecutionStart {
+            tool_name,
+            args,
+            headline,
+            ..
+        } => {
+            format!("  {tool_name} {}", shorten(&call_headline(headline.as_deref(), args)))
         }
         Event::ToolExecutionEnd {
             tool_name,

@@ -187,7 +187,8 @@ fn text_or_image(block: &Block) -> Option<Part> {
 }
 
 fn tool_call_part(call: &ToolCall, result: Option<&ToolResultMessage>) -> Part {
-    let headline = call_headline(&call.arguments);
+    let declared = result.and_then(|result| result.headline.as_deref());
+    let headline = call_headline(declared, &call.arguments);
     let mut parts = Vec::new();
     parts.extend(tool_input(call, &headline, result));
     if let Some(result) = result {

@@ -15,6 +15,7 @@ pub(super) struct PeerTool {
     pub owner: Rc<Peer>,
     pub events: Rc<Emitter>,
     pub spec: ToolSpec,
+    pub headline_arguments: Vec<String>,
     pub timeout: Duration,
 }
 
@@ -25,6 +26,10 @@ impl Tool for PeerTool {
 
     fn kind(&self) -> ToolKind {
         ToolKind::External
+    }
+
+    fn headline_arguments(&self) -> &[String] {
+        &self.headline_arguments
     }
 
     fn is_default(&self, _: Profile) -> bool {

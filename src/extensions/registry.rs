@@ -67,6 +67,7 @@ pub fn add_tool(peers: &Peers, owner: &Rc<Peer>, registration: RegisterTool) -> 
             description: registration.description,
             parameters: parameters.into(),
         },
+        headline_arguments: registration.headline.unwrap_or_default(),
         timeout: Duration::from_millis(registration.timeout_ms.unwrap_or(DEFAULT_TOOL_TIMEOUT_MS)),
     };
     peers.tools.add(owner, name, Rc::new(tool));

@@ -189,7 +189,7 @@ impl Item {
 
 /// The result of a call that never got its own.
 pub(super) fn interrupted_result(call: &ToolCall) -> Arc<Message> {
-    Arc::new(Message::tool_result(call, &ToolOutput::error(INTERRUPTED)))
+    Arc::new(Message::tool_result(call, None, &ToolOutput::error(INTERRUPTED)))
 }
 
 /// The line that stands for a folded tool output. `None` if the output is one short line already.

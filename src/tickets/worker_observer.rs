@@ -85,8 +85,13 @@ impl WorkerObserver {
                     self.observe_reply(reply);
                 }
             }
-            Event::ToolExecutionStart { tool_name, args, .. } => {
-                self.log(&format!("{tool_name} {}", call_headline(&args)));
+            Event::ToolExecutionStart {
+                tool_name,
+                args,
+                headline,
+                ..
+            } => {
+                self.log(&format!("{tool_name} {}", call_headline(headline.as_deref(), &args)));
             }
             Event::AutoRetryStart(retry) => self.log(&format!("retry {}: {}", retry.attempt, retry.error_message)),
             Event::ExtensionError {

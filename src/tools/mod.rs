@@ -50,6 +50,11 @@ pub trait Tool {
 
     fn kind(&self) -> ToolKind;
 
+    /// The arguments that say what a call is about. With none, the usual ones such as `path` and `command` do.
+    fn headline_arguments(&self) -> &[String] {
+        &[]
+    }
+
     /// Whether the model has it when neither the settings nor the flags name it.
     fn is_default(&self, profile: Profile) -> bool;
 

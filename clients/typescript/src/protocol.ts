@@ -1679,6 +1679,10 @@ export interface RegisterToolCommand {
     [k: string]: unknown;
   };
   /**
+   * The arguments whose values say what a call is about, wherever calls are listed.
+   */
+  headline?: string[] | null;
+  /**
    * How long a call may take. The default is 120,000.
    */
   timeoutMs?: number | null;
@@ -3890,6 +3894,10 @@ export interface ToolResultMessage {
    * The tool that was called.
    */
   toolName: string;
+  /**
+   * The `headline` of the call's `tool_execution_start`. The model does not see it.
+   */
+  headline?: string | null;
   /**
    * What the model is told.
    */
@@ -7222,6 +7230,10 @@ export interface ToolExecutionStartEvent {
   args: {
     [k: string]: unknown;
   };
+  /**
+   * What to show after the tool's name, if the tool was registered with `headline`.
+   */
+  headline?: string | null;
   /**
    * The handle of the session.
    */

@@ -25,6 +25,25 @@ fn a_clients_tool_is_called_and_outlasts_a_new_session() {
 }
 
 #[test]
+fn the_headline_that_a_tool_declares_is_sent_stored_and_exported() {
+    let rig = Rig::new([call("weather", json!({"path": "/v2", "days": 3, "city": "Oslo"}))]);
+    let mut agent = rig.start(&[]);
+    let tool = json!({"name": "weather", "description": "The weather.", "headline": ["city", "unit", "days"]});
+    agent.data("register_tool", tool);
+    agent.data("prompt", json!({"message": "Weather?"}));
+    let request = agent.event("tool_request");
+    agent.send(json!({"type": "tool_response", "id": request["id"], "content": "Rain"}));
+    agent.event("agent_settled");
+    assert_eq!(agent.seen.one("tool_execution_start")["headline"], "Oslo 3");
+    assert_lacks(&rig.model.last().body.to_string(), "Oslo 3");
+
+    let file = agent.session_file();
+    agent.end();
+    let page = rig.resume(&file).get("export_html");
+    assert_contains(&rig.get(page["path"].as_str().unwrap()), "weather Oslo 3");
+}
+
+#[test]
 fn a_malformed_answer_fails_the_call_and_an_abort_withdraws_it() {
     let rig = Rig::new([call("own", json!({})), call("own", json!({}))]);
     let mut agent = rig.start(&[]);

@@ -263,10 +263,23 @@ class Commands(ABC):
         return cast("p.BoomerangState", self.call("boomerang_guidance", text=text))
 
     def register_tool(
-        self, name: str, description: str, *, parameters: dict[str, Any] | None = None, timeout_ms: int | None = None
+        self,
+        name: str,
+        description: str,
+        *,
+        parameters: dict[str, Any] | None = None,
+        headline: list[str] | None = None,
+        timeout_ms: int | None = None,
     ) -> None:
         """Gives the model a tool, in place of any other of that name. Its calls arrive as `tool_request`."""
-        self.call("register_tool", name=name, description=description, parameters=parameters, timeoutMs=timeout_ms)
+        self.call(
+            "register_tool",
+            name=name,
+            description=description,
+            parameters=parameters,
+            headline=headline,
+            timeoutMs=timeout_ms,
+        )
 
     def register_command(self, name: str, *, description: str | None = None) -> None:
         """Adds a slash command. Its uses arrive as `command_request`."""
@@ -649,11 +662,22 @@ class AsyncCommands(ABC):
         return cast("p.BoomerangState", await self.call("boomerang_guidance", text=text))
 
     async def register_tool(
-        self, name: str, description: str, *, parameters: dict[str, Any] | None = None, timeout_ms: int | None = None
+        self,
+        name: str,
+        description: str,
+        *,
+        parameters: dict[str, Any] | None = None,
+        headline: list[str] | None = None,
+        timeout_ms: int | None = None,
     ) -> None:
         """Gives the model a tool, in place of any other of that name. Its calls arrive as `tool_request`."""
         await self.call(
-            "register_tool", name=name, description=description, parameters=parameters, timeoutMs=timeout_ms
+            "register_tool",
+            name=name,
+            description=description,
+            parameters=parameters,
+            headline=headline,
+            timeoutMs=timeout_ms,
         )
 
     async def register_command(self, name: str, *, description: str | None = None) -> None:

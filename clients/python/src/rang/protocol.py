@@ -2870,6 +2870,10 @@ class ToolResultMessage(TypedDict):
     """
     The tool that was called.
     """
+    headline: NotRequired[str | None]
+    """
+    The `headline` of the call's `tool_execution_start`. The model does not see it.
+    """
     content: list[Block]
     """
     What the model is told.
@@ -3513,6 +3517,10 @@ class RegisterToolCommand(TypedDict):
     parameters: NotRequired[dict[str, Any]]
     """
     A JSON Schema of its arguments, which are an object.
+    """
+    headline: NotRequired[list[str] | None]
+    """
+    The arguments whose values say what a call is about, wherever calls are listed.
     """
     timeoutMs: NotRequired[int | None]
     """
@@ -5208,6 +5216,10 @@ class ToolExecutionStartEvent(TypedDict):
     args: dict[str, Any]
     """
     The arguments, as the model sent them.
+    """
+    headline: NotRequired[str | None]
+    """
+    What to show after the tool's name, if the tool was registered with `headline`.
     """
     sessionId: str
     """

@@ -30,6 +30,11 @@ impl App {
                 ..
             } => transcript.apply_delta(assistant_message_event),
             Event::MessageEnd { message } => self.on_message_end(&message),
+            Event::ToolExecutionStart {
+                tool_call_id, headline, ..
+            } => {
+                transcript.update_tool(&tool_call_id, |tool| tool.headline = headline);
+            }
             Event::ToolExecutionUpdate {
                 tool_call_id,
                 partial_result,

@@ -160,8 +160,8 @@ fn message_excerpt<'a>(message: &'a Message, calls: &mut Vec<&'a ToolCall>) -> O
         }
         Message::ToolResult(result) => {
             let call = calls.iter().rfind(|call| call.id == result.tool_call_id);
-            let headline = call.map(|call| call_headline(&call.arguments)).unwrap_or_default();
-            Some(Excerpt::new(&result.tool_name, MUTED, &headline))
+            let headline = call.map(|call| call_headline(result.headline.as_deref(), &call.arguments));
+            Some(Excerpt::new(&result.tool_name, MUTED, &headline.unwrap_or_default()))
         }
         Message::BashExecution(bash) => Some(Excerpt::new("you", ACCENT, &format!("!{}", bash.command))),
         _ => None,

@@ -15,6 +15,8 @@ const MAX_LIVE_BYTES: usize = 64 << 10;
 
 pub struct ToolRun {
     call: ToolCall,
+    /// The headline that its tool declares.
+    pub headline: Option<String>,
     /// Whether the user ran it with `!`.
     is_shell: bool,
     output: String,
@@ -28,6 +30,7 @@ impl ToolRun {
     pub fn new(call: ToolCall) -> Self {
         Self {
             call,
+            headline: None,
             is_shell: false,
             output: String::new(),
             diff: None,
@@ -94,7 +97,7 @@ impl ToolRun {
     }
 
     pub fn write(&self, out: &mut RowWriter, is_open: bool) {
-        let headline = call_headline(&self.call.arguments);
+        let headline = call_headline(self.headline.as_deref(), &self.call.arguments);
         self.write_header(out, &headline);
         out.indented(span("  ", PLAIN), |out| {
             if let Some(diff) = &self.diff {

@@ -141,7 +141,10 @@ impl Transcript {
             details: result.details.clone(),
             ..ToolOutput::default()
         };
-        self.update_tool(&result.tool_call_id, |tool| tool.finish(&output, result.is_error));
+        self.update_tool(&result.tool_call_id, |tool| {
+            tool.headline = result.headline.clone();
+            tool.finish(&output, result.is_error);
+        });
     }
 
     fn add_finished_shell(&mut self, bash: &BashMessage) {
