@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
-use super::{Actor, Prefix, Run, placeholders};
+use super::{Actor, Prefix, Run, placeholders, secret_files};
 use crate::changes::Effect;
+use crate::os::off_thread_if_large;
 use crate::os::process::Shell;
-use crate::os::{off_thread, off_thread_if_large};
 use crate::permissions::{Call, Target};
 use crate::protocol::{
     AssistantMessage, Block, Event, Hook, Message, StopReason, ToolCall, ToolOutput, declared_headline, json, text_of,
@@ -57,7 +57,9 @@ impl Run<'_> {
             tokio::time::sleep(EDITOR_HEAD_START).await;
         }
 
-        self.prepare_project().await;
+        if !calls.is_empty() {
+            self.prepare_project().await;
+        }
 
         let mut results = vec![None; calls.len()];
         let mut running = FuturesUnordered::new();
@@ -90,10 +92,8 @@ impl Run<'_> {
         if let Some(path) = self.agent.session().path() {
             project.policy.open_session_file(path);
         }
-        // The user may have signed in to a registry since the last call.
-        let secrets = project.models.secrets().clone();
-        let env = self.agent.host.env.clone();
-        off_thread(move || secrets.add_user_files(&env)).await;
+        let refresh = self.agent.secret_files.refresh(self.agent);
+        self.cancel.run_until_cancelled(refresh).await;
     }
 
     /// Each result is saved as soon as it exists, so that a kill loses none that had ended.
@@ -193,6 +193,7 @@ impl Run<'_> {
     async fn execute(&self, admitted: Admitted<'_>, call: &ToolCall) -> ToolOutput {
         let agent = self.agent;
         let Admitted { tool, effect, target } = admitted;
+        secret_files::add_named_file(agent, &effect).await;
         let secrets = agent.project().models.secrets().clone();
         if let Some(refusal) = placeholders::refusal(&secrets, &effect, call).await {
             return self.refuse(call, &effect, refusal).await;

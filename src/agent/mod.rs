@@ -18,6 +18,7 @@ mod request;
 mod retry;
 mod run;
 mod sandboxed;
+mod secret_files;
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::io;
@@ -35,6 +36,7 @@ use queues::Queues;
 pub use request::Answer;
 pub use retry::{Backoff, RetryTimer};
 pub use run::{Ending, FollowUps, Phase, Pressure, Run};
+use secret_files::SecretFiles;
 use tokio_util::sync::CancellationToken;
 
 use crate::changes::checkpoints::{Checkpoints, RunCheckpoints};
@@ -70,6 +72,7 @@ pub struct Agent {
     project: RefCell<Rc<ProjectConfig>>,
     prefix: RefCell<Option<Rc<Prefix>>>,
     consent: Consent,
+    secret_files: SecretFiles,
     owner: Rc<Owner>,
     model_client: ModelClient,
 }
@@ -91,6 +94,7 @@ impl Agent {
             project: RefCell::new(project),
             prefix: RefCell::default(),
             consent: Consent::new(events.clone()),
+            secret_files: SecretFiles::default(),
             owner: peers.owner.clone(),
             model_client: ModelClient::default(),
             log: Recorder::new(session, events.clone()),
@@ -110,6 +114,7 @@ impl Agent {
         let switches = self.switches.get().after_reload(&before.config, &after.config);
         self.switches.set(switches);
         self.selector.refresh(&after, &self.session());
+        self.secret_files.forget();
         self.prefix.take();
         Ok(())
     }

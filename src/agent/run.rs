@@ -177,6 +177,7 @@ impl<'a> Run<'a> {
 
     /// Each attempt lasts from an `agent_start` to an `agent_end`.
     async fn attempt_until_done(&self, mut input: Vec<Message>, follow_ups: FollowUps) -> Ending {
+        self.agent.secret_files.expire();
         if self.agent.prefix().can_write_anywhere() {
             self.agent.changes.prepare();
         }

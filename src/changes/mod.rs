@@ -16,6 +16,7 @@ pub mod weakened_tests;
 mod workspace;
 
 pub use effect::{CommandExit, Effect, Outcome, PastCall};
+pub use index::{SeenEnvFiles, is_env_file};
 pub use report::Report;
 pub use tracker::{ChangeTracker, LiveReport};
 pub use workspace::{Exclusions, Scope};

@@ -76,7 +76,8 @@ impl ChangeTracker {
         }
     }
 
-    fn index(&self) -> Option<Arc<Index>> {
+    /// For work on another thread. `None` if only named files are followed.
+    pub fn index(&self) -> Option<Arc<Index>> {
         self.shared_index.as_ref().map(|shared| shared.index())
     }
 

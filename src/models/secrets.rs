@@ -99,8 +99,13 @@ impl Secrets {
     /// Adds those in files such as `.env`, in `cwd` and the folders above it up to `top`. This blocks.
     pub fn add_project_files(&self, cwd: &Path, top: &Path) {
         for folder in cwd.ancestors().take_while(|folder| folder.starts_with(top)) {
-            self.add_credentials(credentials::in_project_files(folder));
+            self.add_project_folder(folder);
         }
+    }
+
+    /// Adds those in files such as `.env` that are directly in `folder`. This blocks.
+    pub fn add_project_folder(&self, folder: &Path) {
+        self.add_credentials(credentials::in_project_files(folder));
     }
 
     fn add_credentials(&self, found: Vec<Credential>) {

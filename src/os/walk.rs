@@ -54,6 +54,17 @@ pub fn matcher(root: &Path) -> IncrementalIgnore {
     builder(root).build_matchers().remove(0)
 }
 
+/// Like [`matcher`], with a repository's own `core.excludesFile` in place of the user's. Its patterns start from `top`.
+pub fn matcher_with_excludes(root: &Path, excludes_file: &Path, top: &Path) -> IncrementalIgnore {
+    let mut builder = builder(root);
+    builder.git_global(false).current_dir(top);
+    // A missing file has no rules. Opening a named pipe would never return.
+    if excludes_file.is_file() {
+        builder.add_ignore(excludes_file);
+    }
+    builder.build_matchers().remove(0)
+}
+
 /// Whether a walk leaves this out, whatever the ignore rules say.
 pub fn is_skipped(path: &Path) -> bool {
     path.file_name()

@@ -75,6 +75,11 @@ impl Repository {
         [self.git_dir.clone(), self.common_dir.clone()]
     }
 
+    /// `core.excludesFile`, if the repository's own configuration sets it.
+    pub fn excludes_file(&self) -> Option<String> {
+        git_config::values(&self.common_dir.join("config"), "core", "excludesFile").pop()
+    }
+
     /// The real paths of the hooks and configuration files, whether or not they exist.
     pub fn control_files(&self, workspace: &Path) -> Vec<PathBuf> {
         let mut paths = self.configured_hook_folders();

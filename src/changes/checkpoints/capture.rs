@@ -1,7 +1,7 @@
 //! Records a workspace in the store. Only what differs from the previous snapshot is read or written.
 //!
-//! The index says which files there are, and under which folders nothing has happened. It does not cover git's own
-//! folders, which are compared with the disk each time.
+//! The index says which files there are, and under which folders nothing has happened. It does not list git's own
+//! folders, so those are read from the disk, unless the index has watched them since the previous snapshot.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::Metadata;
@@ -40,6 +40,8 @@ pub struct Capture<'a> {
     pub index: Option<Contents<'a>>,
     /// `None` if no folder may be passed over.
     pub shortcuts: Option<&'a Shortcuts>,
+    /// Whether the project's files that the previous snapshot lacks are left out.
+    pub skips_new_files: bool,
     pub max_file_bytes: u64,
     /// In the home folder, the hidden folders hold the state of running programs, and secrets.
     pub home: &'a Path,
@@ -50,7 +52,7 @@ pub struct Capture<'a> {
 /// What is known of the previous snapshot, if the same session took it.
 pub struct Shortcuts {
     pub index_version: u64,
-    /// The paths whose changes the index does not see.
+    /// The paths whose changes do not count as those of their folders in the index.
     pub unwatched: Vec<PathBuf>,
 }
 
@@ -59,6 +61,9 @@ pub struct Findings {
     pub unwatched: Vec<PathBuf>,
     /// What is not ignored, but is too large or cannot be read.
     pub missed: Vec<PathBuf>,
+    /// The folders of git's that were looked at, and how many of their entries.
+    pub git_folders: Vec<PathBuf>,
+    pub git_entry_count: usize,
 }
 
 /// Which entries of a folder are recorded.
@@ -198,6 +203,13 @@ impl Capture<'_> {
             file_type = status.file_type;
             stamp = Some(status.stamp);
         }
+        if matches!(visit.coverage, Coverage::Git(_)) {
+            let mut findings = lock(&self.findings);
+            findings.git_entry_count += 1;
+            if file_type == FileType::Directory {
+                findings.git_folders.push(visit.path.clone());
+            }
+        }
         if let Some(previous) = visit.previous
             && self.is_unchanged(&visit, &previous, file_type, stamp)
         {
@@ -225,9 +237,14 @@ impl Capture<'_> {
                 !index.has_changed_since(&visit.path, shortcuts.index_version)
                     && !shortcuts.unwatched.iter().any(|path| path.starts_with(&visit.path))
             }
-            // git adds and removes object files, which changes their folder, but it never writes to one.
-            Coverage::Git(GitArea::LooseObjects) => has_same_stamp,
-            _ => false,
+            Coverage::Git(area) => {
+                // No event tells that a folder above an outer git folder was replaced.
+                let is_same_folder = stamp.is_some_and(|stamp| stamp.inode == previous.stamp.inode);
+                let is_quiet = !index.has_git_folder_changed_since(&visit.path, shortcuts.index_version);
+                // git adds and removes object files, which changes their folder, but it never writes to one.
+                (is_same_folder && is_quiet) || (area == GitArea::LooseObjects && has_same_stamp)
+            }
+            Coverage::Ignored | Coverage::Everything => false,
         }
     }
 
@@ -267,7 +284,8 @@ impl Capture<'_> {
             is_ignored: false,
             modified_at_s: 0,
             stamp: match coverage {
-                Coverage::Git(GitArea::LooseObjects) => stamp,
+                Coverage::Git(GitArea::LooseObjects) if stamp != Stamp::default() => stamp,
+                Coverage::Git(_) => Stamp::new(metadata.ino(), 0, 0),
                 _ => Stamp::default(),
             },
             blob,
@@ -276,7 +294,9 @@ impl Capture<'_> {
 
     fn record_file(&self, visit: &Visit) -> io::Result<Option<Entry>> {
         let is_optional = visit.coverage == Coverage::Ignored && visit.wanted.is_none();
-        if is_optional && is_build_product(&visit.path) {
+        let is_git = matches!(visit.coverage, Coverage::Git(_));
+        let is_skipped = self.skips_new_files && visit.previous.is_none() && !is_git;
+        if is_skipped || (is_optional && is_build_product(&visit.path)) {
             return Ok(Some(Entry::LeftOut));
         }
         let file = match visit.parent.open_to_read(visit.name) {
@@ -291,7 +311,6 @@ impl Capture<'_> {
         if !metadata.is_file() || (is_optional && size > MAX_IGNORED_FILE_BYTES) {
             return Ok(Some(Entry::LeftOut));
         }
-        let is_git = matches!(visit.coverage, Coverage::Git(_));
         let is_object = matches!(visit.coverage, Coverage::Git(area) if area.holds_objects());
         let blob = if size <= MAX_PACKED_BYTES {
             let mut content = Vec::with_capacity(size as usize);

@@ -17,7 +17,7 @@ use super::store::{self, Store};
 use super::worker::Worker;
 use crate::changes::index::SharedIndex;
 use crate::changes::workspace::{Exclusions, Workspace};
-use crate::config::{CheckpointSettings, Environment, files};
+use crate::config::{CheckpointSettings, Environment};
 use crate::os::git::Git;
 use crate::os::off_thread;
 use crate::protocol::reply::{Checkpoint, Diff, Rewound};
@@ -63,13 +63,19 @@ impl Checkpoints {
     async fn open(&self) -> Opened {
         let cwd = self.cwd.clone();
         let env = self.env.clone();
-        let location = off_thread(move || Location::find(&files::real_path(&cwd), &env)).await;
+        let exclusions = self.exclusions.clone();
+        let (location, workspace, cwd) = off_thread(move || {
+            let cwd = Workspace::new(&cwd, exclusions.clone());
+            let location = Location::find(&cwd.root, &env);
+            let workspace = Workspace::new(&location.root, exclusions);
+            (location, workspace, cwd)
+        })
+        .await;
         let index = SharedIndex::open(&location.root, &self.env);
-        let workspace = Workspace::new(&location.root, self.exclusions.clone());
         let worker = Worker {
             git: Git::new(&self.env.vars, &location.root, &self.stop).with_timeout(GIT_TIMEOUT),
             snapshots: Snapshots::new(location, workspace, index.index()),
-            cwd: Workspace::new(&self.cwd, self.exclusions.clone()),
+            cwd,
         };
         Opened {
             worker: Arc::new(worker),
@@ -129,8 +135,8 @@ impl Checkpoints {
     /// The files that were rewound after `since_ms` from anywhere but this session. `None` if none were.
     pub async fn rewound_by_others(&self, session_id: &str, since_ms: i64) -> Option<Vec<String>> {
         let folder = self.store_folder().await;
-        let last_rewind_ms = off_thread(move || store::last_rewind_ms(&folder)).await?;
-        if last_rewind_ms <= since_ms {
+        // The request to the model waits for this, and one small read takes less time than a change of threads.
+        if store::last_rewind_ms(&folder)? <= since_ms {
             return None;
         }
         let mut files: Option<Vec<String>> = None;

@@ -80,7 +80,8 @@ fn prune(store: &Store, settings: &CheckpointSettings) -> io::Result<()> {
     if head.started_at < oldest_allowed || counted_bytes > settings.max_bytes() {
         return store.remove_head();
     }
-    head.pruned_at = now_ms();
+    // Sessions tell by this time whether the store has been pruned, so it has to differ.
+    head.pruned_at = now_ms().max(head.pruned_at + 1);
     head.stored_bytes = counted_bytes;
     store.set_head(&head)
 }

@@ -39,8 +39,10 @@ struct Memory {
     refusal: Option<Refusal>,
 }
 
+/// The session's own latest snapshot.
 struct Latest {
-    snapshot: Snapshot,
+    /// The store's head as that snapshot left it.
+    head: Head,
     shortcuts: Shortcuts,
 }
 
@@ -62,6 +64,21 @@ pub struct Taken {
     pub missed: Vec<PathBuf>,
 }
 
+/// What a snapshot is made from, besides the disk and the store's head.
+#[derive(Default)]
+struct Sources<'a> {
+    index: Option<Contents<'a>>,
+    latest: Option<&'a Latest>,
+    /// The snapshot that is about to be restored.
+    wanted: Option<&'a Snapshot>,
+    only_files_of: Option<&'a Snapshot>,
+}
+
+struct Recorded {
+    head: Head,
+    findings: Findings,
+}
+
 impl Snapshots {
     pub fn new(location: Location, workspace: Workspace, index: Arc<Index>) -> Self {
         Self {
@@ -78,31 +95,38 @@ impl Snapshots {
         if let Some(refusal) = &memory.refusal
             && refusal.at.elapsed() < RETRY_AFTER
         {
-            return Err(io::Error::other(refusal.why.clone()));
+            return Err(io::Error::new(ErrorKind::QuotaExceeded, refusal.why.clone()));
         }
         let head = job.store.head();
-        // Another session may have taken a snapshot since, and pruned what this one's was made of.
-        let is_head = |latest: &Latest| head.as_ref().is_some_and(|head| head.snapshot == latest.snapshot);
-        let shortcuts = memory.latest.take().filter(is_head).map(|latest| latest.shortcuts);
+        // What the session's own snapshot is made of may have been pruned since.
+        let is_intact = |latest: &Latest| head.as_ref().is_some_and(|head| head.keeps_blobs_of(&latest.head));
+        let latest = memory.latest.take().filter(is_intact);
 
         let looked = self.index.look(Staleness::Stale, |view| {
             let contents = view.contents();
-            if shortcuts.is_none() {
+            let index_version = contents.version();
+            if latest.is_none() {
                 check_size(&contents, job.settings)?;
             }
-            let (snapshot, findings) = self.record(job, head, Some(contents), shortcuts.as_ref(), None)?;
-            memory.latest = Some(Latest {
-                snapshot: snapshot.clone(),
-                shortcuts: Shortcuts {
-                    index_version: contents.version(),
-                    unwatched: findings.unwatched,
-                },
-            });
-            let missed = findings.missed;
-            Ok(Taken { snapshot, missed })
+            let sources = Sources {
+                index: Some(contents),
+                latest: latest.as_ref(),
+                ..Sources::default()
+            };
+            let Recorded { head, findings } = self.record(job, head, sources)?;
+            view.watch_git_folders(&findings.git_folders, findings.git_entry_count);
+            let taken = Taken {
+                snapshot: head.snapshot.clone(),
+                missed: findings.missed,
+            };
+            let shortcuts = Shortcuts {
+                index_version,
+                unwatched: findings.unwatched,
+            };
+            memory.latest = Some(Latest { head, shortcuts });
+            Ok(taken)
         });
-        let too_many = || io::Error::other(format!("the folder holds over {MAX_FILES} files that are not ignored"));
-        let taken: io::Result<Taken> = looked.ok_or_else(too_many)?;
+        let taken: io::Result<Taken> = looked.ok_or_else(too_many_files)?;
         if let Err(error) = &taken
             && error.kind() == ErrorKind::QuotaExceeded
         {
@@ -116,27 +140,44 @@ impl Snapshots {
 
     /// A snapshot that covers what `wanted` does, whatever is ignored now. It relies on no watcher.
     pub fn take_matching(&self, job: &Job, wanted: &Snapshot) -> io::Result<Snapshot> {
-        let record = |contents: Option<Contents>| self.record(job, job.store.head(), contents, None, Some(wanted));
+        let record = |index: Option<Contents>| {
+            let sources = Sources {
+                index,
+                wanted: Some(wanted),
+                ..Sources::default()
+            };
+            self.record(job, job.store.head(), sources)
+        };
         let looked = self
             .index
             .look(Staleness::NeedsScan, |view| record(Some(view.contents())));
         // A run that made too many files for the index can still be undone, but for its new folders.
-        let (snapshot, _) = looked.unwrap_or_else(|| record(None))?;
-        Ok(snapshot)
+        let recorded = looked.unwrap_or_else(|| record(None))?;
+        Ok(recorded.head.snapshot)
     }
 
-    fn record(
-        &self,
-        job: &Job,
-        head: Option<Head>,
-        index: Option<Contents>,
-        shortcuts: Option<&Shortcuts>,
-        wanted: Option<&Snapshot>,
-    ) -> io::Result<(Snapshot, Findings)> {
+    /// For a workspace that has outgrown the store. It leaves out the files that `earlier` lacks.
+    pub fn take_without_new_files(&self, job: &Job, earlier: &Snapshot) -> io::Result<Snapshot> {
+        let looked = self.index.look(Staleness::Stale, |view| {
+            let sources = Sources {
+                index: Some(view.contents()),
+                only_files_of: Some(earlier),
+                ..Sources::default()
+            };
+            self.record(job, job.store.head(), sources)
+        });
+        Ok(looked.ok_or_else(too_many_files)??.head.snapshot)
+    }
+
+    fn record(&self, job: &Job, head: Option<Head>, sources: Sources) -> io::Result<Recorded> {
         let blobs = &job.store.blobs;
         let disk = rustix::fs::statvfs(&blobs.folder)?;
         // The run needs room too.
-        let room = job.settings.max_bytes().min(disk.f_bavail * disk.f_frsize / 2);
+        let mut room = disk.f_bavail * disk.f_frsize / 2;
+        // The way back must stay open however much a run has added.
+        if sources.wanted.is_none() {
+            room = room.min(job.settings.max_bytes());
+        }
         let writer = BlobWriter::new(blobs, room, job.cancel);
         let threads = match head {
             Some(_) => 0,
@@ -146,14 +187,17 @@ impl Snapshots {
             workspace: &self.workspace,
             blobs,
             writer: &writer,
-            index,
-            shortcuts,
+            index: sources.index,
+            shortcuts: sources.latest.map(|latest| &latest.shortcuts),
+            skips_new_files: sources.only_files_of.is_some(),
             max_file_bytes: job.settings.max_file_bytes(),
             home: &self.location.home,
             spare_threads: AtomicUsize::new(threads.min(MAX_THREADS)),
             findings: Mutex::default(),
         };
-        let previous = head.as_ref().map(|head| &head.snapshot);
+        let start = sources.latest.map(|latest| &latest.head).or(head.as_ref());
+        let previous = sources.only_files_of.or(start.map(|head| &head.snapshot));
+        let wanted = sources.wanted;
         let root = &self.location.root;
         let earlier = Earlier {
             previous: previous.map(|snapshot| snapshot.files),
@@ -166,16 +210,20 @@ impl Snapshots {
         let findings = std::mem::take(&mut *lock(&capture.findings));
         let written_bytes = writer.finish()?;
 
-        if previous != Some(&snapshot) {
-            job.store.set_head(&Head {
-                snapshot: snapshot.clone(),
-                started_at: head.as_ref().map_or_else(now_ms, |head| head.started_at),
-                pruned_at: head.as_ref().map_or_else(now_ms, |head| head.pruned_at),
-                stored_bytes: head.as_ref().map_or(0, |head| head.stored_bytes) + written_bytes,
-                max_age_ms: job.settings.max_age_ms(),
-            })?;
+        let new_head = Head {
+            snapshot,
+            started_at: head.as_ref().map_or_else(now_ms, |head| head.started_at),
+            pruned_at: head.as_ref().map_or_else(now_ms, |head| head.pruned_at),
+            stored_bytes: head.as_ref().map_or(0, |head| head.stored_bytes) + written_bytes,
+            max_age_ms: job.settings.max_age_ms(),
+        };
+        if head.as_ref() != Some(&new_head) {
+            job.store.set_head(&new_head)?;
         }
-        Ok((snapshot, findings))
+        Ok(Recorded {
+            head: new_head,
+            findings,
+        })
     }
 
     fn record_outer_git(
@@ -203,6 +251,10 @@ impl Snapshots {
         let tree = capture.record_tree(&folder, &location.folder, Coverage::Git(GitArea::State), earlier)?;
         Ok(Some(OuterGitTree { location, tree }))
     }
+}
+
+fn too_many_files() -> io::Error {
+    io::Error::other(format!("the folder holds over {MAX_FILES} files that are not ignored"))
 }
 
 /// Refuses a workspace that would leave no room for its changes, before anything is copied.

@@ -38,6 +38,14 @@ pub struct Head {
     pub max_age_ms: i64,
 }
 
+impl Head {
+    /// Whether all that the snapshot of an `earlier` head refers to is still stored.
+    pub fn keeps_blobs_of(&self, earlier: &Self) -> bool {
+        let was_not_pruned = self.started_at == earlier.started_at && self.pruned_at == earlier.pruned_at;
+        was_not_pruned || self.snapshot == earlier.snapshot
+    }
+}
+
 pub struct FileLock(File);
 
 impl Drop for FileLock {

@@ -3,12 +3,14 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use super::git_folders::GitFolders;
 use super::tree::{Entry, Tree};
 
 #[derive(Clone, Copy)]
 pub struct Contents<'a> {
     pub(super) root: &'a Path,
     pub(super) tree: &'a Tree,
+    pub(super) git_folders: &'a GitFolders,
 }
 
 impl<'a> Contents<'a> {
@@ -26,6 +28,11 @@ impl<'a> Contents<'a> {
 
     pub fn version(&self) -> u64 {
         self.tree.version()
+    }
+
+    /// False only if one of git's own folders is watched, and nothing has happened to it or under it.
+    pub fn has_git_folder_changed_since(&self, folder: &Path, version: u64) -> bool {
+        !self.git_folders.is_unchanged_since(self.relative(folder), version)
     }
 
     /// False only if nothing has happened to the folder or under it, not even to an ignored file or to a mode.

@@ -3,20 +3,27 @@
 //! The methods of [`Index`] block, so they are for threads other than the shared one. Their paths are absolute.
 
 mod contents;
+mod env_files;
+mod git_folders;
 mod hash_queue;
 mod ignore_rules;
 mod listing;
+mod outer_rules;
 mod scanner;
 mod shared;
 mod tree;
 #[cfg_attr(not(target_os = "linux"), path = "no_watcher.rs")]
 mod watcher;
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, TryLockError};
+use std::time::Duration;
 
 pub use contents::Contents;
+use env_files::EnvFiles;
+pub use env_files::{SeenEnvFiles, is_env_file};
 pub use scanner::MAX_FILES;
 use scanner::Scanner;
 pub use shared::{PREPARE_DELAY, SharedIndex};
@@ -28,6 +35,7 @@ use super::lock;
 
 /// The kernel's clock for file times lags the real one by up to this much.
 const FILE_CLOCK_LAG_MS: i64 = 10;
+const FIRST_SCAN_POLL: Duration = Duration::from_millis(1);
 
 /// What the caller knows of the time since its last look.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +52,7 @@ pub struct Index {
     root: PathBuf,
     /// `None` once the project has proved too large. Finding that out again would take as long each time.
     scanner: Mutex<Option<Scanner>>,
+    env_files: Arc<EnvFiles>,
 }
 
 impl Index {
@@ -58,16 +67,41 @@ impl Index {
     /// Brings the index up to date, and lets `read` see it. `None` if the project is too large.
     pub fn look<T>(&self, staleness: Staleness, read: impl FnOnce(&mut View) -> T) -> Option<T> {
         let mut guard = lock(&self.scanner);
-        let scanner = guard.as_mut()?;
-        let needs_refresh = staleness != Staleness::Fresh || scanner.is_watching();
-        if needs_refresh && scanner.refresh(staleness == Staleness::NeedsScan).is_err() {
-            *guard = None;
-            return None;
+        if staleness != Staleness::Fresh || guard.as_ref()?.is_watching() {
+            self.refresh(&mut guard, staleness);
         }
         Some(read(&mut View {
             root: &self.root,
-            scanner,
+            scanner: guard.as_mut()?,
         }))
+    }
+
+    fn refresh(&self, slot: &mut Option<Scanner>, staleness: Staleness) {
+        if let Some(scanner) = slot
+            && scanner.refresh(staleness == Staleness::NeedsScan).is_err()
+        {
+            *slot = None;
+        }
+        self.env_files.mark_complete();
+    }
+
+    /// The folders with a `.env` file or the like that is new or changed since the last call with `seen`.
+    ///
+    /// It waits for the first scan, but not for a checkpoint, which can hold the index for a long time.
+    pub fn folders_with_unseen_env_files(&self, seen: &mut SeenEnvFiles) -> BTreeSet<PathBuf> {
+        loop {
+            match self.scanner.try_lock() {
+                Ok(mut slot) if !slot.as_ref().is_some_and(Scanner::is_costly_to_refresh) => {
+                    self.refresh(&mut slot, Staleness::Stale);
+                    break;
+                }
+                Err(TryLockError::WouldBlock) if !self.env_files.is_complete() => std::thread::sleep(FIRST_SCAN_POLL),
+                _ => break,
+            }
+        }
+        let files = self.env_files.take_unseen(seen);
+        let folders = files.iter().filter_map(|file| file.parent());
+        folders.map(|folder| self.root.join(folder)).collect()
     }
 
     /// How a file was when `baseline` was taken.
@@ -93,7 +127,21 @@ impl View<'_> {
         Contents {
             root: self.root,
             tree: &self.scanner.tree,
+            git_folders: &self.scanner.git_folders,
         }
+    }
+
+    /// Asks for events in some of git's folders, which have just been read and have `entry_count` entries.
+    pub fn watch_git_folders(&mut self, folders: &[PathBuf], entry_count: usize) {
+        let mut relative = Vec::new();
+        for folder in folders {
+            // A bare repository can hold its own worktrees, and a folder can have only one watch.
+            if self.root.starts_with(folder) {
+                return;
+            }
+            relative.push(folder.strip_prefix(self.root).unwrap_or(folder));
+        }
+        self.scanner.watch_git_folders(&relative, entry_count);
     }
 
     pub fn take_baseline(&mut self) -> Baseline {

@@ -7,15 +7,19 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
+use super::env_files::EnvFiles;
+use super::git_folders::GitFolders;
 use super::hash_queue::HashQueue;
 use super::ignore_rules::{IgnoreRules, affects_rules};
 use super::listing::{Listing, OnDisk, list_folders};
 use super::tree::{Entry, Tree};
 use super::watcher::Watcher;
 use crate::changes::file_state::hash_content;
+use crate::config::Environment;
 use crate::os::git::Git;
 
 /// A project with more files than this that are not ignored, or more folders, is not followed.
@@ -23,6 +27,8 @@ pub const MAX_FILES: usize = 200_000;
 /// Up to this many entries a scan takes about a millisecond. It also sees the few changes that cause no event, and
 /// uses none of the user's inotify instances, of which there are often only 128.
 const MAX_UNWATCHED_ENTRIES: usize = 500;
+/// A project whose git folders have more entries than this is watched, however small it is otherwise.
+const MAX_UNWATCHED_GIT_ENTRIES: usize = 200;
 /// A scan reads this many folders at a time.
 const FOLDERS_PER_BATCH: usize = 256;
 
@@ -46,10 +52,14 @@ struct FolderId {
 pub struct Scanner {
     pub tree: Tree,
     pub rules: IgnoreRules,
+    pub git_folders: GitFolders,
+    env_files: Arc<EnvFiles>,
     root: PathBuf,
     /// No event tells that a folder further up was moved, or that a missing root is back.
     root_id: Option<FolderId>,
     mode: Mode,
+    /// Whether the watcher is newer than the last scan, and so lacks the project's folders.
+    lacks_watches: bool,
     to_hash: HashQueue,
     /// Whether the current refresh has found that a file got another name.
     found_hard_link: bool,
@@ -57,13 +67,16 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(root: &Path, git: Git, stop: CancellationToken) -> Self {
+    pub fn new(root: &Path, env: &Environment, env_files: Arc<EnvFiles>, stop: CancellationToken) -> Self {
         Self {
             tree: Tree::default(),
-            rules: IgnoreRules::new(root, git),
+            rules: IgnoreRules::new(root, env, Git::new(&env.vars, root, &stop)),
+            git_folders: GitFolders::default(),
+            env_files,
             root: root.to_owned(),
             root_id: None,
             mode: Mode::Small,
+            lacks_watches: false,
             to_hash: HashQueue::default(),
             found_hard_link: false,
             stop,
@@ -76,6 +89,22 @@ impl Scanner {
 
     pub fn has_scanned(&self) -> bool {
         self.root_id.is_some()
+    }
+
+    /// Whether a refresh would have to scan a large project again.
+    pub fn is_costly_to_refresh(&self) -> bool {
+        matches!(self.mode, Mode::Unwatchable)
+    }
+
+    /// Follows some of git's folders from now on, if that is cheaper than reading their `entry_count` entries each time.
+    pub fn watch_git_folders(&mut self, folders: &[&Path], entry_count: usize) {
+        if entry_count > MAX_UNWATCHED_GIT_ENTRIES && matches!(self.mode, Mode::Small) {
+            self.start_watching();
+            self.lacks_watches = true;
+        }
+        if let Mode::Watched(watcher) = &mut self.mode {
+            self.git_folders.watch(watcher, folders, self.tree.version());
+        }
     }
 
     /// Afterwards the tree shows every change that was made before this call.
@@ -123,7 +152,15 @@ impl Scanner {
                 return everything();
             }
         };
-        if outer_rules_changed || root_was_replaced {
+        let events_were_lost = events.contains(Path::new(""));
+        if root_was_replaced || events_were_lost {
+            self.git_folders.forget_all(watcher);
+        }
+        for path in &events {
+            self.git_folders.note_event(watcher, path, self.tree.version());
+        }
+        let lacked_watches = std::mem::take(&mut self.lacks_watches);
+        if outer_rules_changed || root_was_replaced || lacked_watches {
             return everything();
         }
         // A write through a file's other name is reported only to that name's folder.
@@ -243,6 +280,7 @@ impl Scanner {
 
     /// Records what is at `path` now. It does not look into a folder.
     fn update_entry(&mut self, path: &Path, found: Option<OnDisk>) {
+        self.env_files.note(path, found);
         let new = match found {
             None => None,
             Some(found) if self.rules.is_ignored(path, matches!(found, OnDisk::Folder)) => Some(Entry::Ignored),
@@ -299,6 +337,7 @@ impl Scanner {
             self.root.display()
         );
         self.mode = Mode::Unwatchable;
+        self.git_folders = GitFolders::default();
     }
 }
 

@@ -10,10 +10,10 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::Index;
+use super::env_files::EnvFiles;
 use super::scanner::Scanner;
 use crate::changes::lock;
 use crate::config::Environment;
-use crate::os::git::Git;
 use crate::os::off_thread;
 
 /// Lets the request to the model leave before a scan competes with it for the processor.
@@ -47,10 +47,11 @@ impl SharedIndex {
 
     fn new(root: &Path, env: &Environment) -> Self {
         let stop = CancellationToken::new();
-        let git = Git::new(&env.vars, root, &stop);
+        let env_files = Arc::new(EnvFiles::default());
         let index = Index {
             root: root.to_owned(),
-            scanner: Mutex::new(Some(Scanner::new(root, git, stop.clone()))),
+            scanner: Mutex::new(Some(Scanner::new(root, env, env_files.clone(), stop.clone()))),
+            env_files,
         };
         Self {
             index: Arc::new(index),

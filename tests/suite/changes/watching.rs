@@ -278,3 +278,16 @@ fn a_moved_folder_is_watched_at_its_new_place() {
         assert_eq!(watch_count(&client), 5);
     }
 }
+
+#[test]
+fn a_repository_names_its_own_file_of_ignore_rules() {
+    let (rig, mut client) = watched(&[("kept", "1")]);
+    let rules = rig.put(rig.root.join("rules"), "/scratch\n");
+    rig.git(&["config", "core.excludesFile", rules.to_str().unwrap()]);
+    assert_eq!(
+        changed_by(&rig, &mut client, "touch scratch bulk/scratch"),
+        ["bulk/scratch"]
+    );
+    rig.put(&rules, "other\n");
+    assert_eq!(changed_by(&rig, &mut client, "echo 2 | tee scratch other"), ["scratch"]);
+}

@@ -199,3 +199,20 @@ fn files_of_variables_count_up_to_the_top_of_the_repository() {
     assert_lacks(&shown, "invented");
     assert_contains(&shown, "fill-this-in-please");
 }
+
+#[test]
+fn files_of_variables_count_below_the_working_folder() {
+    let rig = Rig::new([]);
+    rig.commit(&[(".gitignore", ".env\nbuild\n")]);
+    rig.put("packages/api/.env", "SECRET_KEY=invented-for-the-api\n");
+    rig.put("build/.env", "SECRET_KEY=invented-for-the-build\n");
+    let mut agent = rig.start(&[]);
+    let hidden = "SECRET_KEY=[secret redacted]";
+    assert_eq!(output_of(&rig, &mut agent, bash("cat */*/.e*")).trim(), hidden);
+    assert_eq!(output_of(&rig, &mut agent, read("build/.env")).trim(), hidden);
+
+    rig.put("packages/web/.env.local", "SECRET_KEY=invented-later-on\n");
+    assert_eq!(output_of(&rig, &mut agent, bash("cat */web/.e*")).trim(), hidden);
+    agent.get("reload");
+    assert_lacks(&output_of(&rig, &mut agent, bash("cat */*/.e*")), "invented");
+}

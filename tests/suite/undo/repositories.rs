@@ -110,3 +110,33 @@ fn refs_that_no_run_changed_stay() {
     client.data("rewind", json!({"checkpointId": rewound["undoCheckpointId"]}));
     assert_eq!(rig.git(&list), before);
 }
+
+#[test]
+fn git_folders_that_are_watched_go_back_exactly() {
+    let rig = Rig::new([]);
+    rig.commit(&[("a", "1")]);
+    shell(
+        &rig,
+        "seq -f 'create refs/heads/many/%g HEAD' 200 | git update-ref --stdin; git clone -q . deep/nested",
+    );
+    let mut client = rig.start(FULL_ACCESS);
+    let by_hand_and_by_model = [
+        ("git branch new/one", "git branch -qD new/one many/1"),
+        ("git -C deep/nested tag v1", "rm -rf deep/nested/.git/refs"),
+        ("mv deep old; cp -a old deep", "git -C deep/nested tag -d v1"),
+        (
+            "mv .git ../old; cp -a ../old .git",
+            "echo more >> .git/logs/refs/heads/many/2",
+        ),
+        ("echo 2 > a; git commit -qam two", "git pack-refs --all"),
+    ];
+    for (by_hand, by_model) in by_hand_and_by_model {
+        // By the end of this run every folder has a watch, and has been read since.
+        run_command(&rig, &mut client, "echo more >> b");
+        shell(&rig, by_hand);
+        let before = contents(&rig.work);
+        run_command(&rig, &mut client, by_model);
+        client.get("rewind");
+        assert_same(&rig.work, &before);
+    }
+}
