@@ -9,6 +9,7 @@ use futures_util::stream::FuturesUnordered;
 
 use super::{Actor, Prefix, Run, placeholders, secret_files};
 use crate::changes::Effect;
+use crate::changes::checkpoints::CallUnderWay;
 use crate::os::off_thread_if_large;
 use crate::os::process::Shell;
 use crate::permissions::{Call, Target};
@@ -198,7 +199,7 @@ impl Run<'_> {
         if let Some(refusal) = placeholders::refusal(&secrets, &effect, call).await {
             return self.refuse(call, &effect, refusal).await;
         }
-        self.ensure_checkpoint(call, &effect).await;
+        let under_way = self.ensure_checkpoint(call, &effect).await;
         let start = agent.changes.before_call(&effect, self.cancel).await;
         if self.cancel.is_cancelled() {
             let output = ToolOutput::error("The call was aborted before it ran");
@@ -226,6 +227,7 @@ impl Run<'_> {
             let patch = output.details.as_ref().and_then(|details| details["patch"].as_str());
             agent.changes.undo.note_edit(path, patch);
         }
+        drop(under_way);
 
         let mut outcome = outcome_of(&output);
         if has_result_hook {
@@ -246,16 +248,16 @@ impl Run<'_> {
         output
     }
 
-    /// For a call that is about to run.
-    pub(super) async fn ensure_checkpoint(&self, call: &ToolCall, effect: &Effect) {
+    /// For a call that is about to run, and holds the result until it has ended.
+    pub(super) async fn ensure_checkpoint(&self, call: &ToolCall, effect: &Effect) -> Option<CallUnderWay> {
         let project = self.agent.project();
         let is_confined = matches!(effect, Effect::Command(_))
             && project.policy.is_confined()
             && !Builtin::asks_to_be_unconfined(call);
         if !effect.may_write() || (is_confined && project.policy.is_read_only()) {
-            return;
+            return None;
         }
-        self.agent.changes.undo.before_change().await;
+        self.agent.changes.undo.before_change(effect).await
     }
 
     async fn invoke(

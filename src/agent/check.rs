@@ -29,9 +29,10 @@ impl Run<'_> {
             unconfined: false,
         };
         let permission = self.authorize(&call, &subject).await;
-        if permission.is_ok() {
-            self.ensure_checkpoint(&call, &effect).await;
-        }
+        let _under_way = match permission {
+            Ok(()) => self.ensure_checkpoint(&call, &effect).await,
+            Err(_) => None,
+        };
         let start = agent.changes.before_call(&effect, self.cancel).await;
         let run = async |shell: &dyn Fn() -> io::Result<Shell>| {
             let result = self.run_in(shell(), command, timeout).await;

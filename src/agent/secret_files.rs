@@ -37,12 +37,12 @@ impl SecretFiles {
         let secrets = agent.project().models.secrets().clone();
         let secrets_at_start = secrets.clone();
         let env = agent.host.env.clone();
-        let index = agent.changes.index();
+        let finder = agent.changes.env_file_finder();
         let mut seen = self.seen.take();
         let seen = off_thread(move || {
             secrets.add_user_files(&env);
-            if let Some(index) = index {
-                for folder in index.folders_with_unseen_env_files(&mut seen) {
+            if let Some(finder) = finder {
+                for folder in finder.folders_with_unseen_env_files(&mut seen) {
                     secrets.add_project_folder(&folder);
                 }
             }

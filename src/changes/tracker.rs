@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::checkpoints::RunCheckpoints;
-use super::index::{Index, SharedIndex, Staleness};
+use super::index::{EnvFileFinder, Index, SharedIndex, Staleness};
 use super::interval::Interval;
 use super::validation::CheckKind;
 use super::workspace::Workspace;
@@ -77,7 +77,11 @@ impl ChangeTracker {
     }
 
     /// For work on another thread. `None` if only named files are followed.
-    pub fn index(&self) -> Option<Arc<Index>> {
+    pub fn env_file_finder(&self) -> Option<EnvFileFinder> {
+        self.index().map(EnvFileFinder)
+    }
+
+    fn index(&self) -> Option<Arc<Index>> {
         self.shared_index.as_ref().map(|shared| shared.index())
     }
 

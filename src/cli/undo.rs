@@ -37,7 +37,7 @@ pub(super) async fn run(arguments: UndoArgs) -> Result<(), Failure> {
     };
     let checkpoints = Checkpoints::new(&env.cwd, &env, exclusions);
     if arguments.list {
-        let lines: String = checkpoints.list().await?.iter().map(list_line).collect();
+        let lines: String = checkpoints.list(settings).await?.iter().map(list_line).collect();
         if lines.is_empty() {
             print_stderr("This folder has no checkpoints.");
         }

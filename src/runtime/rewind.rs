@@ -28,7 +28,8 @@ impl Runtime {
     pub(super) fn list_checkpoints(&mut self, reply: Responder) {
         let conversation = self.conversation();
         self.waits.answer_later::<ListCheckpoints>(reply, async move {
-            let checkpoints = conversation.checkpoints().list().await?;
+            let settings = conversation.checkpoint_settings();
+            let checkpoints = conversation.checkpoints().list(settings).await?;
             Ok(CheckpointList { checkpoints })
         });
     }

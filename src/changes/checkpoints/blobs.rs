@@ -134,6 +134,13 @@ impl Blobs {
         Ok(())
     }
 
+    /// For a program that has to be given a path.
+    pub fn copy_to_temporary_file(&self, blob: &Blob) -> io::Result<tempfile::NamedTempFile> {
+        let mut copy = tempfile::NamedTempFile::new_in(&self.folder)?;
+        self.copy_to(blob, &mut copy)?;
+        Ok(copy)
+    }
+
     fn damaged(&self, blob: &Blob) -> io::Error {
         io::Error::other(format!("{} is missing or damaged", self.path_of(blob).display()))
     }
@@ -213,7 +220,7 @@ impl<'a> BlobWriter<'a> {
         check_not_cancelled(self.cancel)?;
         if self.written_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes > self.max_bytes {
             let why = format!(
-                "it needs over {} MiB, which is all that checkpoints.maxMegabytes and the free disk space allow",
+                "it needs over {} MiB, which is all that checkpoints.maxMegabytes or the free disk space allows",
                 self.max_bytes >> 20
             );
             return Err(io::Error::new(io::ErrorKind::QuotaExceeded, why));

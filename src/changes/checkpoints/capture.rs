@@ -18,7 +18,7 @@ use rustix::fs::FileType;
 use super::blobs::{Blob, BlobWriter, Blobs, MAX_PACKED_BYTES};
 use super::folder::{Folder, PERMISSION_BITS};
 use super::git_folder::{self, GitArea};
-use super::tree::{Entry, Kind, Node, Tree};
+use super::tree::{Entry, FileId, Kind, Node, Tree};
 use crate::changes::file_state::Stamp;
 use crate::changes::index::{self, Contents};
 use crate::changes::lock;
@@ -88,6 +88,18 @@ struct Visit<'a> {
     wanted: Option<Node>,
 }
 
+impl Visit<'_> {
+    /// Whether it is recorded only if it is a small file.
+    fn is_optional(&self) -> bool {
+        self.coverage == Coverage::Ignored && self.wanted.is_none()
+    }
+
+    /// With the id by which a rewind finds it under another name.
+    fn left_out(&self) -> Entry {
+        Entry::LeftOut(FileId::at(&self.path))
+    }
+}
+
 struct Listed {
     name: OsString,
     file_type: FileType,
@@ -128,9 +140,10 @@ impl Capture<'_> {
                     previous: previous.node(name),
                     wanted: wanted.node(name),
                 };
-                let stays_left_out = matches!(wanted.get(name), Some(Entry::LeftOut));
-                if stays_left_out || self.workspace.excludes(&visit.path) {
-                    entries.push((name.clone(), Entry::LeftOut));
+                if self.workspace.excludes(&visit.path) {
+                    entries.push((name.clone(), Entry::LeftOut(None)));
+                } else if let Some(Entry::LeftOut(id)) = wanted.get(name) {
+                    entries.push((name.clone(), Entry::LeftOut(id.and_then(|_| FileId::at(&visit.path)))));
                 } else if listed.file_type == FileType::Directory && visit.previous.is_none() && self.take_thread() {
                     let worker = scope.spawn(move || {
                         let entry = self.record_entry(visit, listed);
@@ -251,8 +264,11 @@ impl Capture<'_> {
     fn record_folder(&self, visit: Visit) -> io::Result<Option<Entry>> {
         let is_hidden = visit.name.as_encoded_bytes().starts_with(b".") && visit.name != ".git";
         let is_program_state = is_hidden && visit.path.parent() == Some(self.home);
-        if is_program_state || (visit.coverage == Coverage::Ignored && visit.wanted.is_none()) {
-            return Ok(Some(Entry::LeftOut));
+        if is_program_state {
+            return Ok(Some(Entry::LeftOut(None)));
+        }
+        if visit.is_optional() {
+            return Ok(Some(visit.left_out()));
         }
         if visit.path.components().count() > MAX_DEPTH {
             return Ok(Some(self.miss(&visit)));
@@ -293,11 +309,11 @@ impl Capture<'_> {
     }
 
     fn record_file(&self, visit: &Visit) -> io::Result<Option<Entry>> {
-        let is_optional = visit.coverage == Coverage::Ignored && visit.wanted.is_none();
+        let is_optional = visit.is_optional();
         let is_git = matches!(visit.coverage, Coverage::Git(_));
         let is_skipped = self.skips_new_files && visit.previous.is_none() && !is_git;
         if is_skipped || (is_optional && is_build_product(&visit.path)) {
-            return Ok(Some(Entry::LeftOut));
+            return Ok(Some(Entry::LeftOut(None)));
         }
         let file = match visit.parent.open_to_read(visit.name) {
             Ok(file) => file,
@@ -309,7 +325,7 @@ impl Capture<'_> {
         let stamp = lasting_stamp(&metadata);
         let size = metadata.len();
         if !metadata.is_file() || (is_optional && size > MAX_IGNORED_FILE_BYTES) {
-            return Ok(Some(Entry::LeftOut));
+            return Ok(Some(visit.left_out()));
         }
         let is_object = matches!(visit.coverage, Coverage::Git(area) if area.holds_objects());
         let blob = if size <= MAX_PACKED_BYTES {
@@ -364,7 +380,7 @@ impl Capture<'_> {
             findings.missed.push(visit.path.clone());
             findings.unwatched.push(visit.path.clone());
         }
-        Entry::LeftOut
+        visit.left_out()
     }
 }
 

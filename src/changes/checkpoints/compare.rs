@@ -1,13 +1,15 @@
 //! The differences between two snapshots. Folders with the same tree are not opened.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::blobs::{Blob, Blobs};
 use super::git_folder::GitPath;
+use super::renames::LeftOut;
 use super::tree::{Entry, Kind, Node, Snapshot, Tree};
+use super::worktrees;
 
 pub struct Change {
     /// Absolute.
@@ -52,10 +54,14 @@ pub struct Comparison {
     pub changes: Vec<Change>,
     /// What the old snapshot has, and the new one has left out.
     pub unknown: Vec<PathBuf>,
+    /// What the old snapshot has left out, and is no longer at its place.
+    pub left_out_before: Vec<LeftOut>,
+    /// What the new snapshot has left out, and was not at its place before.
+    pub left_out_now: Vec<LeftOut>,
 }
 
 impl Comparison {
-    /// Leaves out what is not the workspace's to take back: new git objects, and the state of other worktrees.
+    /// Leaves out what is not the workspace's to take back: new git objects, and the state of worktrees elsewhere.
     pub fn new(blobs: &Blobs, root: &Path, old: &Snapshot, new: &Snapshot) -> io::Result<Self> {
         let mut comparison = Self::default();
         comparison.add_root(blobs, root, &old.files, &new.files)?;
@@ -75,10 +81,16 @@ impl Comparison {
                 whole_repositories.insert(git.folder.clone());
             }
         }
+        let own_worktrees = worktrees::recorded_with_their_files(blobs, root, [old, new], &comparison.changes);
+        let is_of_own_worktree = |path: &Path| {
+            own_worktrees
+                .iter()
+                .any(|own| path.starts_with(own) || own.parent() == Some(path))
+        };
         comparison.changes.retain(|change| match &change.git {
             Some(git) if whole_repositories.contains(&git.folder) => true,
             Some(git) if git.is_object() => change.old.is_some(),
-            Some(git) => !git.is_foreign(),
+            Some(git) => !git.is_foreign() || is_of_own_worktree(&change.path),
             None => true,
         });
         Ok(comparison)
@@ -94,9 +106,21 @@ impl Comparison {
     fn add_folder(&mut self, blobs: &Blobs, folder: &Path, old_tree: &Tree, new_tree: &Tree) -> io::Result<()> {
         let names: BTreeSet<&OsString> = old_tree.0.iter().chain(&new_tree.0).map(|(name, _)| name).collect();
         for name in names {
-            match (old_tree.get(name), new_tree.get(name)) {
-                (Some(Entry::Recorded(_)), Some(Entry::LeftOut)) => self.unknown.push(folder.join(name)),
-                (Some(Entry::LeftOut), _) | (_, Some(Entry::LeftOut)) => {}
+            let old = old_tree.get(name);
+            let new = new_tree.get(name);
+            let old_id = old.and_then(Entry::left_out_id);
+            let new_id = new.and_then(Entry::left_out_id);
+            if old_id != new_id {
+                let place = |id| LeftOut {
+                    path: folder.join(name),
+                    id,
+                };
+                self.left_out_before.extend(old_id.map(place));
+                self.left_out_now.extend(new_id.map(place));
+            }
+            match (old, new) {
+                (Some(Entry::Recorded(_)), Some(Entry::LeftOut(_))) => self.unknown.push(folder.join(name)),
+                (Some(Entry::LeftOut(_)), _) | (_, Some(Entry::LeftOut(_))) => {}
                 (old, new) => {
                     let old = old.and_then(Entry::node);
                     let new = new.and_then(Entry::node);
@@ -127,6 +151,12 @@ impl Comparison {
             });
         }
         self.add_folder(blobs, &path, &Tree::under(blobs, old)?, &Tree::under(blobs, new)?)
+    }
+
+    /// Whether something that both snapshots have left out has another name now.
+    pub fn renames_left_out(&self) -> bool {
+        let ids: HashSet<_> = self.left_out_before.iter().map(|entry| entry.id).collect();
+        self.left_out_now.iter().any(|entry| ids.contains(&entry.id))
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Change> {

@@ -103,6 +103,12 @@ impl GitPath {
         self.is_object() || INCIDENTAL.iter().any(|name| self.inner.ends_with(name))
     }
 
+    /// The folder under `worktrees` that it is in, which holds the index and the `HEAD` of a linked worktree.
+    pub fn worktree_folder(&self) -> Option<PathBuf> {
+        let name = self.inner.strip_prefix("worktrees").ok()?.iter().next()?;
+        Some(self.folder.join("worktrees").join(name))
+    }
+
     /// Whether it belongs to another worktree of the repository.
     pub fn is_foreign(&self) -> bool {
         if self.own_part.as_os_str().is_empty() {

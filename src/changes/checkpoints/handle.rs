@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use tokio::sync::OnceCell;
@@ -76,6 +77,7 @@ impl Checkpoints {
             git: Git::new(&self.env.vars, &location.root, &self.stop).with_timeout(GIT_TIMEOUT),
             snapshots: Snapshots::new(location, workspace, index.index()),
             cwd,
+            store_was_full: AtomicBool::new(false),
         };
         Opened {
             worker: Arc::new(worker),
@@ -93,8 +95,31 @@ impl Checkpoints {
     }
 
     /// Newest first.
-    pub async fn list(&self) -> Result<Vec<Checkpoint>, Failure> {
-        Ok(self.records().await?.iter().rev().map(Record::describe).collect())
+    pub async fn list(&self, settings: CheckpointSettings) -> Result<Vec<Checkpoint>, Failure> {
+        let mut records = self.records().await?;
+        if records
+            .iter()
+            .any(|record| record.rewinds_to.is_none() && record.after.is_none())
+        {
+            let worker = self.worker().await;
+            records = off_thread({
+                let stop = self.stop.clone();
+                move || {
+                    // The list is of use without the counts, so it neither waits for the store nor fails with it.
+                    if let Ok(Some(store)) = Store::try_open(&worker.snapshots.location.store) {
+                        let job = Job {
+                            store,
+                            settings: &settings,
+                            cancel: &stop,
+                        };
+                        let _ = worker.count_changes_of_killed_runs(&job, &mut records);
+                    }
+                    records
+                }
+            })
+            .await;
+        }
+        Ok(records.iter().rev().map(Record::describe).collect())
     }
 
     pub async fn diff(&self, id: Option<String>, settings: CheckpointSettings) -> Result<Diff, Failure> {

@@ -20,7 +20,8 @@ pub struct History {
 impl History {
     pub fn since(job: &Job, checkpoint: &Record) -> Self {
         // What this tells must not stand in the way of a rewind.
-        let records = store::read_records(&job.store.folder).unwrap_or_default();
+        let mut records = store::read_records(&job.store.folder).unwrap_or_default();
+        records.retain(|record| record.interim_of.is_none() || record.id == checkpoint.id);
         let place = records.iter().position(|record| record.id == checkpoint.id);
         let start = place.unwrap_or(records.len());
         Self { records, start }
@@ -42,10 +43,11 @@ impl History {
         Some(changes)
     }
 
-    /// What changed between the end of one run or rewind and the start of the next, or `now`.
+    /// What changed between the calls of a run, and between the end of one run or rewind and the start of the next, or `now`.
     pub fn changed_by_hand(&self, worker: &Worker, job: &Job, now: &Snapshot) -> HashSet<PathBuf> {
         let mut paths = HashSet::new();
         for (place, record) in self.records.iter().enumerate().skip(self.start) {
+            paths.extend(record.saved_by_hand.iter().map(PathBuf::from));
             let next = self.records.get(place + 1).map_or(now, |next| &next.before);
             if let Some(left) = self.left_by(record) {
                 let comparison = worker.compare(job, left, next).unwrap_or_default();

@@ -1,6 +1,14 @@
 //! Checkpoints: a workspace as it was before each run, kept in the agent folder. docs/undo.md describes the store.
 //!
 //! [`Checkpoints`] hands all its work to other threads. [`RunCheckpoints`] decides when a run needs one.
+//!
+//! | Job | Modules |
+//! |---|---|
+//! | On the shared thread | `handle`, `runs`, `run`, `notices` |
+//! | The store | `location`, `store`, `record`, `tree`, `blobs`, `prune` |
+//! | Recording a workspace | `snapshots`, `capture`, `folder`, `git_folder` |
+//! | What a run has done | `worker`, `interim`, `compare`, `worktrees`, `discarded`, `diff` |
+//! | Going back | `rewind`, `history`, `kept_refs`, `renames`, `restore` |
 
 mod blobs;
 mod capture;
@@ -11,20 +19,26 @@ mod folder;
 mod git_folder;
 mod handle;
 mod history;
+mod interim;
 mod kept_refs;
 mod location;
+mod notices;
 mod prune;
 mod record;
+mod renames;
 mod restore;
 mod rewind;
+mod run;
 mod runs;
 mod snapshots;
 mod store;
 mod tree;
 mod wording;
 mod worker;
+mod worktrees;
 
 pub use handle::Checkpoints;
 pub use record::Origin;
+pub use run::CallUnderWay;
 pub use runs::RunCheckpoints;
 pub use wording::{how_to_get_back, listed};

@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::blobs::{Blob, Blobs, Hash};
-use super::store::{self, Store};
+use super::store::{self, Head, Store};
 use super::tree::{Kind, Snapshot, Tree};
 use crate::config::CheckpointSettings;
 use crate::protocol::now_ms;
@@ -17,18 +17,25 @@ const MAX_RECORDS: usize = 500;
 /// For the stores of all workspaces together.
 const MAX_TOTAL_BYTES: u64 = 16 << 30;
 
-pub fn prune_if_due(store: &Store, settings: &CheckpointSettings) -> io::Result<()> {
+#[derive(Default)]
+pub struct Pruned {
+    /// Whether checkpoints had to go before their time.
+    pub was_full: bool,
+}
+
+pub fn prune_if_due(store: &Store, settings: &CheckpointSettings) -> io::Result<Pruned> {
     let is_due = store.head().is_none_or(|head| {
         now_ms() - head.pruned_at > INTERVAL_MS.min(settings.max_age_ms()) || head.stored_bytes > settings.max_bytes()
     });
-    if is_due {
-        prune(store, settings)?;
-        prune_others(store, settings)?;
+    if !is_due {
+        return Ok(Pruned::default());
     }
-    Ok(())
+    let pruned = prune(store, settings)?;
+    prune_others(store, settings)?;
+    Ok(pruned)
 }
 
-fn prune(store: &Store, settings: &CheckpointSettings) -> io::Result<()> {
+fn prune(store: &Store, settings: &CheckpointSettings) -> io::Result<Pruned> {
     let oldest_allowed = now_ms() - settings.max_age_ms();
     // With room to spare, the next run need not prune again.
     let target_bytes = settings.max_bytes() / 4 * 3;
@@ -44,19 +51,22 @@ fn prune(store: &Store, settings: &CheckpointSettings) -> io::Result<()> {
     // It may be the only copy of what the last rewind removed.
     let last_undo = records.iter().rfind(|record| record.rewinds_to.is_some());
     let last_undo = last_undo.filter(|record| record.created_at_ms() >= oldest_allowed);
+    let last_run = records.iter().rfind(|record| record.is_of_run());
     for (place, record) in records.iter().rev().enumerate() {
         if last_undo.is_some_and(|undo| undo.id == record.id) {
             continue;
         }
         let may_be_in_use = has_running && !record.took_effect;
         let is_expired = record.created_at_ms() < oldest_allowed || place >= MAX_RECORDS;
-        if may_be_in_use || !(is_full || is_expired) {
+        let is_last_run = last_run.is_some_and(|run| run.id == record.id);
+        let is_crowded_out = is_full && !is_last_run;
+        if may_be_in_use || !(is_crowded_out || is_expired) {
             let kept_so_far = usage.files.len();
             usage.add(&record.before);
             if let Some(after) = &record.after {
                 usage.add(after);
             }
-            if place == 0 || may_be_in_use || usage.bytes <= target_bytes {
+            if is_last_run || may_be_in_use || usage.bytes <= target_bytes {
                 continue;
             }
             is_full = true;
@@ -73,9 +83,14 @@ fn prune(store: &Store, settings: &CheckpointSettings) -> io::Result<()> {
         fs::remove_file(store.blobs.folder.join(name))?;
     }
 
-    let Some(mut head) = head else {
-        return Ok(());
-    };
+    if let Some(head) = head {
+        update_head(store, settings, head, counted_bytes)?;
+    }
+    Ok(Pruned { was_full: is_full })
+}
+
+fn update_head(store: &Store, settings: &CheckpointSettings, mut head: Head, counted_bytes: u64) -> io::Result<()> {
+    let oldest_allowed = now_ms() - settings.max_age_ms();
     // A pack stays whole while any blob in it is used. Storing every file anew lets the old packs go.
     if head.started_at < oldest_allowed || counted_bytes > settings.max_bytes() {
         return store.remove_head();

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::renames::LeftOut;
 use super::tree::Snapshot;
 use crate::protocol::reply::{Checkpoint, CheckpointKind};
 
-const MAX_LISTED_FILES: usize = 100;
+pub const MAX_LISTED_FILES: usize = 100;
 
 /// Where in which conversation a checkpoint is taken.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -30,6 +31,14 @@ pub struct Record {
     pub before: Snapshot,
     /// For a rewind: the checkpoint that it goes to.
     pub rewinds_to: Option<String>,
+    /// For a rewind: what it gives its old name back, at the place where `before` has it.
+    #[serde(default)]
+    pub renamed: Vec<LeftOut>,
+    /// For an interim checkpoint: that of the run in which it was taken.
+    pub interim_of: Option<String>,
+    /// For a run: the absolute paths of the first files that changed between its calls.
+    #[serde(default)]
+    pub saved_by_hand: Vec<String>,
     /// For a run: the workspace as the run left it.
     pub after: Option<Snapshot>,
     /// A run is known to have changed something, or a rewind has been completed. After a kill it stays false.
@@ -47,11 +56,19 @@ impl Record {
             is_repository,
             before,
             rewinds_to: None,
+            renamed: Vec::new(),
+            interim_of: None,
+            saved_by_hand: Vec::new(),
             after: None,
             took_effect: false,
             changed_files: Vec::new(),
             changed_file_count: 0,
         }
+    }
+
+    /// Whether it is the checkpoint from before a run's first change.
+    pub fn is_of_run(&self) -> bool {
+        self.rewinds_to.is_none() && self.interim_of.is_none()
     }
 
     pub fn created_at_ms(&self) -> i64 {
@@ -86,9 +103,9 @@ pub fn runs_in_effect(records: &[Record]) -> Vec<&Record> {
     for record in records {
         run_before.insert(&record.id, latest);
         match &record.rewinds_to {
-            None => latest = Some(record),
+            None if record.is_of_run() => latest = Some(record),
             Some(target) if record.took_effect => latest = run_before.get(target.as_str()).copied().flatten(),
-            Some(_) => {}
+            _ => {}
         }
     }
     let mut runs = Vec::new();

@@ -16,6 +16,7 @@ use rustix::fs::{self, AtFlags, FileType, OFlags};
 use super::blobs::{Blob, Blobs};
 use super::compare::Change;
 use super::folder::{Folder, PERMISSION_BITS, to_mode};
+use super::renames::Rename;
 use super::tree::{Kind, Node, Tree};
 use crate::config::files;
 
@@ -72,7 +73,7 @@ pub fn verify(blobs: &Blobs, changes: &[Change]) -> io::Result<()> {
 }
 
 /// Does as much as it can, and returns what failed.
-pub fn restore(blobs: &Blobs, root: &Path, changes: &[Change]) -> Vec<Problem> {
+pub fn restore(blobs: &Blobs, root: &Path, renames: &[Rename], changes: &[Change]) -> Vec<Problem> {
     let mut restorer = Restorer {
         blobs,
         root,
@@ -85,7 +86,10 @@ pub fn restore(blobs: &Blobs, root: &Path, changes: &[Change]) -> Vec<Problem> {
             problems.push(Problem { path, error });
         }
     };
-    // Removals come first, since they make room on the disk.
+    for rename in renames {
+        note(&rename.to, rename_back(root, rename));
+    }
+    // Removals come before writes, since they make room on the disk.
     for change in changes.iter().rev() {
         note(&change.path, restorer.remove_new(change));
     }
@@ -122,6 +126,26 @@ fn open_under(anchor: &Path, path: &Path) -> io::Result<Folder> {
     Ok(folder)
 }
 
+fn rename_back(root: &Path, rename: &Rename) -> io::Result<()> {
+    let from = &rename.from.path;
+    let old_parent = rename.to.parent().unwrap_or(root);
+    let mut destination = Folder::open(root)?;
+    for name in old_parent.strip_prefix(root).map_err(io::Error::other)? {
+        // A folder that is made here is among the changes, and gets its mode with them.
+        destination = ensure_subfolder(&destination, name)?;
+    }
+    let source = open_under(root, from.parent().unwrap_or(root))?;
+    Ok(fs::renameat(&source, name_of(from), &destination, name_of(&rename.to))?)
+}
+
+fn ensure_subfolder(parent: &Folder, name: &OsStr) -> io::Result<Folder> {
+    if let Ok(folder) = parent.subfolder(name) {
+        return Ok(folder);
+    }
+    fs::mkdirat(parent, name, to_mode(OWNER_ALL))?;
+    parent.subfolder(name)
+}
+
 impl Restorer<'_> {
     /// The recorded folder that holds the change: the workspace, or a git folder outside it.
     fn anchor_of(&self, change: &Change) -> PathBuf {
@@ -155,7 +179,7 @@ impl Restorer<'_> {
             Kind::File | Kind::Link => AtFlags::empty(),
         };
         let parent = self.open_writable_parent(change)?;
-        match fs::unlinkat(&parent, name_of(change), flags).map_err(io::Error::from) {
+        match fs::unlinkat(&parent, name_of(&change.path), flags).map_err(io::Error::from) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             // It holds something that was left out, such as a build's output.
             Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty && change.old.is_none() => Ok(()),
@@ -168,12 +192,10 @@ impl Restorer<'_> {
             return Ok(());
         };
         let parent = self.open_writable_parent(change)?;
-        let name = name_of(change);
+        let name = name_of(&change.path);
         match old.kind {
             Kind::Folder => {
-                if parent.subfolder(name).is_err() {
-                    fs::mkdirat(&parent, name, to_mode(OWNER_ALL))?;
-                }
+                ensure_subfolder(&parent, name)?;
                 let anchor = self.anchor_of(change);
                 let wanted = FolderMode { anchor, mode: old.mode };
                 self.folder_modes.insert(change.path.clone(), wanted);
@@ -190,7 +212,7 @@ impl Restorer<'_> {
     }
 
     fn write_file(&self, parent: &Folder, change: &Change, old: &Node) -> io::Result<()> {
-        let name = name_of(change);
+        let name = name_of(&change.path);
         // In place, a file keeps its owner, access lists and mounts. git expects its own to be replaced at once.
         if change.git.is_none()
             && let Ok(file) = parent.open_file(name, OFlags::WRONLY)
@@ -220,8 +242,8 @@ impl Restorer<'_> {
     }
 }
 
-fn name_of(change: &Change) -> &OsStr {
-    change.path.file_name().unwrap_or_default()
+fn name_of(path: &Path) -> &OsStr {
+    path.file_name().unwrap_or_default()
 }
 
 /// Has `create` make an entry under another name, and then moves it to `name`.

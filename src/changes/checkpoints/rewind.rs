@@ -7,6 +7,7 @@ use super::compare::Comparison;
 use super::history::History;
 use super::kept_refs::{KeptRefs, ref_name};
 use super::record::{self, Origin, Record};
+use super::renames::{self, Rename};
 use super::restore::{self, Problem};
 use super::snapshots::Job;
 use super::tree::Snapshot;
@@ -17,10 +18,7 @@ use crate::protocol::reply::{Diff, Rewound};
 use crate::protocol::{ErrorCode, Failure, now_ms};
 
 pub(super) fn failure(error: io::Error) -> Failure {
-    if error.kind() == io::ErrorKind::QuotaExceeded {
-        return ErrorCode::IoError.because(format!("The store is too small: {}", explain(&error)));
-    }
-    ErrorCode::IoError.because(format!("The checkpoints cannot be used: {error}"))
+    ErrorCode::IoError.because(format!("The checkpoints cannot be used: {}", explain(&error)))
 }
 
 fn explain(error: &io::Error) -> String {
@@ -29,7 +27,7 @@ fn explain(error: &io::Error) -> String {
     }
     format!(
         "the workspace has to be recorded as it is now, and {error}. The checkpoints are intact. \
-         Delete large new files, or raise checkpoints.maxMegabytes in settings.json, and then run `rang undo`."
+         Delete large new files, or make room on the disk, and then run `rang undo`."
     )
 }
 
@@ -66,6 +64,28 @@ impl Worker {
         Ok(self.is_noticeable(job, &self.compare(job, snapshot, &now)?))
     }
 
+    /// Counts the changes of the runs that were killed before they could: all up to the next checkpoint, or to now.
+    pub(super) fn count_changes_of_killed_runs(&self, job: &Job, records: &mut [Record]) -> io::Result<()> {
+        if job.store.has_running()? {
+            return Ok(());
+        }
+        let mut next: Option<Snapshot> = None;
+        for record in records.iter_mut().rev() {
+            if record.rewinds_to.is_none() && record.after.is_none() {
+                let end = match next.clone() {
+                    Some(snapshot) => snapshot,
+                    None => self.snapshots.take_matching(job, &record.before)?,
+                };
+                let comparison = self.compare(job, &record.before, &end)?;
+                record.set_changed_files(&self.file_names(&comparison));
+            }
+            if record.interim_of.is_none() {
+                next = Some(record.before.clone());
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn diff(&self, job: &Job, target: &Record) -> io::Result<Diff> {
         let now = self.snapshots.take_matching(job, &target.before)?;
         let comparison = self.compare(job, &target.before, &now)?;
@@ -88,6 +108,7 @@ impl Worker {
         let Plan {
             mut undo,
             mut comparison,
+            renames,
         } = self.plan(job, target, origin).map_err(|error| {
             ErrorCode::IoError.because(format!("Nothing was rewound, because of this: {}", explain(&error)))
         })?;
@@ -100,7 +121,7 @@ impl Worker {
         }
         let edited_since_run = self.edited_since(job, &history, &undo.before, &comparison);
 
-        let mut problems = restore::restore(&job.store.blobs, self.root(), &comparison.changes);
+        let mut problems = restore::restore(&job.store.blobs, self.root(), &renames, &comparison.changes);
         for path in &comparison.unknown {
             problems.push(Problem {
                 path: path.clone(),
@@ -118,7 +139,7 @@ impl Worker {
         Ok(Rewound {
             checkpoint_id: target.id.clone(),
             undo_checkpoint_id: undo.id,
-            changed_files: self.file_names(&comparison),
+            changed_files: self.names_taken_back(&comparison, &renames),
             changed_git: changes_git(&comparison),
             edited_since_run,
             editor_text: None,
@@ -133,20 +154,33 @@ impl Worker {
             restore::make_readable(blobs, &outer.location.folder, &outer.tree)?;
         }
         let now = self.snapshots.take_matching(job, &target.before)?;
-        let comparison = self.compare(job, &target.before, &now)?;
+        let mut comparison = self.compare(job, &target.before, &now)?;
+        let renames = renames::plan(&mut comparison, &target.renamed);
         restore::verify(blobs, &comparison.changes)?;
 
         let mut undo = self.new_record(origin, now);
         undo.origin.label = format!("Rewind to {}", target.id);
         undo.rewinds_to = Some(target.id.clone());
-        undo.set_changed_files(&self.file_names(&comparison));
+        undo.renamed = renames.iter().map(|rename| rename.from.clone()).collect();
+        undo.set_changed_files(&self.names_taken_back(&comparison, &renames));
         job.store.save(&undo)?;
         job.store.note_rewind(now_ms())?;
         job.store.sync()?;
-        Ok(Plan { undo, comparison })
+        Ok(Plan {
+            undo,
+            comparison,
+            renames,
+        })
     }
 
-    /// The files and refs that the rewind takes back, although they changed while no run was under way.
+    fn names_taken_back(&self, comparison: &Comparison, renames: &[Rename]) -> Vec<String> {
+        let mut names = self.file_names(comparison);
+        names.extend(renames.iter().map(|rename| self.cwd.name(&rename.to)));
+        names.sort_unstable();
+        names
+    }
+
+    /// The files and refs that the rewind takes back, although no run's call changed them.
     fn edited_since(&self, job: &Job, history: &History, now: &Snapshot, taken_back: &Comparison) -> Vec<String> {
         let edited = history.changed_by_hand(self, job, now);
         let mut names = Vec::new();
@@ -177,6 +211,7 @@ impl Worker {
 struct Plan {
     undo: Record,
     comparison: Comparison,
+    renames: Vec<Rename>,
 }
 
 fn changes_git(comparison: &Comparison) -> bool {

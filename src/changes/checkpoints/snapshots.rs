@@ -89,6 +89,11 @@ impl Snapshots {
         }
     }
 
+    /// Whether each snapshot has to scan a large workspace.
+    pub fn is_costly(&self) -> bool {
+        self.index.is_costly_to_refresh()
+    }
+
     /// The usual snapshot, which costs little when little has changed.
     pub fn take(&self, job: &Job) -> io::Result<Taken> {
         let mut memory = lock(&self.memory);

@@ -3,7 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,9 @@ use crate::changes::file_state::Stamp;
 /// Stand in the place of a pack's number.
 const OWN_FILE: u64 = u64::MAX;
 const LINKED: u64 = u64::MAX - 1;
+/// Stand in the place of a [`Kind`].
+const LEFT_OUT: u8 = 0;
+const LEFT_OUT_WITH_ID: u8 = 4;
 
 /// A workspace at one moment.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,6 +25,21 @@ const LINKED: u64 = u64::MAX - 1;
 pub struct Snapshot {
     pub files: Blob,
     pub outer_git: Option<OuterGitTree>,
+}
+
+impl Snapshot {
+    /// What is recorded at the absolute `path`. `root` is that of the workspace.
+    pub fn find(&self, blobs: &Blobs, root: &Path, path: &Path) -> Option<Node> {
+        let (folder, mut tree) = match &self.outer_git {
+            Some(outer) if !path.starts_with(root) => (outer.location.folder.as_path(), outer.tree),
+            _ => (root, self.files),
+        };
+        for name in path.strip_prefix(folder).ok()?.parent()? {
+            let node = Tree::load(blobs, &tree).ok()?.node(name);
+            tree = node.filter(|node| node.kind == Kind::Folder)?.blob;
+        }
+        Tree::load(blobs, &tree).ok()?.node(path.file_name()?)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -39,7 +59,7 @@ pub struct OuterGit {
 }
 
 /// JSON has no strings for names that are not UTF-8.
-mod path_bytes {
+pub mod path_bytes {
     use std::ffi::OsString;
     use std::path::{Path, PathBuf};
 
@@ -77,15 +97,42 @@ pub struct Node {
 #[derive(Debug, Clone, Copy)]
 pub enum Entry {
     Recorded(Node),
-    /// Something was there, and was not recorded. A rewind leaves it alone.
-    LeftOut,
+    /// Something was there, and was not recorded. A rewind leaves its content alone.
+    LeftOut(Option<FileId>),
+}
+
+/// Stays the same when a file or a folder is renamed. The inode alone would not do, since it is soon used again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileId {
+    inode: u64,
+    created_at_ns: u64,
+}
+
+impl FileId {
+    /// `None` also if the file system keeps no times of creation.
+    pub fn at(path: &Path) -> Option<Self> {
+        let metadata = path.symlink_metadata().ok()?;
+        let created_at = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok()?;
+        Some(Self {
+            inode: metadata.ino(),
+            created_at_ns: created_at.as_nanos() as u64,
+        })
+    }
 }
 
 impl Entry {
     pub fn node(self) -> Option<Node> {
         match self {
             Self::Recorded(node) => Some(node),
-            Self::LeftOut => None,
+            Self::LeftOut(_) => None,
+        }
+    }
+
+    pub fn left_out_id(self) -> Option<FileId> {
+        match self {
+            Self::Recorded(_) => None,
+            Self::LeftOut(id) => id,
         }
     }
 }
@@ -130,7 +177,12 @@ impl Tree {
             bytes.extend_from_slice(&(name.len() as u16).to_le_bytes());
             bytes.extend_from_slice(name.as_bytes());
             match entry {
-                Entry::LeftOut => bytes.push(0),
+                Entry::LeftOut(None) => bytes.push(LEFT_OUT),
+                Entry::LeftOut(Some(id)) => {
+                    bytes.push(LEFT_OUT_WITH_ID);
+                    bytes.extend_from_slice(&id.inode.to_le_bytes());
+                    bytes.extend_from_slice(&id.created_at_ns.to_le_bytes());
+                }
                 Entry::Recorded(node) => encode_node(node, &mut bytes),
             }
         }
@@ -158,7 +210,13 @@ fn encode_node(node: &Node, bytes: &mut Vec<u8>) {
 
 fn decode_entry(rest: &mut &[u8]) -> io::Result<Entry> {
     let kind = match take(rest)? {
-        [0] => return Ok(Entry::LeftOut),
+        [LEFT_OUT] => return Ok(Entry::LeftOut(None)),
+        [LEFT_OUT_WITH_ID] => {
+            return Ok(Entry::LeftOut(Some(FileId {
+                inode: u64::from_le_bytes(take(rest)?),
+                created_at_ns: u64::from_le_bytes(take(rest)?),
+            })));
+        }
         [1] => Kind::File,
         [2] => Kind::Link,
         [3] => Kind::Folder,

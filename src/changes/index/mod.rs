@@ -64,6 +64,11 @@ impl Index {
         }
     }
 
+    /// Whether each look has to scan a large project.
+    pub fn is_costly_to_refresh(&self) -> bool {
+        lock(&self.scanner).as_ref().is_some_and(Scanner::is_costly_to_refresh)
+    }
+
     /// Brings the index up to date, and lets `read` see it. `None` if the project is too large.
     pub fn look<T>(&self, staleness: Staleness, read: impl FnOnce(&mut View) -> T) -> Option<T> {
         let mut guard = lock(&self.scanner);
@@ -85,25 +90,6 @@ impl Index {
         self.env_files.mark_complete();
     }
 
-    /// The folders with a `.env` file or the like that is new or changed since the last call with `seen`.
-    ///
-    /// It waits for the first scan, but not for a checkpoint, which can hold the index for a long time.
-    pub fn folders_with_unseen_env_files(&self, seen: &mut SeenEnvFiles) -> BTreeSet<PathBuf> {
-        loop {
-            match self.scanner.try_lock() {
-                Ok(mut slot) if !slot.as_ref().is_some_and(Scanner::is_costly_to_refresh) => {
-                    self.refresh(&mut slot, Staleness::Stale);
-                    break;
-                }
-                Err(TryLockError::WouldBlock) if !self.env_files.is_complete() => std::thread::sleep(FIRST_SCAN_POLL),
-                _ => break,
-            }
-        }
-        let files = self.env_files.take_unseen(seen);
-        let folders = files.iter().filter_map(|file| file.parent());
-        folders.map(|folder| self.root.join(folder)).collect()
-    }
-
     /// How a file was when `baseline` was taken.
     pub fn state_at(&self, baseline: &Baseline, path: &Path) -> Option<FileState> {
         let path = path.strip_prefix(&self.root).ok()?;
@@ -113,6 +99,31 @@ impl Index {
             Some(_) => None,
             None => scanner.as_ref()?.tree.file(path),
         }
+    }
+}
+
+/// What those outside this folder may ask of an index.
+pub struct EnvFileFinder(pub(super) Arc<Index>);
+
+impl EnvFileFinder {
+    /// The folders with a `.env` file or the like that is new or changed since the last call with `seen`.
+    ///
+    /// It waits for the first scan, but not for a checkpoint, which can hold the index for a long time.
+    pub fn folders_with_unseen_env_files(&self, seen: &mut SeenEnvFiles) -> BTreeSet<PathBuf> {
+        let index = &self.0;
+        loop {
+            match index.scanner.try_lock() {
+                Ok(mut slot) if !slot.as_ref().is_some_and(Scanner::is_costly_to_refresh) => {
+                    index.refresh(&mut slot, Staleness::Stale);
+                    break;
+                }
+                Err(TryLockError::WouldBlock) if !index.env_files.is_complete() => std::thread::sleep(FIRST_SCAN_POLL),
+                _ => break,
+            }
+        }
+        let files = index.env_files.take_unseen(seen);
+        let folders = files.iter().filter_map(|file| file.parent());
+        folders.map(|folder| index.root.join(folder)).collect()
     }
 }
 

@@ -16,25 +16,35 @@ fn watched(files: &[(&str, &str)]) -> (Rig, Client) {
     rig.commit(files);
     let mut client = rig.start(&[]);
     assert_eq!(changed_by(&rig, &mut client, "true"), NOTHING);
-    assert_ne!(watch_count(&client), 0);
+    assert_ne!(watch_count(&rig, &client), 0);
     (rig, client)
 }
 
-fn watch_count(client: &Client) -> usize {
+/// Without the watches on git's folders, which checkpoints ask for.
+fn watch_count(rig: &Rig, client: &Client) -> usize {
+    let arguments = [".git", "-type", "d", "-printf", "%i\n"];
+    let listing = rig.command("find").args(arguments).output().unwrap().stdout;
+    let listing = String::from_utf8(listing).unwrap();
+    let git_inodes: Vec<u64> = listing.lines().map(|inode| inode.parse().unwrap()).collect();
     let mut count = 0;
     for entry in fs::read_dir(format!("/proc/{}/fdinfo", client.pid().as_raw_nonzero())).unwrap() {
         let info = fs::read_to_string(entry.unwrap().path()).unwrap_or_default();
-        count += info.matches("inotify wd:").count();
+        for watch in info.lines().filter(|line| line.starts_with("inotify wd:")) {
+            let is_git = git_inodes
+                .iter()
+                .any(|inode| watch.contains(&format!(" ino:{inode:x} ")));
+            count += usize::from(!is_git);
+        }
     }
     count
 }
 
 /// For work in the background, which has no event.
 #[track_caller]
-fn wait_for_watch_count(client: &Client, count: usize) {
+fn wait_for_watch_count(rig: &Rig, client: &Client, count: usize) {
     let started = Instant::now();
-    while watch_count(client) != count {
-        assert!(started.elapsed() < PATIENCE, "{} watches", watch_count(client));
+    while watch_count(rig, client) != count {
+        assert!(started.elapsed() < PATIENCE, "{} watches", watch_count(rig, client));
         std::thread::yield_now();
     }
 }
@@ -76,15 +86,15 @@ fn the_project_is_scanned_while_the_model_thinks_and_only_if_it_can_run_commands
     let gate = Gate::default();
     let rig = Rig::new([text("read only"), text("done").behind(&gate)]);
     make_large(&rig);
-    let mut reader = rig.start(&["--tools", "read,edit"]);
+    let mut reader = rig.start(&["--tools", "read"]);
     reader.ask("look");
     let mut client = rig.start(&[]);
     client.get("get_state");
-    assert_eq!(watch_count(&client), 0);
+    assert_eq!(watch_count(&rig, &client), 0);
     client.data("prompt", json!({"message": "think"}));
     gate.reached();
-    wait_for_watch_count(&client, 2);
-    assert_eq!(watch_count(&reader), 0);
+    wait_for_watch_count(&rig, &client, 2);
+    assert_eq!(watch_count(&rig, &reader), 0);
     gate.open();
     client.event("agent_settled");
 }
@@ -106,10 +116,10 @@ fn sessions_share_their_watches_and_the_last_to_close_frees_them() {
         sessions.push(session);
     }
     for session in sessions {
-        assert_eq!(watch_count(&client), 2);
+        assert_eq!(watch_count(&rig, &client), 2);
         client.data("close_session", json!({"sessionId": session}));
     }
-    wait_for_watch_count(&client, 0);
+    wait_for_watch_count(&rig, &client, 0);
 }
 
 #[test]
@@ -144,7 +154,7 @@ fn at_the_limit_of_instances_or_watches_the_project_is_scanned() {
         assert_eq!(changed_by(&rig, &mut client, command), ["bulk/1", "bulk/2", "new/file"]);
         rig.put("bulk/4", "the user's");
         assert_eq!(changed_by(&rig, &mut client, "echo y > new/file"), ["new/file"]);
-        assert_eq!(watch_count(&client), 0);
+        assert_eq!(watch_count(&rig, &client), 0);
     }
 }
 
@@ -153,22 +163,22 @@ fn a_project_that_grows_comes_to_be_watched() {
     let rig = Rig::new([]);
     let mut client = rig.start(&[]);
     assert_eq!(changed_by(&rig, &mut client, "mkdir old; touch old/a"), ["old/a"]);
-    assert_eq!(watch_count(&client), 0);
+    assert_eq!(watch_count(&rig, &client), 0);
     assert_eq!(
         changed_by(&rig, &mut client, "mkdir new; cd new; touch $(seq 600)").len(),
         600
     );
-    assert_eq!(watch_count(&client), 3);
+    assert_eq!(watch_count(&rig, &client), 3);
     assert_eq!(changed_by(&rig, &mut client, "rm old/a new/1"), ["new/1", "old/a"]);
 }
 
 #[test]
 fn ignored_folders_and_those_that_have_left_are_not_watched() {
     let (rig, mut client) = watched(&[(".gitignore", "target/\n"), ("src/deep/a", "1")]);
-    assert_eq!(watch_count(&client), 4);
+    assert_eq!(watch_count(&rig, &client), 4);
     let command = "mkdir -p target/a/b; touch target/a/b/c; mv src target";
     assert_eq!(changed_by(&rig, &mut client, command), ["src/deep/a"]);
-    assert_eq!(watch_count(&client), 2);
+    assert_eq!(watch_count(&rig, &client), 2);
 }
 
 #[test]
@@ -212,7 +222,7 @@ fn an_ignored_file_counts_while_git_tracks_it() {
     assert_eq!(changed_by(&rig, &mut client, "git checkout out"), ["out/deep/kept"]);
     rig.git(&["rm", "--cached", "out/deep/kept"]);
     assert_eq!(changed_by(&rig, &mut client, write), NOTHING);
-    assert_eq!(watch_count(&client), 2);
+    assert_eq!(watch_count(&rig, &client), 2);
 }
 
 #[test]
@@ -264,7 +274,7 @@ fn a_root_that_is_made_again_is_watched_again() {
             changed_by(&rig, &mut client, "echo 2 >> a; echo 2 >> bulk/1"),
             ["a", "bulk/1"]
         );
-        assert_eq!(watch_count(&client), 2);
+        assert_eq!(watch_count(&rig, &client), 2);
     }
 }
 
@@ -275,7 +285,7 @@ fn a_moved_folder_is_watched_at_its_new_place() {
         let (rig, mut client) = watched(&[("a/b/old/file", "1")]);
         changed_by(&rig, &mut client, &format!("mv a/b/old new; {also}"));
         assert_eq!(changed_by(&rig, &mut client, "echo 2 >> new/file"), ["new/file"]);
-        assert_eq!(watch_count(&client), 5);
+        assert_eq!(watch_count(&rig, &client), 5);
     }
 }
 

@@ -45,6 +45,7 @@ fn work_that_keeps_them_is_not() {
         "echo more >> dirty",
         "sed -i s/old/new/ dirty clean",
         "mv notes moved",
+        "sed -i 's/$/;/' dirty notes",
         "mv notes moved && echo more >> moved",
         "echo more | tee -a dirty notes && git add -A && git commit -qm work",
         "git switch -qc side && echo more | tee -a dirty notes && git add -A && git commit -qm work && git switch -q main",
@@ -119,4 +120,110 @@ fn the_removal_of_an_ignored_log_is_not() {
     rig.commit(&[(".gitignore", "*.log\n")]);
     rig.put("test.log", "passed\n");
     assert_eq!(notices(&run_command(&rig, &mut rig.start(&[]), "rm test.log")), "");
+}
+
+#[test]
+fn work_that_only_git_had_is_told_of() {
+    let staged = "echo staged >> a; git add a; git show HEAD:a > a";
+    let branch = "git switch -qc side; echo 2 > a; git commit -qam side; git switch -q main";
+    let packed_branch = format!("{branch}; git gc -q");
+    let prune = "git branch -qD side; git reflog expire --expire=now --all; git gc -q --prune=now";
+    let stash = "git -c protocol.file.allow=always submodule -q add $PWD lib; echo 2 > lib/a; git -C lib stash -q";
+    let conflict = format!("{branch}; echo 3 > a; git commit -qam main; ! git merge -q side");
+    let cases = [
+        (staged, "git reset -q", Some("a")),
+        (staged, "git commit -qm staged", None),
+        (staged, "git stash -q", None),
+        (staged, "touch b; git add b", None),
+        (branch, prune, Some(".git/refs/heads/side")),
+        (&packed_branch, prune, Some(".git/refs/heads/side")),
+        (branch, &format!("git merge -q side; {prune}"), None),
+        (stash, "git -C lib stash drop -q", Some(".git/modules/lib/refs/stash")),
+        (stash, "git -C lib stash pop -q", None),
+        (&conflict, "git checkout -q --ours a; git commit -qam merged", None),
+    ];
+    for (setup, command, names) in cases {
+        let rig = Rig::new([]);
+        rig.commit(&[("a", "1\n")]);
+        shell(&rig, &format!("{setup}; true"));
+        let told = notices(&run_command(&rig, &mut rig.start(FULL_ACCESS), command));
+        match names {
+            Some(names) => assert_contains(&told, &format!("discarded uncommitted changes: {names}. ")),
+            None => assert_eq!(told, "", "{command}"),
+        }
+    }
+}
+
+#[test]
+fn an_edit_that_takes_the_users_line_out_is_not() {
+    let rig = rig_with_uncommitted_work();
+    rig.model.script([edit("dirty", "mine\n", ""), bash("git add notes")]);
+    assert_eq!(notices(&rig.start(&[]).ask("Work.")), "");
+}
+
+#[test]
+fn what_the_user_saves_during_a_run_is_kept() {
+    let rig = rig_with_uncommitted_work();
+    let gate = Gate::default();
+    rig.model
+        .script([bash("touch first"), bash("git checkout -q clean").behind(&gate)]);
+    let mut client = rig.start(&[]);
+    client.data("prompt", json!({"message": "Work."}));
+    gate.reached();
+    wait_for_snapshot_with(&rig, "first");
+    rig.put("clean", "old\ntyped meanwhile\n");
+    gate.open();
+    client.event("agent_settled");
+    let told = notices(&client.seen);
+
+    let ids = checkpoint_ids(&mut client);
+    assert_contains(
+        &told,
+        &format!("changes: clean. To get them back, rewind to checkpoint {}", ids[0]),
+    );
+    let rewound = client.data("rewind", json!({"checkpointId": ids[0]}));
+    assert_eq!(rewound["changedFiles"], json!(["clean"]));
+    assert_eq!(rig.get("clean"), "old\ntyped meanwhile\n");
+    let rewound = client.get("rewind");
+    assert_eq!(rewound["checkpointId"], ids[1]);
+    assert_eq!(rewound["editedSinceRun"], json!(["clean"]));
+}
+
+/// The snapshot after a call is taken in the background, and has no event.
+fn wait_for_snapshot_with(rig: &Rig, name: &str) {
+    let started = std::time::Instant::now();
+    let has_name = |entry: fs::DirEntry| {
+        let pack = fs::read(entry.path()).unwrap_or_default();
+        let entry = [&[name.len() as u8, 0], name.as_bytes()].concat();
+        pack.windows(entry.len()).any(|window| window == entry)
+    };
+    while !fs::read_dir(store_of(rig).join("blobs"))
+        .unwrap()
+        .flatten()
+        .any(has_name)
+    {
+        assert!(started.elapsed() < PATIENCE);
+        std::thread::yield_now();
+    }
+}
+
+#[test]
+fn a_change_made_during_a_command_is_kept_if_a_later_one_takes_it_back() {
+    let rig = rig_with_uncommitted_work();
+    let mut client = rig.start(&[]);
+    rig.model.script([
+        bash("echo more >> clean"),
+        write("scratch", "x"),
+        bash("rm scratch; echo again >> clean"),
+    ]);
+    client.ask("Work.");
+    assert_eq!(checkpoint_ids(&mut client).len(), 1);
+    client.get("rewind");
+
+    rig.model
+        .script([bash("echo whose >> clean"), bash("git checkout -q clean")]);
+    assert_eq!(notices(&client.ask("Work.")), "");
+    let interim = checkpoint_ids(&mut client).remove(0);
+    client.data("rewind", json!({"checkpointId": interim}));
+    assert_eq!(rig.get("clean"), "old\nwhose\n");
 }

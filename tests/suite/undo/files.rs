@@ -97,3 +97,37 @@ fn sessions_in_the_workspace_are_not_rewound() {
     assert_contains(&rig.run(&["undo"], "").stdout, " has: a\n");
     assert_same(&rig.work.join("sessions"), &sessions);
 }
+
+#[test]
+fn what_was_left_out_gets_its_old_name_back() {
+    for command in [
+        "mv src/build out",
+        "mv src lib",
+        "mv src/build build",
+        "mv large.bin large.txt",
+    ] {
+        let rig = Rig::new([]);
+        rig.commit(&[(".gitignore", "*.bin\nbuild\n"), ("src/code", "1")]);
+        rig.put("src/build/output", "precious");
+        rig.put("large.bin", vec![0; 300_000]);
+        let before = contents(&rig.work);
+        let mut client = rig.start(&[]);
+        run_command(&rig, &mut client, command);
+        let after = contents(&rig.work);
+        let rewound = client.get("rewind");
+        assert_same(&rig.work, &before);
+        client.data("rewind", json!({"checkpointId": rewound["undoCheckpointId"]}));
+        assert_same(&rig.work, &after);
+    }
+}
+
+#[test]
+fn a_renamed_folder_stays_if_its_old_name_is_taken() {
+    let rig = Rig::new([]);
+    rig.commit(&[(".gitignore", "build\n")]);
+    rig.put("build/output", "precious");
+    let mut client = rig.start(&[]);
+    run_command(&rig, &mut client, "mv build old; mkdir build; touch new");
+    assert_eq!(client.get("rewind")["changedFiles"], json!(["new"]));
+    assert_eq!(rig.get("old/output"), "precious");
+}

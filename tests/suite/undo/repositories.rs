@@ -140,3 +140,12 @@ fn git_folders_that_are_watched_go_back_exactly() {
         assert_same(&rig.work, &before);
     }
 }
+
+#[test]
+fn worktrees_in_the_workspace_come_and_go() {
+    let rig = Rig::new([]);
+    rig.commit(&[("a", "1")]);
+    assert_undone(&rig, "git worktree add -q inner; touch inner/b");
+    shell(&rig, "git worktree add -q inner; touch inner/b; git -C inner add b");
+    assert_undone(&rig, "git worktree remove --force inner; git branch -D inner");
+}

@@ -42,9 +42,15 @@ fn the_oldest_checkpoints_go_when_it_is_full() {
     let rig = Rig::new([]);
     rig.settings(json!({"checkpoints": {"maxMegabytes": 2}}));
     let mut client = rig.start(&[]);
+    let mut told = String::new();
     for number in 0..20 {
-        run_command(&rig, &mut client, &format!("yes {number} | head -c 130000 > data"));
+        told += &notices(&run_command(
+            &rig,
+            &mut client,
+            &format!("yes {number} | head -c 130000 > data"),
+        ));
     }
+    assert_eq!(told.matches("store is full").count(), 1);
     assert!(blob_bytes(&rig) <= 2 << 20);
     let ids = checkpoint_ids(&mut client);
     assert!((5..20).contains(&ids.len()), "{ids:?}");
@@ -142,14 +148,28 @@ fn the_last_undo_checkpoint_outlives_a_full_store() {
 }
 
 #[test]
-fn a_rewind_that_does_not_fit_says_the_way_on() {
+fn a_run_that_overfills_the_store_is_told_of_and_undone() {
     let rig = Rig::new([]);
     rig.settings(json!({"checkpoints": {"maxMegabytes": 2}}));
+    rig.commit(&[("a", "1")]);
     rig.put("mine", "by hand");
+    let before = contents(&rig.work);
     let command = "rm mine; for n in $(seq 20); do yes $n | head -c 130000 > data$n; done";
-    run_command(&rig, &mut rig.start(&[]), command);
-    assert_contains(&rig.run(&["undo"], "").stderr, "raise checkpoints.maxMegabytes");
-    rig.settings(json!({"checkpoints": {"maxMegabytes": 8}}));
+    let told = notices(&run_command(&rig, &mut rig.start(&[]), command));
+    assert_contains(&told, "more than the checkpoint store may hold");
+    assert_contains(&told, "discarded uncommitted changes: mine. ");
     assert_eq!(rig.run(&["undo"], "").status, 0);
-    assert_eq!(rig.get("mine"), "by hand");
+    assert_same(&rig.work, &before);
+}
+
+#[test]
+fn the_changes_of_a_killed_run_are_counted() {
+    let gate = Gate::default();
+    let rig = Rig::new([bash("touch a b"), text("Done.").behind(&gate)]);
+    let mut client = rig.start(&[]);
+    client.data("prompt", json!({"message": "Work."}));
+    gate.reached();
+    client.kill();
+    gate.open();
+    assert_contains(&rig.run(&["undo", "--list"], "").stdout, " 2 file(s)");
 }
