@@ -337,6 +337,8 @@ commands! {
         pub fresh: Option<bool>,
         /// A command that runs after each pass. Exit code 0 ends the task; anything else fails the pass.
         pub verify: Option<String>,
+        /// Whether a task with `verify` may delete, empty or skip tests. By default that fails it.
+        pub allow_weakened_tests: Option<bool>,
         /// Whether the handoff starts a turn. The default is true.
         pub follow_up: Option<bool>,
         /// A JSON Schema that the task's final answer must meet. The answer is then `output` in `agent_settled`.

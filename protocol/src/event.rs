@@ -226,6 +226,17 @@ pub enum Event {
         /// The steps in a pass.
         steps: u32,
     },
+    /// A task's `verify` command has run.
+    BoomerangCheck {
+        /// The task.
+        task_id: String,
+        /// The command line.
+        command: String,
+        /// Whether it succeeded.
+        passed: bool,
+        /// The end of what it printed.
+        output: String,
+    },
     /// A task ended. Unless it was cancelled, its handoff has replaced its turns.
     BoomerangEnd {
         /// The task.

@@ -33,6 +33,9 @@ wire! {
         /// Files whose uncommitted changes from before the task were thrown away. `rewind` brings them back.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub discarded_files: Vec<String>,
+        /// Test files that were deleted or emptied, tests that were removed, and new skip marks, a line for each.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub weakened_tests: Vec<String>,
         /// Files that were read and not changed.
         pub read_files: Vec<String>,
         /// The test, lint, type-check and build commands that ran.
@@ -45,12 +48,12 @@ wire! {
     pub struct Validation {
         /// The command line.
         pub command: String,
-        /// Its exit code. Absent when it was stopped.
+        /// The check's own exit code, even if the line hides it. Absent when it was stopped.
         pub exit_code: Option<i32>,
         /// Whether files changed after it ran.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub stale: bool,
-        /// Whether the exit code belongs to something else on the line, as in `make test | tail`.
+        /// Whether the check's own exit code could not be learned, so that this is the line's, as in `make test &`.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub masked: bool,
     }

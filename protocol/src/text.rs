@@ -85,6 +85,11 @@ pub fn fingerprint(parts: &[&str]) -> u64 {
     hash
 }
 
+/// A number with its noun, as in `1 reply` and `2 replies`.
+pub fn counted(count: u64, singular: &str, plural: &str) -> String {
+    format!("{count} {}", if count == 1 { singular } else { plural })
+}
+
 /// How a command ended: `exit 0`, or `stopped` if it has no exit code.
 pub fn exit_status(exit_code: Option<i32>) -> String {
     match exit_code {

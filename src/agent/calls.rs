@@ -237,8 +237,8 @@ impl Run<'_> {
                 Err(why) => ToolOutput::error(format!("The call ran, and its result is withheld. {why}")),
             };
             // The tracker takes the exit code from the command itself, but the words from the hook.
-            if let Some(error) = &mut outcome.error {
-                *error = text_of(&output.content).to_string();
+            if outcome.has_failure() {
+                outcome.output = text_of(&output.content).to_string();
             }
         }
         agent
@@ -298,6 +298,7 @@ impl Run<'_> {
                     ..agent.workspace(self.cancel)
                 },
                 shell: &shell,
+                hides_a_check: effect.hides_a_check(),
                 log: &agent.log,
                 progress: &progress,
             };

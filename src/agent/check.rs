@@ -4,8 +4,8 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use super::{Actor, Phase, Run};
-use crate::changes::Effect;
-use crate::os::process::Shell;
+use crate::changes::{CheckExit, CheckProbe, Effect, hides_failure_by_accident};
+use crate::os::process::{Exit, Shell};
 use crate::permissions::Call;
 use crate::permissions::bash_syntax::Script;
 use crate::protocol::{Object, ToolCall, ToolOutput};
@@ -15,7 +15,7 @@ use crate::tools::report_command;
 impl Run<'_> {
     /// `purpose` takes the place of a tool's name in questions and reports.
     pub async fn run_check(&self, purpose: &str, command: &str, timeout: Duration) -> ToolOutput {
-        self.enter(Phase::Working);
+        self.enter(Phase::Checking);
         let agent = self.agent;
         let call = ToolCall {
             name: purpose.into(),
@@ -24,6 +24,7 @@ impl Run<'_> {
         };
         let script = Script::parse(command).await;
         let effect = Effect::of_user_check(&script);
+        let needs_probe = hides_failure_by_accident(&script);
         let subject = Call::Runs {
             script,
             unconfined: false,
@@ -35,7 +36,7 @@ impl Run<'_> {
         };
         let start = agent.changes.before_call(&effect, self.cancel).await;
         let run = async |shell: &dyn Fn() -> io::Result<Shell>| {
-            let result = self.run_in(shell(), command, timeout).await;
+            let result = self.run_in(shell(), command, needs_probe, timeout).await;
             result.unwrap_or_else(|error| ToolOutput::error(error.to_string()))
         };
         let output = match permission {
@@ -51,9 +52,27 @@ impl Run<'_> {
         output
     }
 
-    async fn run_in(&self, shell: io::Result<Shell>, command: &str, timeout: Duration) -> io::Result<ToolOutput> {
+    async fn run_in(
+        &self,
+        shell: io::Result<Shell>,
+        command: &str,
+        needs_probe: bool,
+        timeout: Duration,
+    ) -> io::Result<ToolOutput> {
         let started = Instant::now();
-        let (exit, mut tail) = shell?.run(command, Some(timeout), self.cancel).await?;
+        let shell = shell?;
+        let mut probe = None;
+        if needs_probe {
+            probe = CheckProbe::prepare(command, &shell).await;
+        }
+        let line = probe.as_ref().map_or(command, CheckProbe::line);
+        let (mut exit, mut tail) = shell.run(line, Some(timeout), self.cancel).await?;
+        if let Some(probe) = probe
+            && let CheckExit::Code(code) = probe.finish(exit).await
+            && exit == Exit::Code(0)
+        {
+            exit = Exit::Code(code);
+        }
         if exit.code().is_none() {
             tail.discard_spill().await;
         }

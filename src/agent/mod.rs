@@ -45,7 +45,7 @@ use crate::config::Findings;
 use crate::config::switches::Switches;
 use crate::hooks::Hooks;
 use crate::host::{Emitter, Host};
-use crate::os::process::{Owner, SPILL_PREFIX, Shell};
+use crate::os::process::{Job, Owner, SPILL_PREFIX, Shell};
 use crate::permissions::CommandSlot;
 use crate::project::{ProjectConfig, Selection, Selector, ShellVariables};
 use crate::protocol::{Failure, Model};
@@ -181,6 +181,11 @@ impl Agent {
             may_search: project.policy.read_filter(),
             target: None,
         }
+    }
+
+    /// What the session's commands have left running.
+    pub fn jobs(&self) -> Vec<Job> {
+        self.owner.jobs()
     }
 
     pub fn shell(&self) -> Shell {

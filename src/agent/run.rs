@@ -16,7 +16,7 @@ use crate::config::Profile;
 use crate::hooks::Blocked;
 use crate::permissions::CommandSlot;
 use crate::protocol::command::Queue;
-use crate::protocol::{AssistantMessage, Block, Event, Message, Outcome, Retry, StopReason, Usage};
+use crate::protocol::{AssistantMessage, Block, Event, Message, Outcome, Retry, StopReason, Usage, now_ms};
 use crate::providers::{Fault, ProviderError, Request, pending_reply};
 use crate::resources::skill_named_in;
 use crate::session::entry::{ContextEdit, Kind};
@@ -93,8 +93,10 @@ impl From<ProviderError> for Ending {
 /// What a run is doing, as far as the commands that arrive meanwhile are concerned.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
-    /// The run waits for the model, a tool or a check, which can take any time.
+    /// The run waits for the model or a tool, which can take any time.
     Working,
+    /// The run has sent `agent_end`, and waits for the user's check of the work.
+    Checking,
     /// The run has sent `agent_end` and does its bookkeeping. Then it either settles or works again.
     Finishing,
 }
@@ -107,6 +109,7 @@ pub struct Run<'a> {
     pub make_room: &'a dyn Fn(Pressure) -> LocalBoxFuture<'a, bool>,
     /// What the run has done to files.
     pub report: LiveReport,
+    pub began_at_ms: i64,
     phase: &'a Cell<Phase>,
     pub(super) has_reminded: Cell<bool>,
     /// What the last command has left ready for the next.
@@ -141,6 +144,7 @@ impl<'a> Run<'a> {
             cancel,
             make_room,
             report: agent.changes.start_report(),
+            began_at_ms: now_ms(),
             phase,
             has_reminded: Cell::new(false),
             prepared_slot: Cell::default(),

@@ -32,6 +32,8 @@ pub(super) fn append_handoff(session: &mut Session, progress: &Progress, facts: 
         failed_operations: report.failures.clone(),
         command_count: report.commands,
         validations: report.validations.clone(),
+        weakened_tests: facts.evidence.weakened_tests.clone(),
+        passed_without_changes: facts.evidence.passed_without_changes,
         task_id: Some(progress.task_id.clone()),
         anchored: progress.anchored,
         requests: ledger.requests.clone(),

@@ -10,6 +10,9 @@ use crate::agent::{Agent, Ending};
 use crate::changes::Report;
 use crate::protocol::{Event, Handoff, NoticeLevel, Outcome, TaskStatus};
 
+/// A failed check's output that is longer than this is not sent again if the handoff has all of it.
+const MAX_REPEATED_BYTES: usize = 500;
+
 /// Replaces a pass's turns with its handoff. Returns how the task ended, or `None` if another pass follows.
 pub(super) fn conclude(agent: &Agent, state: &State, progress: &mut Progress, mut end: PassEnd) -> Option<Ending> {
     let is_cancelled = state.is_cancelled(&progress.task_id);
@@ -35,8 +38,11 @@ pub(super) fn conclude(agent: &Agent, state: &State, progress: &mut Progress, mu
             status,
             pass,
             label: &progress.plan.label(),
+            plan: &progress.plan,
             turns: &turns,
             report: &report,
+            evidence: &progress.evidence,
+            jobs: &agent.jobs(),
             used: &progress.used,
         };
         append_handoff(&mut agent.session_mut(), progress, &facts, end.is_unfinished)
@@ -49,6 +55,9 @@ pub(super) fn conclude(agent: &Agent, state: &State, progress: &mut Progress, mu
         }
         agent.log_choices();
     } else {
+        progress
+            .feedback
+            .take_if(|output| output.len() > MAX_REPEATED_BYTES && summary.contains(output.as_str()));
         // This goes in the same write as the handoff, so that no kill can come between the two.
         progress.begin_next_pass(&mut agent.session_mut());
     }
@@ -91,7 +100,7 @@ fn close_report(progress: &mut Progress, ending: &Ending) -> Report {
     let mut report = std::mem::take(&mut progress.this_pass);
     if !ending.is_completed() {
         let reason = ending.error.as_deref().unwrap_or("it was aborted");
-        report.add_failure(format!("task stopped: {reason}"));
+        report.add_failure("task stopped", reason);
     }
     report.outdates_validations = !report.changed.is_empty();
     progress.earlier_passes.append(&report);
@@ -106,6 +115,7 @@ fn handoff_for_client(summary: String, progress: &Progress, turns: &Turns, last_
         outcome: turns.outcome().to_owned(),
         changed_files: all_passes.changed.iter().cloned().collect(),
         discarded_files: all_passes.discarded.iter().cloned().collect(),
+        weakened_tests: progress.evidence.weakened_tests.clone(),
         read_files: only_read(all_passes).into_iter().collect(),
         validations: all_passes.validations.clone(),
         failures: last_pass.failures,

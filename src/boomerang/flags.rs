@@ -12,6 +12,7 @@ const SPACES: [char; 2] = [' ', '\t'];
 pub(super) struct Flags {
     pub rethrow: Option<u32>,
     pub verify: Option<String>,
+    pub allows_weakened_tests: bool,
     pub fresh: bool,
     pub no_follow_up: bool,
     /// The text without the flags.
@@ -51,6 +52,10 @@ pub(super) fn parse(text: &str) -> Result<Flags, Failure> {
             "--verify" if flags.verify.is_none() => {
                 flags.verify = Some(verify_command(following, has_seen_text)?);
                 true
+            }
+            "--allow-weakened-tests" => {
+                flags.allows_weakened_tests = true;
+                false
             }
             "--fresh" => {
                 flags.fresh = true;
@@ -117,7 +122,11 @@ fn text_without(text: &str, flag_spans: &[Range<usize>]) -> String {
 
 fn is_other_flag(word: &Word) -> bool {
     let name = word.value.split('=').next().unwrap_or_default();
-    !word.quoted && matches!(name, "--rethrow" | "--loop" | "--fresh" | "--no-follow-up")
+    !word.quoted
+        && matches!(
+            name,
+            "--rethrow" | "--loop" | "--allow-weakened-tests" | "--fresh" | "--no-follow-up"
+        )
 }
 
 fn is_number(word: &Word) -> bool {

@@ -5,13 +5,44 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::changes::Report;
+use super::plan::TaskPlan;
 use crate::changes::checkpoints::how_to_get_back;
-use crate::protocol::{TaskStatus, ThinkingLevel, Usage, Validation};
+use crate::changes::{Report, excerpt};
+use crate::os::process::Job;
+use crate::protocol::{TaskStatus, ThinkingLevel, Usage, Validation, text};
 
 const MAX_CHANGED_SHOWN: usize = 60;
 const MAX_READS_SHOWN: usize = 12;
 const MAX_VALIDATIONS_SHOWN: usize = 8;
+/// For weakened tests, moves of git's HEAD, and jobs.
+const MAX_ITEMS_SHOWN: usize = 20;
+/// The parts that code writes are shortened until the handoff has no more than this.
+const WANTED_TOKENS: u64 = 5000;
+/// Past this, the outcome is shortened too. The manual promises 8,000 for a handoff with a count of earlier ones.
+const MAX_TOKENS: u64 = 7000;
+/// The bytes that one item of a list may take, tried in this order. The other parts take multiples of that.
+const ROOMS: [usize; 5] = [4096, 2048, 1024, 512, 256];
+const MIN_OUTCOME_BYTES: usize = 4000;
+
+/// What code has found out about a pass, beside the report of its calls.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Evidence {
+    /// Those of a chain's steps before the last.
+    pub step_reports: Vec<StepReport>,
+    /// The commits, switches, merges and resets, oldest first.
+    pub git_moves: Vec<String>,
+    /// Compared with the start of the task, so an earlier pass may have done it.
+    pub weakened_tests: Vec<String>,
+    /// Whether `--verify` passed on the files as the task found them.
+    pub passed_without_changes: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct StepReport {
+    pub step: String,
+    pub text: String,
+}
 
 /// What the steps of a pass switched to or loaded.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -56,74 +87,169 @@ pub(super) struct Facts<'a> {
     pub status: TaskStatus,
     pub pass: Option<PassNumber>,
     pub label: &'a str,
+    pub plan: &'a TaskPlan,
     pub turns: &'a Turns,
     pub report: &'a Report,
+    pub evidence: &'a Evidence,
+    pub jobs: &'a [Job],
     pub used: &'a Used,
 }
 
 impl Facts<'_> {
     pub fn status_word(&self) -> &'static str {
-        match self.status {
-            TaskStatus::Completed => "COMPLETE",
-            TaskStatus::Failed => "FAILED",
-            TaskStatus::Aborted | TaskStatus::Cancelled => "ABORTED",
-        }
+        status_word(self.status)
     }
 
+    /// Only the user's own words are never shortened.
     pub fn write(&self) -> String {
+        let outcome = self.turns.outcome();
+        let mut handoff = String::new();
+        let mut room = 0;
+        for smaller in ROOMS {
+            room = smaller;
+            handoff = self.write_within(room, outcome);
+            if text::tokens(&handoff) <= WANTED_TOKENS {
+                break;
+            }
+        }
+        let excess = text::tokens(&handoff).saturating_sub(MAX_TOKENS);
+        if excess == 0 {
+            return handoff;
+        }
+        let outcome_tokens = text::tokens(outcome).saturating_sub(excess);
+        let outcome_bytes = text::first_tokens(outcome, outcome_tokens).len();
+        self.write_within(room, &excerpt(outcome, outcome_bytes.max(MIN_OUTCOME_BYTES)))
+    }
+
+    fn write_within(&self, room: usize, outcome: &str) -> String {
         let status = self.status_word();
         let heading = match self.pass {
             Some(pass) => format!("[BOOMERANG {status} - RETHROW {pass}]"),
             None => format!("[BOOMERANG {status}]"),
         };
-        let mut sections = vec![heading, format!("Task: \"{}\"", self.label)];
+        let list = |lines: Vec<String>, most, noun| list_within(&lines, most, noun, room);
+        let evidence = self.evidence;
+        let mut sections = vec![heading];
+        sections.extend(self.idle_note());
+        sections.push(format!("Task: \"{}\"", self.label));
+        if self.plan.request != self.label {
+            sections.push(format!("Request:\n{}", self.plan.request));
+        }
+        sections.extend(self.pending_check());
         sections.extend(section("The user added", &self.turns.interjections));
-        sections.push(format!("Outcome:\n{}", self.turns.outcome()));
-        sections.extend(section("Changed Files", &self.changed_lines()));
-        sections.extend(section("Discarded Uncommitted Changes", &self.discarded_lines()));
-        let reads = path_lines(&only_read(self.report), MAX_READS_SHOWN, "read-only file(s)");
+        sections.extend(self.step_sections(room));
+        sections.push(format!("Outcome:\n{outcome}"));
+        let mut weakened = list(evidence.weakened_tests.clone(), MAX_ITEMS_SHOWN, "finding(s)");
+        if !weakened.is_empty() && self.plan.guards_tests() {
+            weakened.push("The task cannot pass until these tests run again.".into());
+        }
+        sections.extend(section("Weakened Tests", &weakened));
+        sections.extend(section("Changed Files", &self.changed_lines(room)));
+        let discarded = self.report.discarded.iter().cloned().collect();
+        let mut discarded = list(discarded, MAX_CHANGED_SHOWN, "file(s)");
+        discarded.extend(self.report.checkpoint_id.as_deref().map(how_to_get_back));
+        sections.extend(section("Discarded Uncommitted Changes", &discarded));
+        sections.extend(section("Git", &self.git_lines(room)));
+        let jobs = self.jobs.iter().map(describe_job).collect();
+        sections.extend(section("Still Running", &list(jobs, MAX_ITEMS_SHOWN, "job(s)")));
+        let reads = only_read(self.report).into_iter().collect();
+        let reads = list(reads, MAX_READS_SHOWN, "read-only file(s)");
         sections.extend(section("Relevant Reads", &reads));
-        sections.extend(section("Commands", &self.command_lines()));
+        sections.extend(section("Commands", &self.command_lines(room)));
         sections.extend(section("Config", &self.config_lines()));
         sections.join("\n\n")
     }
 
-    fn changed_lines(&self) -> Vec<String> {
-        let mut lines = path_lines(&self.report.changed, MAX_CHANGED_SHOWN, "changed file(s)");
+    /// The user's check is part of the request, and whoever goes on with an aborted task has to know it.
+    fn pending_check(&self) -> Option<String> {
+        let command = self.plan.verify.as_ref()?;
+        let has_run = self.report.validations.iter().any(|check| check.command == *command);
+        (!has_run).then(|| format!("Done only if this passes: `{command}`"))
+    }
+
+    /// A check that passes with no change at all would otherwise read as proof of the work.
+    fn idle_note(&self) -> Option<String> {
+        if !self.evidence.passed_without_changes {
+            return None;
+        }
+        let mut note = "Nothing changed: no file differs, and the check already passed before the task".to_owned();
+        if self.report.commands > 0 {
+            note += ", unless a command changed something other than the project's files";
+        }
+        Some(note + ". It does not show that any work was done.")
+    }
+
+    fn step_sections(&self, room: usize) -> Vec<String> {
+        let reports = &self.evidence.step_reports;
+        let mut sections = Vec::new();
+        for (index, report) in reports.iter().enumerate() {
+            let step = excerpt_on_one_line(&report.step, 80);
+            let text = match report.text.as_str() {
+                "" => "No report.".into(),
+                text => excerpt(text, room * 16 / reports.len()),
+            };
+            sections.push(format!("Step {} ({step}):\n{text}", index + 1));
+        }
+        sections
+    }
+
+    fn changed_lines(&self, room: usize) -> Vec<String> {
+        let report = self.report;
+        let mut files = Vec::new();
+        for name in &report.changed {
+            if report.added.contains(name) {
+                files.push(format!("{name} (added)"));
+            } else if report.deleted.contains(name) {
+                files.push(format!("{name} (deleted)"));
+            } else {
+                files.push(name.clone());
+            }
+        }
+        let mut lines = list_within(&files, MAX_CHANGED_SHOWN, "changed file(s)", room);
         if lines.is_empty() {
             lines.push("None".into());
         }
-        if let Some(caveat) = self.report.caveat() {
+        if let Some(caveat) = report.caveat() {
             lines.push(format!("Note: {caveat}"));
         }
         lines
     }
 
-    fn discarded_lines(&self) -> Vec<String> {
-        let mut lines = path_lines(&self.report.discarded, MAX_CHANGED_SHOWN, "file(s)");
-        lines.extend(self.report.checkpoint_id.as_deref().map(how_to_get_back));
+    /// The latest moves are kept, since they say where the repository is now.
+    fn git_lines(&self, room: usize) -> Vec<String> {
+        let latest_first: Vec<_> = self.evidence.git_moves.iter().rev().cloned().collect();
+        let mut lines = list_within(&latest_first, MAX_ITEMS_SHOWN, "before these", room);
+        lines.reverse();
         lines
     }
 
-    fn command_lines(&self) -> Vec<String> {
-        let report = self.report;
-        let mut lines = vec![format!("Ran {} command(s)", report.commands)];
-        if let Some(validations) = self.validations() {
+    fn command_lines(&self, room: usize) -> Vec<String> {
+        let mut lines = vec![format!("Ran {} command(s)", self.report.commands)];
+        if let Some(validations) = self.validations(room / 2) {
             lines.push(format!("Validation: {validations}"));
         }
+        lines.push(format!("Failures:{}", self.failures(room)));
+        lines
+    }
+
+    /// All on the same line, unless one has output, which has to keep its own lines.
+    fn failures(&self, room: usize) -> String {
+        let report = self.report;
         let mut failures = Vec::new();
         if report.earlier_failures > 0 {
             failures.push(format!("{} earlier failure(s)", report.earlier_failures));
         }
-        failures.extend(report.failures.iter().cloned());
+        failures.extend(report.failures.iter().map(|failure| show_failure(failure, room)));
         if !report.discarded.is_empty() {
             failures.push("the user's uncommitted changes were discarded".into());
         }
         if failures.is_empty() {
-            failures.push("none detected".into());
+            " none detected".into()
+        } else if failures.iter().any(|failure| failure.contains('\n')) {
+            format!("\n  - {}", failures.join("\n  - "))
+        } else {
+            format!(" {}", failures.join("; "))
         }
-        lines.push(format!("Failures: {}", failures.join("; ")));
-        lines
     }
 
     fn config_lines(&self) -> Vec<String> {
@@ -140,20 +266,38 @@ impl Facts<'_> {
         lines
     }
 
-    /// The latest checks, sorted, on one line.
-    pub fn validations(&self) -> Option<String> {
+    /// The latest checks in the order of their last runs, on one line.
+    pub fn validations(&self, command_bytes: usize) -> Option<String> {
         let all = &self.report.validations;
         if all.is_empty() {
             return None;
         }
         let left_out = all.len().saturating_sub(MAX_VALIDATIONS_SHOWN);
-        let mut shown: Vec<_> = all[left_out..].iter().map(describe).collect();
-        shown.sort();
+        let mut shown: Vec<_> = all[left_out..]
+            .iter()
+            .map(|check| describe(check, command_bytes))
+            .collect();
         if left_out > 0 {
-            shown.push(format!("and {left_out} earlier"));
+            shown.insert(0, format!("{left_out} earlier"));
         }
         Some(shown.join(", "))
     }
+}
+
+fn status_word(status: TaskStatus) -> &'static str {
+    match status {
+        TaskStatus::Completed => "COMPLETE",
+        TaskStatus::Failed => "FAILED",
+        TaskStatus::Aborted | TaskStatus::Cancelled => "ABORTED",
+    }
+}
+
+pub(super) fn status_in_heading(handoff: &str) -> Option<TaskStatus> {
+    let heading = handoff.strip_prefix("[BOOMERANG ")?;
+    let statuses = [TaskStatus::Completed, TaskStatus::Failed, TaskStatus::Aborted];
+    statuses
+        .into_iter()
+        .find(|status| heading.starts_with(status_word(*status)))
 }
 
 /// The files that were read and not changed.
@@ -169,25 +313,60 @@ pub(super) fn section(title: &str, lines: &[String]) -> Option<String> {
     Some(format!("{title}:\n- {}", lines.join("\n- ")))
 }
 
-fn describe(validation: &Validation) -> String {
-    let mut result = match validation.exit_code {
-        Some(code) => format!("exit {code}"),
-        None => "stopped".into(),
-    };
+fn describe(validation: &Validation, command_bytes: usize) -> String {
+    let mut result = text::exit_status(validation.exit_code);
     if validation.masked {
         result += ", which may not be the check's own";
     }
     if validation.stale {
         result += "; stale: files changed after it";
     }
-    format!("`{}` ({result})", validation.command)
+    format!(
+        "`{}` ({result})",
+        excerpt_on_one_line(&validation.command, command_bytes)
+    )
 }
 
-fn path_lines(paths: &BTreeSet<String>, most: usize, noun: &str) -> Vec<String> {
-    // A line break in a file's name must not pass for another line of the handoff.
-    let mut lines: Vec<_> = paths.iter().take(most).map(|path| path.replace('\n', "\\n")).collect();
-    if paths.len() > most {
-        lines.push(format!("... {} more {noun}", paths.len() - most));
+fn describe_job(job: &Job) -> String {
+    let command = excerpt_on_one_line(&job.command, 200);
+    match &job.log {
+        Ok(log) => format!("{}: `{command}`, with its log in {}", job.id, log.display()),
+        Err(_) => format!("{}: `{command}`", job.id),
+    }
+}
+
+/// Output goes in a fence that it cannot close, so that none of it passes for a line of the handoff.
+fn show_failure(failure: &str, room: usize) -> String {
+    let Some((subject, output)) = failure.split_once('\n') else {
+        return excerpt_on_one_line(failure, room * 2);
+    };
+    let output = excerpt(output, room * 2);
+    let mut fence = "```".to_owned();
+    while output.contains(&fence) {
+        fence.push('`');
+    }
+    format!("{}\n{fence}\n{output}\n{fence}", excerpt_on_one_line(subject, room / 2))
+}
+
+fn excerpt_on_one_line(whole: &str, max_bytes: usize) -> String {
+    excerpt(whole, max_bytes).replace('\n', " ")
+}
+
+/// The first items, as many as `most` and `room` allow, and a count of the rest.
+fn list_within(items: &[String], most: usize, noun: &str, room: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut bytes = 0;
+    for item in items.iter().take(most) {
+        if bytes > room * 4 {
+            break;
+        }
+        // A line break in a file's name must not pass for another line of the handoff.
+        let line = excerpt_on_one_line(&item.replace('\n', "\\n"), room);
+        bytes += line.len();
+        lines.push(line);
+    }
+    if items.len() > lines.len() {
+        lines.push(format!("... {} more {noun}", items.len() - lines.len()));
     }
     lines
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::handoff::{Facts, section};
+use super::handoff::{Facts, section, status_in_heading};
 use crate::protocol::{TaskStatus, text};
 
 /// The manual promises at most 8,000 tokens. This stays well below, since tokens are only estimated here.
@@ -14,6 +14,7 @@ const MAX_TOKENS: u64 = 6000;
 /// How much of that the one-line forms of older handoffs may take.
 const MAX_LINE_TOKENS: u64 = 2000;
 const MAX_COUNTED_FILES: usize = 40;
+const ONE_LINE_COMMAND_BYTES: usize = 100;
 const SEPARATOR: &str = "\n\n---\n\n";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -44,6 +45,11 @@ struct Kept {
 impl Ledger {
     pub fn len(&self) -> u32 {
         self.counted + self.kept.len() as u32
+    }
+
+    /// How the task of the newest handoff ended.
+    pub fn latest_status(&self) -> Option<TaskStatus> {
+        status_in_heading(self.kept.back()?.whole.as_ref()?)
     }
 
     pub fn push(&mut self, facts: &Facts, request: Option<&str>) {
@@ -141,7 +147,10 @@ fn one_line(facts: &Facts, changed_files: &[String]) -> String {
     if let Some(id) = &facts.report.checkpoint_id {
         line += &format!(" It discarded uncommitted changes, which checkpoint {id} has.");
     }
-    if let Some(validations) = facts.validations() {
+    if !facts.evidence.weakened_tests.is_empty() {
+        line += " Tests were weakened.";
+    }
+    if let Some(validations) = facts.validations(ONE_LINE_COMMAND_BYTES) {
         line += &format!(" Validation: {}", shorten(&validations, 120));
     }
     line

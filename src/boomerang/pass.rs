@@ -2,16 +2,21 @@
 
 use std::time::Duration;
 
+use super::handoff::StepReport;
+use super::plan::step_name;
 use super::progress::Progress;
 use super::state::show_status;
 use super::step::{Loaded, Opening};
 use super::task::Task;
+use super::turns;
 use crate::agent::{Agent, Ending, FollowUps, Run};
 use crate::changes::LiveReport;
 use crate::protocol::{Event, Failure, text, text_of};
+use crate::session::EntryRef;
 
 /// How much of a failed check's output the next pass is shown.
 const FEEDBACK_BYTES: usize = 6000;
+const MAX_NAMED_WEAKENINGS: usize = 5;
 
 /// How a pass ended.
 pub(super) struct PassEnd {
@@ -60,8 +65,28 @@ pub(super) async fn run_pass(run: &Run<'_>, task: &mut Task) -> PassEnd {
     } else {
         PassEnd::stopped(ending)
     };
-    update_report(agent, &mut task.progress, &report).await;
+    let progress = &mut task.progress;
+    update_report(agent, progress, &report).await;
+    progress.gather_evidence(agent).await;
+    if end.ending.is_completed() && progress.plan.guards_tests() && !progress.evidence.weakened_tests.is_empty() {
+        return refuse_weakened_tests(progress);
+    }
     end
+}
+
+/// A check that passes with fewer tests does not show that the work is done.
+fn refuse_weakened_tests(progress: &mut Progress) -> PassEnd {
+    let findings = &progress.evidence.weakened_tests;
+    let mut named = findings[..findings.len().min(MAX_NAMED_WEAKENINGS)].join("; ");
+    if findings.len() > MAX_NAMED_WEAKENINGS {
+        named += &format!("; and {} more", findings.len() - MAX_NAMED_WEAKENINGS);
+    }
+    let problem = format!("the check passed, but tests were weakened ({named})");
+    progress.feedback = Some(format!("{problem}. Put those tests back, and make them pass."));
+    let failed = Ending::failed(format!(
+        "{problem}. The user can allow that with --allow-weakened-tests"
+    ));
+    PassEnd::continuing(failed, progress)
 }
 
 async fn update_report(agent: &Agent, progress: &mut Progress, report: &LiveReport) {
@@ -72,17 +97,29 @@ async fn update_report(agent: &Agent, progress: &mut Progress, report: &LiveRepo
 async fn run_steps(run: &Run<'_>, task: &mut Task, report: &LiveReport) -> Ending {
     let agent = run.agent;
     while task.progress.steps_done < task.progress.plan.steps.len() {
+        let step_start = agent.session().leaf();
         match run_step(run, task).await {
             Ok(ending) if ending.is_completed() => {}
             Ok(ending) => return ending,
             Err(failure) => return Ending::failed(failure.message),
         }
+        note_step_report(agent, &mut task.progress, step_start);
         task.progress.steps_done += 1;
         update_report(agent, &mut task.progress, report).await;
         task.progress.save(&mut agent.session_mut());
         agent.log.save();
     }
     Ending::COMPLETED
+}
+
+/// The report of a chain's last step is the handoff's outcome, so only the earlier ones are noted.
+fn note_step_report(agent: &Agent, progress: &mut Progress, step_start: Option<EntryRef>) {
+    if let [step, _, ..] = &progress.plan.steps[progress.steps_done..] {
+        progress.evidence.step_reports.push(StepReport {
+            step: step_name(step),
+            text: turns::last_words(&agent.session(), step_start).unwrap_or_default(),
+        });
+    }
 }
 
 async fn run_step(run: &Run<'_>, task: &mut Task) -> Result<Ending, Failure> {
@@ -145,11 +182,21 @@ async fn check(run: &Run<'_>, task: &mut Task) -> PassEnd {
         if run.cancel.is_cancelled() {
             return PassEnd::stopped(Ending::ABORTED);
         }
+        let feedback = text::last_bytes(&text_of(&output.content), FEEDBACK_BYTES).to_owned();
+        agent.events.emit(Event::BoomerangCheck {
+            task_id: progress.task_id.clone(),
+            command: command.clone(),
+            passed: !output.is_error,
+            output: feedback.clone(),
+        });
         if output.is_error {
-            progress.feedback = Some(text::last_bytes(&text_of(&output.content), FEEDBACK_BYTES).to_owned());
+            progress.feedback = Some(feedback);
             let failed = Ending::failed(format!("the check `{command}` did not pass"));
             return PassEnd::continuing(failed, progress);
         }
+        let work = progress.all_passes();
+        progress.evidence.passed_without_changes =
+            progress.pass == 1 && work.changed.is_empty() && work.caveat().is_none();
     } else if progress.is_final_pass() {
         ending = run.remind_if_unverified(FollowUps::Leave).await;
     } else {

@@ -7,7 +7,8 @@ use crate::protocol::{ErrorCode, Failure, Step};
 use crate::resources::{arguments, slash_command};
 
 const USAGE: &str = "Usage: /boomerang <task | /template args | /a -> /b -- args> [--rethrow N] [--verify CMD] [--fresh] \
-                     [--no-follow-up], or anchor [show|clear], auto [on|off|toggle|status], tool [on [text]|off], \
+                     [--no-follow-up] [--allow-weakened-tests], \
+                     or anchor [show|clear], auto [on|off|toggle|status], tool [on [text]|off], \
                      guidance [show|clear|text]";
 const BAD_CHAIN: &str = "Invalid chain syntax. Each step is a template: /a [args] -> /b [args] [-- shared args]";
 const BAD_STEPS: &str = "steps must not be empty, and each needs either a template or a text";
@@ -22,6 +23,7 @@ pub struct TaskPlan {
     /// The number of passes, if any was given.
     pub rethrow: Option<u32>,
     pub verify: Option<String>,
+    pub allows_weakened_tests: bool,
     pub fresh: Option<bool>,
     pub no_follow_up: bool,
     pub output_schema: Option<serde_json::Value>,
@@ -36,6 +38,7 @@ impl TaskPlan {
             request: flags.request,
             rethrow: flags.rethrow,
             verify: flags.verify,
+            allows_weakened_tests: flags.allows_weakened_tests,
             fresh: flags.fresh.then_some(true),
             no_follow_up: flags.no_follow_up,
             output_schema: None,
@@ -79,6 +82,11 @@ impl TaskPlan {
         self.rethrow.unwrap_or(1)
     }
 
+    /// Whether deleting or skipping a test fails the task.
+    pub fn guards_tests(&self) -> bool {
+        self.verify.is_some() && !self.allows_weakened_tests
+    }
+
     /// How events and the handoff name the task.
     pub fn label(&self) -> String {
         match &self.steps[..] {
@@ -92,7 +100,7 @@ impl TaskPlan {
     }
 }
 
-fn step_name(step: &Step) -> String {
+pub(super) fn step_name(step: &Step) -> String {
     match &step.template {
         Some(name) => format!("/{name}"),
         None => step.text.clone().unwrap_or_default(),

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::handoff::{PassNumber, Used};
+use super::handoff::{Evidence, PassNumber, Used};
 use super::ledger::Ledger;
+use super::origin::Origin;
 use super::plan::TaskPlan;
+use crate::agent::Agent;
 use crate::changes::Report;
 use crate::protocol::{Usage, Validation};
 use crate::session::entry::{BranchSummary, Kind};
@@ -33,6 +35,8 @@ pub(super) struct Progress {
     pub pass_start_id: Option<String>,
     pub this_pass: Report,
     pub earlier_passes: Report,
+    pub origin: Origin,
+    pub evidence: Evidence,
     pub used: Used,
     /// The model that the latest step named, as `provider/id`.
     pub model: Option<String>,
@@ -52,6 +56,10 @@ pub(super) struct Details {
     pub failed_operations: Vec<String>,
     pub command_count: u64,
     pub validations: Vec<Validation>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub weakened_tests: Vec<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub passed_without_changes: bool,
     pub task_id: Option<String>,
     pub anchored: bool,
     /// The field that [`BranchSummary::requests`] reads.
@@ -103,6 +111,23 @@ impl Progress {
         session.find(self.pass_start_id.as_ref()?).ok()
     }
 
+    /// What all passes have done so far.
+    pub fn all_passes(&self) -> Report {
+        let mut report = self.earlier_passes.clone();
+        report.append(&self.this_pass);
+        report
+    }
+
+    /// Finds what the pass has done to the repository, and the whole task to the tests.
+    pub async fn gather_evidence(&mut self, agent: &Agent) {
+        if self.this_pass.commands > 0 || !self.this_pass.changed.is_empty() {
+            let moves = self.origin.take_git_moves(agent).await;
+            self.evidence.passed_without_changes &= moves.is_empty();
+            self.evidence.git_moves.extend(moves);
+        }
+        self.evidence.weakened_tests = self.origin.weakened_tests(agent, &self.all_passes()).await;
+    }
+
     pub fn is_final_pass(&self) -> bool {
         self.pass == self.plan.passes()
     }
@@ -120,6 +145,7 @@ impl Progress {
         self.pass += 1;
         self.steps_done = 0;
         self.pass_start_id = session.leaf_id();
+        self.evidence = Evidence::default();
         self.used = Used::default();
         self.model = None;
         self.save(session);

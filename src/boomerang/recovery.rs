@@ -37,6 +37,7 @@ pub(super) async fn recover(run: &Run<'_>, progress: &mut Progress, entry: Entry
     run.agent.session_mut().answer_open_calls();
     let report = report_after(run, entry).await;
     progress.this_pass.append(&report);
+    progress.gather_evidence(run.agent).await;
 }
 
 /// What an earlier process did after `entry`, as far as the log and the file times tell.

@@ -62,6 +62,7 @@ async fn begin_branch(run: &Run<'_>, state: &State, progress: &mut Progress) {
         (run.make_room)(Pressure::BeforeTask).await;
     }
     agent.changes.update_reports().await;
+    progress.origin.note(run).await;
     progress.start_id = agent.session().leaf_id();
     progress.pass_start_id = progress.start_id.clone();
     progress.save(&mut agent.session_mut());

@@ -151,6 +151,9 @@ fn instructions(progress: &Progress, resumed: bool) -> String {
     if opens_pass && let Some(command) = &plan.verify {
         lines.push(format!("The work is done only if `{command}` then exits with 0."));
     }
+    if opens_pass && plan.guards_tests() {
+        lines.push("Deleting, emptying or skipping a test fails the task.".into());
+    }
     if opens_pass && let Some(output) = &progress.feedback {
         lines.push(format!("After the last pass it failed:\n```\n{output}\n```"));
     }

@@ -4,8 +4,8 @@ use super::handoff::Turns;
 use super::progress::{Details, Progress};
 use super::step::INSTRUCTIONS_TYPE;
 use crate::protocol::{Block, Message};
-use crate::session::Session;
 use crate::session::entry::{Compaction, Kind};
+use crate::session::{EntryRef, Session};
 
 pub(super) fn of_pass(session: &Session, progress: &Progress) -> Turns {
     let mut turns = Turns::default();
@@ -42,6 +42,20 @@ pub(super) fn of_pass(session: &Session, progress: &Progress) -> Turns {
         }
     }
     turns
+}
+
+/// The model's last words after `start`.
+pub(super) fn last_words(session: &Session, start: Option<EntryRef>) -> Option<String> {
+    let mut turns = Turns::default();
+    for entry in session.between(start, session.leaf()).into_iter().rev() {
+        if session.kind(entry) == Kind::Assistant
+            && turns.outcome.is_none()
+            && let Some(message) = session.message(entry)
+        {
+            add_reply(&mut turns, &message);
+        }
+    }
+    turns.outcome
 }
 
 fn add_reply(turns: &mut Turns, message: &Message) {

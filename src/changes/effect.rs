@@ -1,13 +1,13 @@
-//! What a caller tells the tracker about a call: its effect beforehand, and its outcome afterwards.
+//! What a caller tells the tracker about a call that is about to run.
 
 use std::path::PathBuf;
 
+use super::excerpt::command_excerpt;
 use super::index::Staleness;
 use super::validation::{self, CheckKind};
+use super::{CallStatus, CheckExit, Outcome};
 use crate::permissions::bash_syntax::{Script, SimpleCommand};
-use crate::protocol::text;
-
-const MAX_COMMAND_CHARS: usize = 1000;
+use crate::protocol::Validation;
 
 /// What a call can do, as far as can be told before it runs.
 pub enum Effect {
@@ -26,40 +26,8 @@ pub struct CommandEffect {
     makes_hard_links: bool,
     /// Whether the user named this command as the test of the work.
     pub(super) is_user_check: bool,
-    pub(super) check: CheckKind,
-}
-
-/// How a call ended.
-pub struct Outcome {
-    /// What the call said, if it failed or was refused.
-    pub error: Option<String>,
-    pub exit: CommandExit,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum CommandExit {
-    /// The call was refused, or is no command.
-    NotRun,
-    /// The command timed out or was aborted.
-    Stopped,
-    Code(i32),
-}
-
-impl CommandExit {
-    pub(super) fn code(self) -> Option<i32> {
-        match self {
-            Self::Code(code) => Some(code),
-            Self::NotRun | Self::Stopped => None,
-        }
-    }
-}
-
-/// A call that an earlier process made.
-pub struct PastCall {
-    pub tool: String,
-    pub effect: Effect,
-    /// `None` if the process ended during the call.
-    pub outcome: Option<Outcome>,
+    check: CheckKind,
+    edits_after_checks: bool,
 }
 
 impl Effect {
@@ -73,12 +41,18 @@ impl Effect {
         Self::Command(CommandEffect {
             is_user_check: true,
             check: CheckKind::Decisive,
+            edits_after_checks: false,
             ..CommandEffect::new(script)
         })
     }
 
     pub(super) fn is_validation(&self) -> bool {
         matches!(self, Self::Command(command) if command.check != CheckKind::NoCheck)
+    }
+
+    /// Whether only a [`CheckProbe`](super::CheckProbe) can tell how the call's checks end.
+    pub fn hides_a_check(&self) -> bool {
+        matches!(self, Self::Command(command) if command.check == CheckKind::Hidden)
     }
 
     pub fn may_write(&self) -> bool {
@@ -101,12 +75,13 @@ impl Effect {
 
     /// How far the index may be behind once the call has run.
     pub(super) fn staleness(&self) -> Staleness {
-        match self {
-            // No event tells of a link to a file from a folder that is not watched, nor of a write through it.
-            Self::Command(command) if command.makes_hard_links => Staleness::NeedsScan,
-            Self::Changes(_) => Staleness::Stale,
-            _ if self.needs_index() => Staleness::Stale,
-            _ => Staleness::Fresh,
+        // No event tells of a link to a file from a folder that is not watched, nor of a write through it.
+        if matches!(self, Self::Command(command) if command.makes_hard_links) {
+            Staleness::NeedsScan
+        } else if self.may_write() || self.is_validation() {
+            Staleness::Stale
+        } else {
+            Staleness::Fresh
         }
     }
 }
@@ -114,12 +89,36 @@ impl Effect {
 impl CommandEffect {
     fn new(script: &Script) -> Self {
         Self {
-            line: text::clip(&text::squeeze(&script.line), MAX_COMMAND_CHARS).into_owned(),
+            line: command_excerpt(script),
             may_write: !script.only_reads(),
             makes_hard_links: script.commands.iter().any(makes_hard_links),
             is_user_check: false,
             check: validation::classify(script),
+            edits_after_checks: validation::edits_after_checks(script),
         }
+    }
+
+    /// `None` unless a check has run.
+    pub(super) fn validation(&self, outcome: &Outcome) -> Option<Validation> {
+        let line_exit_code = match outcome.status {
+            CallStatus::Succeeded => Some(0),
+            CallStatus::Exited(code) => Some(code),
+            CallStatus::Stopped => None,
+            CallStatus::Failed => return None,
+        };
+        let mut validation = Validation {
+            command: self.line.clone(),
+            exit_code: line_exit_code,
+            stale: self.edits_after_checks,
+            masked: false,
+        };
+        match (self.check, outcome.hidden_check) {
+            (CheckKind::NoCheck, _) | (CheckKind::Hidden, CheckExit::NeverRan) => return None,
+            (CheckKind::Decisive, _) => {}
+            (CheckKind::Hidden, CheckExit::Code(code)) => validation.exit_code = Some(code),
+            (CheckKind::Hidden, CheckExit::Unknown) => validation.masked = true,
+        }
+        Some(validation)
     }
 }
 

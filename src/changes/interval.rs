@@ -84,9 +84,10 @@ impl Interval {
     pub fn finish(&mut self, index: Option<&Index>, workspace: &Workspace) -> Report {
         let mut report = Report::default();
         let mut changed = Vec::new();
-        if let Some(start) = self.start.take() {
+        let start = self.start.take();
+        if let Some(start) = &start {
             self.look(index, |interval, view| {
-                changed = view.changes_since(&start);
+                changed = view.changes_since(start);
                 report.outdates_validations = interval.has_changed_since_validation(view, workspace);
             });
         }
@@ -96,7 +97,16 @@ impl Interval {
                 changed.push(path.clone());
             }
         }
+        let existed = |path: &PathBuf| match (self.named_files.get(path), &start, index) {
+            (Some(before), _, _) => before.is_some(),
+            (None, Some(start), Some(index)) => index.state_at(start, path).is_some(),
+            (None, _, _) => true,
+        };
+        let (old, added): (Vec<_>, Vec<_>) = changed.iter().cloned().partition(existed);
+        let deleted: Vec<_> = old.into_iter().filter(|path| FileState::at(path).is_none()).collect();
         report.changed = workspace.names(&changed);
+        report.added = workspace.names(&added);
+        report.deleted = workspace.names(&deleted);
         report.incomplete = self.incomplete;
         *self = Self::default();
         report

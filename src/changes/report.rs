@@ -4,26 +4,34 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::excerpt::excerpt;
 use super::index::MAX_FILES;
-use crate::protocol::{Validation, Verification, text};
+use crate::protocol::{Validation, Verification};
 
 /// Older failures are only counted.
 const MAX_FAILURES: usize = 6;
 const MAX_VALIDATIONS: usize = 50;
 /// Marks the failure of a command that has passed since.
-const PASSED_LATER: &str = "(passed later) ";
+const PASSED_LATER: &str = " (passed later)";
 /// How much of such a failure's output is kept.
-const PASSED_LATER_BYTES: usize = 160;
+const PASSED_LATER_BYTES: usize = 240;
 
 /// Sessions store this, so the JSON names must stay as they are.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Report {
     pub changed: BTreeSet<String>,
+    /// Those of `changed` that did not exist before.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub added: BTreeSet<String>,
+    /// Those of `changed` that exist no more.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub deleted: BTreeSet<String>,
     pub read: BTreeSet<String>,
     pub commands: u64,
     /// The last run of each command, oldest first.
     pub validations: Vec<Validation>,
+    /// Each is `subject: message`, or else `subject:` with the output on the lines below.
     pub failures: Vec<String>,
     /// How many failures have been dropped from `failures`.
     pub earlier_failures: u64,
@@ -50,7 +58,9 @@ impl Report {
         if later.outdates_validations {
             self.mark_validations_stale();
         }
-        self.changed.extend(later.changed.iter().cloned());
+        for name in &later.changed {
+            self.add_change(name, later);
+        }
         self.read.extend(later.read.iter().cloned());
         self.discarded.extend(later.discarded.iter().cloned());
         if self.checkpoint_id.is_none() {
@@ -61,12 +71,32 @@ impl Report {
             self.add_validation(validation.clone());
         }
         for failure in &later.failures {
-            self.add_failure(failure.clone());
+            self.push_failure(failure.clone());
         }
         self.earlier_failures += later.earlier_failures;
         self.outdates_validations |= later.outdates_validations;
         self.incomplete |= later.incomplete;
         self.from_file_times |= later.from_file_times;
+    }
+
+    fn add_change(&mut self, name: &str, later: &Self) {
+        let was_absent = if self.changed.contains(name) {
+            self.added.remove(name)
+        } else {
+            later.added.contains(name)
+        };
+        let is_absent = later.deleted.contains(name);
+        self.deleted.remove(name);
+        if was_absent && is_absent {
+            self.changed.remove(name);
+            return;
+        }
+        self.changed.insert(name.to_owned());
+        if was_absent {
+            self.added.insert(name.to_owned());
+        } else if is_absent {
+            self.deleted.insert(name.to_owned());
+        }
     }
 
     pub(super) fn mark_validations_stale(&mut self) {
@@ -88,7 +118,12 @@ impl Report {
         }
     }
 
-    pub fn add_failure(&mut self, failure: String) {
+    pub fn add_failure(&mut self, subject: &str, output: &str) {
+        let separator = if output.contains('\n') { '\n' } else { ' ' };
+        self.push_failure(format!("{subject}:{separator}{output}"));
+    }
+
+    fn push_failure(&mut self, failure: String) {
         self.failures.push(failure);
         if self.failures.len() > MAX_FAILURES {
             self.failures.remove(0);
@@ -96,24 +131,9 @@ impl Report {
         }
     }
 
-    /// What the validations since the last change say. A masked exit code proves nothing, unless it is a failure.
+    /// `None` if no file has changed.
     pub fn verification(&self) -> Option<Verification> {
-        if self.changed.is_empty() {
-            return None;
-        }
-        let mut verification = Verification::Unverified;
-        for validation in &self.validations {
-            if validation.stale {
-                continue;
-            }
-            if validation.exit_code != Some(0) {
-                return Some(Verification::Failed);
-            }
-            if !validation.masked {
-                verification = Verification::Passed;
-            }
-        }
-        Some(verification)
+        (!self.changed.is_empty()).then(|| verification_of(&self.validations))
     }
 
     /// Why `changed` may be wrong, if it may.
@@ -130,17 +150,32 @@ impl Report {
     }
 }
 
-/// If `failure` is one of `command`, which has now passed, keeps only the end of its output.
+/// What the validations since the last change say. A masked exit code proves nothing, unless it is a failure.
+pub fn verification_of(validations: &[Validation]) -> Verification {
+    let mut verification = Verification::Unverified;
+    for validation in validations {
+        if validation.stale {
+            continue;
+        }
+        if validation.exit_code != Some(0) {
+            return Verification::Failed;
+        }
+        if !validation.masked {
+            verification = Verification::Passed;
+        }
+    }
+    verification
+}
+
+/// If `failure` is one of `command`, which has now passed, says so and keeps only a little of its output.
 fn mark_passed_later(failure: &mut String, command: &str) {
-    let subject = format!(" `{command}`: ");
-    let Some((tool, output)) = failure.split_once(&subject) else {
+    let Some((tool, output)) = failure.split_once(&format!(" `{command}`:")) else {
         return;
     };
     // A tool's name has no space, so with one the command was only mentioned in another failure's output.
-    if tool.contains(' ') || output.starts_with(PASSED_LATER) {
+    if tool.contains(' ') {
         return;
     }
-    let end = text::last_bytes(output, PASSED_LATER_BYTES);
-    let ellipsis = if end.len() < output.len() { "..." } else { "" };
-    *failure = format!("{tool}{subject}{PASSED_LATER}{ellipsis}{end}");
+    let output = excerpt(output.trim_start(), PASSED_LATER_BYTES);
+    *failure = format!("{tool} `{command}`{PASSED_LATER}:\n{output}");
 }

@@ -14,14 +14,12 @@ use tokio_util::sync::CancellationToken;
 use super::checkpoints::RunCheckpoints;
 use super::index::{EnvFileFinder, Index, SharedIndex, Staleness};
 use super::interval::Interval;
-use super::validation::CheckKind;
 use super::workspace::Workspace;
-use super::{CommandExit, Effect, Exclusions, Outcome, PastCall, Report, Scope};
+use super::{CallStatus, Effect, Exclusions, Outcome, PastCall, Report, Scope, excerpt};
 use crate::config::Environment;
 use crate::os::off_thread;
-use crate::protocol::{Validation, text};
 
-const MAX_ERROR_CHARS: usize = 2000;
+const MAX_FAILURE_BYTES: usize = 3000;
 
 /// A report that the tracker keeps adding to for as long as somebody holds it.
 pub type LiveReport = Rc<RefCell<Report>>;
@@ -144,7 +142,7 @@ impl ChangeTracker {
 
     fn record(&self, tool: &str, effect: &Effect, outcome: &Outcome, overlapped_an_edit: bool) {
         let mut report = self.pending.borrow_mut();
-        let succeeded = outcome.error.is_none();
+        let succeeded = outcome.status == CallStatus::Succeeded;
         let mut subject = tool.to_owned();
         match effect {
             Effect::Reads(path) if succeeded => {
@@ -159,20 +157,19 @@ impl ChangeTracker {
                 if !command.is_user_check {
                     report.commands += 1;
                 }
-                if effect.is_validation() && outcome.exit != CommandExit::NotRun {
-                    report.add_validation(Validation {
-                        command: command.line.clone(),
-                        exit_code: outcome.exit.code(),
-                        stale: overlapped_an_edit,
-                        masked: command.check == CheckKind::Masked,
-                    });
+                if let Some(mut validation) = command.validation(outcome) {
+                    validation.stale |= overlapped_an_edit;
+                    report.add_validation(validation);
                 }
             }
             _ => {}
         }
-        if let Some(error) = &outcome.error {
-            let error = text::squeeze(error);
-            report.add_failure(format!("{subject}: {}", text::clip(&error, MAX_ERROR_CHARS)));
+        if outcome.has_failure() {
+            let mut output = excerpt(outcome.output.trim_end(), MAX_FAILURE_BYTES);
+            if succeeded && let Some(code) = outcome.hidden_check.failure() {
+                output += &format!("\n\nThe check in this line exited with code {code}");
+            }
+            report.add_failure(&subject, &output);
         }
     }
 
@@ -200,7 +197,7 @@ impl ChangeTracker {
         for call in calls {
             let Some(outcome) = &call.outcome else { continue };
             if let Effect::Changes(path) = &call.effect
-                && outcome.error.is_none()
+                && outcome.status == CallStatus::Succeeded
             {
                 self.pending.borrow_mut().changed.insert(self.workspace.name(path));
             }

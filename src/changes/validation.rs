@@ -1,6 +1,6 @@
 //! Which commands test, lint, type-check or build. It goes by the program that runs, so `echo pytest` is none.
 
-use crate::permissions::bash_syntax::Script;
+use crate::permissions::bash_syntax::{Script, SimpleCommand};
 
 /// Programs that are a check whatever follows.
 const CHECKERS: &str = "pytest py.test unittest tox nox mypy pyright basedpyright pylint flake8 pyflakes py_compile compileall \
@@ -33,6 +33,10 @@ const RUNNERS: [&[&str]; 12] = [
 const DRY_OPTIONS: [&str; 6] = ["--help", "-h", "--version", "--dry-run", "--collect-only", "--list"];
 /// A script is a check if its name has one of these parts, as `test.sh` and `run_tests.py` do.
 const SCRIPT_NAME_PARTS: &str = "test tests check lint verify build";
+/// Programs that only show or shorten the output of a check, and make no judgement of it.
+const FILTERS: &str = "tail head tee cat echo printf cut sort uniq sed tr wc";
+/// Subcommands of git that rewrite files in the working tree.
+const GIT_REWRITES: &str = "stash checkout restore reset apply revert merge rebase pull cherry-pick";
 
 /// Whether a command line holds a check, and what its exit code says of that.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,22 +45,59 @@ pub(super) enum CheckKind {
     /// The line fails if a check does.
     Decisive,
     /// The line can succeed although a check has failed, as `pytest | tail` does.
-    Masked,
+    Hidden,
 }
 
 pub(super) fn classify(script: &Script) -> CheckKind {
     let mut kind = CheckKind::NoCheck;
     for command in &script.commands {
-        let words: Vec<&str> = command.words.iter().map(String::as_str).collect();
-        if !is_check(&words) {
+        if !is_check_command(command) {
             continue;
         }
         if !command.decides_exit {
-            return CheckKind::Masked;
+            return CheckKind::Hidden;
         }
         kind = CheckKind::Decisive;
     }
     kind
+}
+
+/// Whether a line that stands for success or failure would hide a failed check with no sign that this is meant.
+/// That holds for `pytest | tail`, but neither for `pytest || true` nor for `pytest | grep -q passed`.
+pub fn hides_failure_by_accident(script: &Script) -> bool {
+    let is_condition = |word| matches!(word, "!" | "if" | "while" | "until");
+    let tests_status = script.line.contains("||") || script.line.split_whitespace().any(is_condition);
+    let mut from_first_check = script.commands.iter().skip_while(|command| !is_check_command(command));
+    let only_filters =
+        from_first_check.all(|command| is_check_command(command) || is_listed(FILTERS, command.program()));
+    classify(script) == CheckKind::Hidden && only_filters && !tests_status
+}
+
+/// Whether the line goes on to edit files after its last check, as `git stash; pytest; git stash pop` does.
+pub(super) fn edits_after_checks(script: &Script) -> bool {
+    let latest_first = script.commands.iter().rev();
+    let mut after_checks = latest_first.take_while(|command| !is_check_command(command));
+    after_checks.any(edits_files)
+}
+
+fn edits_files(command: &SimpleCommand) -> bool {
+    let arguments = command.arguments();
+    match command.program() {
+        "patch" => true,
+        "sed" | "perl" => arguments.iter().any(|word| word.starts_with("-i") || word == "-pi"),
+        "git" => arguments.first().is_some_and(|word| is_listed(GIT_REWRITES, word)),
+        "echo" | "printf" | "cat" => {
+            let writes_here = command.output_file.as_ref().is_some_and(|file| !file.starts_with('/'));
+            // `echo $? >> log` is about the check.
+            writes_here && !arguments.iter().any(|word| word.contains("$?"))
+        }
+        _ => false,
+    }
+}
+
+pub(super) fn is_check_command(command: &SimpleCommand) -> bool {
+    let words: Vec<&str> = command.words.iter().map(String::as_str).collect();
+    is_check(&words)
 }
 
 fn is_check(words: &[&str]) -> bool {
@@ -83,21 +124,25 @@ fn is_check(words: &[&str]) -> bool {
     let subcommand = operands.first().copied().unwrap_or_default();
     // A number is the value of an option, as in `make -j 4`.
     let has_no_target = operands.iter().all(|word| word.parse::<u32>().is_ok() || *word == ".");
-    match program {
-        "git" => arguments.first() == Some(&"diff") && has(&["--check"]),
-        "cmake" => has(&["--build"]),
-        "node" if has(&["--test", "--check"]) => true,
-        "prettier" | "black" | "rustfmt" | "isort" => has(&["--check"]),
-        "cargo" | "ruff" if matches!(subcommand, "fmt" | "format") => has(&["--check"]),
-        "cargo" | "go" if subcommand == "run" => false,
-        "make" | "gmake" | "ninja" if has(&["-n"]) => false,
-        "make" | "gmake" | "ninja" | "ruff" if has_no_target => true,
-        "python" | "node" | "sh" | "bash" | "ruby" | "php" => {
-            let is_django_check = subcommand.ends_with("manage.py") && has(&["test", "check"]);
-            !has(&["-c", "-e"]) && (is_check_script(subcommand) || is_django_check)
+    let runs_script = || {
+        let is_django_check = subcommand.ends_with("manage.py") && has(&["test", "check"]);
+        !has(&["-c", "-e"]) && (is_check_script(subcommand) || is_django_check)
+    };
+    match (program, subcommand) {
+        ("git", _) => arguments.first() == Some(&"diff") && has(&["--check"]),
+        ("cmake", _) => has(&["--build"]),
+        ("prettier" | "black" | "rustfmt" | "isort", _) | ("cargo" | "ruff", "fmt" | "format") => has(&["--check"]),
+        ("cargo" | "go", "run") => false,
+        ("ruff", _) => has_no_target || has_check_goal(program, &operands),
+        ("make" | "gmake" | "ninja", _) => !has(&["-n"]) && (has_no_target || has_check_goal(program, &operands)),
+        ("node", _) => has(&["--test", "--check"]) || runs_script(),
+        ("python" | "sh" | "bash" | "ruby" | "php", _) => runs_script(),
+        _ => {
+            if is_listed(DRIVERS, program) {
+                return has_check_goal(program, &operands);
+            }
+            path.contains('/') && program != "test" && is_check_script(path)
         }
-        _ if is_listed(DRIVERS, program) => has_check_goal(program, &operands),
-        _ => path.contains('/') && program != "test" && is_check_script(path),
     }
 }
 

@@ -14,7 +14,7 @@ pub enum Scope {
 }
 
 /// Files that are never reported as changed.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Exclusions {
     /// Files and folders. A folder that holds the whole workspace does not count.
     pub paths: Vec<PathBuf>,

@@ -34,6 +34,19 @@ pub(super) struct Cli {
     /// Run the commands on stdin one by one, and stop at the first failure
     #[arg(long, conflicts_with_all = ["messages", "print"])]
     pub batch: bool,
+    /// Run the last prompt as a task that is done only if this command then succeeds
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["batch", "export"], help_heading = "Scripts and CI")]
+    pub verify: Option<String>,
+    /// Give that task up to N passes
+    #[arg(long, requires = "verify", value_name = "N", help_heading = "Scripts and CI")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=999))]
+    pub rethrow: Option<u32>,
+    /// Let that task delete, empty or skip tests
+    #[arg(long, requires = "verify", help_heading = "Scripts and CI")]
+    pub allow_weakened_tests: bool,
+    /// Write an HTML page with the verdict, the checks and the diff, however the run ends
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["export", "list_models"], help_heading = "Scripts and CI")]
+    pub report: Option<PathBuf>,
     /// Write a session file as an HTML page, to the path that follows if one does
     #[arg(long, value_name = "FILE")]
     pub export: Option<PathBuf>,
@@ -96,7 +109,7 @@ impl Cli {
     }
 
     pub fn has_prompts(&self) -> bool {
-        self.print || !self.messages.is_empty()
+        self.print || self.verify.is_some() || !self.messages.is_empty()
     }
 
     /// Whether stdin carries JSONL commands.

@@ -2,35 +2,60 @@
 
 use super::console::print_stderr;
 use super::driver::Driver;
+use super::finished::Finished;
 use super::flags::Flags;
+use super::report::ReportFile;
 use super::status::Status;
+use super::story::{Narrator, Story};
 use crate::config::{Environment, Options};
-use crate::protocol::{Failure, Record};
+use crate::protocol::{Failure, Outcome, Record, Settled};
 use crate::server::stdio;
 
-pub(super) async fn run(env: Environment, options: Options, flags: &Flags) -> Result<i32, Failure> {
-    let print_every_record = |_: &Record| true;
+pub(super) async fn run(
+    env: Environment,
+    options: Options,
+    flags: &Flags,
+    report: Option<&ReportFile>,
+) -> Result<i32, Failure> {
+    let narrator = Narrator::new(true);
+    let watcher = narrator.clone();
+    let print_every_record = move |record: &Record| {
+        if let Record::Event { event, .. } = record {
+            watcher.see(event);
+        }
+        true
+    };
     let mut driver = Driver::start(env, options, flags, print_every_record).await?;
-    let status = run_commands(&mut driver).await;
-    Ok(driver.finish(status).await)
+    let story = Story::begin(&driver, narrator, report);
+    let finished = run_commands(&mut driver).await;
+    let mut status = finished.status();
+    if status == Status::Done && driver.has_waiting_ticket() {
+        print_stderr("rang: a ticket waits for an answer or an approval");
+        status = Status::Waiting;
+    }
+    Ok(story.end(driver, &finished, status).await)
 }
 
-async fn run_commands(driver: &mut Driver) -> Status {
+/// Returns how the command went that stopped the batch, or else the last run.
+async fn run_commands(driver: &mut Driver) -> Finished {
     let mut commands = stdio::read_commands();
     let stop = driver.output.stop.clone();
+    let mut last_run = Finished::Done;
     let mut count = 0;
     // It ends at a signal, or at the end of stdin.
     while let Some(Some(command)) = stop.run_until_cancelled(commands.recv()).await {
         count += 1;
-        let status = driver.run(command).await.report();
-        if status != Status::Done {
+        let finished = driver.run(command).await;
+        if finished.report() != Status::Done {
             print_stderr(&format!("rang: the batch stopped at command {count}"));
-            return status;
+            return finished;
+        }
+        if let Finished::Settled(_) = finished {
+            last_run = finished;
         }
     }
-    if driver.has_waiting_ticket() {
-        print_stderr("rang: a ticket waits for an answer or an approval");
-        return Status::Waiting;
+    if stop.is_cancelled() {
+        return Finished::Settled(Settled::new(Outcome::Aborted, None));
     }
-    Status::Done
+    last_run
 }

@@ -53,9 +53,14 @@ impl Finished {
     }
 
     fn problem(&self) -> Option<&str> {
+        let was_aborted = matches!(self, Self::Settled(settled) if settled.aborted);
+        self.error().or(was_aborted.then_some("aborted"))
+    }
+
+    pub fn error(&self) -> Option<&str> {
         match self {
             Self::Done => None,
-            Self::Settled(settled) => settled.error.as_deref().or(settled.aborted.then_some("aborted")),
+            Self::Settled(settled) => settled.error.as_deref(),
             Self::Failed(failure) => Some(&failure.message),
         }
     }

@@ -17,10 +17,12 @@ mod one_shot;
 mod packages;
 mod progress;
 mod prompts;
+mod report;
 mod serving;
 mod signals;
 mod startup;
 mod status;
+mod story;
 mod stream_flags;
 mod ticket;
 mod undo;
@@ -33,9 +35,12 @@ use args::{Action, Cli, Mode};
 use clap::CommandFactory;
 use console::{print, print_stderr};
 use flags::Flags;
+use report::ReportFile;
 use secrecy::ExposeSecret;
 use status::{Status, bad_usage};
 
+use crate::changes::Exclusions;
+use crate::changes::checkpoints::Checkpoints;
 use crate::config::{Environment, Options};
 use crate::host::Sink;
 use crate::os::cmdline;
@@ -73,16 +78,37 @@ fn run_to_completion(cli: Cli) -> Result<i32, Failure> {
     result
 }
 
-async fn run(mut cli: Cli) -> Result<i32, Failure> {
+async fn run(cli: Cli) -> Result<i32, Failure> {
     if cli.version {
         print(&format!("{VERSION}\n"))?;
         return Ok(Status::Done.code());
     }
+    let report = create_report(&cli)?;
+    let result = run_chosen(cli, report.as_ref()).await;
+    if let (Some(report), Err(failure)) = (&report, &result) {
+        report.write_failure(failure);
+    }
+    result
+}
+
+fn create_report(cli: &Cli) -> Result<Option<ReportFile>, Failure> {
+    let Some(path) = &cli.report else {
+        return Ok(None);
+    };
+    if cli.reads_commands() && !cli.batch {
+        return Err(bad_usage(
+            "--report needs a prompt or --batch. In RPC mode, send export_html.",
+        ));
+    }
+    ReportFile::create(&startup::environment(&cli.flags)?, path).map(Some)
+}
+
+async fn run_chosen(mut cli: Cli, report: Option<&ReportFile>) -> Result<i32, Failure> {
     // The copies are deleted when this function returns.
     let _copies = stream_flags::capture(&mut cli)?;
     match cli.action.take() {
         Some(action) => run_subcommand(action, &cli.flags).await,
-        None => run_mode(cli).await,
+        None => run_mode(cli, report).await,
     }
 }
 
@@ -115,7 +141,7 @@ fn print_completions(shell: clap_complete::Shell) -> Result<(), Failure> {
     print(&String::from_utf8_lossy(&script))
 }
 
-async fn run_mode(cli: Cli) -> Result<i32, Failure> {
+async fn run_mode(cli: Cli, report: Option<&ReportFile>) -> Result<i32, Failure> {
     let env = startup::environment(&cli.flags)?;
     let options = startup::options(&cli.flags)?;
     if let Some(key) = &options.api_key {
@@ -127,26 +153,29 @@ async fn run_mode(cli: Cli) -> Result<i32, Failure> {
         return Ok(Status::Done.code());
     }
     if let Some(session_file) = &cli.export {
-        export(&env, session_file, cli.messages.first().map(String::as_str))?;
+        export(&env, session_file, cli.messages.first().map(String::as_str)).await?;
         return Ok(Status::Done.code());
     }
     if cli.mode == Some(Mode::Rpc) && cli.has_prompts() {
         return Err(bad_usage("In RPC mode, prompts come as commands on stdin"));
     }
     if cli.batch {
-        batch::run(env, options, &cli.flags).await
+        batch::run(env, options, &cli.flags, report).await
     } else if cli.reads_commands() {
         serve_rpc(env, options, &cli.flags).await
     } else {
-        one_shot::run(env, options, &cli).await
+        one_shot::run(env, options, &cli, report).await
     }
 }
 
 /// Writes a session as an HTML page, and prints the page's path.
-fn export(env: &Environment, session_file: &Path, output: Option<&str>) -> Result<(), Failure> {
+async fn export(env: &Environment, session_file: &Path, output: Option<&str>) -> Result<(), Failure> {
     let mut session = Session::view(&env.resolve(&env.cwd, session_file))?;
     let output = output.map(|path| env.resolve(&env.cwd, path));
-    let page = crate::export::write_html(&mut session, output, &env.cwd)?;
+    let header = session.header();
+    let checkpoints = Checkpoints::new(Path::new(&header.cwd), env, Exclusions::default());
+    let diff = checkpoints.diff_of_runs(&header.id, 0).await;
+    let page = crate::export::write_html(&mut session, diff, output, &env.cwd)?;
     print(&format!("{}\n", page.display()))
 }
 

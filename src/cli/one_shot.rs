@@ -7,12 +7,14 @@ use std::rc::Rc;
 use super::args::{Cli, Mode};
 use super::driver::Driver;
 use super::finished::Finished;
+use super::prompts;
+use super::report::ReportFile;
 use super::status::{Status, bad_usage};
-use super::{progress, prompts};
+use super::story::{Narrator, Story};
 use crate::config::{Environment, Options};
 use crate::host::Sink;
-use crate::protocol::command::Prompt;
-use crate::protocol::{Event, Failure, Record, Request, UiRequest, json, text};
+use crate::protocol::command::{Boomerang, Prompt};
+use crate::protocol::{Event, Failure, Record, Request, Step, UiRequest, json, text};
 
 const PI_SUBCOMMANDS: [&str; 8] = [
     "install",
@@ -25,25 +27,80 @@ const PI_SUBCOMMANDS: [&str; 8] = [
     "mcp",
 ];
 
-pub(super) async fn run(env: Environment, options: Options, cli: &Cli) -> Result<i32, Failure> {
+pub(super) async fn run(
+    env: Environment,
+    options: Options,
+    cli: &Cli,
+    report: Option<&ReportFile>,
+) -> Result<i32, Failure> {
     refuse_pi_subcommand(cli)?;
-    let prompts = prompts::from_arguments(&env, &cli.messages)?;
+    let requests = requests(&env, cli)?;
     let answer = Rc::new(Answer::default());
     let prints_json = cli.mode == Some(Mode::Json);
+    // Programs that start pi's JSON mode take whatever is on stderr for an error.
+    let narrator = Narrator::new(!prints_json || cli.verify.is_some() || report.is_some());
     let watcher = Watcher {
         answer: answer.clone(),
         prints_json,
-        shows_progress: io::stderr().is_terminal(),
+        narrator: narrator.clone(),
     };
     let mut driver = Driver::start(env, options, &cli.flags, move |record| watcher.watch(record)).await?;
+    let story = Story::begin(&driver, narrator, report);
     if prints_json {
         driver.output.writer.send(Record::Header(driver.output.header.clone()));
     }
-    let status = run_prompts(&mut driver, prompts, &answer).await;
+    let finished = run_requests(&mut driver, requests, &answer).await;
+    let status = finished.report();
     if !prints_json && status == Status::Done {
         print_answer(&driver, answer.take());
     }
-    Ok(driver.finish(status).await)
+    Ok(story.end(driver, &finished, status).await)
+}
+
+/// The prompts of the command line. With `--verify`, the last is a task.
+fn requests(env: &Environment, cli: &Cli) -> Result<Vec<Request>, Failure> {
+    let mut prompts = prompts::from_arguments(env, &cli.messages)?;
+    let mut task = None;
+    if let Some(check) = &cli.verify
+        && let Some(last) = prompts.pop()
+    {
+        task = Some(verified_task(last, check, cli)?);
+    }
+    let mut requests: Vec<_> = prompts.into_iter().map(Request::new).collect();
+    requests.extend(task.map(Request::new));
+    Ok(requests)
+}
+
+fn verified_task(prompt: Prompt, check: &str, cli: &Cli) -> Result<Boomerang, Failure> {
+    // This is what an unset variable in a script gives, and the run would pass unchecked.
+    if check.trim().is_empty() {
+        return Err(bad_usage("--verify needs a command"));
+    }
+    if prompt.images.is_some_and(|images| !images.is_empty()) {
+        let advice = "--verify takes no image. Put the check in the prompt: \"/boomerang TASK --verify 'CMD'\"";
+        return Err(bad_usage(advice));
+    }
+    let mut task = Boomerang {
+        task: None,
+        steps: None,
+        rethrow: cli.rethrow,
+        fresh: None,
+        verify: Some(check.to_owned()),
+        allow_weakened_tests: cli.allow_weakened_tests.then_some(true),
+        follow_up: Some(false),
+        output_schema: None,
+    };
+    let message = prompt.message;
+    if message.starts_with('/') {
+        task.task = Some(message.strip_prefix("/boomerang ").unwrap_or(&message).to_owned());
+    } else {
+        // As a step, the text is sent as it is, with no flags read from it.
+        task.steps = Some(vec![Step {
+            text: Some(message),
+            ..Step::default()
+        }]);
+    }
+    Ok(task)
 }
 
 /// Somebody who is used to pi may type `rang update`. Taken for a prompt, that would set the model to work.
@@ -61,22 +118,22 @@ fn refuse_pi_subcommand(cli: &Cli) -> Result<(), Failure> {
 }
 
 /// Stops at the first prompt that fails. Afterwards `answer` holds the answer to the last one that ran.
-async fn run_prompts(driver: &mut Driver, prompts: Vec<Prompt>, answer: &Answer) -> Status {
-    for prompt in prompts {
+async fn run_requests(driver: &mut Driver, requests: Vec<Request>, answer: &Answer) -> Finished {
+    let mut finished = Finished::Done;
+    for request in requests {
         answer.set(String::new());
-        let finished = driver.run(Ok(Request::new(prompt))).await;
+        finished = driver.run(Ok(request)).await;
         // With `--output-schema`, the answer is the value that was checked against the schema.
         if let Finished::Settled(settled) = &finished
             && let Some(output) = &settled.output
         {
             answer.set(json::to_string(output));
         }
-        let status = finished.report();
-        if status != Status::Done {
-            return status;
+        if finished.status() != Status::Done {
+            break;
         }
     }
-    Status::Done
+    finished
 }
 
 fn print_answer(driver: &Driver, mut answer: String) {
@@ -97,7 +154,7 @@ fn print_answer(driver: &Driver, mut answer: String) {
 struct Watcher {
     answer: Rc<Answer>,
     prints_json: bool,
-    shows_progress: bool,
+    narrator: Narrator,
 }
 
 impl Watcher {
@@ -106,14 +163,11 @@ impl Watcher {
         let Record::Event { event, .. } = record else {
             return false;
         };
-        if self.prints_json {
-            return true;
+        self.narrator.see(event);
+        if !self.prints_json {
+            self.answer.update(event);
         }
-        self.answer.update(event);
-        if self.shows_progress {
-            progress::show(event);
-        }
-        false
+        self.prints_json
     }
 }
 

@@ -1,13 +1,27 @@
-//! Shows events as short lines on stderr, for a person who is watching.
+//! Shows events as short lines on stderr, for a person who watches or reads a log later.
 
 use super::console::print_stderr;
-use crate::protocol::{Event, NoticeLevel, UiRequest, call_headline, text, text_of};
+use crate::protocol::{Event, NoticeLevel, ToolOutput, UiRequest, call_headline, text, text_of};
+use crate::tools::effects::has_failed_check;
 
 const MAX_CHARS: usize = 100;
 
 pub(super) fn show(event: &Event) {
     if let Some(line) = describe(event) {
         print_stderr(&line);
+    }
+}
+
+pub(super) fn warning_in(event: &Event) -> Option<&str> {
+    let Event::ExtensionUiRequest { request, .. } = event else {
+        return None;
+    };
+    match request {
+        UiRequest::Notify {
+            message,
+            notify_type: NoticeLevel::Warning,
+        } => Some(message),
+        _ => None,
     }
 }
 
@@ -22,15 +36,21 @@ fn describe(event: &Event) -> Option<String> {
         } => {
             format!("  {tool_name} {}", shorten(&call_headline(headline.as_deref(), args)))
         }
+        Event::ToolExecutionEnd { tool_name, result, .. } if has_failed_check(result.details.as_ref()) => {
+            format!("    the check in this {tool_name} call failed: {}", last_line(result))
+        }
         Event::ToolExecutionEnd {
             tool_name,
             result,
             is_error: true,
             ..
-        } => {
-            let output = text_of(&result.content);
-            let last_line = output.lines().last().unwrap_or_default();
-            format!("    {tool_name} failed: {}", shorten(last_line))
+        } => format!("    {tool_name} failed: {}", last_line(result)),
+        Event::BoomerangCheck {
+            command, passed: true, ..
+        } => format!("Check passed: {}", shorten(command)),
+        Event::BoomerangCheck { command, output, .. } => format!("Check failed: {}\n{output}", shorten(command)),
+        Event::BoomerangEnd { handoff, .. } if !handoff.weakened_tests.is_empty() => {
+            format!("Weakened tests:\n  {}", handoff.weakened_tests.join("\n  "))
         }
         Event::AutoRetryStart(retry) | Event::SummarizationRetryScheduled(retry) => format!(
             "Retry {} of {} in {} ms: {}",
@@ -53,17 +73,14 @@ fn describe(event: &Event) -> Option<String> {
             steps,
             ..
         } if passes * steps > 1 => format!("Pass {pass} of {passes}, step {step} of {steps}"),
-        Event::ExtensionUiRequest {
-            request:
-                UiRequest::Notify {
-                    message,
-                    notify_type: NoticeLevel::Warning,
-                },
-            ..
-        } => message.clone(),
         _ => return None,
     };
     Some(line)
+}
+
+fn last_line(result: &ToolOutput) -> String {
+    let output = text_of(&result.content);
+    shorten(output.trim_end().lines().last().unwrap_or_default())
 }
 
 /// Puts text on one line, and cuts it at [`MAX_CHARS`].

@@ -1,6 +1,6 @@
 //! A server on this process's stdout and signals.
 
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
@@ -9,6 +9,7 @@ use super::event_log::EventLog;
 use super::flags::Flags;
 use super::signals::Signals;
 use super::status::Status;
+use crate::agent::Agent;
 use crate::config::{Environment, Options};
 use crate::host::{Host, Sink};
 use crate::protocol::{ErrorCode, Failure, SessionHeader};
@@ -25,6 +26,7 @@ pub(super) struct Output {
     pub stop: CancellationToken,
     /// That of the first session.
     pub header: SessionHeader,
+    pub first_agent: Weak<Agent>,
     signals: Signals,
     /// Leads to the writer, and to the event log if there is one.
     sink: Rc<dyn Sink>,
@@ -59,6 +61,7 @@ pub(super) async fn start(
         writer,
         stop: stop.clone(),
         header: first.agent.session().header().clone(),
+        first_agent: Rc::downgrade(&first.agent),
         signals,
         sink,
     };

@@ -4,9 +4,11 @@ mod chart;
 mod diff;
 mod file;
 mod markdown;
+mod overview;
 mod rows;
 mod sections;
 mod session;
 pub mod ticket;
 
-pub use session::write_html;
+pub use overview::{Ending, Overview};
+pub use session::{write_html, write_report, write_verdict};

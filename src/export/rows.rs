@@ -4,13 +4,15 @@ use std::collections::HashMap;
 
 use super::diff::{DiffLine, added_lines, diff_lines};
 use super::markdown;
+use crate::boomerang::TaskResult;
 use crate::protocol::{
-    AssistantMessage, BashMessage, Block, Message, StopReason, ToolCall, ToolResultMessage, call_headline,
+    AssistantMessage, BashMessage, Block, Message, StopReason, TaskStatus, ToolCall, ToolResultMessage, call_headline,
     handoff_task, text,
 };
 use crate::resources::skill_named_in;
 use crate::session::entry::BranchSummary;
 use crate::session::{EntryRef, Item, Session};
+use crate::tools::effects::has_failed_check;
 
 const MAX_HEADLINE_CHARS: usize = 100;
 /// A longer diff starts folded.
@@ -107,12 +109,19 @@ fn message_row(session: &Session, entry: EntryRef, message: &Message, results: &
             }
         }
         Message::BranchSummary(branch) => {
-            let title = if is_handoff(session, entry) {
-                "Handoff"
-            } else {
-                "Branch summary"
-            };
-            row("handoff", title, vec![Part::Plain(branch.summary.clone())])
+            let parts = handoff_parts(&branch.summary);
+            match TaskResult::of(session, entry).map(|task| task.status) {
+                Some(TaskStatus::Failed) => row("handoff bad", "Handoff of a failed task", parts),
+                Some(TaskStatus::Aborted) => row("handoff unsure", "Handoff of an aborted task", parts),
+                Some(TaskStatus::Completed | TaskStatus::Cancelled) | None => {
+                    let title = if is_handoff(session, entry) {
+                        "Handoff"
+                    } else {
+                        "Branch summary"
+                    };
+                    row("handoff", title, parts)
+                }
+            }
         }
         Message::CompactionSummary(compaction) => {
             let title = format!("Compaction at {} tokens", compaction.tokens_before);
@@ -129,6 +138,26 @@ fn message_row(session: &Session, entry: EntryRef, message: &Message, results: &
 fn is_handoff(session: &Session, entry: EntryRef) -> bool {
     let details = session.read::<BranchSummary>(entry).and_then(|summary| summary.details);
     details.is_some_and(|details| handoff_task(&details).is_some())
+}
+
+/// What is in a fence is the output of a command, which needs a fixed width to line up.
+fn handoff_parts(summary: &str) -> Vec<Part> {
+    let mut parts = Vec::new();
+    let mut lines = Vec::new();
+    let mut open_fence = None;
+    for line in summary.lines() {
+        if open_fence == Some(line) {
+            parts.push(Part::Code(std::mem::take(&mut lines).join("\n")));
+            open_fence = None;
+        } else if open_fence.is_none() && line.starts_with("```") {
+            parts.push(Part::Plain(std::mem::take(&mut lines).join("\n")));
+            open_fence = line.split(|character| character != '`').next();
+        } else {
+            lines.push(line);
+        }
+    }
+    parts.push(Part::Plain(lines.join("\n")));
+    parts
 }
 
 /// A skill that a message begins with is folded away, so that the user's own words stand out.
@@ -202,7 +231,7 @@ fn tool_call_part(call: &ToolCall, result: Option<&ToolResultMessage>) -> Part {
     let short_headline: String = text::squeeze(&headline).chars().take(MAX_HEADLINE_CHARS).collect();
     Part::Folded {
         summary: format!("{} {short_headline}", call.name),
-        failed: result.is_none_or(|result| result.is_error),
+        failed: result.is_none_or(|result| result.is_error || has_failed_check(result.details.as_ref())),
         parts,
     }
 }

@@ -6,10 +6,13 @@ use askama::Template;
 
 use super::chart::Chart;
 use super::file;
+use super::overview::{Changes, Overview};
 use super::rows::{self, Part, SkillUse};
 use super::sections::{self, Section};
+use crate::boomerang::TaskResult;
+use crate::changes::checkpoints::DiffText;
 use crate::protocol::reply::Totals;
-use crate::protocol::{ErrorCode, Failure, SessionHeader};
+use crate::protocol::{ErrorCode, Failure, SessionHeader, text};
 use crate::session::entry::Kind;
 use crate::session::{EntryRef, Item, Session};
 
@@ -20,33 +23,89 @@ const MAX_TITLE_CHARS: usize = 80;
 struct Page<'a> {
     title: String,
     header: &'a SessionHeader,
-    totals: Totals,
+    totals: String,
+    overview: Option<Overview>,
+    /// `None` if no checkpoint tells what has changed.
+    changes: Option<Changes>,
     chart: Option<Chart>,
     sections: Vec<Section>,
 }
 
-/// Writes the page to `path`, or under a name of its own in `folder`.
-pub fn write_html(session: &mut Session, path: Option<PathBuf>, folder: &Path) -> Result<PathBuf, Failure> {
-    let totals = session.totals();
+#[derive(Template)]
+#[template(path = "unstarted.html", config = "src/export/askama.toml")]
+struct VerdictPage<'a> {
+    title: &'a str,
+    overview: &'a Overview,
+}
+
+/// Writes the page to `path`, or under a name of its own in `folder`. `diff` is what the session's runs have changed.
+pub fn write_html(
+    session: &mut Session,
+    diff: Option<DiffText>,
+    path: Option<PathBuf>,
+    folder: &Path,
+) -> Result<PathBuf, Failure> {
+    if !session.entries().any(|entry| session.item(entry).is_some()) {
+        return Err(ErrorCode::NothingToDo.because("Nothing to export yet: the session has no messages"));
+    }
+    let path = path.unwrap_or_else(|| folder.join(default_file_name(session)));
+    write_page(session, latest_task(session).map(Overview::from), diff, &path)?;
+    Ok(path)
+}
+
+/// Writes the page for a caller that knows how the run ended.
+pub fn write_report(
+    session: &mut Session,
+    overview: Overview,
+    diff: Option<DiffText>,
+    path: &Path,
+) -> Result<(), Failure> {
+    write_page(session, Some(overview), diff, path)
+}
+
+/// Writes a page for a run that has no session to show.
+pub fn write_verdict(overview: &Overview, path: &Path) -> Result<(), Failure> {
+    let title = "rang report";
+    file::save(&VerdictPage { title, overview }, path)
+}
+
+fn write_page(
+    session: &mut Session,
+    overview: Option<Overview>,
+    diff: Option<DiffText>,
+    path: &Path,
+) -> Result<(), Failure> {
+    let totals = describe_totals(&session.totals());
     let mut items = Vec::new();
     for entry in session.entries() {
         if let Some(item) = session.item(entry) {
             items.push((entry, item));
         }
     }
-    if items.is_empty() {
-        return Err(ErrorCode::NothingToDo.because("Nothing to export yet: the session has no messages"));
-    }
     let page = Page {
         title: title(session, &items),
         header: session.header(),
         totals,
+        overview,
+        changes: diff.map(Changes::from),
         chart: Chart::new(session, &items),
         sections: sections::arrange(session, rows::build(session, &items)),
     };
-    let path = path.unwrap_or_else(|| folder.join(default_file_name(session)));
-    file::save(&page, &path)?;
-    Ok(path)
+    file::save(&page, path)
+}
+
+/// `None` if the user has said more since, so that its verdict is not the session's.
+fn latest_task(session: &Session) -> Option<TaskResult> {
+    let since_last_prompt = session.ancestors(session.leaf());
+    let mut since_last_prompt = since_last_prompt.take_while(|entry| session.kind(*entry) != Kind::User);
+    since_last_prompt.find_map(|entry| TaskResult::of(session, entry))
+}
+
+fn describe_totals(totals: &Totals) -> String {
+    let replies = text::counted(totals.assistant_messages, "reply", "replies");
+    let calls = text::counted(totals.tool_calls, "tool call", "tool calls");
+    let tokens = text::counted(totals.tokens.total, "token", "tokens");
+    format!("{replies} · {calls} · {tokens} · ${:.4}", totals.cost)
 }
 
 fn default_file_name(session: &Session) -> String {

@@ -21,6 +21,14 @@ impl Spending {
         }
     }
 
+    pub fn turns(&self) -> u64 {
+        self.turns.get()
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.usage.get()
+    }
+
     pub fn begin_turn(&self) {
         self.turns.update(|turns| turns + 1);
     }

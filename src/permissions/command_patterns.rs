@@ -126,6 +126,7 @@ mod tests {
         SimpleCommand {
             words: line.split(' ').map(String::from).collect(),
             decides_exit: true,
+            output_file: None,
             is_literal: true,
         }
     }

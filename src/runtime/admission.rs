@@ -9,6 +9,8 @@ pub(super) enum Activity {
     Running,
     /// The run has sent `agent_end` and does its bookkeeping, after which it is likely to settle.
     Finishing,
+    /// The run has sent `agent_end` and waits for a task's check, after which it may settle.
+    Checking,
     /// The run has sent `agent_end` and compacts.
     Compacting,
     /// A summary that a command asked for is being written.
@@ -78,8 +80,10 @@ pub(super) fn admit(command: Candidate, situation: Situation) -> Admission {
         Activity::Idle if command.urgency == Urgency::LeavesFile && situation.has_shell_commands => {
             Admission::StopAndWait
         }
-        Activity::Running | Activity::Compacting if is_exclusive => Admission::StopAndWait,
-        Activity::Idle | Activity::Running => Admission::TakeUp,
+        Activity::Running | Activity::Checking | Activity::Compacting if is_exclusive => Admission::StopAndWait,
+        // A client takes `agent_end` for the end, so its next prompt must not be refused as busy.
+        Activity::Checking if command.urgency == Urgency::Work && !is_needed => Admission::Wait,
+        Activity::Idle | Activity::Running | Activity::Checking => Admission::TakeUp,
         Activity::Summarizing if is_exclusive && is_needed => Admission::Refuse,
         Activity::Summarizing | Activity::Compacting => {
             if is_needed || command.urgency == Urgency::Light {
@@ -116,13 +120,16 @@ fn is_needed_for_an_answer(command: Candidate) -> bool {
 /// Commands keep their order, except that light ones pass those that a long wait holds up.
 fn has_its_turn(command: Candidate, situation: Situation) -> bool {
     let is_light = command.urgency == Urgency::Light;
-    let is_summarizing = matches!(situation.activity, Activity::Summarizing | Activity::Compacting);
+    let is_long_wait = matches!(
+        situation.activity,
+        Activity::Summarizing | Activity::Compacting | Activity::Checking
+    );
     match situation.barrier {
         // The client's queries have to see what the extensions register.
         Some(Barrier::ExtensionStart) => is_light && command.is_from_extension,
         Some(Barrier::InputHooks) => is_light,
         Some(Barrier::Job) => false,
-        None => !command.is_behind || (is_light && is_summarizing),
+        None => !command.is_behind || (is_light && is_long_wait),
     }
 }
 

@@ -230,7 +230,9 @@ impl Conversation {
         let mut session = self.agent.session().snapshot();
         let path = path.map(|path| self.resolve(&path));
         let cwd = self.agent.project().config.cwd.clone();
-        let written = off_thread(move || export::write_html(&mut session, path, &cwd)).await?;
+        let checkpoints = &self.agent.changes.undo.checkpoints;
+        let diff = checkpoints.diff_of_runs(&session.header().id, 0).await;
+        let written = off_thread(move || export::write_html(&mut session, diff, path, &cwd)).await?;
         let path = written.to_string_lossy().into();
         Ok(Exported { path })
     }

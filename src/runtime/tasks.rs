@@ -38,6 +38,9 @@ impl Runtime {
         if let Some(wants_follow_up) = params.follow_up {
             plan.no_follow_up = !wants_follow_up;
         }
+        if let Some(is_allowed) = params.allow_weakened_tests {
+            plan.allows_weakened_tests = is_allowed;
+        }
         plan.fresh = params.fresh.or(plan.fresh);
         plan.output_schema = params.output_schema;
         let task = self.accept_task(plan)?;

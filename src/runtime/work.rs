@@ -58,6 +58,7 @@ impl Work {
         match (self.kind, self.conversation.phase.get()) {
             (WorkKind::Summary, _) => Activity::Summarizing,
             (WorkKind::Run, Phase::Working) => Activity::Running,
+            (WorkKind::Run, Phase::Checking) => Activity::Checking,
             (WorkKind::Run, Phase::Finishing) if self.conversation.compactor.is_compacting() => Activity::Compacting,
             (WorkKind::Run, Phase::Finishing) => Activity::Finishing,
         }

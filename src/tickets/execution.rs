@@ -132,6 +132,7 @@ impl Executor<'_> {
             rethrow: None,
             fresh: None,
             verify: None,
+            allow_weakened_tests: None,
             follow_up: Some(false),
             output_schema: None,
         };

@@ -9,9 +9,10 @@ use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
 use super::truncation::Truncation;
-use super::{Definition, ToolResult, Workspace, denials, parse_arguments, schema_of};
+use super::{Definition, ToolContext, ToolResult, denials, effects, parse_arguments, schema_of};
+use crate::changes::CheckProbe;
 use crate::config::Environment;
-use crate::os::process::{Capture, Exit, MAX_BYTES, MAX_LINES, Progress, Running, Shell, Tail};
+use crate::os::process::{Capture, Exit, MAX_BYTES, MAX_LINES, Progress, Running, Tail};
 use crate::protocol::{Block, Object, ToolOutput};
 
 /// A week. Anything longer is a mistake.
@@ -76,13 +77,10 @@ pub(super) fn definition(timeouts: BashTimeouts, is_confined: bool) -> Definitio
     }
 }
 
-pub(super) async fn run(
-    workspace: &Workspace,
-    shell: io::Result<Shell>,
-    args: &Object,
-    progress: &dyn Fn(ToolOutput),
-) -> ToolResult {
-    let args: Args = parse_arguments(args)?;
+pub(super) async fn run(context: &ToolContext<'_>) -> ToolResult {
+    let workspace = &context.workspace;
+    let progress = context.progress;
+    let args: Args = parse_arguments(&context.call.arguments)?;
     let seconds = args.timeout.unwrap_or(BashTimeouts::of(&workspace.env).default);
     if !is_valid_timeout(seconds) {
         return Err(format!(
@@ -90,12 +88,16 @@ pub(super) async fn run(
         ));
     }
     let failed = |error: io::Error| error.to_string();
-    let shell = shell.map_err(failed)?;
+    let shell = (context.shell)().map_err(failed)?;
+    let mut probe = None;
+    if context.hides_a_check {
+        probe = CheckProbe::prepare(&args.command, &shell).await;
+    }
+    let line = probe.as_ref().map_or(args.command.as_str(), CheckProbe::line);
     let started = Instant::now();
     let timeout = Duration::from_secs_f64(seconds);
-    let mut running = shell
-        .start(&args.command, Some(timeout), &workspace.cancel)
-        .map_err(failed)?;
+    let mut running = shell.start(line, Some(timeout), &workspace.cancel).map_err(failed)?;
+    running.name_job(&args.command);
     progress(ToolOutput::default());
     let mut capture = Capture::new(&shell);
     let exit = follow(&mut running, &mut capture, progress).await.map_err(failed)?;
@@ -105,6 +107,9 @@ pub(super) async fn run(
         tail.discard_spill().await;
     }
     let mut output = report(exit, &tail, started.elapsed(), seconds);
+    if let Some(probe) = probe {
+        effects::note_hidden_check(&mut output, probe.finish(exit).await);
+    }
     for hint in denials::hints(workspace, &shell, &args.command, &tail.text, output.is_error) {
         output.content.push(Block::text(hint));
     }

@@ -85,16 +85,15 @@ impl Tool for Builtin {
 
     fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, ToolResult> {
         async move {
-            let workspace = context.workspace;
             let args = &context.call.arguments;
             match self {
-                Self::Bash => bash::run(&workspace, (context.shell)(), args, context.progress).await,
-                Self::Read => run_blocking(read::run, workspace, args).await,
-                Self::Edit => run_blocking(edit::run, workspace, args).await,
-                Self::Write => run_blocking(write::run, workspace, args).await,
-                Self::Grep => run_blocking(search::grep::run, workspace, args).await,
-                Self::Find => run_blocking(search::find::run, workspace, args).await,
-                Self::Ls => run_blocking(search::ls::run, workspace, args).await,
+                Self::Bash => bash::run(&context).await,
+                Self::Read => run_blocking(read::run, context.workspace, args).await,
+                Self::Edit => run_blocking(edit::run, context.workspace, args).await,
+                Self::Write => run_blocking(write::run, context.workspace, args).await,
+                Self::Grep => run_blocking(search::grep::run, context.workspace, args).await,
+                Self::Find => run_blocking(search::find::run, context.workspace, args).await,
+                Self::Ls => run_blocking(search::ls::run, context.workspace, args).await,
             }
         }
         .boxed_local()

@@ -3,11 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::{Builtin, Workspace};
-use crate::changes::{CommandExit, Effect, Outcome, PastCall};
+use crate::changes::{CallStatus, CheckExit, Effect, Outcome, PastCall};
 use crate::permissions::bash_syntax::Script;
 use crate::permissions::{Call, Target};
 use crate::protocol::{Message, ToolCall, ToolOutput, text_of};
+
+/// The key in a result's details for the exit code of the checks that its line hides. It is null if none ran.
+const CHECK_EXIT_CODE: &str = "checkExitCode";
 
 /// What a call acts on. The permission rules and the tracker both go by this, so a command line is parsed once.
 pub async fn subject_of<'a>(tool: Option<Builtin>, call: &'a ToolCall, workspace: &Workspace) -> Call<'a> {
@@ -36,24 +41,50 @@ pub fn effect_of(subject: &Call) -> Effect {
     }
 }
 
-/// The exit code is read from the result's details, since those are what a session stores.
+/// Exit codes are read from the result's details, since those are what a session stores.
 pub fn outcome_of(output: &ToolOutput) -> Outcome {
-    if !output.is_error {
-        return Outcome {
-            error: None,
-            exit: CommandExit::Code(0),
-        };
-    }
-    let code = output.details.as_ref().and_then(|details| details["exitCode"].as_i64());
-    let exit = match code {
-        Some(code) => CommandExit::Code(code as i32),
-        None if output.structured_content.is_some() => CommandExit::Stopped,
-        None => CommandExit::NotRun,
+    let details = output.details.as_ref().unwrap_or(&Value::Null);
+    let status = if !output.is_error {
+        CallStatus::Succeeded
+    } else if let Some(code) = details["exitCode"].as_i64() {
+        CallStatus::Exited(code as i32)
+    } else if output.structured_content.is_some() {
+        CallStatus::Stopped
+    } else {
+        CallStatus::Failed
     };
-    Outcome {
-        error: Some(text_of(&output.content).to_string()),
-        exit,
+    let mut outcome = Outcome {
+        status,
+        hidden_check: hidden_check_in(details),
+        output: String::new(),
+    };
+    if outcome.has_failure() {
+        outcome.output = text_of(&output.content).to_string();
     }
+    outcome
+}
+
+fn hidden_check_in(details: &Value) -> CheckExit {
+    let Some(code) = details.get(CHECK_EXIT_CODE) else {
+        return CheckExit::Unknown;
+    };
+    code.as_i64()
+        .map_or(CheckExit::NeverRan, |code| CheckExit::Code(code as i32))
+}
+
+/// Whether the details of a result say that its line hid a check that failed.
+pub fn has_failed_check(details: Option<&Value>) -> bool {
+    details.is_some_and(|details| hidden_check_in(details).failure().is_some())
+}
+
+/// Puts in a result's details what [`outcome_of`] reads back.
+pub(super) fn note_hidden_check(output: &mut ToolOutput, exit: CheckExit) {
+    let code = match exit {
+        CheckExit::Code(code) => Value::from(code),
+        CheckExit::NeverRan => Value::Null,
+        CheckExit::Unknown => return,
+    };
+    output.details.get_or_insert_default()[CHECK_EXIT_CODE] = code;
 }
 
 /// The calls in `messages`, in the order of their results. Those that have no result come last.

@@ -100,6 +100,8 @@ pub struct ToolContext<'a> {
     pub workspace: Workspace,
     /// Makes the shell that this call is allowed to use.
     pub shell: &'a dyn Fn() -> io::Result<Shell>,
+    /// Whether the call is a command line that hides the exit status of a check.
+    pub hides_a_check: bool,
     pub log: &'a Recorder,
     /// Takes the output so far.
     pub progress: &'a dyn Fn(ToolOutput),

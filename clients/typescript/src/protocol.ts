@@ -380,6 +380,7 @@ export type Event =
   | RequestCancelledEvent
   | BoomerangStartEvent
   | BoomerangProgressEvent
+  | BoomerangCheckEvent
   | BoomerangEndEvent
   | TicketUpdateEvent
   | TicketLogEvent;
@@ -1500,6 +1501,10 @@ export interface BoomerangCommand {
    * A command that runs after each pass. Exit code 0 ends the task; anything else fails the pass.
    */
   verify?: string | null;
+  /**
+   * Whether a task with `verify` may delete, empty or skip tests. By default that fails it.
+   */
+  allowWeakenedTests?: boolean | null;
   /**
    * Whether the handoff starts a turn. The default is true.
    */
@@ -8249,6 +8254,35 @@ export interface BoomerangProgressEvent {
   sessionId: string;
 }
 /**
+ * A task's `verify` command has run.
+ */
+export interface BoomerangCheckEvent {
+  /**
+   * The kind.
+   */
+  type: "boomerang_check";
+  /**
+   * The task.
+   */
+  taskId: string;
+  /**
+   * The command line.
+   */
+  command: string;
+  /**
+   * Whether it succeeded.
+   */
+  passed: boolean;
+  /**
+   * The end of what it printed.
+   */
+  output: string;
+  /**
+   * The handle of the session.
+   */
+  sessionId: string;
+}
+/**
  * A task ended. Unless it was cancelled, its handoff has replaced its turns.
  */
 export interface BoomerangEndEvent {
@@ -8306,6 +8340,10 @@ export interface Handoff {
    */
   discardedFiles?: string[];
   /**
+   * Test files that were deleted or emptied, tests that were removed, and new skip marks, a line for each.
+   */
+  weakenedTests?: string[];
+  /**
    * Files that were read and not changed.
    */
   readFiles: string[];
@@ -8327,7 +8365,7 @@ export interface Validation {
    */
   command: string;
   /**
-   * Its exit code. Absent when it was stopped.
+   * The check's own exit code, even if the line hides it. Absent when it was stopped.
    */
   exitCode?: number | null;
   /**
@@ -8335,7 +8373,7 @@ export interface Validation {
    */
   stale?: boolean;
   /**
-   * Whether the exit code belongs to something else on the line, as in `make test | tail`.
+   * Whether the check's own exit code could not be learned, so that this is the line's, as in `make test &`.
    */
   masked?: boolean;
 }

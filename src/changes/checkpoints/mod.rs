@@ -7,7 +7,7 @@
 //! | On the shared thread | `handle`, `runs`, `run`, `notices` |
 //! | The store | `location`, `store`, `record`, `tree`, `blobs`, `prune` |
 //! | Recording a workspace | `snapshots`, `capture`, `folder`, `git_folder` |
-//! | What a run has done | `worker`, `interim`, `compare`, `worktrees`, `discarded`, `diff` |
+//! | What a run has done | `worker`, `interim`, `compare`, `worktrees`, `discarded`, `diff`, `lookback` |
 //! | Going back | `rewind`, `history`, `kept_refs`, `renames`, `restore` |
 
 mod blobs;
@@ -22,6 +22,7 @@ mod history;
 mod interim;
 mod kept_refs;
 mod location;
+mod lookback;
 mod notices;
 mod prune;
 mod record;
@@ -37,6 +38,7 @@ mod wording;
 mod worker;
 mod worktrees;
 
+pub use diff::DiffText;
 pub use handle::Checkpoints;
 pub use record::Origin;
 pub use run::CallUnderWay;

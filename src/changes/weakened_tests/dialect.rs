@@ -189,13 +189,15 @@ static GO: LazyLock<Dialect> = LazyLock::new(|| Dialect {
 static JAVASCRIPT: LazyLock<Dialect> = LazyLock::new(|| {
     let regex_literal = r"[(,=:]\s*/(?:[^/*\\\n]|\\.)(?:[^/\\\n]|\\.)*/";
     let modifier = "skip|only|todo|each|for|concurrent|sequential|serial|failing|fails|fixme|skipIf|runIf";
+    // A project's own way to declare a test, such as `browserTest(...)`.
+    let wrapper = r"^[ \t]*[a-z]\w*Test\(";
     let suite = "it|test|describe|suite|context|specify";
     Dialect {
         tokens: pattern(&format!(
             r"(?<comment>{SLASH_COMMENT})|(?<string>`(?:[^`\\]|\\(?s:.))*`|{QUOTED})|{regex_literal}"
         )),
         declaration: Some(pattern(&format!(
-            r"(?:^|[\s;{{(])(?:[xf]?it|x?test|x?specify|t\.test|Deno\.test)(?:\.(?:{modifier}))*[ \t]*[(`]"
+            r"(?:^|[\s;{{(])(?:[xf]?it|x?test|x?specify|t\.test|Deno\.test)(?:\.(?:{modifier}))*[ \t]*[(`]|{wrapper}"
         ))),
         extent: Extent::Call,
         skip_mark: skip_marks(

@@ -7,6 +7,8 @@ use super::test_file::{Test, TestFile};
 
 /// How alike two tests of different names must be to count as one that was renamed.
 const MIN_LIKENESS: f64 = 0.65;
+/// How much like names add to the likeness of two tests. A test that is reworked keeps most of its name.
+const NAME_WEIGHT: f64 = 0.5;
 
 /// Where a test is among the files of one side.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -126,10 +128,12 @@ fn test_at<'a>(files: &'a [TestFile], place: Place) -> &'a Test {
     &files[place.file].tests[place.index]
 }
 
-/// The share of their words that two tests have in common, from 0 to 1.
 fn likeness(old: &Test, new: &Test) -> f64 {
-    let old_words = &old.words;
-    let new_words = &new.words;
+    overlap(&old.words, &new.words) + NAME_WEIGHT * overlap(&old.name_words, &new.name_words)
+}
+
+/// The share of their words that two sorted lists have in common, from 0 to 1.
+fn overlap(old_words: &[String], new_words: &[String]) -> f64 {
     let mut shared = 0;
     let mut old_index = 0;
     let mut new_index = 0;

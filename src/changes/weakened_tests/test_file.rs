@@ -28,6 +28,7 @@ pub(super) struct Test {
     pub name: String,
     /// The words and numbers of all but its name, sorted. Layout, quotes and comments make no difference to them.
     pub words: Vec<String>,
+    pub name_words: Vec<String>,
     pub has_substance: bool,
     pub marks: Vec<SkipMark>,
     span: Range<usize>,
@@ -117,6 +118,7 @@ impl Source {
         let mut test = Test {
             name: text::clip(name, MAX_NAME_CHARS).into_owned(),
             words: words(&without_name),
+            name_words: words(name.as_bytes()),
             has_substance: does_something(&self.outline[body.clone()]),
             marks: Vec::new(),
             span: head.start..body.end,
@@ -141,6 +143,7 @@ impl Source {
         Some(Test {
             name: path.rsplit('/').next().unwrap_or(path).to_owned(),
             words: words(&self.code),
+            name_words: Vec::new(),
             has_substance: true,
             marks: Vec::new(),
             span: 0..self.code.len(),

@@ -108,6 +108,11 @@ impl Running {
         })
     }
 
+    /// Sets the command that is listed if this becomes a job.
+    pub fn name_job(&mut self, command: &str) {
+        command.clone_into(&mut self.command);
+    }
+
     /// Waits for output or for the end. Nothing is lost if the wait is given up.
     pub async fn next(&mut self) -> io::Result<Progress<'_>> {
         self.chunk.drain(..self.passed);

@@ -2,6 +2,7 @@
 //! would write. Knows nothing of rules.
 
 mod exit_status;
+mod instrument;
 mod read_only;
 mod reader;
 mod script;
@@ -10,4 +11,5 @@ mod tests;
 mod words;
 mod wrappers;
 
+pub use instrument::{Instrumented, Watch, instrument};
 pub use script::{Script, SimpleCommand};

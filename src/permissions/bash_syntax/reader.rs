@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use super::exit_status::{self, DecidesExit, ShellOptions, Step};
+use super::exit_status::{self, Step};
 use super::script::{Script, SimpleCommand};
 use super::words;
 use super::wrappers::{self, Wrapper};
@@ -19,7 +19,7 @@ const SHORT_LINE_BYTES: usize = 120;
 /// How deep commands may be nested in `eval`, `sh -c` and wrappers.
 const MAX_NESTING: usize = 8;
 /// The grammar needs far more than linear time for some lines, and the call waits for it.
-const MAX_PARSE_TIME: Duration = Duration::from_millis(250);
+pub(super) const MAX_PARSE_TIME: Duration = Duration::from_millis(250);
 
 /// A variable with one of these in its name may decide which program runs, or make one program start another.
 const RISKY_NAME_PARTS: [&str; 12] = [
@@ -40,7 +40,7 @@ fn new_parser() -> Parser {
 }
 
 /// `None` if the time runs out.
-fn parse_within(line: &str, time_limit: Duration) -> Option<Tree> {
+pub(super) fn parse_within(line: &str, time_limit: Duration) -> Option<Tree> {
     PARSER.with_borrow_mut(|parser| {
         let started = Instant::now();
         let mut check_time = |_: &ParseState| {
@@ -116,12 +116,13 @@ impl Reader {
         if tree.root_node().has_error() || words::has_line_break_in_word(line) {
             self.script.is_opaque = true;
         }
+        // What the grammar could not read may hide a status.
+        let decides_exit = decides_exit && !tree.root_node().has_error();
 
-        let mut shell_options = ShellOptions::default();
         // The walk keeps its own stack, since a deep tree would overflow that of the thread.
         let mut pending = vec![Step {
             node: tree.root_node(),
-            decides_exit: DecidesExit::from(decides_exit),
+            decides_exit,
         }];
         while let Some(step) = pending.pop() {
             let node = step.node;
@@ -129,13 +130,11 @@ impl Reader {
             if reads_whole_text && !self.try_spend(node.byte_range().len()) {
                 return;
             }
-            let decides_exit = step.decides_exit.holds_with(shell_options);
-            let commands_before = self.script.commands.len();
-            self.read_node(node, line, decides_exit, nesting);
-            if let Some(command) = self.script.commands[commands_before..].last() {
-                shell_options.update(command);
+            if node.kind() == "heredoc_body" && nesting == 0 {
+                self.script.heredocs.push(node.byte_range());
             }
-            let children = exit_status::children(node, decides_exit);
+            self.read_node(node, line, step.decides_exit, nesting);
+            let children = exit_status::children(node, step.decides_exit);
             pending.extend(children.into_iter().rev());
         }
     }
@@ -159,13 +158,15 @@ impl Reader {
             return;
         };
         let name_is_literal = words::literal(name, line).is_some();
-        if !name_is_literal {
+        let has_next_line = words::missed_line_end(node, line).is_some();
+        if !name_is_literal || has_next_line {
             self.script.is_opaque = true;
         }
         let mut command = SimpleCommand {
             words: vec![words::value_or_source(name, line)],
-            decides_exit,
+            decides_exit: decides_exit && !has_next_line,
             is_literal: name_is_literal,
+            output_file: None,
         };
         for argument in node.children_by_field_name("argument", &mut node.walk()) {
             command.is_literal &= words::literal(argument, line).is_some();
@@ -191,6 +192,9 @@ impl Reader {
         // `2>&1` and `>&-` name a file descriptor, not a file.
         let is_descriptor = operator.kind().ends_with('&') && (target == "-" || target.parse::<u32>().is_ok());
         if operator.kind().contains('>') && !is_descriptor {
+            if let Some(command) = self.script.commands.last_mut() {
+                command.output_file = Some(target.clone());
+            }
             self.script.redirect_targets.push(target);
         }
     }
@@ -265,6 +269,7 @@ impl Reader {
                         words: words.to_vec(),
                         decides_exit: false,
                         is_literal: false,
+                        output_file: None,
                     };
                     self.add_command(inner, nesting);
                 }
@@ -291,6 +296,7 @@ impl Reader {
             decides_exit: outer.decides_exit,
             // xargs adds arguments from its input.
             is_literal: outer.is_literal && outer.program() != "xargs",
+            output_file: None,
         };
         self.add_command(inner, nesting);
     }

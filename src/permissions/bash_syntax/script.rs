@@ -1,5 +1,7 @@
 //! What is known of a command line once it has been parsed.
 
+use std::ops::Range;
+
 #[derive(Debug, Default)]
 pub struct Script {
     /// The text that was parsed.
@@ -8,6 +10,8 @@ pub struct Script {
     pub commands: Vec<SimpleCommand>,
     /// The files that redirections write to.
     pub redirect_targets: Vec<String>,
+    /// Where in `line` the texts of here-documents are.
+    pub heredocs: Vec<Range<usize>>,
     /// Whether part of the line could not be understood, so that it may run more than `commands` shows.
     pub is_opaque: bool,
     /// Whether the line sets a variable or defines a function, which can change what a command does.
@@ -25,6 +29,8 @@ pub struct SimpleCommand {
     pub decides_exit: bool,
     /// Whether the program gets exactly these words, with nothing expanded or added.
     pub is_literal: bool,
+    /// The last file that its output is redirected to.
+    pub output_file: Option<String>,
 }
 
 impl SimpleCommand {

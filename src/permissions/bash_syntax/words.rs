@@ -75,3 +75,19 @@ pub(super) fn has_line_break_in_word(line: &str) -> bool {
     }
     false
 }
+
+/// After a long pipeline, the grammar may take the next line for more arguments. Says where the command really ends.
+pub(super) fn missed_line_end(node: Node, line: &str) -> Option<usize> {
+    if node.kind() != "command" {
+        return None;
+    }
+    let mut end = node.start_byte();
+    for word in node.children(&mut node.walk()) {
+        let rest = line[end..].trim_start_matches([' ', '\t']);
+        if rest.starts_with('\n') || (word.kind() == "comment" && word.end_byte() < node.end_byte()) {
+            return Some(end);
+        }
+        end = word.end_byte();
+    }
+    None
+}

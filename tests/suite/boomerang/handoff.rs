@@ -150,7 +150,7 @@ fn a_validation_has_its_last_exit_code_and_says_when_that_proves_little() {
         {"command": "cargo test", "exitCode": 0, "stale": true},
         {"command": "npm test", "exitCode": 0, "stale": true},
         {"command": check, "exitCode": 0},
-        {"command": "STATUS=1 pytest | tail", "exitCode": 0, "masked": true},
+        {"command": "STATUS=1 pytest | tail", "exitCode": 1},
         {"command": "STATUS=4 pytest", "exitCode": 4},
     ]);
     assert_eq!(handoff["validations"], expected);
@@ -170,7 +170,8 @@ fn long_lists_and_errors_are_cut_aloud() {
         .unwrap();
     let summary = text_of(&handoff(&rig, [reads, bash("seq 1000; exit 1")])["summary"]);
     assert_contains(&summary, "- r21\n- ... 3 more read-only file(s)");
-    assert_contains(&summary, "- Failures: bash `seq 1000; exit 1`: 1 2 3");
+    assert_contains(&summary, "- Failures:\n  - bash `seq 1000; exit 1`:\n```\n1\n2\n3\n");
+    assert_contains(&summary, "\n999\n1000\n");
     assert_contains(&summary, "... [truncated ");
 }
 
@@ -182,4 +183,90 @@ fn a_repository_further_up_has_a_say_unless_it_ignores_the_whole_folder() {
         rig.put(rig.root.join(".gitignore"), rules);
         assert_eq!(handoff(&rig, [bash("touch a b.log")])["changedFiles"], changed);
     }
+}
+
+#[test]
+fn files_commits_and_jobs_are_told_as_they_are_at_the_end() {
+    let rig = Rig::new([]);
+    rig.commit(&[("changed", "1"), ("gone", "1")]);
+    rig.git(&["branch", "-m", "trunk"]);
+    let replies = [
+        bash("git switch -qc side; echo 2 | tee changed new; rm gone; git commit -qam 'The subject'; git stash -q"),
+        bash("sleep 600 >&- 2>&- &"),
+    ];
+    let summary = text_of(&handoff(&rig, replies)["summary"]);
+    let commit = rig.git(&["rev-parse", "--short", "HEAD"]);
+    assert_contains(&summary, "Changed Files:\n- changed\n- gone (deleted)\n- new (added)\n");
+    let moves = format!("from trunk to side\n- {} commit: The subject\n\n", commit.trim());
+    assert_contains(&summary, &moves);
+    assert_contains(&summary, "Still Running:\n- job-1: `sleep 600 >&- 2>&- &`");
+}
+
+#[test]
+fn a_chain_keeps_its_request_and_each_report() {
+    let rig = Rig::new([
+        write("note", "x"),
+        text("Found it."),
+        bash("rm note"),
+        text("Fixed it."),
+    ]);
+    template(&rig, "scout", "Look at $@");
+    template(&rig, "fix", "Fix $@");
+    let summary = summary(&rig.start(&[]).ask("/boomerang /scout -> /fix -- the empty table"));
+    let expected = "Request:\n/scout -> /fix -- the empty table\n\nStep 1 (/scout):\nFound it.\n\n\
+                    Outcome:\nFixed it.\n\nChanged Files:\n- None";
+    assert_contains(&summary, expected);
+}
+
+#[test]
+fn validations_are_in_order_of_time_and_without_heredocs() {
+    let mut rig = Rig::new([]);
+    install(&mut rig, "pytest make");
+    let script = format!("cat > a <<'EOF'\n{}EOF\npytest", "a line\n".repeat(500));
+    let summary = text_of(&handoff(&rig, [bash(&script), bash("make test")])["summary"]);
+    assert_contains(
+        &summary,
+        "`cat > a <<'EOF' ⏎ [500 line(s)] EOF ⏎ pytest` (exit 0), `make test` (exit 0)",
+    );
+}
+
+#[test]
+fn one_handoff_stays_within_the_bound_and_keeps_the_last_lines() {
+    let mut rig = Rig::new([]);
+    install(&mut rig, "pytest");
+    let mut replies = vec![bash("for n in $(seq 100); do touch $(printf %0200d $n); done")];
+    for number in 0..10 {
+        replies.push(bash(&format!("seq 9000; STATUS=1 pytest {number} {}", "é".repeat(900))));
+    }
+    let report = format!("First. {} Last.", "word ".repeat(20_000));
+    replies.push(text(&report));
+    let handoff = handoff(&rig, replies);
+    let summary = text_of(&handoff["summary"]);
+    assert!(summary.len() < 8000 * 4, "{}", summary.len());
+    for part in ["First.", "Last.", "\n8999\n9000\n", "more changed file(s)"] {
+        assert_contains(&summary, part);
+    }
+    assert_eq!(handoff["outcome"], report);
+}
+
+#[test]
+fn a_check_that_passes_without_a_change_is_said_to_prove_nothing() {
+    let rig = Rig::new([text("Fixed!"), write("a", "x")]);
+    let mut client = rig.start(&[]);
+    let task = "/boomerang work --verify 'touch cache' --no-follow-up";
+    assert!(summary(&client.ask(task)).starts_with("[BOOMERANG COMPLETE]\n\nNothing changed"));
+    assert_lacks(&summary(&client.ask(task)), "Nothing changed");
+}
+
+#[test]
+fn a_check_that_never_ran_is_named_and_one_that_failed_is_shown_once() {
+    let rig = Rig::new([refusal(400, "no")]);
+    let mut client = rig.start(&[]);
+    let task = "/boomerang work --rethrow 2 --verify 'seq 1000 1200; false'";
+    assert_contains(
+        &summary(&client.prompt(task)),
+        "Done only if this passes: `seq 1000 1200; false`",
+    );
+    client.prompt(task);
+    assert_eq!(rig.model.last().text().matches("1150").count(), 1);
 }

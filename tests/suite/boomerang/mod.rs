@@ -4,10 +4,12 @@ mod anchors;
 mod going_back;
 mod grammar;
 mod handoff;
+mod hidden_checks;
 mod interruptions;
 mod resources;
 mod tasks;
 mod tool;
+mod weakened_tests;
 
 use crate::support::*;
 

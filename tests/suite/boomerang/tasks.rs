@@ -15,7 +15,7 @@ fn a_handoff_replaces_the_turns_once_and_starts_one_turn() {
     let mut client = rig.start(&[]);
     client.ask("earlier chat");
     let records = client.ask("/boomerang Do it");
-    let expected = "[BOOMERANG COMPLETE]\n\nTask: \"Do it\"\n\nOutcome:\nWrote out.\n\nChanged Files:\n- out\n\n\
+    let expected = "[BOOMERANG COMPLETE]\n\nTask: \"Do it\"\n\nOutcome:\nWrote out.\n\nChanged Files:\n- out (added)\n\n\
                     Relevant Reads:\n- notes\n\nCommands:\n- Ran 0 command(s)\n- Failures: none detected";
     assert_eq!(summary(&records), expected);
     assert_eq!(
@@ -319,4 +319,21 @@ fn a_one_shot_task_exits_with_its_result() {
             status
         );
     }
+}
+
+#[test]
+fn a_prompt_sent_at_the_last_agent_end_waits_for_the_check() {
+    let rig = Rig::new([text("Done."), text("Next.")]);
+    let mut client = rig.start(&[]);
+    let verify = "until test -e go; do sleep 0.01; done";
+    client.data(
+        "boomerang",
+        json!({"task": "work", "verify": verify, "followUp": false}),
+    );
+    client.event("agent_end");
+    client.send(json!({"id": "next", "type": "prompt", "message": "Go on"}));
+    // A query passes the prompt only once the check has begun.
+    assert_eq!(client.get("get_state")["isStreaming"], true);
+    rig.put("go", "");
+    assert_eq!(client.response("next")["success"], true);
 }

@@ -8,6 +8,7 @@ mod docs;
 mod export;
 mod models;
 mod network;
+mod reports;
 mod saved_sessions;
 mod scripts;
 mod search;

@@ -220,6 +220,7 @@ class Commands(ABC):
         rethrow: int | None = None,
         fresh: bool | None = None,
         verify: str | None = None,
+        allow_weakened_tests: bool | None = None,
         follow_up: bool | None = None,
         output_schema: Any | None = None,
     ) -> p.TaskStarted:
@@ -233,6 +234,7 @@ class Commands(ABC):
                 rethrow=rethrow,
                 fresh=fresh,
                 verify=verify,
+                allowWeakenedTests=allow_weakened_tests,
                 followUp=follow_up,
                 outputSchema=output_schema,
             ),
@@ -619,6 +621,7 @@ class AsyncCommands(ABC):
         rethrow: int | None = None,
         fresh: bool | None = None,
         verify: str | None = None,
+        allow_weakened_tests: bool | None = None,
         follow_up: bool | None = None,
         output_schema: Any | None = None,
     ) -> p.TaskStarted:
@@ -632,6 +635,7 @@ class AsyncCommands(ABC):
                 rethrow=rethrow,
                 fresh=fresh,
                 verify=verify,
+                allowWeakenedTests=allow_weakened_tests,
                 followUp=follow_up,
                 outputSchema=output_schema,
             ),

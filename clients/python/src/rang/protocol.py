@@ -636,6 +636,37 @@ class BoomerangCancelResponse(TypedDict):
     """
 
 
+class BoomerangCheckEvent(TypedDict):
+    """
+    A task's `verify` command has run.
+    """
+
+    type: Literal["boomerang_check"]
+    """
+    The kind.
+    """
+    taskId: str
+    """
+    The task.
+    """
+    command: str
+    """
+    The command line.
+    """
+    passed: bool
+    """
+    Whether it succeeded.
+    """
+    output: str
+    """
+    The end of what it printed.
+    """
+    sessionId: str
+    """
+    The handle of the session.
+    """
+
+
 class BoomerangGuidanceCommand(TypedDict):
     """
     Sets when the model should use the `boomerang` tool. The text is saved.
@@ -5725,7 +5756,7 @@ class Validation(TypedDict):
     """
     exitCode: NotRequired[int | None]
     """
-    Its exit code. Absent when it was stopped.
+    The check's own exit code, even if the line hides it. Absent when it was stopped.
     """
     stale: NotRequired[bool]
     """
@@ -5733,7 +5764,7 @@ class Validation(TypedDict):
     """
     masked: NotRequired[bool]
     """
-    Whether the exit code belongs to something else on the line, as in `make test | tail`.
+    Whether the check's own exit code could not be learned, so that this is the line's, as in `make test &`.
     """
 
 
@@ -5956,6 +5987,10 @@ class BoomerangCommand(TypedDict):
     verify: NotRequired[str | None]
     """
     A command that runs after each pass. Exit code 0 ends the task; anything else fails the pass.
+    """
+    allowWeakenedTests: NotRequired[bool | None]
+    """
+    Whether a task with `verify` may delete, empty or skip tests. By default that fails it.
     """
     followUp: NotRequired[bool | None]
     """
@@ -6660,6 +6695,10 @@ class Handoff(TypedDict):
     discardedFiles: NotRequired[list[str]]
     """
     Files whose uncommitted changes from before the task were thrown away. `rewind` brings them back.
+    """
+    weakenedTests: NotRequired[list[str]]
+    """
+    Test files that were deleted or emptied, tests that were removed, and new skip marks, a line for each.
     """
     readFiles: list[str]
     """
@@ -8857,6 +8896,7 @@ Event: TypeAlias = (
     | RequestCancelledEvent
     | BoomerangStartEvent
     | BoomerangProgressEvent
+    | BoomerangCheckEvent
     | BoomerangEndEvent
     | TicketUpdateEvent
     | TicketLogEvent

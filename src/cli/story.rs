@@ -1,0 +1,125 @@
+//! What `-p`, `--mode json` and `--batch` tell a person beside their result: the steps and a closing line on stderr,
+//! and the page of `--report`.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::{Rc, Weak};
+use std::time::Instant;
+
+use super::console::print_stderr;
+use super::driver::Driver;
+use super::finished::Finished;
+use super::progress;
+use super::report::{ReportFile, RunReport};
+use super::status::Status;
+use crate::host::Host;
+use crate::protocol::{Event, Outcome, Verification, text};
+
+/// Sees each event of the run.
+#[derive(Clone)]
+pub(super) struct Narrator {
+    uses_stderr: bool,
+    host: Rc<OnceCell<Weak<Host>>>,
+    /// Those of the latest task.
+    weakened_tests: Rc<RefCell<Vec<String>>>,
+}
+
+pub(super) struct Story {
+    narrator: Narrator,
+    host: Rc<Host>,
+    report: Option<RunReport>,
+    began: Instant,
+}
+
+impl Narrator {
+    pub fn new(uses_stderr: bool) -> Self {
+        Self {
+            uses_stderr,
+            host: Rc::default(),
+            weakened_tests: Rc::default(),
+        }
+    }
+
+    pub fn see(&self, event: &Event) {
+        if let Event::BoomerangEnd { handoff, .. } = event {
+            self.weakened_tests.replace(handoff.weakened_tests.clone());
+        }
+        if !self.uses_stderr {
+            return;
+        }
+        progress::show(event);
+        // The host has put some warnings on stderr already, and says none twice.
+        if let Some(warning) = progress::warning_in(event)
+            && let Some(host) = self.host.get().and_then(Weak::upgrade)
+        {
+            host.warn(warning);
+        }
+    }
+}
+
+impl Story {
+    /// For a driver that has run nothing yet.
+    pub fn begin(driver: &Driver, narrator: Narrator, report: Option<&ReportFile>) -> Self {
+        let agent = driver.output.first_agent.upgrade().expect("the first session is open");
+        narrator.host.get_or_init(|| Rc::downgrade(&agent.host));
+        Self {
+            narrator,
+            host: agent.host.clone(),
+            report: report.map(|file| file.follow(agent)),
+            began: Instant::now(),
+        }
+    }
+
+    /// Ends the server, and returns the exit status. `finished` is how the last command went.
+    pub async fn end(mut self, driver: Driver, finished: &Finished, status: Status) -> i32 {
+        let mut exit_status = driver.finish(status).await;
+        if let Some(report) = self.report.take()
+            && let Err(failure) = report
+                .write(finished, status, self.narrator.weakened_tests.take())
+                .await
+        {
+            print_stderr(&format!("rang: --report: {failure}"));
+            exit_status = exit_status.max(Status::Failed.code());
+        }
+        if self.narrator.uses_stderr {
+            self.print_closing_line(finished, status);
+        }
+        exit_status
+    }
+
+    /// Says nothing if no run has ended and nothing was spent.
+    fn print_closing_line(&self, finished: &Finished, status: Status) {
+        let spending = self.host.spending();
+        let usage = spending.usage();
+        if spending.turns() == 0 && !matches!(finished, Finished::Settled(_)) {
+            return;
+        }
+        print_stderr(&format!(
+            "{} · {} · {} · ${:.4} · {:.1} s",
+            verdict(finished, status),
+            text::counted(spending.turns(), "request", "requests"),
+            text::counted(usage.total_tokens, "token", "tokens"),
+            usage.cost.total,
+            self.began.elapsed().as_secs_f64()
+        ));
+    }
+}
+
+fn verdict(finished: &Finished, status: Status) -> &'static str {
+    if status == Status::Waiting {
+        return "Waiting for a person";
+    }
+    let settled = match finished {
+        Finished::Done => return "Done",
+        Finished::Failed(_) => return "Failed",
+        Finished::Settled(settled) => settled,
+    };
+    match (settled.outcome, settled.verification) {
+        (Outcome::Completed, None) => "Done",
+        (Outcome::Completed, Some(Verification::Passed)) => "Done, checks passed",
+        (Outcome::Completed, Some(Verification::Failed)) => "Done, but a check failed",
+        (Outcome::Completed, Some(Verification::Unverified)) => "Done, not verified",
+        (Outcome::Failed, _) => "Failed",
+        (Outcome::Aborted, _) => "Aborted",
+        (Outcome::Limit, _) => "Stopped at a limit",
+    }
+}

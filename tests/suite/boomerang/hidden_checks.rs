@@ -1,0 +1,209 @@
+//! A check's own exit status is known however its line hides it, and the line does what plain bash would.
+
+use std::os::unix::fs::PermissionsExt;
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+
+use super::*;
+
+/// `pytest N` exits with N, and notes that in the file `ran`.
+const PYTEST: &str = r#"#!/bin/sh
+case $1 in
+  killed) kill -9 $$ ;;
+  flood) exec yes ;;
+  slow) exec sleep 600 ;;
+  input) cat; shift ;;
+esac
+echo "err  $1" >&2; echo "out $* $X"; echo "$1" >> "$RAN"; exit "$1"
+"#;
+
+fn rig_with_pytest() -> Rig {
+    let mut rig = Rig::new([]);
+    let program = rig.put(rig.root.join("bin/pytest"), PYTEST);
+    std::fs::set_permissions(program, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}/bin:{}", rig.root.display(), rig.env["PATH"]);
+    rig.env.insert("PATH".into(), path);
+    rig.env.insert("RAN".into(), rig.work.join("ran").display().to_string());
+    rig
+}
+
+struct Ran {
+    result: Value,
+    validations: Value,
+}
+
+fn run_line(rig: &Rig, client: &mut Client, line: &str) -> Ran {
+    rig.put("ran", "");
+    rig.model.script([bash(line)]);
+    client.get("new_session");
+    let records = client.ask("/boomerang work --no-follow-up");
+    Ran {
+        result: records.one("tool_execution_end")["result"].clone(),
+        validations: records.one("boomerang_end")["handoff"]["validations"].clone(),
+    }
+}
+
+#[track_caller]
+fn assert_same_as_bash(rig: &Rig, line: &str, ran: &Ran) {
+    let mut plain = rig.command("/bin/sh");
+    plain.args(["-c", r#"exec /bin/bash -c "$0" 2>&1 </dev/null"#, line]);
+    let plain = plain.output().unwrap();
+    let data = &ran.result["structuredContent"];
+    let printed = String::from_utf8_lossy(&plain.stdout);
+    assert_eq!(text_of(&data["output"]).trim_end(), printed.trim_end(), "{line}");
+    assert_eq!(data["exit_code"], json!(plain.status.code()), "{line}");
+}
+
+#[test]
+fn each_way_to_hide_a_status_is_seen_through() {
+    let cases = [
+        ("pytest 2 2>&1 | tail -1", "2"),
+        ("pytest 0 |& grep -c absent", "0"),
+        ("pytest 3 >/dev/null |& cat", "3"),
+        ("pytest 0 | cat | cat\npytest 3 2>&1", "3"),
+        ("pytest 3 || true", "3"),
+        ("! pytest 3", "3"),
+        ("(cd . && X=1 timeout 60 pytest 3) > log 2>&1; cat log", "3"),
+        ("out=$(pytest 3 2>&1); echo \"$? $out\"", "3"),
+        ("echo \"`pytest 3`\"", "3"),
+        ("pytest input 3 <<'EOF' 2>&1 | cat\na 'b'\nEOF", "3"),
+        ("pytest input 3 <<EOF || echo no\n$HOME\nEOF", "3"),
+        ("pytest input 3 <<< 'a b' 2>&1 | cat", "3"),
+        ("pytest \\\n  3 \\\n  2>&1 | cat # why\nabsent", "3"),
+        ("TIMEFORMAT=took; time pytest 3 2>&1 | tr a-z A-Z", "3"),
+        ("bash -c \"pytest 3 2>&1 | sed 's/a/\\$/'\"", "3"),
+        ("sh -c 'pytest 0 && pytest 3' 2>&1 | cat", "3"),
+        ("sh -c 'pytest 3 2>&1 | cat; echo $?'", "3"),
+        ("eval 'pytest 3; echo $?'", "3"),
+        ("f() { pytest \"$1\"; echo \"$1\"; }; f 0; f 3; f 0", "3"),
+        ("set -e; pytest 3 && echo ok; echo on", "3"),
+        ("set -ex; pytest 3 > log 2>&1; echo on", "3"),
+        ("pytest 0 a; echo $_", "0"),
+        ("exec 9> log; pytest 3 2>&1 | cat", "3"),
+        ("pytest killed | cat", "137"),
+        ("true\nmypy . 2>&1 | cat", "127"),
+        ("pytest 3 > absent/log; echo $?", "1"),
+        ("false && pytest 3 | cat; true", "never ran"),
+        ("pytest flood | head -1", "masked"),
+        ("pytest 3 & wait", "masked"),
+        ("pytest 0; true || pytest 3", "masked"),
+        ("trap 'echo $BASH_COMMAND' ERR; pytest 3; true", "masked"),
+        ("pytest() { false; echo on; }; set -e; pytest; true", "masked"),
+        ("timeout 0.1 bash -c 'pytest slow | cat'", "masked"),
+    ];
+    let rig = rig_with_pytest();
+    let mut client = rig.start(&[]);
+    for (line, expected) in cases {
+        let ran = run_line(&rig, &mut client, line);
+        let found = match ran.validations.get(0) {
+            None => "never ran".to_owned(),
+            Some(validation) if validation["masked"] == true => "masked".to_owned(),
+            Some(validation) => validation["exitCode"].to_string(),
+        };
+        assert_eq!(found, expected, "{line}");
+        assert_same_as_bash(&rig, line, &ran);
+    }
+}
+
+/// Each `@` stands for a smaller line.
+const FORMS: [&str; 20] = [
+    "@; @",
+    "@\n@",
+    "@ && @",
+    "@ || @",
+    "@ 2>&1 | tail -2",
+    "@ |& cat; echo ${PIPESTATUS[*]}",
+    "@; echo $?",
+    "( @ )",
+    "{ @; } > log 2>&1; cat log",
+    "! ( @ )",
+    "if @; then @; else @; fi",
+    "for n in 1 2; do @; done",
+    "case a in a) @;; esac",
+    "v=$( @ ); echo \"$v\"",
+    "( f() { @; }; f; echo $? )",
+    "set -e; @",
+    "set +e; @",
+    "set -o pipefail; @",
+    "trap 'echo left $?' EXIT; @",
+    "echo $LINENO; @",
+];
+
+fn lines() -> impl Strategy<Value = String> {
+    let commands = [
+        "pytest 0",
+        "pytest 3",
+        "X=1 pytest 3 'a b'",
+        "false",
+        "absent",
+        "echo hi",
+    ];
+    let command = prop::sample::select(commands.to_vec()).prop_map(String::from);
+    command.prop_recursive(4, 24, 2, |inner| {
+        let form = prop::sample::select(FORMS.to_vec());
+        (form, prop::collection::vec(inner, 3)).prop_map(|(form, parts)| {
+            let mut line = form.to_owned();
+            for part in parts {
+                line = line.replacen('@', &part, 1);
+            }
+            line
+        })
+    })
+}
+
+#[test]
+fn any_line_does_what_plain_bash_does_and_no_failure_is_missed() {
+    let rig = rig_with_pytest();
+    let mut client = rig.start(&[]);
+    let mut runner = TestRunner::new(seeded(1));
+    for _ in 0..60 {
+        let line = format!("{}; echo end $?", lines().new_tree(&mut runner).unwrap().current());
+        let ran = run_line(&rig, &mut client, &line);
+        if rig.get("ran").contains('3') {
+            assert_eq!(ran.validations[0]["exitCode"], 3, "{line}");
+        } else if rig.get("ran").is_empty() {
+            let passed = ran.validations[0]["exitCode"] == 0 && ran.validations[0]["masked"] != true;
+            assert!(!passed, "{line}");
+        }
+        assert_same_as_bash(&rig, &line, &ran);
+    }
+}
+
+#[test]
+fn a_line_that_hides_no_check_runs_as_it_is() {
+    let rig = rig_with_pytest();
+    let line = "echo \"$BASH_EXECUTION_STRING\" | cat && pytest 0";
+    let ran = run_line(&rig, &mut rig.start(&[]), line);
+    assert_same_as_bash(&rig, line, &ran);
+}
+
+#[test]
+fn a_job_keeps_the_models_words_and_an_edit_after_the_check_makes_it_stale() {
+    let rig = rig_with_pytest();
+    let mut client = rig.start(&[]);
+    let line = "sleep 600 >&- 2>&- & pytest 0 | cat; echo broken > app";
+    let ran = run_line(&rig, &mut client, line);
+    assert_eq!(
+        ran.validations,
+        json!([{"command": line, "exitCode": 0, "stale": true}])
+    );
+    assert_eq!(client.get("list_jobs")["jobs"][0]["command"], line);
+}
+
+#[test]
+fn a_pipe_does_not_make_verify_pass_but_a_condition_does() {
+    let rig = rig_with_pytest();
+    let mut client = rig.start(&[]);
+    for (verify, status) in [
+        ("pytest 3 2>&1 | tail -1", "failed"),
+        ("pytest 0 | tail -1", "completed"),
+        ("pytest 3 || true", "completed"),
+        ("! pytest 3", "completed"),
+        ("pytest 3 | grep -q out", "completed"),
+    ] {
+        let records = client.run("boomerang", json!({"task": "work", "verify": verify}));
+        assert_eq!(records.one("boomerang_end")["status"], status, "{verify}");
+    }
+}
