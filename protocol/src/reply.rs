@@ -399,7 +399,7 @@ wire! {
         pub label: String,
         /// The id of the session file. Absent for `rang undo`.
         pub session_id: Option<String>,
-        /// The first 100 files that the run or the rewind changed. Empty while a run is under way, or if it was killed.
+        /// The first 100 files that the run or the rewind changed. Empty while a run is under way.
         pub changed_files: Vec<String>,
         /// How many it changed in all.
         pub changed_file_count: u64,

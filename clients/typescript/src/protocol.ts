@@ -5338,7 +5338,7 @@ export interface Checkpoint {
    */
   sessionId?: string | null;
   /**
-   * The first 100 files that the run or the rewind changed. Empty while a run is under way, or if it was killed.
+   * The first 100 files that the run or the rewind changed. Empty while a run is under way.
    */
   changedFiles: string[];
   /**

@@ -42,6 +42,25 @@ struct Opened {
     _index: Rc<SharedIndex>,
 }
 
+/// What has to be looked up on the disk before a [`Worker`] can be made.
+struct Places {
+    location: Location,
+    recorded: Workspace,
+    cwd: Workspace,
+}
+
+impl Places {
+    fn find(cwd: &Path, env: &Environment, exclusions: Exclusions) -> Self {
+        let cwd = Workspace::new(cwd, exclusions.clone());
+        let location = Location::find(&cwd.root, env);
+        Self {
+            recorded: Workspace::new(&location.root, exclusions),
+            location,
+            cwd,
+        }
+    }
+}
+
 impl Checkpoints {
     /// The agent folder is excluded in any case.
     pub fn new(cwd: &Path, env: &Environment, mut exclusions: Exclusions) -> Self {
@@ -65,18 +84,13 @@ impl Checkpoints {
         let cwd = self.cwd.clone();
         let env = self.env.clone();
         let exclusions = self.exclusions.clone();
-        let (location, workspace, cwd) = off_thread(move || {
-            let cwd = Workspace::new(&cwd, exclusions.clone());
-            let location = Location::find(&cwd.root, &env);
-            let workspace = Workspace::new(&location.root, exclusions);
-            (location, workspace, cwd)
-        })
-        .await;
-        let index = SharedIndex::open(&location.root, &self.env);
+        let places = off_thread(move || Places::find(&cwd, &env, exclusions)).await;
+        let root = &places.location.root;
+        let index = SharedIndex::open(root, &self.env);
         let worker = Worker {
-            git: Git::new(&self.env.vars, &location.root, &self.stop).with_timeout(GIT_TIMEOUT),
-            snapshots: Snapshots::new(location, workspace, index.index()),
-            cwd,
+            git: Git::new(&self.env.vars, root, &self.stop).with_timeout(GIT_TIMEOUT),
+            snapshots: Snapshots::new(places.location, places.recorded, index.index()),
+            cwd: places.cwd,
             store_was_full: AtomicBool::new(false),
         };
         Opened {
@@ -97,27 +111,22 @@ impl Checkpoints {
     /// Newest first.
     pub async fn list(&self, settings: CheckpointSettings) -> Result<Vec<Checkpoint>, Failure> {
         let mut records = self.records().await?;
-        if records
-            .iter()
-            .any(|record| record.rewinds_to.is_none() && record.after.is_none())
-        {
+        if records.iter().any(Record::is_uncounted) {
             let worker = self.worker().await;
-            records = off_thread({
-                let stop = self.stop.clone();
-                move || {
-                    // The list is of use without the counts, so it neither waits for the store nor fails with it.
-                    if let Ok(Some(store)) = Store::try_open(&worker.snapshots.location.store) {
-                        let job = Job {
-                            store,
-                            settings: &settings,
-                            cancel: &stop,
-                        };
-                        let _ = worker.count_changes_of_killed_runs(&job, &mut records);
-                    }
-                    records
+            let cancel = self.stop.clone();
+            let count = move || {
+                // The list is of use without the counts, so it neither waits for the store nor fails with it.
+                if let Ok(Some(store)) = Store::try_open(&worker.snapshots.location.store) {
+                    let job = Job {
+                        store,
+                        settings: &settings,
+                        cancel: &cancel,
+                    };
+                    let _ = worker.count_changes_of_killed_runs(&job, &mut records);
                 }
-            })
-            .await;
+                records
+            };
+            records = off_thread(count).await;
         }
         Ok(records.iter().rev().map(Record::describe).collect())
     }

@@ -71,6 +71,11 @@ impl Record {
         self.rewinds_to.is_none() && self.interim_of.is_none()
     }
 
+    /// Whether its run is under way or was killed, so that its changes have not been counted.
+    pub fn is_uncounted(&self) -> bool {
+        self.rewinds_to.is_none() && self.after.is_none()
+    }
+
     pub fn created_at_ms(&self) -> i64 {
         self.created_at_ns / 1_000_000
     }

@@ -71,7 +71,7 @@ impl Worker {
         }
         let mut next: Option<Snapshot> = None;
         for record in records.iter_mut().rev() {
-            if record.rewinds_to.is_none() && record.after.is_none() {
+            if record.is_uncounted() {
                 let end = match next.clone() {
                     Some(snapshot) => snapshot,
                     None => self.snapshots.take_matching(job, &record.before)?,

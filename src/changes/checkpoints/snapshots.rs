@@ -33,6 +33,7 @@ pub struct Snapshots {
     memory: Mutex<Memory>,
 }
 
+/// What a session remembers from one snapshot to the next.
 #[derive(Default)]
 struct Memory {
     latest: Option<Latest>,
@@ -46,6 +47,7 @@ struct Latest {
     shortcuts: Shortcuts,
 }
 
+/// A snapshot that did not fit in the store.
 struct Refusal {
     at: Instant,
     why: String,

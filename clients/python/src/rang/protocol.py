@@ -6134,7 +6134,7 @@ class Checkpoint(TypedDict):
     """
     changedFiles: list[str]
     """
-    The first 100 files that the run or the rewind changed. Empty while a run is under way, or if it was killed.
+    The first 100 files that the run or the rewind changed. Empty while a run is under way.
     """
     changedFileCount: int
     """

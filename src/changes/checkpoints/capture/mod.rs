@@ -3,10 +3,11 @@
 //! The index says which files there are, and under which folders nothing has happened. It does not list git's own
 //! folders, so those are read from the disk, unless the index has watched them since the previous snapshot.
 
+mod files;
+
 use std::ffi::{OsStr, OsString};
 use std::fs::Metadata;
-use std::io::{self, ErrorKind, Read};
-use std::os::fd::AsFd;
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -15,7 +16,7 @@ use std::thread;
 
 use rustix::fs::FileType;
 
-use super::blobs::{Blob, BlobWriter, Blobs, MAX_PACKED_BYTES};
+use super::blobs::{Blob, BlobWriter, Blobs};
 use super::folder::{Folder, PERMISSION_BITS};
 use super::git_folder::{self, GitArea};
 use super::tree::{Entry, FileId, Kind, Node, Tree};
@@ -24,14 +25,10 @@ use crate::changes::index::{self, Contents};
 use crate::changes::lock;
 use crate::changes::workspace::Workspace;
 
-const MAX_IGNORED_FILE_BYTES: u64 = 256 << 10;
-/// Ignored files with these extensions are made by a compiler, and can be thousands.
-const BUILD_PRODUCTS: [&str; 10] = ["o", "obj", "lo", "a", "so", "d", "cmd", "class", "pyc", "elc"];
-/// Copying a smaller one takes no noticeable time, and a copy is out of a command's reach.
-const MIN_LINKED_BYTES: u64 = 32 << 20;
 /// The walk is recursive, and holds a folder open at each level.
 const MAX_DEPTH: usize = 100;
 
+/// The taking of one snapshot. Several threads can share it.
 pub struct Capture<'a> {
     pub workspace: &'a Workspace,
     pub blobs: &'a Blobs,
@@ -45,6 +42,7 @@ pub struct Capture<'a> {
     pub max_file_bytes: u64,
     /// In the home folder, the hidden folders hold the state of running programs, and secrets.
     pub home: &'a Path,
+    /// How many more threads may each take on a folder that is new.
     pub spare_threads: AtomicUsize,
     pub findings: Mutex<Findings>,
 }
@@ -56,8 +54,10 @@ pub struct Shortcuts {
     pub unwatched: Vec<PathBuf>,
 }
 
+/// What the walk has come across, besides the snapshot.
 #[derive(Default)]
 pub struct Findings {
+    /// For the [`Shortcuts`] of the next snapshot.
     pub unwatched: Vec<PathBuf>,
     /// What is not ignored, but is too large or cannot be read.
     pub missed: Vec<PathBuf>,
@@ -69,9 +69,11 @@ pub struct Findings {
 /// Which entries of a folder are recorded.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Coverage {
+    /// Those that the index lists.
     Indexed,
     /// Small files, and what the wanted snapshot has.
     Ignored,
+    /// For a folder that a rewind is about to replace with a file.
     Everything,
     Git(GitArea),
 }
@@ -100,6 +102,7 @@ impl Visit<'_> {
     }
 }
 
+/// An entry as the index or the disk lists it. The type can be unknown.
 struct Listed {
     name: OsString,
     file_type: FileType,
@@ -236,6 +239,7 @@ impl Capture<'_> {
         }
     }
 
+    /// Whether the previous snapshot's node can be used again, without reading the file or entering the folder.
     fn is_unchanged(&self, visit: &Visit, previous: &Node, file_type: FileType, stamp: Option<Stamp>) -> bool {
         let has_same_stamp = stamp == Some(previous.stamp);
         if file_type != FileType::Directory {
@@ -308,65 +312,6 @@ impl Capture<'_> {
         })))
     }
 
-    fn record_file(&self, visit: &Visit) -> io::Result<Option<Entry>> {
-        let is_optional = visit.is_optional();
-        let is_git = matches!(visit.coverage, Coverage::Git(_));
-        let is_skipped = self.skips_new_files && visit.previous.is_none() && !is_git;
-        if is_skipped || (is_optional && is_build_product(&visit.path)) {
-            return Ok(Some(Entry::LeftOut(None)));
-        }
-        let file = match visit.parent.open_to_read(visit.name) {
-            Ok(file) => file,
-            // The index does not tell links from files.
-            Err(_) if visit.parent.read_link(visit.name).is_ok() => return self.record_link(visit),
-            Err(error) => return self.unreadable(visit, error),
-        };
-        let metadata = file.metadata()?;
-        let stamp = lasting_stamp(&metadata);
-        let size = metadata.len();
-        if !metadata.is_file() || (is_optional && size > MAX_IGNORED_FILE_BYTES) {
-            return Ok(Some(visit.left_out()));
-        }
-        let is_object = matches!(visit.coverage, Coverage::Git(area) if area.holds_objects());
-        let blob = if size <= MAX_PACKED_BYTES {
-            let mut content = Vec::with_capacity(size as usize);
-            (&file).take(size).read_to_end(&mut content)?;
-            self.writer.add(&content, visit.previous.map(|node| node.blob))?
-        } else if is_object
-            && size >= MIN_LINKED_BYTES
-            && let Some(blob) = self.writer.link(visit.parent.as_fd(), visit.name, size)
-        {
-            blob
-        } else if size <= self.max_file_bytes || visit.wanted.is_some() {
-            self.writer.add_file(&file, size)?
-        } else {
-            return Ok(Some(self.miss(visit)));
-        };
-        Ok(Some(Entry::Recorded(Node {
-            kind: Kind::File,
-            mode: metadata.mode() & PERMISSION_BITS,
-            is_ignored: visit.coverage == Coverage::Ignored,
-            modified_at_s: if is_git { metadata.mtime() } else { 0 },
-            stamp,
-            blob,
-        })))
-    }
-
-    fn record_link(&self, visit: &Visit) -> io::Result<Option<Entry>> {
-        let target = match visit.parent.read_link(visit.name) {
-            Ok(target) => target,
-            Err(error) => return self.unreadable(visit, error),
-        };
-        Ok(Some(Entry::Recorded(Node {
-            kind: Kind::Link,
-            mode: 0,
-            is_ignored: visit.coverage == Coverage::Ignored,
-            modified_at_s: 0,
-            stamp: Stamp::default(),
-            blob: self.writer.add(&target, visit.previous.map(|node| node.blob))?,
-        })))
-    }
-
     fn unreadable(&self, visit: &Visit, error: io::Error) -> io::Result<Option<Entry>> {
         if error.kind() == ErrorKind::NotFound {
             return Ok(None);
@@ -374,6 +319,7 @@ impl Capture<'_> {
         Ok(Some(self.miss(visit)))
     }
 
+    /// Leaves out what should have been recorded. The user is told, unless it is ignored.
     fn miss(&self, visit: &Visit) -> Entry {
         if visit.coverage != Coverage::Ignored {
             let mut findings = lock(&self.findings);
@@ -408,9 +354,4 @@ impl Listed {
 fn lasting_stamp(metadata: &Metadata) -> Stamp {
     let stamp = Stamp::new(metadata.ino(), metadata.ctime(), metadata.ctime_nsec());
     if stamp.is_recent() { Stamp::default() } else { stamp }
-}
-
-fn is_build_product(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    BUILD_PRODUCTS.iter().any(|known| extension == *known)
 }
