@@ -3,11 +3,11 @@
 //! The store cannot bring it back, so a rewind must not take it for something new and remove it.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::compare::Comparison;
+use super::compare::{Change, Comparison};
 use super::tree::{FileId, path_bytes};
 
 /// Something that is not recorded, and where it was.
@@ -36,7 +36,7 @@ pub fn plan(comparison: &mut Comparison, renamed_by_rewind: &[LeftOut]) -> Vec<R
             }
         }
         // If something else has its old name by now, it keeps the new one.
-        if rename.to.symlink_metadata().is_err() {
+        if is_free(comparison, &rename.to) {
             comparison.changes.retain(|change| !change.path.starts_with(&rename.to));
             renames.push(rename);
         }
@@ -45,6 +45,13 @@ pub fn plan(comparison: &mut Comparison, renamed_by_rewind: &[LeftOut]) -> Vec<R
         .changes
         .retain(|change| change.old.is_some() || change.new.is_some());
     renames
+}
+
+/// Whether nothing is at `path`, or only a recorded file that the rewind would overwrite anyway.
+fn is_free(comparison: &Comparison, path: &Path) -> bool {
+    let is_overwritten = |change: &Change| change.old_file().is_some() && change.new_file().is_some();
+    let change = comparison.changes.iter().find(|change| change.path == path);
+    path.symlink_metadata().is_err() || change.is_some_and(is_overwritten)
 }
 
 fn find(comparison: &Comparison, renamed_by_rewind: &[LeftOut]) -> Vec<Rename> {

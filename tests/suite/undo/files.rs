@@ -105,6 +105,7 @@ fn what_was_left_out_gets_its_old_name_back() {
         "mv src lib",
         "mv src/build build",
         "mv large.bin large.txt",
+        "mv large.bin src/code",
     ] {
         let rig = Rig::new([]);
         rig.commit(&[(".gitignore", "*.bin\nbuild\n"), ("src/code", "1")]);
