@@ -86,7 +86,8 @@ class Client:
         seen = []
         for head in self.heads:
             if not head.startswith((b'{"type":"message_update"', b'{"type":"bash_execution_update"')):
-                assert b'"success":false' not in head and b'"outcome":"failed"' not in head, head
+                assert b'"success":false' not in head, head
+                assert b'"outcome":"failed"' not in head, head
                 seen.append(head)
                 if mark in head:
                     return seen
