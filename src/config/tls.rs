@@ -1,7 +1,7 @@
 //! Which servers' certificates are trusted. Nothing is read before the first handshake.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
@@ -74,6 +74,17 @@ impl TrustSources {
             of_system
         }
     }
+}
+
+/// Has the random generator seeded on another thread, while the first connection is being made.
+///
+/// Unless it was built with the variable in `.cargo/config.toml`, aws-lc takes some 20 ms for that, once in a process.
+pub fn seed_in_background() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        // If this fails, the handshake meets the same failure and reports it.
+        std::thread::spawn(|| aws_lc_rs::default_provider().secure_random.fill(&mut [0]));
+    });
 }
 
 pub fn client_config(sources: TrustSources) -> ClientConfig {

@@ -43,6 +43,9 @@ pub(super) async fn send(
     let model = &request.model;
     let compat = Compat::of(model);
     let url = endpoint(request)?;
+    if url.scheme() == "https" {
+        tls::seed_in_background();
+    }
     let client = client(ClientOptions {
         proxy: Proxy::for_url(&url, env, settings.http_proxy.as_deref()),
         trust: TrustSources::of(env),

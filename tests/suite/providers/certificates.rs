@@ -78,6 +78,17 @@ fn an_authority_that_the_user_names_is_trusted_and_no_other() {
 }
 
 #[test]
+fn an_authority_may_sign_with_p521() {
+    let authority_key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P521_SHA512).unwrap();
+    let authority = params("authority", true).self_signed(&authority_key).unwrap();
+    let issuer = Issuer::new(params("authority", true), authority_key);
+    let server_key = KeyPair::generate().unwrap();
+    let certificate = params("127.0.0.1", false).signed_by(&server_key, &issuer).unwrap();
+    let mut rig = behind(&certificate, &server_key);
+    assert!(is_accepted(&mut rig, "NODE_EXTRA_CA_CERTS", &authority));
+}
+
+#[test]
 fn a_self_signed_certificate_is_trusted_only_if_named_current_and_for_this_host() {
     let key = KeyPair::generate().unwrap();
     let other = params("127.0.0.1", true)
