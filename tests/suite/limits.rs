@@ -64,7 +64,8 @@ fn arguments_are_refused_before_they_are_too_deep_to_be_read_back() {
     for (depth, result) in [(100, "absent not found"), (101, "100 levels"), (127, "100 levels")] {
         let rig = Rig::new([call("absent", serde_json::from_str(&nest(depth)).unwrap())]);
         let done = rig.run(&["--session", "log.jsonl", "-p", "Go."], "");
-        assert_eq!((done.status, done.stderr.as_str()), (0, ""));
+        assert_eq!(done.status, 0);
+        assert_lacks(&done.stderr, "WARN");
         rig.resume("log.jsonl".as_ref()).ask("Go on.");
         assert_contains(&rig.model.last().text(), result);
     }

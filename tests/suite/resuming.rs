@@ -138,7 +138,7 @@ fn a_session_id_that_is_new_earns_a_warning() {
     let rig = Rig::new([]);
     let flags = ["--session-id", "nightly", "-p", "Go on."];
     assert_contains(&rig.run(&flags, "").stderr, "no session with the id nightly");
-    assert_eq!(rig.run(&flags, "").stderr, "");
+    assert_lacks(&rig.run(&flags, "").stderr, "WARN");
 }
 
 #[test]

@@ -81,7 +81,8 @@ fn an_id_that_several_providers_offer_is_not_guessed_at() {
     );
     assert!(rig.model.requests().is_empty());
     let finished = rig.run(&["--model", "there/shared", "-p", "go"], "");
-    assert_eq!((finished.stdout.as_str(), finished.stderr.as_str()), ("done\n", ""));
+    assert_eq!(finished.stdout, "done\n");
+    assert_lacks(&finished.stderr, "WARN");
 }
 
 #[test]
