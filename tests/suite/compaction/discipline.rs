@@ -33,7 +33,7 @@ fn verification_comes_from_the_disk_and_from_exit_codes() {
         (vec![bad(), test()], "failed".into()),
         (vec![bad(), test(), good(), test()], "passed".into()),
         (vec![good(), test(), bad()], "unverified".into()),
-        (vec![bad(), bash("sh test.sh || true")], "unverified".into()),
+        (vec![bad(), bash("sh test.sh || true")], "failed".into()),
         (vec![good(), bash("echo cargo test")], "unverified".into()),
     ]
     .into_iter()
