@@ -12,6 +12,7 @@ mod tickets;
 mod runtime;
 
 mod boomerang;
+mod caching;
 mod compaction;
 mod export;
 mod extensions;

@@ -24,6 +24,8 @@ wire! {
         pub input: Vec<String>,
         /// Its prices.
         pub cost: Prices,
+        /// How long the provider keeps a prompt in its cache. Without it, the cache is not kept warm.
+        pub prompt_cache: Option<CacheLifetimes>,
         /// Its context window, in tokens.
         pub context_window: u64,
         /// The most tokens in one reply.
@@ -36,6 +38,15 @@ wire! {
         pub sampling_params_by_thinking_level: Option<BTreeMap<String, Object>>,
         /// How the server departs from its API.
         pub compat: Option<Object>,
+    }
+
+    /// Seconds from the last use of a cache entry until it expires.
+    #[derive(Copy)]
+    pub struct CacheLifetimes {
+        /// With the usual retention.
+        pub short: Option<f64>,
+        /// With long retention.
+        pub long: Option<f64>,
     }
 
     /// US dollars per million tokens.

@@ -183,6 +183,21 @@ wire! {
         pub tokens: TokenTotals,
         /// Their price in US dollars.
         pub cost: f64,
+        /// The share of all input tokens that was read from the provider's cache, from 0 to 1.
+        #[serde(default)]
+        pub cache_hit_rate: f64,
+        /// What later requests no longer had to carry.
+        #[serde(default)]
+        pub saved_tokens: SavedTokens,
+    }
+
+    /// Estimates of the tokens that have left the context. Each counts once, however many requests followed.
+    #[derive(Copy, Default)]
+    pub struct SavedTokens {
+        /// Tool output that was folded, less the lines that stand for it.
+        pub folding: u64,
+        /// The turns of tasks, less their handoffs.
+        pub tasks: u64,
     }
 
     /// Tokens by kind.
@@ -278,6 +293,8 @@ wire! {
         pub source: String,
         /// An estimate of its size.
         pub tokens: u64,
+        /// For a tool output that is folded, the tokens that this saves.
+        pub folded_tokens: Option<u64>,
     }
 
     /// The usable models.

@@ -3,12 +3,15 @@
 //! Knows nothing of commands, tasks or compaction. An [`Agent`] belongs to one task of a single-threaded runtime,
 //! where a run and the commands that arrive during it take turns. No borrow of a cell outlives an await.
 
+mod cache;
 mod calls;
 mod check;
 mod consent;
 mod control_guard;
+mod declared;
 mod finish;
 mod output_schema;
+mod outputs;
 mod peers;
 mod placeholders;
 mod prompt;
@@ -26,10 +29,14 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use cache::CacheState;
+pub use cache::{Renewable, last_turn_up_to};
 use consent::Consent;
 pub use control_guard::Actor;
 use control_guard::ControlGuard;
+use declared::Declared;
 pub use output_schema::OutputSchema;
+pub use outputs::{Output, outputs};
 pub use peers::Peers;
 pub use prompt::Prefix;
 use queues::Queues;
@@ -52,7 +59,7 @@ use crate::protocol::{Failure, Model};
 use crate::providers::ModelClient;
 use crate::resources::Resources;
 use crate::session::{EntryRef, Recorder, Session};
-use crate::tools::{Registry, Workspace};
+use crate::tools::{Registry, Workspace, max_output_bytes};
 
 /// The parts that a [`Run`] works with. Each part does its own job, and none of them knows the agent.
 pub struct Agent {
@@ -69,6 +76,9 @@ pub struct Agent {
     pub switches: Cell<Switches>,
     /// Entries that a task will return to. The provider is asked to keep them cached.
     pub pins: Cell<[Option<EntryRef>; 2]>,
+    pub cache: CacheState,
+    /// As of the latest request.
+    declared: RefCell<Option<Declared>>,
     project: RefCell<Rc<ProjectConfig>>,
     prefix: RefCell<Option<Rc<Prefix>>>,
     consent: Consent,
@@ -91,6 +101,8 @@ impl Agent {
             retry_timer: RetryTimer::default(),
             switches: Cell::new(host.switches_for(&project.config)),
             pins: Cell::default(),
+            cache: CacheState::default(),
+            declared: RefCell::default(),
             project: RefCell::new(project),
             prefix: RefCell::default(),
             consent: Consent::new(events.clone()),
@@ -176,6 +188,7 @@ impl Agent {
             env: self.host.env.clone(),
             cwd: project.config.cwd.clone(),
             images,
+            max_output_bytes: max_output_bytes(model.as_ref().map_or(u64::MAX, |model| model.context_window)),
             model_sees_images: !images.block_images && model.is_some_and(|model| model.sees_images()),
             cancel: cancel.clone(),
             may_search: project.policy.read_filter(),

@@ -1,14 +1,15 @@
 //! One request to the model: building it from the session, sending it, and counting what it cost.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use tokio_util::sync::CancellationToken;
 
-use super::{Agent, Prefix};
+use super::{Agent, Declared};
 use crate::protocol::{AssistantMessage, Delta, Failure, Message, Model, StopReason, Usage, text};
 use crate::providers::{self, Draft, Fault, ProviderError, Request, Transport, Turn};
-use crate::session::{EntryRef, Item};
+use crate::session::Item;
 
 /// A reply always comes back. If it failed, it holds what had arrived and says why.
 pub struct Answer {
@@ -46,9 +47,10 @@ impl Agent {
         let (shown, left_out) = context.items().split_at(items.min(context.items().len()));
 
         let blocks_images = settings.images.block_images;
-        let prefix_hash = prefix_hash(&prefix, &model, blocks_images);
+        let declared = self.declared_next(&model);
+        let mut prefix_hashes = prefix_hashes(&declared, &model, blocks_images);
         let thinking_from = if providers::binds_thinking_to_prefix(&model) {
-            first_with_same_prefix(shown, &prefix_hash).max(context.rewritten())
+            first_with_same_prefix(shown, &prefix_hashes).max(context.rewritten())
         } else {
             0
         };
@@ -76,23 +78,56 @@ impl Agent {
             tokens += question.tokens();
             turns.push(Turn::new(Arc::new(question)));
         }
-        let pinned_entries = self.pins.get().into_iter().flatten();
         Ok(Request {
-            system: prefix.system.clone(),
-            tools: prefix.specs.clone(),
+            system: declared.opening.system.clone(),
+            tools: declared.opening.specs.clone(),
             turns,
-            pins: pinned_entries
-                .filter_map(|entry| last_turn_up_to(shown, entry))
-                .collect(),
+            tool_changes: declared.tool_changes(shown),
+            cache: self.plan_cache(&model, shown),
             lasting,
             thinking: self.selector.current().thinking(),
             budgets: settings.thinking_budgets,
             cache_key: session.header().id.clone(),
-            prefix_hash,
+            prefix_hash: prefix_hashes.pop().unwrap_or_default(),
             tokens,
             output_limit: providers::output_limit(&model, tokens),
             model,
         })
+    }
+
+    /// Like [`prepare`](Self::prepare), for a request that is about to be sent. Later ones build on it.
+    pub(super) fn prepare_to_send(&self) -> Result<Rc<Request>, Failure> {
+        let request = Rc::new(self.prepare()?);
+        let declared = self.declared_next(&request.model);
+        self.declared.replace(Some(declared));
+        self.note_request(&request);
+        Ok(request)
+    }
+
+    fn declared_next(&self, model: &Arc<Model>) -> Declared {
+        let previous = self.declared.borrow().clone();
+        Declared::next(previous, model, &self.prefix(), self.session().context().items())
+    }
+
+    /// Sends a request that only renews the cache, and says what it cost. It is no turn, but counts against the other caps.
+    pub async fn renew(&self, request: &Request, cancel: &CancellationToken) -> Usage {
+        let project = self.project();
+        let transport = Transport {
+            env: &self.host.env,
+            settings: &project.config.settings,
+            models: &project.models,
+            backpressure: &|| None,
+            notify: &|_| {},
+        };
+        let mut draft = Draft::new(request, &|_, _| {});
+        let sent = self.model_client.renew(request, &transport, &mut draft);
+        if let Some(Err(error)) = cancel.run_until_cancelled(sent).await {
+            tracing::debug!(fault = ?error.fault, "a request to keep the cache warm ended early");
+        }
+        let usage = draft.message.usage;
+        self.host.spending().add(usage);
+        self.host.sink.spent(usage);
+        usage
     }
 
     /// The bytes that `request` would be sent as.
@@ -138,34 +173,32 @@ impl Agent {
     }
 }
 
-/// Identifies everything, other than the history, that a reply's thinking can be bound to.
-fn prefix_hash(prefix: &Prefix, model: &Model, blocks_images: bool) -> String {
+/// Identifies everything, other than the history, that a reply's thinking can be bound to: at first, and after each
+/// change of the tools.
+fn prefix_hashes(declared: &Declared, model: &Model, blocks_images: bool) -> Vec<String> {
     // Anthropic advises keeping thinking from one Claude model to the next.
     let family = if model.provider == "anthropic" { "" } else { &model.id };
     let mut parts = vec![model.provider.as_str(), &model.api, family];
     if blocks_images {
         parts.push("without images");
     }
-    format!("{:016x}", prefix.hash ^ text::fingerprint(&parts))
+    let of_model = text::fingerprint(&parts);
+    let hashes = declared.hashes().into_iter();
+    hashes.map(|hash| format!("{:016x}", hash ^ of_model)).collect()
 }
 
 /// The place after the last reply that was made under another prefix. Bound thinking may be cut from the start of a
 /// history, and never from its middle.
-fn first_with_same_prefix(items: &[Item], prefix_hash: &str) -> usize {
+fn first_with_same_prefix(items: &[Item], prefix_hashes: &[String]) -> usize {
     let has_other_prefix = |item: &Item| match item.message.as_assistant() {
-        Some(reply) => item.message.is_sent() && reply.prefix_hash.as_deref() != Some(prefix_hash),
+        Some(reply) => {
+            item.message.is_sent()
+                && !reply
+                    .prefix_hash
+                    .as_ref()
+                    .is_some_and(|own| prefix_hashes.contains(own))
+        }
         None => false,
     };
     items.iter().rposition(has_other_prefix).map_or(0, |place| place + 1)
-}
-
-/// The place, among the items that are sent, of the last one that is no later than `entry`.
-fn last_turn_up_to(items: &[Item], entry: EntryRef) -> Option<usize> {
-    let mut found = None;
-    for (place, item) in items.iter().filter(|item| item.message.is_sent()).enumerate() {
-        if item.entry.is_some_and(|own| own <= entry) {
-            found = Some(place);
-        }
-    }
-    found
 }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::pin::pin;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -30,6 +31,8 @@ pub enum Pressure {
     BeforeRequest {
         after_tools: bool,
     },
+    /// The model has finished with the earlier prompts, and is about to get another.
+    BeforePrompt,
     BeforeTask,
     /// The provider refused the request as too long.
     Overflow,
@@ -260,7 +263,7 @@ impl<'a> Run<'a> {
         let is_repeat = attempts.backoff.attempts > 0 || attempts.has_compacted;
         input.extend(self.dequeue(Queue::Steer));
         if input.is_empty() && !is_repeat {
-            input = self.dequeue(Queue::FollowUp);
+            input = self.next_follow_ups().await;
         }
         let mut after_tools = false;
         loop {
@@ -296,7 +299,7 @@ impl<'a> Run<'a> {
             if has_steering {
                 input.extend(self.dequeue(Queue::Steer));
             } else if !turn.has_calls {
-                input.extend(self.dequeue(Queue::FollowUp));
+                input.extend(self.next_follow_ups().await);
             }
         }
     }
@@ -346,6 +349,14 @@ impl<'a> Run<'a> {
         }
     }
 
+    async fn next_follow_ups(&self) -> Vec<Message> {
+        let messages = self.dequeue(Queue::FollowUp);
+        if !messages.is_empty() {
+            (self.make_room)(Pressure::BeforePrompt).await;
+        }
+        messages
+    }
+
     fn dequeue(&self, queue: Queue) -> Vec<Message> {
         let switches = self.agent.switches.get();
         let mode = match queue {
@@ -382,6 +393,10 @@ impl<'a> Run<'a> {
             Err(why) => return Answer::failed(pending, Fault::Permanent.because(why)),
         };
         let answer = self.stream(&request).await;
+        if answer.reply.usage.prompt() == 0 {
+            // The provider has not read the prompt, so it has cached nothing.
+            agent.cache.let_expire();
+        }
         if answer.error.is_none() && has_no_answer(&answer.reply) {
             let error = Fault::Transient.because("The model ended its reply with neither an answer nor a tool call");
             return Answer::failed(answer.reply, error);
@@ -389,14 +404,14 @@ impl<'a> Run<'a> {
         answer
     }
 
-    fn next_request(&self, hooked: Result<(), Blocked>) -> Result<Request, String> {
+    fn next_request(&self, hooked: Result<(), Blocked>) -> Result<Rc<Request>, String> {
         // Nothing is sent while the log cannot be written, since the log is the truth.
         self.agent.session_mut().flush().map_err(|failure| failure.message)?;
         // A hook that was aborted has blocked nothing. The request reports the abort.
         if !self.cancel.is_cancelled() {
             hooked?;
         }
-        self.agent.prepare().map_err(|failure| failure.message)
+        self.agent.prepare_to_send().map_err(|failure| failure.message)
     }
 
     /// A server with one slot may queue the request behind a background summary, which shows only as silence.

@@ -1,7 +1,6 @@
 //! The return in the session tree: a pass's turns leave the context, and its handoff takes their place.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -139,7 +138,7 @@ fn custom_entries_after(session: &Session, summary: EntryRef) -> VecDeque<Custom
 
 /// A copy carries no usage, since that is counted where it came from.
 fn append_copy(session: &mut Session, item: Item) {
-    match Arc::unwrap_or_clone(item.message) {
+    match &*item.message {
         Message::BranchSummary(_) => {
             if let Some(entry) = item.entry
                 && let Some(mut summary) = session.read::<BranchSummary>(entry)
@@ -148,7 +147,8 @@ fn append_copy(session: &mut Session, item: Item) {
                 session.append(&summary);
             }
         }
-        Message::Assistant(mut reply) => {
+        Message::Assistant(reply) => {
+            let mut reply = reply.clone();
             // Its thinking was signed over another history.
             reply.content.retain(|block| !matches!(block, Block::Thinking { .. }));
             reply.prefix_hash = None;
@@ -156,8 +156,6 @@ fn append_copy(session: &mut Session, item: Item) {
             reply.copy_of = item.entry.map(|entry| session.id(entry).to_owned());
             session.append_message(Message::Assistant(reply).into());
         }
-        other => {
-            session.append_message(other.into());
-        }
+        _ => session.append_copy(&item),
     }
 }

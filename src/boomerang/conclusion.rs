@@ -48,7 +48,7 @@ pub(super) fn conclude(agent: &Agent, state: &State, progress: &mut Progress, mu
         append_handoff(&mut agent.session_mut(), progress, &facts, end.is_unfinished)
     };
     if end.is_last {
-        agent.pins.take();
+        agent.release_pins();
         let had_switched = agent.selector.set_override(None);
         if had_switched {
             agent.selector.log_again(&mut agent.session_mut());

@@ -87,7 +87,6 @@ pub(super) fn close_revisited(session: &mut Session) {
 /// The task's turns stay in the context, so `note` tells the model that its rules are over.
 fn close_in_place(session: &mut Session, note: Message) {
     Progress::clear(session);
-    session.fold_earlier_output(false);
     session.append_message(note.into());
 }
 

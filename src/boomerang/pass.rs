@@ -132,9 +132,10 @@ async fn run_step(run: &Run<'_>, task: &mut Task) -> Result<Ending, Failure> {
 
     let step = Loaded::read(agent, &progress.plan.steps[progress.steps_done])?;
     step.switch(agent, progress)?;
-    agent
-        .session_mut()
-        .fold_earlier_output(progress.plan.fresh == Some(true));
+    if progress.plan.fresh == Some(true) {
+        let start = progress.start(&agent.session());
+        agent.fold_all_output(start);
+    }
     let opening = Opening {
         resumed: task.resumed,
         schema: task.schema.as_ref(),

@@ -108,7 +108,7 @@ impl FullSummary {
             None => session.leaf(),
         };
         let requests = requests::section(session, session.between(None, last_replaced), window);
-        inheritance::keep_earlier_lines(&mut sections, &Sections::of_latest_compaction(session), window);
+        inheritance::keep_earlier_lines(&mut sections, session, window);
 
         let mut carry_over = CarryOver::of_latest_compaction(session);
         carry_over.add(session, replaced, changed_files);

@@ -18,6 +18,9 @@ impl Compactor {
         if cancel.is_cancelled() {
             return false;
         }
+        if let Pressure::BeforeRequest { .. } = pressure {
+            self.fold_if_very_large();
+        }
         let Some(budget) = self.budget_if_enabled() else {
             return false;
         };
@@ -37,7 +40,7 @@ impl Compactor {
                 self.speculate(&budget);
                 false
             }
-            Pressure::BeforeRequest { .. } | Pressure::BeforeTask => false,
+            Pressure::BeforeRequest { .. } | Pressure::BeforePrompt | Pressure::BeforeTask => false,
         }
     }
 
@@ -82,6 +85,9 @@ impl Compactor {
         if self.reached_turn_limit(Trigger::Threshold).is_some() || self.breaker.is_open() {
             return;
         }
+        if self.expects_fold_to_suffice(budget) {
+            return;
+        }
         self.speculations.start(&self.agent, budget, &self.breaker);
     }
 
@@ -91,10 +97,13 @@ impl Compactor {
         limits.reached(trigger.reason())
     }
 
-    /// Compacts unless that is pointless or a limit forbids it. Returns whether the context was compacted.
+    /// Compacts unless that is pointless or a limit forbids it. Returns whether the context shrank.
     async fn try_compact(&self, trigger: Trigger, budget: &Budget, cancel: &CancellationToken) -> bool {
         if trigger == Trigger::Threshold && !self.has_new_messages() {
             return false;
+        }
+        if trigger == Trigger::Threshold && self.fold_in_place_of_summary(budget) {
+            return true;
         }
         if self.agent.host.spending().limit_reached().is_some() {
             return false;

@@ -10,7 +10,9 @@ mod budget;
 mod carry_over;
 mod circuit_breaker;
 mod cut;
+mod excerpt;
 mod fallback;
+mod folding;
 mod inheritance;
 mod prompt;
 mod requests;
@@ -18,6 +20,7 @@ mod sections;
 mod speculation;
 mod summarizer;
 mod turn_limits;
+mod withdrawal;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;

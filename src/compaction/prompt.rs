@@ -9,9 +9,10 @@ you need in order to carry on without it. Call no tool. Use exactly these six he
 under one that has nothing:
 
 ## Final goal
-What the user wants in the end.
+What the user now wants in the end.
 ## Constraints
-Each rule and preference that still holds, in the user's own words, one to a line.
+Each rule and preference that still holds, in the user's own words, one to a line. Repeat those of an earlier \
+summary, but none that the user has withdrawn.
 ## Work completed
 What was done and found, with how it was checked, and what was tried in vain.
 ## Active context

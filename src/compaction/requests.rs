@@ -1,8 +1,9 @@
 //! The section that code writes: what the user asked for, word for word, from the log.
 
+use super::excerpt::excerpt;
 use crate::protocol::{Block, Message, text};
 use crate::session::entry::{BranchSummary, Kind};
-use crate::session::{EntryRef, Session};
+use crate::session::{EntryRef, INDEX_NAME, Session, entry_path};
 
 pub(super) const TITLE: &str = "User requests";
 
@@ -14,6 +15,8 @@ const LABEL_TOKENS: u64 = 4;
 const ID_TOKENS: u64 = 3;
 /// What the mark of a cut comes to.
 const CUT_TOKENS: u64 = 10;
+/// What the line on how to read a request whole comes to.
+const HINT_TOKENS: u64 = 25;
 
 struct UserRequest {
     /// The entry that holds the whole text.
@@ -77,17 +80,13 @@ impl UserRequest {
         LABEL_TOKENS + self.tokens.min(cap + CUT_TOKENS)
     }
 
-    /// A cut keeps both ends, since what is asked often follows a pasted log or a skill.
     fn write(&self, cap: u64) -> String {
         let Self { id, text, tokens } = self;
         if *tokens <= cap + CUT_TOKENS {
             return format!("[{id}] {text}");
         }
-        let end_tokens = cap / 3;
-        let start = text::first_tokens(text, cap - end_tokens);
-        let before_end = text::first_tokens(text, tokens - end_tokens);
-        let end = &text[before_end.len()..];
-        format!("[{id}] {start} [... cut; whole in {id} ...] {end}")
+        let mark = format!("[... cut; whole in {id} ...]");
+        format!("[{id}] {}", excerpt(text, cap, &mark))
     }
 }
 
@@ -107,8 +106,9 @@ fn write(requests: &[UserRequest], budget: u64) -> String {
     let mut cap = budget;
     let mut shrunk_count = 0;
     if !fit_whole {
-        cap = largest_cap(requests, budget);
-        shrunk_count = count_to_shrink(requests, cap, budget);
+        let room = budget.saturating_sub(HINT_TOKENS);
+        cap = largest_cap(requests, room);
+        shrunk_count = count_to_shrink(requests, cap, room);
     }
 
     let (oldest, newest) = requests.split_at(shrunk_count);
@@ -128,6 +128,14 @@ fn write(requests: &[UserRequest], budget: u64) -> String {
     }
     for request in newest {
         parts.push(request.write(cap));
+    }
+    let first_cut = requests.iter().find(|request| request.tokens > cap + CUT_TOKENS);
+    if let Some(example) = oldest.first().or(first_cut) {
+        let path = entry_path(&example.id);
+        let index = entry_path(INDEX_NAME);
+        parts.push(format!(
+            "To see an entry whole, read a path such as `{path}`. `{index}` lists them."
+        ));
     }
     parts.join("\n\n")
 }

@@ -16,6 +16,8 @@ pub(super) struct Sections {
     pub active_context: String,
     remaining_tasks: String,
     next_steps: String,
+    /// Goals and constraints of earlier summaries that the model has left out since. Code writes this one.
+    pub no_longer_listed: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -26,9 +28,11 @@ enum Heading {
     ActiveContext,
     RemainingTasks,
     NextSteps,
+    NoLongerListed,
 }
 
 impl Heading {
+    /// All that the model writes.
     const ALL: [Self; 6] = [
         Self::Goal,
         Self::Constraints,
@@ -46,6 +50,7 @@ impl Heading {
             Self::ActiveContext => "Active context",
             Self::RemainingTasks => "Remaining tasks",
             Self::NextSteps => "Next steps",
+            Self::NoLongerListed => "No longer listed",
         }
     }
 
@@ -56,7 +61,7 @@ impl Heading {
             Self::Constraints => Some("Constraints & Preferences"),
             Self::WorkCompleted => Some("Progress"),
             Self::ActiveContext => Some("Critical Context"),
-            Self::RemainingTasks | Self::NextSteps => None,
+            Self::RemainingTasks | Self::NextSteps | Self::NoLongerListed => None,
         }
     }
 }
@@ -109,6 +114,7 @@ impl Sections {
             Heading::ActiveContext => &self.active_context,
             Heading::RemainingTasks => &self.remaining_tasks,
             Heading::NextSteps => &self.next_steps,
+            Heading::NoLongerListed => &self.no_longer_listed,
         }
     }
 
@@ -120,6 +126,7 @@ impl Sections {
             Heading::ActiveContext => &mut self.active_context,
             Heading::RemainingTasks => &mut self.remaining_tasks,
             Heading::NextSteps => &mut self.next_steps,
+            Heading::NoLongerListed => &mut self.no_longer_listed,
         }
     }
 }
@@ -133,6 +140,13 @@ impl fmt::Display for Sections {
                 body => body,
             };
             parts.push(format!("## {}\n{body}", heading.title()));
+        }
+        if !self.no_longer_listed.is_empty() {
+            parts.push(format!(
+                "## {}\n{}",
+                Heading::NoLongerListed.title(),
+                self.no_longer_listed
+            ));
         }
         out.write_str(&parts.join("\n\n"))
     }
@@ -172,7 +186,7 @@ impl ParsedSummary {
                 parsed.add_line(heading, line);
             }
         }
-        for heading in Heading::ALL {
+        for &heading in &parsed.found {
             let body = parsed.sections.body_mut(heading);
             *body = trim_body(body).to_owned();
         }
@@ -210,7 +224,7 @@ impl<'a> TitleLine<'a> {
     }
 
     fn heading(&self) -> Option<Heading> {
-        for heading in Heading::ALL {
+        for heading in Heading::ALL.into_iter().chain([Heading::NoLongerListed]) {
             let has_pi_title = self.is_second_level && heading.pi_title() == Some(self.title);
             if has_pi_title || self.title.eq_ignore_ascii_case(heading.title()) {
                 return Some(heading);

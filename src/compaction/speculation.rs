@@ -62,7 +62,7 @@ impl Speculation {
     /// Whether `entry` changes the history that was summarised.
     fn is_outdated_by(&self, session: &Session, entry: EntryRef) -> bool {
         match session.kind(entry) {
-            Kind::Compaction | Kind::OutputFolding => true,
+            Kind::Compaction => true,
             Kind::ContextEdit => match session.read::<ContextEdit>(entry) {
                 Some(edit) => session.find(&edit.target_id).ok() <= self.last_covered,
                 None => false,

@@ -10,11 +10,18 @@ use crate::protocol::{ErrorCode, Failure, Object};
 
 const FILE_NAME: &str = "settings.json";
 
-/// A project must not be able to redirect traffic, obtain keys or widen the sandbox, even a trusted one.
-const USER_ONLY: [&str; 4] = ["defaultProjectTrust", "httpProxy", "exposeProviderKeys", "sandbox"];
+/// A project must not be able to redirect traffic, obtain keys, widen the sandbox or spend money between runs, even a
+/// trusted one.
+const USER_ONLY: [&str; 5] = [
+    "defaultProjectTrust",
+    "httpProxy",
+    "exposeProviderKeys",
+    "sandbox",
+    "cacheWarming",
+];
 
 /// pi's keys that would matter to a headless agent, and that rang does not honour.
-const UNSUPPORTED: [&str; 3] = ["cacheWarming", "codemode", "retry.provider"];
+const UNSUPPORTED: [&str; 2] = ["codemode", "retry.provider"];
 
 /// Without any of these keys the model might be allowed more. Trust loads a project's rules, and an extension,
 /// which a package may bring, can be a guard.

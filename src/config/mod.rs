@@ -24,7 +24,7 @@ pub use layer::Layer;
 pub use options::{Limits, Options};
 use serde_json::json;
 pub use settings::{
-    CheckpointSettings, CompactionSettings, ImageSettings, Profile, Settings, ThinkingBudgets, overlay,
+    CacheWarming, CheckpointSettings, CompactionSettings, ImageSettings, Profile, Settings, ThinkingBudgets, overlay,
 };
 
 use crate::protocol::{ErrorCode, Failure};

@@ -26,6 +26,7 @@ pub struct Settings {
     pub default_tools: Option<Vec<String>>,
     pub session_dir: Option<String>,
     pub compaction: CompactionSettings,
+    pub cache_warming: CacheWarming,
     pub branch_summary: TokenSettings,
     pub images: ImageSettings,
     pub http_proxy: Option<String>,
@@ -114,6 +115,18 @@ pub enum Profile {
     Disciplined,
 }
 
+/// When the provider's prompt cache is kept from expiring. Each mode includes the one before.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum CacheWarming {
+    Off,
+    /// While a run is under way.
+    Streaming,
+    /// Between runs too.
+    #[default]
+    Idle,
+}
+
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(default)]
 pub struct ThinkingBudgets {
@@ -150,6 +163,7 @@ impl ThinkingBudgets {
 #[serde(default, rename_all = "camelCase")]
 pub struct CompactionSettings {
     pub enabled: bool,
+    pub fold_tool_output: bool,
     pub reserve_tokens: Option<u64>,
     pub keep_recent_tokens: Option<u64>,
     pub model_overrides: BTreeMap<String, TokenSettings>,
@@ -161,6 +175,7 @@ impl Default for CompactionSettings {
     fn default() -> Self {
         Self {
             enabled: true,
+            fold_tool_output: true,
             reserve_tokens: None,
             keep_recent_tokens: None,
             model_overrides: BTreeMap::new(),

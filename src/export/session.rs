@@ -24,6 +24,7 @@ struct Page<'a> {
     title: String,
     header: &'a SessionHeader,
     totals: String,
+    savings: String,
     overview: Option<Overview>,
     /// `None` if no checkpoint tells what has changed.
     changes: Option<Changes>,
@@ -75,7 +76,7 @@ fn write_page(
     diff: Option<DiffText>,
     path: &Path,
 ) -> Result<(), Failure> {
-    let totals = describe_totals(&session.totals());
+    let totals = session.totals();
     let mut items = Vec::new();
     for entry in session.entries() {
         if let Some(item) = session.item(entry) {
@@ -85,7 +86,8 @@ fn write_page(
     let page = Page {
         title: title(session, &items),
         header: session.header(),
-        totals,
+        totals: describe_totals(&totals),
+        savings: describe_savings(&totals),
         overview,
         changes: diff.map(Changes::from),
         chart: Chart::new(session, &items),
@@ -106,6 +108,13 @@ fn describe_totals(totals: &Totals) -> String {
     let calls = text::counted(totals.tool_calls, "tool call", "tool calls");
     let tokens = text::counted(totals.tokens.total, "token", "tokens");
     format!("{replies} · {calls} · {tokens} · ${:.4}", totals.cost)
+}
+
+fn describe_savings(totals: &Totals) -> String {
+    let percent = totals.cache_hit_rate * 100.0;
+    let by_folding = text::counted(totals.saved_tokens.folding, "token", "tokens");
+    let by_tasks = totals.saved_tokens.tasks;
+    format!("Cache hit rate {percent:.0}% · {by_folding} saved by folding · {by_tasks} by tasks")
 }
 
 fn default_file_name(session: &Session) -> String {

@@ -35,12 +35,16 @@ impl Spending {
 
     /// A request that failed is no turn, though its tokens count.
     pub fn end_turn(&self, usage: Usage, was_answered: bool) {
-        let mut total = self.usage.get();
-        total += usage;
-        self.usage.set(total);
+        self.add(usage);
         if !was_answered {
             self.turns.update(|turns| turns - 1);
         }
+    }
+
+    pub fn add(&self, usage: Usage) {
+        let mut total = self.usage.get();
+        total += usage;
+        self.usage.set(total);
     }
 
     /// The limit that forbids another request, if one does.

@@ -63,10 +63,6 @@ impl Models {
         };
         models.add_provider_from_flags(options);
         models.report_mistakes(findings);
-        if env.var("PI_CACHE_RETENTION") == Some("long") {
-            let notice = "PI_CACHE_RETENTION has no effect: rang keeps each provider's default";
-            findings.warnings.push(notice.into());
-        }
         if let Some(key) = &options.api_key
             && let Ok(Some(choice)) = models.chosen_by(options)
         {

@@ -15,7 +15,7 @@ use super::request::usual_output_limit;
 use super::{Draft, Fault, ProviderError, Request, http};
 use crate::config::{Environment, Settings};
 use crate::models::{Api, Models, REPLAY};
-use crate::os::{drop_off_thread_if_large, off_thread_if_large};
+use crate::os::{drop_off_thread_if_large, off_thread, off_thread_if_large};
 use crate::protocol::{AssistantMessage, Block, StopReason};
 
 /// How often one request is mended. Each remedy takes something away, so this is only a backstop.
@@ -122,7 +122,8 @@ impl ModelClient {
         let mut has_repeated = false;
         loop {
             let adjusted = adjustments.apply(request);
-            let outcome = self.stream(&adjusted, transport, draft).await;
+            let body = self.encode(&adjusted).await;
+            let outcome = post(&adjusted, body, transport, draft).await;
             let has_begun = !draft.message.content.is_empty() || draft.message.usage.total_tokens > 0;
             let refusal = match outcome {
                 Err(error) if !has_begun => error,
@@ -155,6 +156,24 @@ impl ModelClient {
         }
     }
 
+    /// Sends a request whose only purpose is to renew the cache. It teaches no remedy, and has an encoder of its own, so
+    /// that a real request never finds the shared one taken.
+    pub async fn renew(
+        &self,
+        request: &Request,
+        transport: &Transport<'_>,
+        draft: &mut Draft<'_>,
+    ) -> Result<(), ProviderError> {
+        let adjusted = self.adjustments.borrow().apply(request).into_owned();
+        let encode = move || {
+            let mut body = Buffer::default();
+            Encoder::default().write_body(&mut body, &adjusted);
+            body
+        };
+        let body = off_thread(encode).await.into_body();
+        post(request, body, transport, draft).await
+    }
+
     /// Remembers the remedies with which the host took `request`.
     fn keep(&self, trials: Vec<Trial>, request: &Request, transport: &Transport<'_>) {
         for Trial { remedy, refusal } in trials {
@@ -165,28 +184,6 @@ impl ModelClient {
                 (transport.notify)(notice);
             }
         }
-    }
-
-    async fn stream(
-        &self,
-        request: &Request,
-        transport: &Transport<'_>,
-        draft: &mut Draft<'_>,
-    ) -> Result<(), ProviderError> {
-        let body = self.encode(request).await;
-        let credentials = transport.models.credentials(&request.model).await;
-        let credentials = credentials.map_err(|why| Fault::Permanent.because(why))?;
-        let settings = transport.settings;
-        let mut reply = http::send(transport.env, settings, request, &credentials, body).await?;
-        let mut events = 0;
-        while reply.advance(draft).await? {
-            transport.wait_for_reader().await;
-            events += 1;
-            if events % EVENTS_PER_TURN == 0 {
-                tokio::task::yield_now().await;
-            }
-        }
-        Ok(())
     }
 
     async fn play_back(
@@ -219,6 +216,27 @@ fn estimate_bytes(request: &Request) -> usize {
         }
     }
     bytes
+}
+
+/// Sends `body`, and streams the reply into `draft`.
+async fn post(
+    request: &Request,
+    body: Bytes,
+    transport: &Transport<'_>,
+    draft: &mut Draft<'_>,
+) -> Result<(), ProviderError> {
+    let credentials = transport.models.credentials(&request.model).await;
+    let credentials = credentials.map_err(|why| Fault::Permanent.because(why))?;
+    let mut reply = http::send(transport.env, transport.settings, request, &credentials, body).await?;
+    let mut events = 0;
+    while reply.advance(draft).await? {
+        transport.wait_for_reader().await;
+        events += 1;
+        if events % EVENTS_PER_TURN == 0 {
+            tokio::task::yield_now().await;
+        }
+    }
+    Ok(())
 }
 
 /// Some servers report an overflow only by cutting the reply short.

@@ -105,17 +105,25 @@ impl Host {
                 json!({"thinkingFormat": "deepseek", "requiresReasoningContentOnAssistantMessages": true})
             }
             Self::Zai => json!({"thinkingFormat": "zai", "supportsReasoningEffort": false}),
-            Self::Together => json!({"thinkingFormat": "together", "supportsReasoningEffort": false}),
+            Self::Together => {
+                json!({"thinkingFormat": "together", "supportsReasoningEffort": false, "supportsLongCacheRetention": false})
+            }
             Self::Moonshot => {
                 json!({"supportsReasoningEffort": false, "requiresReasoningContentOnAssistantMessages": true})
             }
-            Self::AntLing => json!({"thinkingFormat": "deepseek", "supportsReasoningEffort": false}),
+            Self::AntLing => {
+                json!({"thinkingFormat": "deepseek", "supportsReasoningEffort": false, "supportsLongCacheRetention": false})
+            }
             Self::Cerebras | Self::Fireworks | Self::Qwen => json!({"maxTokensField": "max_completion_tokens"}),
             Self::Groq | Self::HuggingFace | Self::Xiaomi => {
                 json!({"maxTokensField": "max_completion_tokens", "supportsStore": true})
             }
+            Self::Nvidia => json!({
+                "supportsReasoningEffort": Api::of(model) == Api::Responses,
+                "supportsLongCacheRetention": false,
+            }),
             // xAI takes an effort on its Responses API only.
-            Self::Nvidia | Self::Xai => json!({"supportsReasoningEffort": Api::of(model) == Api::Responses}),
+            Self::Xai => json!({"supportsReasoningEffort": Api::of(model) == Api::Responses}),
             Self::OpenCode | Self::Other => json!({}),
         }
     }

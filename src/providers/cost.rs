@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::cache::HOUR_LONG_WRITE_FACTOR;
 use super::number;
 use crate::protocol::{Cost, Model, Usage};
 
@@ -36,7 +37,8 @@ pub(super) fn tier_factor(model: &Model, tier: &str) -> f64 {
 /// An hour in Anthropic's cache costs twice the input price. `usage` has these tokens at the usual price of a write.
 pub(super) fn add_hour_long_writes(usage: &mut Usage, model: &Model, tokens: u64) {
     let prices = model.prices_for(usage.prompt());
-    let surcharge = tokens.min(usage.cache_write) as f64 * (2.0 * prices.input - prices.cache_write) / 1e6;
+    let surcharge =
+        tokens.min(usage.cache_write) as f64 * (HOUR_LONG_WRITE_FACTOR * prices.input - prices.cache_write) / 1e6;
     usage.cost.cache_write += surcharge;
     usage.cost.total += surcharge;
 }

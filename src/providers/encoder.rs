@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::buffer::Buffer;
 use super::request::is_from;
-use super::{Compat, Request, Turn, calls, dialect};
+use super::{Compat, Request, Retention, Turn, calls, dialect};
 use crate::models::Api;
 use crate::protocol::{AssistantMessage, Block, Image, Message, Model, ThinkingLevel, ToolResultMessage, json, text};
 
@@ -79,8 +79,8 @@ pub(super) struct Layout {
     pub around_images: Wrapper,
     /// What has to stand between results and a user message.
     pub after_results: Option<&'static str>,
-    /// A field that marks the end of a prefix to cache, with its leading comma.
-    pub marker: Option<&'static str>,
+    /// Gives the field that marks the end of a prefix to cache, with its leading comma.
+    pub marker: Option<fn(Retention) -> &'static str>,
     /// Whether the provider caches up to the last message without being told.
     pub caches_tail: bool,
     /// Makes the item that sets the thinking level of the next reply. A level set that way leaves the cache intact.
@@ -109,12 +109,6 @@ impl Encoded {
     fn reply(&self) -> Option<&AssistantMessage> {
         self.turn.message.as_assistant()
     }
-
-    fn is_for(&self, turn: &Turn) -> bool {
-        Arc::ptr_eq(&self.turn.message, &turn.message)
-            && self.turn.keeps_thinking == turn.keeps_thinking
-            && self.turn.images_left_out == turn.images_left_out
-    }
 }
 
 impl Encoder {
@@ -131,18 +125,29 @@ impl Encoder {
         if let Some(opening) = &layout.opening {
             push_value(body, opening);
         }
-        self.write_turns(body, request, &layout);
+        self.write_turns(body, request, &layout, &compat);
         if let Some(effort_item) = layout.effort_item {
             push_value(body, &effort_item(&request.model, request.thinking));
         }
         body.write(b"]}");
     }
 
-    fn write_turns(&self, body: &mut Buffer, request: &Request, layout: &Layout) {
+    fn write_turns(&self, body: &mut Buffer, request: &Request, layout: &Layout, compat: &Compat) {
         let marked = self.marked_turns(request, layout);
+        let mut tool_changes = request.tool_changes.iter().peekable();
+        let mut declare_changes_before = |body: &mut Buffer, place: usize| {
+            while let Some(change) = tool_changes.next_if(|change| change.after < place) {
+                for item in dialect(&request.model).declare(change, &request.model, compat) {
+                    push_value(body, &item);
+                }
+            }
+        };
         let mut place = 0;
         // A group is one message, or all the results of one reply.
         for group in self.encoded.chunk_by(|a, b| a.is_result() && b.is_result()) {
+            if group[0].reply().is_some() && !group[0].piece.json.is_empty() {
+                declare_changes_before(body, place);
+            }
             if let Some(effort_item) = layout.effort_item
                 && let Some(level) = self.level_set_before(place, &request.model)
             {
@@ -156,7 +161,8 @@ impl Encoder {
             };
             push_element(body, wrapper.open.as_bytes());
             for known in group {
-                let marker = if marked.contains(&place) { layout.marker } else { None };
+                let marker = layout.marker.filter(|_| marked.contains(&place));
+                let marker = marker.map(|field| field(request.cache.retention_at(place)));
                 known.piece.write(body, marker);
                 place += 1;
             }
@@ -166,6 +172,7 @@ impl Encoder {
                 write_after_results(body, group, layout, user_follows);
             }
         }
+        declare_changes_before(body, place);
     }
 
     /// The level that the request for the reply at `place` ended with, which has to stay where it stood.
@@ -189,7 +196,7 @@ impl Encoder {
             self.model = Some(model.clone());
         }
         let pairs = self.encoded.iter().zip(&request.turns);
-        let shared = pairs.take_while(|(known, turn)| known.is_for(turn)).count();
+        let shared = pairs.take_while(|(known, turn)| known.turn.is_same_as(turn)).count();
         if shared < self.encoded.len() {
             self.encoded.truncate(shared);
             self.first_use.retain(|_, place| *place < shared);
@@ -260,16 +267,21 @@ impl Encoder {
 
     /// The turns that get a cache marker.
     fn marked_turns(&self, request: &Request, layout: &Layout) -> Vec<usize> {
-        let mut wanted = request.pins.clone();
+        let mut wanted = request.cache.pins.clone();
         if !layout.caches_tail {
             let lasting = &request.turns[..request.lasting];
             wanted.extend(lasting.len().checked_sub(1));
             wanted.extend(end_of_previous_request_if_far(lasting));
         }
+        wanted.extend(&request.cache.hints);
         let mut marked = Vec::new();
         for place in wanted {
             let earlier = &self.encoded[..=place];
-            marked.extend(earlier.iter().rposition(|known| known.piece.mark_at.is_some()));
+            if let Some(markable) = earlier.iter().rposition(|known| known.piece.mark_at.is_some())
+                && !marked.contains(&markable)
+            {
+                marked.push(markable);
+            }
         }
         marked.truncate(MAX_MARKERS);
         marked

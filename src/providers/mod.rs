@@ -3,6 +3,7 @@
 mod adjustments;
 mod anthropic;
 mod buffer;
+mod cache;
 mod calls;
 mod client;
 mod compat;
@@ -19,7 +20,9 @@ mod remedy;
 mod replay;
 mod request;
 mod responses;
+mod tool_changes;
 
+pub use cache::{CachePlan, CachePrices, Retention, can_mix_retention};
 pub use calls::UNPARSED_ARGUMENTS;
 pub use client::{ModelClient, Transport};
 use compat::Compat;
@@ -30,6 +33,7 @@ pub use generation::binds_thinking_to_prefix;
 pub use request::{Request, Turn, can_read_thinking, output_limit};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+pub use tool_changes::{ToolChange, ToolChangeSupport};
 
 use crate::models::Api;
 use crate::protocol::{Model, json, text};
@@ -55,6 +59,11 @@ trait Dialect {
 
     /// One message of the conversation.
     fn encode(&self, source: &Source) -> Piece;
+
+    /// The items of the conversation that declare a change of the tools, on an API that has such items.
+    fn declare(&self, _change: &ToolChange, _model: &Model, _compat: &Compat) -> Vec<Value> {
+        Vec::new()
+    }
 
     fn decoder(&self) -> Box<dyn Decoder>;
 }

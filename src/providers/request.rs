@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::{CachePlan, ToolChange};
 use crate::config::ThinkingBudgets;
 use crate::protocol::{AssistantMessage, Block, Message, Model, ThinkingLevel, ToolSpec};
 
@@ -21,8 +22,9 @@ pub struct Request {
     pub system: Arc<str>,
     pub tools: Arc<[ToolSpec]>,
     pub turns: Vec<Turn>,
-    /// Turns that a later request will return to, so their cache entries have to stay alive. At most two.
-    pub pins: Vec<usize>,
+    /// How the tools have changed since `tools` were declared, oldest first.
+    pub tool_changes: Vec<ToolChange>,
+    pub cache: CachePlan,
     /// How many turns later requests will repeat. Those after them are not worth caching.
     pub lasting: usize,
     pub thinking: ThinkingLevel,
@@ -92,6 +94,13 @@ impl Turn {
             keeps_thinking: false,
             images_left_out: 0,
         }
+    }
+
+    /// Whether the two are sent as the same bytes.
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.message, &other.message)
+            && self.keeps_thinking == other.keeps_thinking
+            && self.images_left_out == other.images_left_out
     }
 
     pub(super) fn images(&self) -> usize {

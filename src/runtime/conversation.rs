@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::agent::{Agent, Peers, Phase};
 use crate::boomerang::Boomerang;
+use crate::caching::Warmer;
 use crate::compaction::Compactor;
 use crate::project::{ProjectConfig, Selection};
 use crate::protocol::Failure;
@@ -16,6 +17,7 @@ pub struct Conversation {
     pub agent: Rc<Agent>,
     pub(super) peers: Peers,
     pub(super) compactor: Compactor,
+    pub(super) warmer: Warmer,
     pub(super) boomerang: Boomerang,
     pub(super) is_running: Cell<bool>,
     /// The phase of the run, while there is one.
@@ -37,6 +39,7 @@ impl Conversation {
         Ok(Self {
             peers: peers.clone(),
             compactor: Compactor::new(agent.clone()),
+            warmer: Warmer::new(agent.clone()),
             boomerang: Boomerang::new(agent.clone()),
             agent,
             is_running: Cell::new(false),
@@ -75,6 +78,7 @@ impl Conversation {
     /// Saves, and lets go of the file.
     pub(super) async fn close(&self) {
         self.compactor.close().await;
+        self.warmer.close().await;
         if let Err(failure) = self.agent.log.sync().await {
             self.agent.host.warn(&failure.message);
         }

@@ -80,7 +80,7 @@ impl Runtime {
 
 pub(super) fn messages(session: &Session, _: GetMessages) -> Result<reply::Messages, Failure> {
     let items = session.context().items();
-    let messages = items.iter().map(|item| item.message.clone()).collect();
+    let messages = items.iter().map(|item| session.unfolded(item)).collect();
     Ok(reply::Messages { messages })
 }
 
@@ -192,6 +192,7 @@ fn message_parts(session: &Session) -> Vec<ContextPart> {
         parts.push(ContextPart {
             source: format!("{}:{id}", role_of(&item.message)),
             tokens: item.tokens,
+            folded_tokens: item.folded_tokens,
         });
     }
     parts

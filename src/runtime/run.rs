@@ -5,14 +5,16 @@ use tokio_util::sync::CancellationToken;
 
 use super::Conversation;
 use super::work::Assignment;
-use crate::agent::{Ending, FollowUps, OutputSchema, Run};
+use crate::agent::{Ending, FollowUps, OutputSchema, Pressure, Run};
+use crate::caching::{NextWork, fold_if_due};
 use crate::protocol::{Message, Outcome, Settled};
 
 // The futures that are boxed here are large and seldom needed. Inline, each would add to the size of every run.
 impl Conversation {
     pub(super) async fn run(&self, assignment: Assignment, cancel: &CancellationToken) -> Settled {
         let agent = &self.agent;
-        let make_room = |pressure| self.compactor.make_room(pressure, cancel).boxed_local();
+        let make_room = |pressure| self.make_room(pressure, cancel).boxed_local();
+        self.warmer.begin_run();
         let run = Run::new(agent, cancel, &make_room, &self.phase);
         let label = match &assignment {
             Assignment::Task(task) => &task.label(),
@@ -40,6 +42,7 @@ impl Conversation {
             }
         }
         agent.changes.undo.end_run();
+        self.warmer.end_run(self.expects_more.get());
         self.boomerang.drop_requests();
         if ending.outcome == Outcome::Aborted {
             self.compactor.drop_speculation();
@@ -51,10 +54,21 @@ impl Conversation {
         }
     }
 
+    async fn make_room(&self, pressure: Pressure, cancel: &CancellationToken) -> bool {
+        match pressure {
+            Pressure::BeforePrompt => fold_if_due(&self.agent, NextWork::Prompt),
+            Pressure::BeforeTask => fold_if_due(&self.agent, NextWork::Task),
+            Pressure::BeforeRequest { .. } => self.warmer.start_if_needed(),
+            Pressure::Overflow | Pressure::Contention => {}
+        }
+        self.compactor.make_room(pressure, cancel).await
+    }
+
     async fn send(&self, run: &Run<'_>, message: Message, schema: Option<&OutputSchema>) -> Ending {
         Box::pin(self.boomerang.close_interrupted(run)).await;
         // What an earlier process changed is not this run's.
         run.report.take();
+        fold_if_due(&self.agent, NextWork::Prompt);
         let mut input = Vec::new();
         input.extend(schema.map(OutputSchema::instruction));
         input.push(message);

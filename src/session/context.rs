@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::entry::{self, Kind, OUTPUT_FOLDING, Stamped};
+use super::entry::{self, FoldOrEdit, Kind, Stamped};
 use super::{EntryRef, Session};
 use crate::protocol::{
     Block, BranchSummaryMessage, CompactionSummaryMessage, CustomMessage, Message, ToolCall, ToolOutput,
-    ToolResultMessage, text_of,
+    ToolResultMessage,
 };
 
 const INTERRUPTED: &str = "This call was interrupted and has no result. It may have taken effect in part.";
@@ -19,8 +19,10 @@ pub struct Item {
     pub message: Arc<Message>,
     /// An estimate.
     pub tokens: u64,
-    /// Whether `message` differs from what the entry holds.
-    pub altered: bool,
+    /// The edit by which `message` differs from what the entry holds.
+    pub edit: Option<EntryRef>,
+    /// If that edit is a fold, the tokens that it saves.
+    pub folded_tokens: Option<u64>,
 }
 
 #[derive(Clone, Default)]
@@ -71,6 +73,14 @@ impl Context {
             .collect()
     }
 
+    /// Takes in a fold that has just been appended as `entry`, without building the context again.
+    pub(super) fn fold(&mut self, place: usize, entry: EntryRef, fold: FoldOrEdit) {
+        if let Some(item) = self.items[place].clone().edited(Some(&Edit::new(entry, fold))) {
+            self.items[place] = item;
+        }
+        self.rewritten = self.items.len();
+    }
+
     pub(super) fn push(&mut self, entry: Option<EntryRef>, message: Arc<Message>) {
         self.push_item(Item::new(entry, message));
     }
@@ -106,41 +116,31 @@ impl Context {
 
     /// Messages of `previous` are used again, which spares decoding them and encoding them for a provider.
     pub(super) fn build(session: &Session, leaf: Option<EntryRef>, previous: Self) -> Self {
-        let reusable = previous.into_unaltered_items();
+        let reusable = previous.into_sorted_items();
         let ActiveEntries { compaction, entries } = ActiveEntries::of(session, leaf);
         let edits = edits_among(session, &entries);
-        let folding = entries
-            .iter()
-            .copied()
-            .rfind(|entry| session.kind(*entry) == Kind::OutputFolding);
-        let folded_before = folding.filter(|entry| session.custom(*entry, OUTPUT_FOLDING) == Some(true));
         // The latest entry that changed how the history before it reads.
-        let mut rewritten_at = compaction.max(folding);
+        let mut rewritten_at = compaction;
 
         let mut context = Self::default();
         let after_summary = entries
             .into_iter()
             .filter(|entry| session.kind(*entry) != Kind::Compaction);
         for entry in compaction.into_iter().chain(after_summary) {
-            let item = match reusable.binary_search_by_key(&Some(entry), |item| item.entry) {
-                Ok(place) => Some(reusable[place].clone()),
-                Err(_) => session.item(entry),
+            let edit = edits.get(&entry);
+            let edit_entry = edit.map(|edit| edit.entry);
+            let place = reusable.binary_search_by_key(&Some(entry), |item| item.entry);
+            let known = place.ok().map(|place| reusable[place].clone());
+            let known = known.filter(|item| item.edit.is_none() || item.edit == edit_entry);
+            let Some(item) = known.or_else(|| session.item(entry)) else {
+                continue;
             };
-            let Some(mut item) = item else { continue };
-            if let Some(edit) = edits.get(&entry) {
-                if item.message.is_sent() {
-                    rewritten_at = rewritten_at.max(Some(edit.entry));
-                }
-                let Some(replacement) = &edit.replacement else { continue };
-                item.replace_content(replacement.content.clone());
+            if item.message.is_sent() {
+                rewritten_at = rewritten_at.max(edit_entry);
             }
-            if Some(entry) < folded_before
-                && let Some(result) = item.message.as_tool_result()
-                && let Some(line) = folded(result)
-            {
-                item.replace_content(vec![Block::text(line)]);
+            if let Some(item) = item.edited(edit) {
+                context.push_item(item);
             }
-            context.push_item(item);
         }
         let predates_rewrite = |item: &Item| item.entry.is_some() && item.entry <= rewritten_at;
         if let Some(last) = context.items.iter().rposition(predates_rewrite) {
@@ -150,9 +150,8 @@ impl Context {
     }
 
     /// In the order of their entries.
-    fn into_unaltered_items(self) -> Vec<Item> {
+    fn into_sorted_items(self) -> Vec<Item> {
         let mut items = self.items;
-        items.retain(|item| !item.altered);
         items.sort_by_key(|item| item.entry);
         items
     }
@@ -164,16 +163,43 @@ impl Item {
             entry,
             tokens: message.tokens(),
             message,
-            altered: false,
+            edit: None,
+            folded_tokens: None,
         }
     }
 
-    fn replace_content(&mut self, blocks: Vec<Block>) {
-        if let Some(content) = Arc::make_mut(&mut self.message).content_mut() {
-            *content = blocks;
+    fn replace_content(&mut self, blocks: Vec<Block>, edit: &Edit) {
+        match self.message.as_tool_result() {
+            // A fold copies neither the output nor its details, so their memory is freed.
+            Some(result) if edit.folded_tokens.is_some() => {
+                self.message = Arc::new(Message::ToolResult(ToolResultMessage {
+                    tool_call_id: result.tool_call_id.clone(),
+                    tool_name: result.tool_name.clone(),
+                    content: blocks,
+                    is_error: result.is_error,
+                    timestamp: result.timestamp,
+                    ..ToolResultMessage::default()
+                }));
+            }
+            _ => {
+                if let Some(content) = Arc::make_mut(&mut self.message).content_mut() {
+                    *content = blocks;
+                }
+            }
         }
         self.tokens = self.message.tokens();
-        self.altered = true;
+        self.edit = Some(edit.entry);
+        self.folded_tokens = edit.folded_tokens;
+    }
+
+    /// `None` if the edit leaves the item out.
+    fn edited(mut self, edit: Option<&Edit>) -> Option<Self> {
+        if let Some(edit) = edit
+            && self.edit != Some(edit.entry)
+        {
+            self.replace_content(edit.content.clone()?, edit);
+        }
+        Some(self)
     }
 
     fn calls(&self) -> impl Iterator<Item = &ToolCall> {
@@ -190,18 +216,6 @@ impl Item {
 /// The result of a call that never got its own.
 pub(super) fn interrupted_result(call: &ToolCall) -> Arc<Message> {
     Arc::new(Message::tool_result(call, None, &ToolOutput::error(INTERRUPTED)))
-}
-
-/// The line that stands for a folded tool output. `None` if the output is one short line already.
-fn folded(result: &ToolResultMessage) -> Option<String> {
-    let text = text_of(&result.content);
-    let lines = text.lines().count();
-    let is_all_text = result.content.iter().all(|block| block.as_text().is_some());
-    if is_all_text && lines <= 1 && text.len() <= 120 {
-        return None;
-    }
-    let noun = if result.is_error { "error" } else { "output" };
-    Some(format!("[{lines} line(s) of {noun} left out]"))
 }
 
 /// The part of a branch that its latest compaction has not replaced.
@@ -238,7 +252,18 @@ impl ActiveEntries {
 struct Edit {
     entry: EntryRef,
     /// `None` leaves the target out.
-    replacement: Option<entry::Replacement>,
+    content: Option<Vec<Block>>,
+    folded_tokens: Option<u64>,
+}
+
+impl Edit {
+    fn new(entry: EntryRef, stored: FoldOrEdit) -> Self {
+        Self {
+            entry,
+            content: stored.replacement.map(|replacement| replacement.content),
+            folded_tokens: stored.folded_tokens,
+        }
+    }
 }
 
 /// The latest edit of each target.
@@ -246,10 +271,10 @@ fn edits_among(session: &Session, entries: &[EntryRef]) -> HashMap<EntryRef, Edi
     let mut edits = HashMap::new();
     for &entry in entries {
         if session.kind(entry) == Kind::ContextEdit
-            && let Some(entry::ContextEdit { target_id, replacement }) = session.read(entry)
-            && let Ok(target) = session.find(&target_id)
+            && let Some(stored) = session.read::<FoldOrEdit>(entry)
+            && let Ok(target) = session.find(&stored.target_id)
         {
-            edits.insert(target, Edit { entry, replacement });
+            edits.insert(target, Edit::new(entry, stored));
         }
     }
     edits
@@ -265,14 +290,19 @@ impl Session {
         let edits = edits_among(self, &self.between(None, self.leaf()));
         let mut items = Vec::new();
         for entry in entries {
-            let Some(mut item) = self.item(*entry) else { continue };
-            if let Some(edit) = edits.get(entry) {
-                let Some(replacement) = &edit.replacement else { continue };
-                item.replace_content(replacement.content.clone());
-            }
-            items.push(item);
+            let Some(item) = self.item(*entry) else { continue };
+            items.extend(item.edited(edits.get(entry)));
         }
         items
+    }
+
+    /// Gives the message of any entry as the model may see it again: unfolded, but with all other edits.
+    pub fn recaller(&self) -> impl Fn(EntryRef) -> Option<Arc<Message>> {
+        let edits = edits_among(self, &self.edits_other_than_folds());
+        move |entry| {
+            let item = self.item(entry)?.edited(edits.get(&entry))?;
+            item.message.is_sent().then_some(item.message)
+        }
     }
 
     /// The message that an entry stands for, before any edit. pi's stored system prompts are not messages here.

@@ -7,8 +7,6 @@ use serde_json::Value;
 
 use crate::protocol::{self, Block, Message, ThinkingLevel, Usage, text_or_blocks};
 
-/// From this `custom` entry on, earlier tool output is shown as one line each, or no longer. Its data is a boolean.
-pub(super) const OUTPUT_FOLDING: &str = "rang.fresh";
 /// As the last entry of a file, this `custom` one says that its parent is the leaf.
 pub(super) const LEAF: &str = "rang.leaf";
 
@@ -25,8 +23,7 @@ pub enum Kind {
     BranchSummary,
     Compaction,
     ContextEdit,
-    OutputFolding,
-    /// Any other `custom` entry, with a hash of its `customType`.
+    /// A `custom` entry, with a hash of its `customType`.
     Custom(u16),
     ModelChange,
     ThinkingLevelChange,
@@ -66,9 +63,6 @@ impl Kind {
     }
 
     pub(super) fn of_custom(custom_type: &str) -> Self {
-        if custom_type == OUTPUT_FOLDING {
-            return Self::OutputFolding;
-        }
         Self::Custom(protocol::text::fingerprint(&[custom_type]) as u16)
     }
 
@@ -91,10 +85,7 @@ impl Kind {
     }
 
     pub(super) fn reshapes_context(self) -> bool {
-        matches!(
-            self,
-            Self::BranchSummary | Self::Compaction | Self::ContextEdit | Self::OutputFolding
-        )
+        matches!(self, Self::BranchSummary | Self::Compaction | Self::ContextEdit)
     }
 }
 
@@ -157,6 +148,14 @@ bodies! {
         /// Null leaves the target out.
         #[serialize_always]
         pub replacement: Option<Replacement>,
+    }
+
+    /// A `context_edit` as it is read, and as a fold is written.
+    ContextEdit => pub struct FoldOrEdit {
+        pub target_id: String,
+        pub replacement: Option<Replacement>,
+        /// The tokens that a fold saves. Any other edit lacks this.
+        pub folded_tokens: Option<u64>,
     }
 
     ModelChange => pub struct ModelChange {

@@ -6,6 +6,7 @@ mod context;
 mod copy;
 pub mod entry;
 mod file;
+mod folds;
 mod head;
 mod index;
 mod listing;
@@ -13,6 +14,7 @@ mod log;
 mod migrate;
 mod recorder;
 mod reservation;
+mod savings;
 pub mod store;
 mod views;
 
@@ -21,6 +23,7 @@ use std::sync::Arc;
 
 pub use context::{Context, Item};
 use entry::{Body, Custom, Kind};
+pub use folds::{Fold, INDEX_NAME, entry_path, in_entry_path};
 pub use index::EntryRef;
 use index::Index;
 use log::Log;
@@ -216,7 +219,7 @@ impl Session {
     pub fn custom<T: DeserializeOwned>(&self, entry: EntryRef, custom_type: &str) -> Option<T> {
         // Searches pass over whole branches, so the type is hashed only for the entries that could match.
         let kind = self.kind(entry);
-        if !matches!(kind, Kind::Custom(_) | Kind::OutputFolding) || kind != Kind::of_custom(custom_type) {
+        if !matches!(kind, Kind::Custom(_)) || kind != Kind::of_custom(custom_type) {
             return None;
         }
         // The kind holds only a hash of the type, which another type may share.
@@ -255,6 +258,15 @@ impl Session {
     }
 
     pub fn append_as<T: Body>(&mut self, id: &str, body: &T) -> EntryRef {
+        let entry = self.append_line(id, body);
+        if body.kind().reshapes_context() {
+            self.rebuild_context();
+        }
+        entry
+    }
+
+    /// Leaves the context as it is.
+    fn append_line<T: Body>(&mut self, id: &str, body: &T) -> EntryRef {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
         struct Line<'a, T> {
@@ -277,9 +289,6 @@ impl Session {
         let span = self.log.append(|out| json::write(out, &line));
         let entry = Arc::make_mut(&mut self.index).push(kind, id, self.leaf, span);
         self.leaf = Some(entry);
-        if kind.reshapes_context() {
-            self.rebuild_context();
-        }
         entry
     }
 
@@ -308,16 +317,6 @@ impl Session {
     pub fn answer_open_calls(&mut self) {
         for call in self.context.open_calls() {
             self.append_message(context::interrupted_result(&call));
-        }
-    }
-
-    /// From here on, the context shows each earlier tool output as one line, or in full again.
-    pub fn fold_earlier_output(&mut self, folds: bool) {
-        let folds_now = self
-            .latest_custom(entry::OUTPUT_FOLDING)
-            .is_some_and(|(_, folds)| folds);
-        if folds != folds_now {
-            self.append_custom(entry::OUTPUT_FOLDING, folds);
         }
     }
 

@@ -121,6 +121,8 @@ impl Session {
             totals.total_messages += 1;
         }
 
+        self.count_savings(entry, &mut totals.saved_tokens);
+
         let usage = match kind {
             Kind::Assistant | Kind::ToolResult => {
                 let Some(CountedEntry { message }) = self.read(entry) else {
@@ -142,6 +144,8 @@ impl Session {
         totals.tokens.cache_write += usage.cache_write;
         totals.tokens.total += usage.prompt() + usage.output;
         totals.cost += usage.cost.total;
+        let all_input = totals.tokens.total - totals.tokens.output;
+        totals.cache_hit_rate = totals.tokens.cache_read as f64 / all_input.max(1) as f64;
     }
 }
 

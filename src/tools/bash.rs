@@ -69,7 +69,7 @@ pub(super) fn definition(timeouts: BashTimeouts, is_confined: bool) -> Definitio
     let kilobytes = MAX_BYTES >> 10;
     let description = format!(
         "Run a bash command in the working folder, without stdin. \
-         Returns the last {MAX_LINES} lines or {kilobytes} KB of output."
+         Returns at most the last {MAX_LINES} lines or {kilobytes} KB."
     );
     Definition {
         description,
@@ -99,7 +99,7 @@ pub(super) async fn run(context: &ToolContext<'_>) -> ToolResult {
     let mut running = shell.start(line, Some(timeout), &workspace.cancel).map_err(failed)?;
     running.name_job(&args.command);
     progress(ToolOutput::default());
-    let mut capture = Capture::new(&shell);
+    let mut capture = Capture::new(&shell).showing_at_most(workspace.max_output_bytes);
     let exit = follow(&mut running, &mut capture, progress).await.map_err(failed)?;
 
     let mut tail = running.finish(capture).await;
@@ -159,6 +159,7 @@ pub fn report(exit: Exit, tail: &Tail, elapsed: Duration, timeout_seconds: f64) 
             shown: &tail.text,
             total_lines: Some(tail.total_lines),
             total_bytes: tail.total_bytes,
+            max_bytes: tail.max_bytes,
             last_line_partial: tail.partial_line,
             first_line_exceeds_limit: false,
         };

@@ -7,7 +7,9 @@ use super::{
     BashTimeouts, Tool, ToolContext, ToolKind, ToolResult, ToolSettings, Workspace, bash, edit, read, search, write,
 };
 use crate::config::Profile;
+use crate::os::off_thread;
 use crate::protocol::{Object, ToolCall, ToolSpec};
+use crate::session::in_entry_path;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Builtin {
@@ -52,6 +54,14 @@ impl Builtin {
         matches!(self, Self::Edit | Self::Write)
     }
 
+    /// The id of the session's entry, if `call` reads one in place of a file.
+    pub fn entry_read_by(call: &ToolCall) -> Option<&str> {
+        if call.name != Self::Read.name() {
+            return None;
+        }
+        in_entry_path(call.argument("path")?)
+    }
+
     pub fn asks_to_be_unconfined(call: &ToolCall) -> bool {
         call.arguments.get("unconfined").is_some_and(|flag| flag == true)
     }
@@ -86,6 +96,13 @@ impl Tool for Builtin {
     fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, ToolResult> {
         async move {
             let args = &context.call.arguments;
+            if let Some(id) = Self::entry_read_by(context.call) {
+                let session = context.log.session().snapshot();
+                let workspace = context.workspace;
+                let id = id.to_owned();
+                let args = args.clone();
+                return off_thread(move || read::run_on_entry(&workspace, &args, &session, &id)).await;
+            }
             match self {
                 Self::Bash => bash::run(&context).await,
                 Self::Read => run_blocking(read::run, context.workspace, args).await,

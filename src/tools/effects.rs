@@ -10,6 +10,7 @@ use crate::changes::{CallStatus, CheckExit, Effect, Outcome, PastCall};
 use crate::permissions::bash_syntax::Script;
 use crate::permissions::{Call, Target};
 use crate::protocol::{Message, ToolCall, ToolOutput, text_of};
+use crate::session::in_entry_path;
 
 /// The key in a result's details for the exit code of the checks that its line hides. It is null if none ran.
 const CHECK_EXIT_CODE: &str = "checkExitCode";
@@ -34,11 +35,18 @@ pub async fn subject_of<'a>(tool: Option<Builtin>, call: &'a ToolCall, workspace
 /// The effect of a built-in tool's call. Any other call has none that can be told from its subject.
 pub fn effect_of(subject: &Call) -> Effect {
     match subject {
+        Call::Looks { target, .. } if is_entry(target) => Effect::None,
         Call::Looks { tool, target } if *tool == Builtin::Read.name() => Effect::Reads(target.real.clone()),
         Call::Changes(target) => Effect::Changes(target.real.clone()),
         Call::Runs { script, .. } => Effect::of_command(script),
         Call::Looks { .. } | Call::Connects { .. } | Call::Other { .. } => Effect::None,
     }
+}
+
+/// An entry of the session is no file, although the permission rules judge it as one in the working folder.
+fn is_entry(target: &Target) -> bool {
+    let name = target.path.file_name().unwrap_or_default();
+    in_entry_path(&name.to_string_lossy()).is_some()
 }
 
 /// Exit codes are read from the result's details, since those are what a session stores.

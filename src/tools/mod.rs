@@ -16,6 +16,7 @@ mod recall;
 mod registry;
 mod save;
 mod search;
+mod stored;
 pub mod todo;
 mod truncation;
 mod write;
@@ -34,6 +35,7 @@ use futures_util::future::LocalBoxFuture;
 pub use registry::{ActiveTool, PeerTools, Registry};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
+pub use truncation::max_output_bytes;
 
 use crate::config::{Environment, ImageSettings, Profile};
 use crate::os::process::Shell;
@@ -114,6 +116,8 @@ pub struct Workspace {
     pub cwd: PathBuf,
     pub images: ImageSettings,
     pub model_sees_images: bool,
+    /// The most text that one call returns.
+    pub max_output_bytes: usize,
     pub cancel: CancellationToken,
     /// Whether a tool other than `read` may show a file's text, given its real path.
     pub may_search: Arc<dyn Fn(&Path) -> bool + Send + Sync>,

@@ -1,6 +1,5 @@
 //! `read`: a window of a text file, in bounded memory, or an image.
 
-use std::fs::File;
 use std::io::{self, BufRead, Read, Seek};
 use std::path::Path;
 
@@ -10,6 +9,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::arguments::count;
+use super::stored::Stored;
 use super::truncation::Truncation;
 use super::{Definition, ToolResult, Workspace, encoding, image, parse_arguments, paths, schema_of};
 use crate::os::nofollow;
@@ -17,6 +17,7 @@ use crate::os::process::{MAX_BYTES, MAX_LINES};
 use crate::permissions::Target;
 use crate::protocol::{Block, Object, ToolOutput};
 use crate::resources::built_in_skill;
+use crate::session::Session;
 
 /// In a larger file, the lines after the window are not counted.
 const MAX_COUNTED_BYTES: u64 = 32 << 20;
@@ -49,24 +50,20 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
     let Target { path, real } = workspace.target()?;
     let size = paths::require_file(real, name)?.len();
     let failed = |error| format!("{name}: {error}");
-    let file = nofollow::open(real).map_err(failed)?;
+    let mut file = nofollow::open(real).map_err(failed)?;
     let image_problem = match image::from_file(&file, workspace.images) {
         Ok(Some(picture)) => return Ok(show_image(workspace, path, picture)),
         Ok(None) => None,
         Err(problem) => Some(problem),
     };
 
-    let window = Window::read(file, size, first, limit, &workspace.cancel).map_err(failed)?;
+    file.rewind().map_err(failed)?;
+    let window = Window::read(encoding::decode_file(file), size, first, limit, workspace).map_err(failed)?;
     if encoding::is_binary(&window.bytes) {
         let kind = image_problem.unwrap_or(format!("a binary file of {size} bytes, or text that is not UTF-8"));
         return Err(format!("{name} is {kind}"));
     }
-    if window.bytes.is_empty() && first > 1 {
-        let lines = window.skipped_lines;
-        return Err(format!(
-            "Offset {first} is past the end of {name}, which has {lines} line(s)"
-        ));
-    }
+    window.require_lines(first, name)?;
 
     let shown = String::from_utf8_lossy(&window.bytes);
     let mut text = format!("{shown}{}", window.continuation_notice());
@@ -81,6 +78,7 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
         shown: &shown,
         total_lines: window.total_lines.map(|total| total as u64),
         total_bytes: size,
+        max_bytes: window.max_bytes,
         last_line_partial: window.end == End::MidLine,
         first_line_exceeds_limit: window.end == End::MidLine,
     };
@@ -91,6 +89,30 @@ pub(super) fn run(workspace: &Workspace, args: &Object) -> ToolResult {
         structured_content: Some(text.as_str().into()),
         ..ToolOutput::text(text)
     })
+}
+
+/// Reads the entry `id` of the session as if it were a file.
+pub(super) fn run_on_entry(workspace: &Workspace, args: &Object, session: &Session, id: &str) -> ToolResult {
+    let args: Args = parse_arguments(args)?;
+    let first = count(args.offset, "offset", 1)?;
+    let limit = count(args.limit, "limit", usize::MAX)?;
+    let mut stored = Stored::find(session, id, &workspace.cancel)?;
+    let has_broken_lines = stored.break_lines(workspace.max_output_bytes);
+    let size = stored.text.len() as u64;
+    let window = Window::read(stored.text.as_bytes(), size, first, limit, workspace);
+    let window = window.map_err(|error| error.to_string())?;
+    window.require_lines(first, &args.path)?;
+
+    let mut text = String::from_utf8_lossy(&window.bytes).into_owned();
+    text += &window.continuation_notice();
+    if has_broken_lines {
+        text += "\n[Lines that are too long for one call are broken into several.]";
+    }
+    let mut output = ToolOutput::text(text);
+    if first == 1 {
+        output.content.extend(stored.images);
+    }
+    Ok(output)
 }
 
 /// The text says nothing of the current model, since it stays in the session when the model changes.
@@ -124,18 +146,19 @@ struct Window {
     /// `None` for a file that is too large to count.
     total_lines: Option<usize>,
     end: End,
+    max_bytes: usize,
 }
 
 impl Window {
-    fn read(mut file: File, size: u64, first: usize, limit: usize, cancel: &CancellationToken) -> io::Result<Self> {
-        file.rewind()?;
-        let mut file = encoding::decode_file(file);
+    fn read(mut file: impl BufRead, size: u64, first: usize, limit: usize, workspace: &Workspace) -> io::Result<Self> {
+        let cancel = &workspace.cancel;
         let mut window = Self {
             bytes: Vec::new(),
             skipped_lines: skip_lines(&mut file, first - 1, cancel)?,
             whole_lines: 0,
             total_lines: None,
             end: End::File,
+            max_bytes: workspace.max_output_bytes,
         };
         let overflow = window.fill(&mut file, limit.min(MAX_LINES))?;
         if size <= MAX_COUNTED_BYTES {
@@ -145,17 +168,28 @@ impl Window {
         Ok(window)
     }
 
+    fn require_lines(&self, first: usize, name: &str) -> Result<(), String> {
+        if self.bytes.is_empty() && first > 1 {
+            let lines = self.skipped_lines;
+            return Err(format!(
+                "Offset {first} is past the end of {name}, which has {lines} line(s)"
+            ));
+        }
+        Ok(())
+    }
+
     /// Takes lines until a limit is reached. Returns the bytes that were read but did not fit.
     fn fill(&mut self, file: &mut impl BufRead, max_lines: usize) -> io::Result<Vec<u8>> {
+        let max_bytes = self.max_bytes;
         while !file.fill_buf()?.is_empty() {
             if self.whole_lines == max_lines {
                 self.end = End::Limit;
                 break;
             }
             let line_start = self.bytes.len();
-            let room = MAX_BYTES - line_start;
+            let room = max_bytes - line_start;
             file.take(room as u64 + 1).read_until(b'\n', &mut self.bytes)?;
-            if self.bytes.len() <= MAX_BYTES {
+            if self.bytes.len() <= max_bytes {
                 self.whole_lines += 1;
             } else if line_start > 0 {
                 self.end = End::Limit;
@@ -163,8 +197,8 @@ impl Window {
             } else {
                 self.end = End::MidLine;
                 let starts_a_character = |at: &usize| self.bytes[*at] & 0xC0 != 0x80;
-                let cut = (MAX_BYTES - 3..=MAX_BYTES).rfind(starts_a_character);
-                return Ok(self.bytes.split_off(cut.unwrap_or(MAX_BYTES)));
+                let cut = (max_bytes - 3..=max_bytes).rfind(starts_a_character);
+                return Ok(self.bytes.split_off(cut.unwrap_or(max_bytes)));
             }
         }
         Ok(Vec::new())
@@ -184,12 +218,13 @@ impl Window {
                 )
             }
             End::MidLine => {
-                let kilobytes = MAX_BYTES >> 10;
+                let max_bytes = self.max_bytes;
+                let kilobytes = max_bytes >> 10;
                 let next_byte = self.bytes.len() + 1;
                 let next_line = first + 1;
                 format!(
                     "\n\n[Line {first} is longer than {kilobytes} KB, and this is its start. For more of it, run \
-                     sed -n {first}p on the file and pipe that through tail -c +{next_byte} | head -c {MAX_BYTES}. \
+                     sed -n {first}p on the file and pipe that through tail -c +{next_byte} | head -c {max_bytes}. \
                      For the next line, use offset={next_line}.]"
                 )
             }

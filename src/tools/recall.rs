@@ -1,4 +1,4 @@
-//! The `recall` tool: finds what a handoff or a compaction has taken out of the context.
+//! The `recall` tool: finds what a fold, a handoff or a compaction has taken out of the context.
 
 use std::collections::HashSet;
 
@@ -74,15 +74,10 @@ fn recall(session: &Session, args: Args, cancel: &CancellationToken) -> Result<S
     }
 }
 
-/// The text of an entry that the model has been sent.
-fn transcript(session: &Session, entry: EntryRef) -> Option<String> {
-    let message = session.message(entry)?;
-    message.is_sent().then(|| message.transcript())
-}
-
 fn read(session: &Session, id: &str, offset: usize) -> Result<String, String> {
     let entry = session.find(id).map_err(|failure| failure.message)?;
-    let text = transcript(session, entry).ok_or(format!("Entry {id} holds no message"))?;
+    let message = session.recaller()(entry).ok_or(format!("Entry {id} holds no message"))?;
+    let text = message.transcript();
     let start = text.floor_char_boundary(offset);
     let end = text.floor_char_boundary(offset.saturating_add(PAGE_BYTES));
     let mut page = text[start..end].to_owned();
@@ -98,17 +93,17 @@ fn search(session: &Session, query: &str, cancel: &CancellationToken) -> Result<
         let pattern = RegexBuilder::new(&regex::escape(word)).case_insensitive(true).build();
         words.push(pattern.map_err(|error| error.to_string())?);
     }
-    let unaltered = session.context().items().iter().filter(|item| !item.altered);
+    let unaltered = session.context().items().iter().filter(|item| item.edit.is_none());
     let in_context: HashSet<EntryRef> = unaltered.filter_map(|item| item.entry).collect();
 
+    let recall = session.recaller();
     let mut excerpts = Vec::new();
     for entry in session.entries().rev().filter(|entry| !in_context.contains(entry)) {
         if cancel.is_cancelled() {
             return Err("The search was aborted".into());
         }
-        let Some(text) = transcript(session, entry) else {
-            continue;
-        };
+        let Some(message) = recall(entry) else { continue };
+        let text = message.transcript();
         let Some(place) = best_match(&words, &text) else {
             continue;
         };

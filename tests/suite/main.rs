@@ -4,6 +4,7 @@ mod support;
 
 mod agent_loop;
 mod boomerang;
+mod caching;
 mod changes;
 mod compaction;
 mod drop_in;

@@ -75,6 +75,28 @@ fn thinking_shows_and_folds() {
 }
 
 #[test]
+fn the_footer_shows_the_hit_rate_and_what_folding_has_saved() {
+    let usage = json!({"input_tokens": 0, "cache_read_input_tokens": 90_000_000});
+    let events = [
+        json!({"type": "message_start", "message": {"usage": usage}}),
+        json!({"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": "Cached"}}),
+        json!({"type": "content_block_stop", "index": 0}),
+        json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 1}}),
+        json!({"type": "message_stop"}),
+    ];
+    let cached = Reply {
+        events: Some(events.into()),
+        ..Reply::default()
+    };
+    let rig = Rig::new([read("big"), read("big"), read("big"), read("big"), text("Seen"), cached]);
+    rig.settings(json!({"compaction": {"enabled": false}}));
+    rig.put("big", format!("{}\n", "x".repeat(99)).repeat(402));
+    let mut tty = Tty::start(&rig, &[]);
+    tty.enter("Look").see("Seen").see("21% of 200k");
+    tty.enter("Next").see("cache 100%  saved 40.1k");
+}
+
+#[test]
 fn calls_fold_and_edits_are_coloured_diffs() {
     let rig = Rig::new([
         read("a.txt"),

@@ -33,11 +33,12 @@ pub fn ctrl(letter: char) -> String {
 }
 
 /// What differs from run to run, or with the wording of the server's prompts, and what stands for it in a snapshot.
-static VARYING: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
+static VARYING: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
     [
         (r"/\S*rang-test-\w+", "ROOT"),
         (r"─ \S (\w+) \d+s(.*?)─+", "─ * $1 Ns$2─"),
         (r" +~?[\d.]+k? tokens saved", "  N tokens saved"),
+        (r"  saved [\d.]+k?", ""),
         (r"\d+% of", "N% of"),
         (r"-t-[0-9a-f]{8}", "-t-00000000"),
         (r"(?m) +F1 help$", "  F1 help"),

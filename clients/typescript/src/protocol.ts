@@ -2968,6 +2968,10 @@ export interface Model {
    */
   cost: Prices;
   /**
+   * How long the provider keeps a prompt in its cache. Without it, the cache is not kept warm.
+   */
+  promptCache?: CacheLifetimes | null;
+  /**
    * Its context window, in tokens.
    */
   contextWindow: number;
@@ -3030,6 +3034,19 @@ export interface Prices {
    * Prices for large requests.
    */
   tiers?: Prices[] | null;
+}
+/**
+ * Seconds from the last use of a cache entry until it expires.
+ */
+export interface CacheLifetimes {
+  /**
+   * With the usual retention.
+   */
+  short?: number | null;
+  /**
+   * With long retention.
+   */
+  long?: number | null;
 }
 /**
  * The boomerang settings and progress of a session.
@@ -4300,6 +4317,14 @@ export interface Stats {
    */
   cost: number;
   /**
+   * The share of all input tokens that was read from the provider's cache, from 0 to 1.
+   */
+  cacheHitRate: number;
+  /**
+   * What later requests no longer had to carry.
+   */
+  savedTokens: SavedTokens;
+  /**
    * How full the window is. Absent when no model is set up.
    */
   contextUsage?: ContextUsage | null;
@@ -4328,6 +4353,19 @@ export interface TokenTotals {
    * The sum of the four.
    */
   total: number;
+}
+/**
+ * Estimates of the tokens that have left the context. Each counts once, however many requests followed.
+ */
+export interface SavedTokens {
+  /**
+   * Tool output that was folded, less the lines that stand for it.
+   */
+  folding: number;
+  /**
+   * The turns of tasks, less their handoffs.
+   */
+  tasks: number;
 }
 /**
  * How full the context window is.
@@ -4539,6 +4577,10 @@ export interface ContextPart {
    * An estimate of its size.
    */
   tokens: number;
+  /**
+   * For a tool output that is folded, the tokens that this saves.
+   */
+  foldedTokens?: number | null;
 }
 /**
  * `get_available_models` succeeded.

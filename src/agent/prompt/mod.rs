@@ -26,6 +26,8 @@ pub struct Prefix {
     pub specs: Arc<[ToolSpec]>,
     /// In the order of `specs`.
     tools: Vec<Rc<dyn Tool>>,
+    /// The pieces of `system`.
+    system_sections: Vec<Section>,
     /// Where each part came from.
     pub parts: Vec<ContextPart>,
     pub tokens: u64,
@@ -41,9 +43,12 @@ pub(super) struct OfferedTool<'a> {
 }
 
 /// A piece of the prefix, with the name that `get_context` shows for it.
+#[derive(Clone, PartialEq)]
 struct Section {
     source: String,
     text: String,
+    /// Whether it is there only because of a tool.
+    is_for_tool: bool,
 }
 
 impl Section {
@@ -51,7 +56,13 @@ impl Section {
         Self {
             source: source.into(),
             text: text.into(),
+            is_for_tool: false,
         }
+    }
+
+    fn for_tool(mut self, is_for_tool: bool) -> Self {
+        self.is_for_tool = is_for_tool;
+        self
     }
 }
 
@@ -65,26 +76,44 @@ impl Prefix {
         let tools = registry.select(&project.config, &host.options, &settings, findings);
         check_block_names(&host.options, project, findings);
 
-        let mut sections = system_sections(&host.options, project, &tools);
+        let system_sections = system_sections(&host.options, project, &tools);
+        let mut sections = system_sections.clone();
         let system = texts_of(&sections).join("\n\n");
         for ActiveTool { spec, .. } in &tools {
             sections.push(Section::new(format!("tool:{}", spec.name), json::to_string(spec)));
         }
         let hash = text::fingerprint(&texts_of(&sections));
         let mut parts = Vec::new();
-        for Section { source, text } in sections {
+        for Section { source, text, .. } in sections {
             let tokens = text::tokens(&text);
-            parts.push(ContextPart { source, tokens });
+            parts.push(ContextPart {
+                source,
+                tokens,
+                folded_tokens: None,
+            });
         }
         Self {
             system: system.into(),
             tools: tools.iter().map(|active| active.tool.clone()).collect(),
             specs: shared_specs(tools),
+            system_sections,
             tokens: parts.iter().map(|part| part.tokens).sum(),
             parts,
             hash,
             tools_revision: registry.revision(),
         }
+    }
+
+    /// What the system prompt says of tools beyond that of `earlier`. `None` if the two differ in anything else.
+    pub(super) fn guidance_beyond(&self, earlier: &Self) -> Option<String> {
+        let standing = self.system_sections.iter().filter(|section| !section.is_for_tool);
+        let standing_earlier = earlier.system_sections.iter().filter(|section| !section.is_for_tool);
+        if !standing.eq(standing_earlier) {
+            return None;
+        }
+        let mut added = self.system_sections.clone();
+        added.retain(|section| !earlier.system_sections.contains(section));
+        Some(texts_of(&added).join("\n\n"))
     }
 
     /// Whether the model has a tool that can change files which its call does not name.
@@ -132,12 +161,13 @@ fn system_sections(options: &Options, project: &ProjectConfig, tools: &[ActiveTo
     }
     for block in &blocks::ALL {
         if is_on(block, options, project) && block.needs_tool.is_none_or(has_tool) {
-            sections.push(Section::new(format!("block:{}", block.name), block.text));
+            let section = Section::new(format!("block:{}", block.name), block.text);
+            sections.push(section.for_tool(block.needs_tool.is_some()));
         }
     }
     for ActiveTool { spec, tool } in tools {
         if let Some(guidance) = tool.guidance() {
-            sections.push(Section::new(format!("guidance:{}", spec.name), guidance));
+            sections.push(Section::new(format!("guidance:{}", spec.name), guidance).for_tool(true));
         }
     }
     for file in &instructions.appended {

@@ -11,7 +11,9 @@ from typing import Any
 
 HERE = Path(__file__).parent
 APIS = ("anthropic-messages", "openai-completions", "openai-responses", "google-generative-ai")
-FIELDS = "id name api baseUrl reasoning input cost contextWindow maxTokens thinkingLevelMap headers compat".split()
+FIELDS = """
+id name api baseUrl reasoning input cost promptCache contextWindow maxTokens thinkingLevelMap headers compat
+""".split()
 # Provider, key variable and default model. When several keys are set, the first provider wins.
 PROVIDERS = """
 anthropic ANTHROPIC_API_KEY claude-opus-5-5

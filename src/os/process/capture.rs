@@ -27,6 +27,7 @@ pub struct Capture {
     scrolled_bytes: u64,
     scrolled_lines: u64,
     spill: Spill,
+    max_bytes: usize,
 }
 
 /// The end of an output, in whole lines if any fit.
@@ -35,6 +36,8 @@ pub struct Tail {
     pub text: String,
     pub total_bytes: u64,
     pub total_lines: u64,
+    /// The limit on the size of `text`.
+    pub max_bytes: usize,
     pub truncated: bool,
     /// Whether `text` starts in the middle of a line.
     pub partial_line: bool,
@@ -64,7 +67,13 @@ impl Capture {
             scrolled_bytes: 0,
             scrolled_lines: 0,
             spill: Spill::new(shell.owner.files.clone()),
+            max_bytes: MAX_BYTES,
         }
+    }
+
+    /// Lowers the limit on the tail from [`MAX_BYTES`].
+    pub fn showing_at_most(self, max_bytes: usize) -> Self {
+        Self { max_bytes, ..self }
     }
 
     pub async fn push(&mut self, chunk: &[u8]) {
@@ -115,14 +124,15 @@ impl Capture {
     }
 
     fn tail_of(&self, recent: &[u8], is_last: bool) -> Tail {
-        let line_start = start_of_whole_lines(recent);
-        let start = line_start.unwrap_or_else(|| start_of_whole_characters(recent));
+        let line_start = start_of_whole_lines(recent, self.max_bytes);
+        let start = line_start.unwrap_or_else(|| start_of_whole_characters(recent, self.max_bytes));
         let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
         let has_open_line = recent.last().is_some_and(|byte| *byte != b'\n');
         Tail {
             text: decode(&mut decoder, &recent[start..], is_last),
             total_bytes: self.scrolled_bytes + recent.len() as u64,
             total_lines: self.scrolled_lines + count_line_breaks(recent) + u64::from(has_open_line),
+            max_bytes: self.max_bytes,
             truncated: start > 0 || self.scrolled_bytes > 0,
             partial_line: line_start.is_none(),
             spill: None,
@@ -136,8 +146,8 @@ fn count_line_breaks(bytes: &[u8]) -> u64 {
 }
 
 /// Where the last lines start that fit both limits. `None` if it is better to start inside a line.
-fn start_of_whole_lines(output: &[u8]) -> Option<usize> {
-    let earliest = output.len().saturating_sub(MAX_BYTES);
+fn start_of_whole_lines(output: &[u8], max_bytes: usize) -> Option<usize> {
+    let earliest = output.len().saturating_sub(max_bytes);
     let lines = output.strip_suffix(b"\n").unwrap_or(output);
     let line_starts = memchr::memrchr_iter(b'\n', lines).map(|at| at + 1).chain([0]);
     let start = line_starts
@@ -145,13 +155,13 @@ fn start_of_whole_lines(output: &[u8]) -> Option<usize> {
         .take_while(|start| *start >= earliest)
         .last()?;
     // A few short lines after one very long line are not worth losing that line for.
-    let is_enough = start == 0 || output.len() - start >= MAX_LINES;
+    let is_enough = start == 0 || output.len() - start >= MAX_LINES.min(max_bytes / 2);
     is_enough.then_some(start)
 }
 
 /// Where the last characters start that fit the limit of bytes.
-fn start_of_whole_characters(output: &[u8]) -> usize {
-    let earliest = output.len().saturating_sub(MAX_BYTES);
+fn start_of_whole_characters(output: &[u8], max_bytes: usize) -> usize {
+    let earliest = output.len().saturating_sub(max_bytes);
     let rest_of_character = output[earliest..]
         .iter()
         .take(3)

@@ -8,10 +8,11 @@ use super::calls::sendable_name;
 use super::encoder::{Part, Role, Wrapper};
 use super::generation::is_claude;
 use super::request::effort_word;
-use super::{Compat, Decoder, Dialect, Header, Layout, Piece, Request, Source, items};
+use super::{
+    Compat, Decoder, Dialect, Header, Layout, Piece, Request, Retention, Source, ToolChange, ToolChangeSupport, items,
+};
 use crate::protocol::{Block, Image, Model, ThinkingLevel, ToolResultMessage, ToolSpec};
 
-pub(super) const CACHE_MARKER: &str = r#","cache_control":{"type":"ephemeral"}"#;
 const MIN_THINKING_BUDGET: u64 = 1024;
 
 pub(super) struct Anthropic;
@@ -69,6 +70,9 @@ impl Dialect for Anthropic {
             }
             _ => {}
         }
+        if changes_tools_in_place(request, compat) {
+            betas.push("inline-tools-2026-09-15");
+        }
         let mut headers = compat.affinity_headers(&["x-session-affinity"], false, &request.cache_key);
         headers.push(("anthropic-version", "2023-06-01".into()));
         if !betas.is_empty() {
@@ -82,10 +86,15 @@ impl Dialect for Anthropic {
         let mode = ThinkingMode::of(request, compat);
         add_thinking(&mut head, mode, request);
         if !request.tools.is_empty() {
-            head["tools"] = request.tools.iter().map(|tool| encode_tool(tool, compat)).collect();
+            let mut tools: Vec<_> = request.tools.iter().map(|tool| encode_tool(tool, compat)).collect();
+            if changes_tools_in_place(request, compat) {
+                tools.push(deferred_tool());
+            }
+            head["tools"] = tools.into();
         }
         if !request.system.is_empty() {
-            head["system"] = json!([{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}]);
+            head["system"] =
+                json!([{"type": "text", "text": request.system, "cache_control": request.cache.system_marker()}]);
         }
         let mut layout = Layout {
             head,
@@ -98,7 +107,7 @@ impl Dialect for Anthropic {
                 open: r#"{"role":"user","content":[{"type":"text","text":"The images of those results:"}"#,
                 close: "]}",
             },
-            marker: Some(CACHE_MARKER),
+            marker: Some(cache_marker),
             ..Layout::default()
         };
         if mode == ThinkingMode::PerMessage {
@@ -127,9 +136,40 @@ impl Dialect for Anthropic {
         }
     }
 
+    fn declare(&self, change: &ToolChange, _: &Model, compat: &Compat) -> Vec<Value> {
+        let mut blocks = Vec::new();
+        if !change.guidance.is_empty() {
+            blocks.push(json!({"type": "text", "text": change.guidance}));
+        }
+        for name in &change.removed {
+            blocks.push(json!({"type": "tool_removal", "tool": {"type": "tool_reference", "name": name}}));
+        }
+        for tool in &change.added {
+            let tool = json!({"type": "tool_definition", "definition": encode_tool(tool, compat)});
+            blocks.push(json!({"type": "tool_addition", "tool": tool}));
+        }
+        vec![json!({"role": "system", "content": blocks})]
+    }
+
     fn decoder(&self) -> Box<dyn Decoder> {
         Box::<stream::Events>::default()
     }
+}
+
+pub(super) fn cache_marker(retention: Retention) -> &'static str {
+    match retention {
+        Retention::Short => r#","cache_control":{"type":"ephemeral"}"#,
+        Retention::Long => r#","cache_control":{"type":"ephemeral","ttl":"1h"}"#,
+    }
+}
+
+fn changes_tools_in_place(request: &Request, compat: &Compat) -> bool {
+    !request.tools.is_empty() && ToolChangeSupport::with(&request.model, compat) == ToolChangeSupport::Full
+}
+
+/// A tool that the model never sees. Unless one is deferred from the start, the first change of the tools misses the cache.
+fn deferred_tool() -> Value {
+    json!({"name": "rang_unused", "description": "Does nothing.", "input_schema": {"type": "object", "properties": {}}, "defer_loading": true})
 }
 
 fn add_thinking(head: &mut Value, mode: ThinkingMode, request: &Request) {

@@ -8,11 +8,11 @@ mod thinking;
 
 use serde_json::{Value, json};
 
-use super::anthropic::CACHE_MARKER;
+use super::anthropic::cache_marker;
 use super::calls::sendable_name;
 use super::encoder::{Part, Role, Wrapper};
-use super::{Compat, Decoder, Dialect, Header, Layout, Piece, Request, Source};
-use crate::protocol::{Image, Model};
+use super::{Compat, Decoder, Dialect, Header, Layout, Piece, Request, Retention, Source, ToolChange};
+use crate::protocol::{Image, Model, ToolSpec};
 
 /// The first of these that is not empty is the thinking, and it is sent back under the same name.
 const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_text"];
@@ -40,7 +40,7 @@ impl Dialect for Completions {
                 close: "]}",
             },
             after_results: needs_bridge.then_some(r#"{"role":"assistant","content":"I have the results."}"#),
-            marker: marks_cache(compat).then_some(CACHE_MARKER),
+            marker: marks_cache(compat).then_some(cache_marker),
             ..Layout::default()
         }
     }
@@ -69,6 +69,15 @@ impl Dialect for Completions {
         }
     }
 
+    fn declare(&self, change: &ToolChange, model: &Model, compat: &Compat) -> Vec<Value> {
+        let mut messages = Vec::new();
+        if !change.added.is_empty() {
+            messages.push(json!({"role": "system", "tools": encode_tools(&change.added)}));
+        }
+        messages.push(change.in_words(system_role(model, compat)));
+        messages
+    }
+
     fn decoder(&self) -> Box<dyn Decoder> {
         Box::<stream::Chunks>::default()
     }
@@ -86,6 +95,9 @@ fn head(request: &Request, compat: &Compat) -> Value {
     if compat.word("promptCacheKeyMode") == Some("enabled") {
         head["prompt_cache_key"] = request.short_cache_key().into();
     }
+    if request.cache.retention == Retention::Long {
+        head["prompt_cache_retention"] = "24h".into();
+    }
     if let Some(routing) = compat.get("openRouterRouting") {
         head["provider"] = routing.clone();
     }
@@ -99,11 +111,7 @@ fn head(request: &Request, compat: &Compat) -> Value {
         thinking::add(&mut head, request, compat);
     }
     if !request.tools.is_empty() {
-        let tools = request
-            .tools
-            .iter()
-            .map(|tool| json!({"type": "function", "function": tool}));
-        head["tools"] = tools.collect();
+        head["tools"] = encode_tools(&request.tools);
         if compat.is_on("zaiToolStream") {
             head["tool_stream"] = true.into();
         }
@@ -114,6 +122,16 @@ fn head(request: &Request, compat: &Compat) -> Value {
     head
 }
 
+fn encode_tools(tools: &[ToolSpec]) -> Value {
+    let encoded = tools.iter().map(|tool| json!({"type": "function", "function": tool}));
+    encoded.collect()
+}
+
+fn system_role(model: &Model, compat: &Compat) -> &'static str {
+    let as_developer = model.reasoning && compat.is_on("supportsDeveloperRole");
+    if as_developer { "developer" } else { "system" }
+}
+
 fn has_tool_history(request: &Request) -> bool {
     request.turns.iter().any(|turn| turn.message.as_tool_result().is_some())
 }
@@ -122,10 +140,9 @@ fn system_message(request: &Request, compat: &Compat) -> Option<Value> {
     if request.system.is_empty() {
         return None;
     }
-    let as_developer = request.model.reasoning && compat.is_on("supportsDeveloperRole");
-    let role = if as_developer { "developer" } else { "system" };
+    let role = system_role(&request.model, compat);
     let content = if marks_cache(compat) {
-        json!([{"type": "text", "text": request.system, "cache_control": {"type": "ephemeral"}}])
+        json!([{"type": "text", "text": request.system, "cache_control": request.cache.system_marker()}])
     } else {
         json!(request.system)
     };

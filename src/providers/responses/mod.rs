@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::calls::sendable_name;
 use super::encoder::{Part, Role};
 use super::request::effort_word;
-use super::{Compat, Decoder, Dialect, Header, Layout, Piece, Request, Source, non_empty};
+use super::{Compat, Decoder, Dialect, Header, Layout, Piece, Request, Retention, Source, ToolChange, non_empty};
 use crate::protocol::{AssistantMessage, Block, Model, ThinkingLevel, ToolCall, ToolSpec, json};
 
 const MAX_ITEM_ID_LENGTH: usize = 64;
@@ -25,13 +25,12 @@ impl Dialect for Responses {
     }
 
     fn layout(&self, request: &Request, compat: &Compat) -> Layout {
-        let as_developer = request.model.reasoning && compat.allows("supportsDeveloperRole");
-        let role = if as_developer { "developer" } else { "system" };
+        let role = system_role(&request.model, compat);
         let mut layout = Layout {
             head: head(request, compat),
             field: "input",
             opening: (!request.system.is_empty()).then(|| json!({"role": role, "content": request.system})),
-            marker: marks_cache(compat).then_some(r#","prompt_cache_breakpoint":{"mode":"explicit"}"#),
+            marker: marks_cache(compat).then_some(cache_marker),
             caches_tail: true,
             ..Layout::default()
         };
@@ -59,9 +58,28 @@ impl Dialect for Responses {
         }
     }
 
+    fn declare(&self, change: &ToolChange, model: &Model, compat: &Compat) -> Vec<Value> {
+        let mut items = vec![change.in_words(system_role(model, compat))];
+        if !change.added.is_empty() {
+            let tools: Value = change.added.iter().map(encode_tool).collect();
+            items.push(json!({"type": "additional_tools", "role": "developer", "tools": tools}));
+        }
+        items
+    }
+
     fn decoder(&self) -> Box<dyn Decoder> {
         Box::<stream::Events>::default()
     }
+}
+
+fn system_role(model: &Model, compat: &Compat) -> &'static str {
+    let as_developer = model.reasoning && compat.allows("supportsDeveloperRole");
+    if as_developer { "developer" } else { "system" }
+}
+
+/// On this API the retention is that of the whole request.
+fn cache_marker(_: Retention) -> &'static str {
+    r#","prompt_cache_breakpoint":{"mode":"explicit"}"#
 }
 
 fn head(request: &Request, compat: &Compat) -> Value {
@@ -71,6 +89,11 @@ fn head(request: &Request, compat: &Compat) -> Value {
     }
     if compat.word("promptCacheKeyMode") != Some("disabled") {
         head["prompt_cache_key"] = request.short_cache_key().into();
+    }
+    match request.cache.retention {
+        Retention::Short => {}
+        Retention::Long if marks_cache(compat) => head["prompt_cache_options"] = json!({"ttl": "30m"}),
+        Retention::Long => head["prompt_cache_retention"] = "24h".into(),
     }
     if request.model.reasoning {
         head["include"] = json!(["reasoning.encrypted_content"]);

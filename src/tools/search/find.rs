@@ -35,5 +35,5 @@ pub fn run(workspace: &Workspace, args: &Object) -> ToolResult {
     let root = search_root(workspace, Builtin::Find, args.path.as_deref())?;
     let found = entries(workspace, &root, Some(&args.pattern))?;
     let names: Vec<_> = found.into_iter().map(|entry| entry.name).collect();
-    Ok(listing.render(&names))
+    Ok(listing.render(&names, workspace.max_output_bytes))
 }

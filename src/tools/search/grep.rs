@@ -74,7 +74,7 @@ pub fn run(workspace: &Workspace, args: &Object) -> ToolResult {
         if_empty: "No matches found",
         limit_key: "matchLimitReached",
     };
-    let mut output = listing.render(&found.matches);
+    let mut output = listing.render(&found.matches, workspace.max_output_bytes);
     if !found.not_utf8.is_empty() {
         let named = &found.not_utf8[..found.not_utf8.len().min(MAX_NAMED_FILES)];
         output.content.push(Block::text(format!(

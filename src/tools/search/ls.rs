@@ -38,5 +38,5 @@ pub fn run(workspace: &Workspace, args: &Object) -> ToolResult {
         names.push(format!("{}{slash}", child.file_name().display()));
     }
     names.sort_by_cached_key(|name| name.to_lowercase());
-    Ok(listing.render(&names))
+    Ok(listing.render(&names, workspace.max_output_bytes))
 }

@@ -12,7 +12,6 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde_json::json;
 
 use super::{Builtin, Workspace};
-use crate::os::process::MAX_BYTES;
 use crate::os::walk;
 use crate::protocol::ToolOutput;
 
@@ -128,17 +127,17 @@ struct Listing {
 }
 
 impl Listing {
-    fn render(&self, items: &[String]) -> ToolOutput {
+    fn render(&self, items: &[String], max_bytes: usize) -> ToolOutput {
         if items.is_empty() {
             return ToolOutput::text(self.if_empty);
         }
         let limit = self.limit;
         let has_more = items.len() > limit;
         let mut text = items[..items.len().min(limit)].join("\n");
-        if text.len() > MAX_BYTES {
-            text.truncate(text.floor_char_boundary(MAX_BYTES));
+        if text.len() > max_bytes {
+            text.truncate(text.floor_char_boundary(max_bytes));
             text.truncate(text.rfind('\n').unwrap_or(text.len()));
-            text += &format!("\n\n[Cut at {} KB. Narrow the search.]", MAX_BYTES >> 10);
+            text += &format!("\n\n[Cut at {} KB. Narrow the search.]", max_bytes >> 10);
         } else if has_more {
             text += &format!("\n\n[There are more than {limit}. Raise the limit, or narrow the search.]");
         }

@@ -284,6 +284,7 @@ fn recall_is_opt_in_and_finds_collapsed_turns_within_bounds() {
 #[test]
 fn a_task_that_outgrows_the_window_still_returns_to_where_it_began() {
     let (rig, mut calls) = (Rig::with(Api::Anthropic, 40_000), 0..12);
+    rig.settings(json!({"compaction": {"foldToolOutput": false}}));
     let mut client = rig.start(&[]);
     client.ask("earlier chat");
     rig.model.answer(move |request| match request.wants_summary() {

@@ -80,7 +80,7 @@ fn a_tool_result_that_crosses_the_threshold_compacts_mid_run_without_usage() {
             ..Reply::default()
         }],
     );
-    let records = resume_with(&rig, 15).ask("read it");
+    let records = resume_with(&rig, 17).ask("read it");
     let place = |kind: &str| records.iter().position(|record| record["type"] == kind).unwrap();
     assert!(place("tool_execution_end") < place("compaction_start") && place("compaction_end") < place("agent_end"));
     assert_eq!(rig.model.last().messages().last().unwrap()["tool_call_id"], "c");
@@ -201,7 +201,9 @@ fn pieces_shrink_when_the_window_is_smaller_than_declared() {
 fn a_result_that_could_never_fit_goes_into_the_summary() {
     let rig = Rig::with(Api::Anthropic, 10_000);
     rig.put("big", format!("{}\n", filler(16)).repeat(700));
-    script(&rig, [], [read("big")]);
+    // One call returns an eighth of the window.
+    let ten_reads = std::iter::repeat_n(read("big"), 10).reduce(Reply::and);
+    script(&rig, [], ten_reads);
     assert_contains(&summary_in(&rig.start(&[]).ask("read it")), "<read-files>\nbig\n");
     assert_contains(&rig.model.last().text(), "read it");
 }

@@ -95,6 +95,29 @@ fn earlier_goals_and_constraints_are_carried_without_duplicates() {
 }
 
 #[test]
+fn what_the_user_has_withdrawn_does_not_come_back_as_current() {
+    let rig = manual_rig();
+    let summaries = [
+        notes_with("Port the parser", "- Use tabs\n- No new crates\n- Keep the API", "x"),
+        notes_with("Write the manual", "- Keep the API", "x"),
+        notes_with("Write the manual", "None.", "x"),
+    ];
+    script(&rig, summaries, []);
+    let mut client = rig.start(&[]);
+    client.ask("go");
+    compact(&mut client);
+    for prompt in ["Forget about tabs, and write the manual.", "go"] {
+        client.ask(prompt);
+        let summary = compact(&mut client);
+        assert_eq!(section(&summary, "Final goal"), "Write the manual");
+        assert_eq!(section(&summary, "Constraints"), "- Keep the API");
+        let doubtful: Vec<_> = section(&summary, "No longer listed").lines().collect();
+        assert_contains(doubtful[0], "may have withdrawn");
+        assert_eq!(doubtful[1..], ["Port the parser", "- No new crates"]);
+    }
+}
+
+#[test]
 fn carried_lines_take_a_twentieth_of_the_window_and_the_oldest_go_first() {
     let rig = manual_rig();
     let rules: String = (0..100).map(|n| format!("- rule-{n:03} {}\n", filler(40))).collect();

@@ -113,10 +113,38 @@ fn a_compaction_drops_the_thinking_of_the_tail_for_good() {
 }
 
 #[test]
+fn a_fold_drops_the_thinking_that_was_bound_to_the_whole_output() {
+    let rig = signing_rig(BOUND);
+    rig.put("big", format!("{}\n", filler(16)).repeat(500));
+    let mut client = rig.start(&[]);
+    client.ask("use a tool");
+    client.ask("use a tool");
+    assert!(sent_back(&rig, &mut client).is_empty());
+    assert_contains(&rig.model.last().text(), "[Folded: ");
+    assert_eq!(sent_back(&rig, &mut client), ["sig-4"]);
+    assert_eq!(rig.model.requests().len(), 6, "a request was refused");
+}
+
+#[test]
+fn thinking_outlasts_a_tool_that_is_declared_in_the_conversation() {
+    let rig = signing_rig(BOUND);
+    rig.give_models(json!({"compat": {"supportsMidConvoSystemMessages": true, "supportsMidConvoToolChanges": true}}));
+    let mut client = rig.start(&[]);
+    client.ask("one");
+    client.data("register_tool", json!({"name": "own", "description": "A tool."}));
+    assert_eq!(sent_back(&rig, &mut client), ["sig-0"]);
+    assert_eq!(sent_back(&rig, &mut client), ["sig-0", "sig-1"]);
+    let file = client.session_file();
+    client.end();
+    assert!(sent_back(&rig, &mut rig.resume(&file)).is_empty());
+    assert_eq!(rig.model.requests().len(), 4, "a request was refused");
+}
+
+#[test]
 fn a_tool_loop_goes_on_across_a_compaction() {
     let rig = signing_rig(BOUND);
     rig.put("big", format!("{}\n", filler(16)).repeat(500));
-    let mut client = resume_with(&rig, 15);
+    let mut client = resume_with(&rig, 17);
     assert_eq!(reasons(&client.ask("use a tool")), ["threshold"]);
     assert_eq!(sent_back(&rig, &mut client), ["sig-1"]);
 }
@@ -186,7 +214,7 @@ fn a_model_that_does_not_bind_keeps_thinking_through_a_compaction() {
     name_models(&rig, ["claude-haiku-4-5", "two"]);
     rig.put("big", format!("{}\n", filler(16)).repeat(500));
     script(&rig, [], [thoughtful("sig", true)]);
-    let mut client = resume_with(&rig, 15);
+    let mut client = resume_with(&rig, 17);
     assert_eq!(reasons(&client.ask("work")), ["threshold"]);
     assert_eq!(rig.model.last().body["thinking"]["type"], "enabled");
     assert_eq!(sent_back(&rig, &mut client), ["sig"]);

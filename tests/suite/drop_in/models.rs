@@ -158,14 +158,14 @@ fn the_doctor_names_files_and_keys_without_showing_or_using_them() {
 
 #[test]
 fn what_has_no_effect_earns_one_notice_and_a_line_from_the_doctor() {
-    let mut rig = Rig::new([]);
+    let rig = Rig::new([]);
     let models = json!([{"id": "one"}, {"id": "far", "api": "bedrock-converse-stream"}, {"id": "bare", "baseUrl": "localhost/v1"}]);
     providers(
         &rig,
         json!({"scripted": {"baseUrl": rig.model.url, "api": "anthropic-messages", "models": models}}),
     );
     rig.settings(
-        json!({"theme": "dark", "cacheWarming": "idle", "retry": {"maxRetries": "many", "provider": {"timeoutMs": 9}}}),
+        json!({"theme": "dark", "codemode": true, "retry": {"maxRetries": "many", "provider": {"timeoutMs": 9}}}),
     );
     rig.put(
         rig.agent_dir.join("auth.json"),
@@ -173,7 +173,6 @@ fn what_has_no_effect_earns_one_notice_and_a_line_from_the_doctor() {
     );
     rig.put(rig.agent_dir.join("mcp.json"), "{}");
     rig.put(rig.agent_dir.join("extensions/plan.ts"), "");
-    rig.env.insert("PI_CACHE_RETENTION".into(), "long".into());
     let (run, report) = (
         rig.run(&["--no-themes", "--theme", "x", "--offline", "-p", "go"], ""),
         rig.run(&["doctor"], ""),
@@ -182,13 +181,12 @@ fn what_has_no_effect_earns_one_notice_and_a_line_from_the_doctor() {
     let notices = [
         "bedrock-converse-stream",
         "bare: baseUrl",
-        "cacheWarming",
+        "codemode",
         "retry.maxRetries",
         "retry.provider",
         "openai-codex",
         "mcp.json",
         "plan.ts",
-        "PI_CACHE_RETENTION",
     ];
     for notice in notices {
         assert_eq!(

@@ -28,6 +28,7 @@ fn a_task_reads_ten_files_of_this_project_through_a_compaction() {
     for api in Api::ALL {
         let rig = Rig::with(api, WINDOW);
         rig.give_models(json!({"maxTokens": WINDOW}));
+        rig.settings(json!({"compaction": {"foldToolOutput": false}}));
         for file in files {
             rig.put(
                 file,

@@ -839,6 +839,21 @@ class BoomerangToolResponse(TypedDict):
     """
 
 
+class CacheLifetimes(TypedDict):
+    """
+    Seconds from the last use of a cache entry until it expires.
+    """
+
+    short: NotRequired[float | None]
+    """
+    With the usual retention.
+    """
+    long: NotRequired[float | None]
+    """
+    With long retention.
+    """
+
+
 class Check(TypedDict):
     """
     One command that the server ran.
@@ -1076,6 +1091,10 @@ class ContextPart(TypedDict):
     tokens: int
     """
     An estimate of its size.
+    """
+    foldedTokens: NotRequired[int | None]
+    """
+    For a tool output that is folded, the tokens that this saves.
     """
 
 
@@ -3782,6 +3801,21 @@ class SavedSessions(TypedDict):
     sessions: list[SavedSession]
     """
     Newest first.
+    """
+
+
+class SavedTokens(TypedDict):
+    """
+    Estimates of the tokens that have left the context. Each counts once, however many requests followed.
+    """
+
+    folding: int
+    """
+    Tool output that was folded, less the lines that stand for it.
+    """
+    tasks: int
+    """
+    The turns of tasks, less their handoffs.
     """
 
 
@@ -6959,6 +6993,10 @@ class Model(TypedDict):
     """
     Its prices.
     """
+    promptCache: NotRequired[CacheLifetimes | None]
+    """
+    How long the provider keeps a prompt in its cache. Without it, the cache is not kept warm.
+    """
     contextWindow: int
     """
     Its context window, in tokens.
@@ -7539,6 +7577,14 @@ class Stats(TypedDict):
     cost: float
     """
     Their price in US dollars.
+    """
+    cacheHitRate: float
+    """
+    The share of all input tokens that was read from the provider's cache, from 0 to 1.
+    """
+    savedTokens: SavedTokens
+    """
+    What later requests no longer had to carry.
     """
     contextUsage: NotRequired[ContextUsage | None]
     """

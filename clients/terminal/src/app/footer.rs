@@ -1,6 +1,6 @@
 //! The footer: the model, the context, the cost and the progress. It takes a second row rather than leave any out.
 
-use rang_protocol::reply::{ContextUsage, State};
+use rang_protocol::reply::{ContextUsage, State, Totals};
 use rang_protocol::ticket::Column;
 use rang_protocol::{Preset, ThinkingLevel};
 use ratatui::text::Span;
@@ -62,6 +62,7 @@ fn footer_parts(app: &App) -> Vec<Span<'static>> {
             parts.push(context_gauge(usage));
         }
         parts.push(span(text::dollars(stats.totals.cost), PLAIN));
+        parts.extend(savings(&stats.totals));
     }
     if let Some(progress) = &app.activity.task_progress {
         parts.push(span(progress, TASK));
@@ -105,6 +106,19 @@ fn context_gauge(usage: &ContextUsage) -> Span<'static> {
     let bar = text::gauge(usage.percent / 100.0, GAUGE_CELLS);
     let window = text::short_count(usage.context_window);
     span(format!("{bar} {:.0}% of {window}", usage.percent), style)
+}
+
+/// The cache's hit rate, and the tokens that folds and tasks have saved. Each is left out while it is zero.
+fn savings(totals: &Totals) -> Vec<Span<'static>> {
+    let mut parts = Vec::new();
+    if totals.tokens.cache_read > 0 {
+        parts.push(span(format!("cache {:.0}%", totals.cache_hit_rate * 100.0), MUTED));
+    }
+    let saved = totals.saved_tokens.folding + totals.saved_tokens.tasks;
+    if saved > 0 {
+        parts.push(span(format!("saved {}", text::short_count(saved)), MUTED));
+    }
+    parts
 }
 
 fn ticket_counts(tickets: &TicketStore) -> Vec<Span<'static>> {
