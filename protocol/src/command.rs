@@ -490,6 +490,10 @@ commands! {
         pub plan: Option<ticket::Plan>,
         /// The gates to approve without asking. With `spec`, the interview is skipped.
         pub auto_approve: Option<Vec<ticket::Gate>>,
+        /// Whether a member of the council reads the diff before its gate. The default is true without a `plan`.
+        pub review: Option<bool>,
+        /// Lets `autoApprove` approve a diff that deletes, empties or skips tests.
+        pub allow_weakened_tests: Option<bool>,
         /// How many attempts a unit gets. The default is 5.
         pub max_attempts: Option<u32>,
         /// Blocks the ticket once it has cost this many US dollars.

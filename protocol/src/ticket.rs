@@ -115,6 +115,15 @@ wire! {
         pub units: Vec<UnitRecord>,
         /// Every run of checks, oldest first.
         pub evidence: Vec<Evidence>,
+        /// The plan's checks as they ran before the work. One that passed already proves little.
+        #[serde(default)]
+        pub baseline: Vec<Check>,
+        /// Every review of the diff, oldest first.
+        #[serde(default)]
+        pub reviews: Vec<Review>,
+        /// The tests that the finished work has deleted, emptied or skipped.
+        #[serde(default)]
+        pub weakened_tests: Vec<WeakenedTest>,
         /// Every approval, oldest first.
         pub receipts: Vec<Receipt>,
         /// What a reviewer should know, such as unverified units and changes outside the target files.
@@ -211,6 +220,8 @@ wire! {
         pub id: String,
         /// What to do.
         pub objective: String,
+        /// The subject of its commit: imperative, and at most 60 characters. The default is the objective's start.
+        pub commit_subject: Option<String>,
         /// The ids of the spec's criteria that it serves.
         #[serde(default)]
         pub spec_refs: Vec<String>,
@@ -228,6 +239,13 @@ wire! {
         /// The units that have to be done first.
         #[serde(default)]
         pub depends_on: Vec<String>,
+        // Approvals hold the hash of a plan's JSON, so a new field is left out while it has its default.
+        /// Whether it may need no change. For any other unit, an attempt that changes nothing has failed.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub no_change: bool,
+        /// The files, folders or globs in which it is meant to remove or skip tests.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub may_weaken_tests: Vec<String>,
     }
 
     /// A unit, and how it went.
@@ -240,6 +258,17 @@ wire! {
         pub commit: Option<String>,
         /// What its failed attempts and the user left for the next attempt.
         pub notes: Vec<Note>,
+        /// What the model said at the end of each attempt, oldest first.
+        #[serde(default)]
+        pub reports: Vec<WorkerReport>,
+    }
+
+    /// A model's own account of an attempt. It is no evidence.
+    pub struct WorkerReport {
+        /// The attempt.
+        pub attempt: u32,
+        /// Its closing words.
+        pub text: String,
     }
 
     /// How far a unit is.
@@ -303,6 +332,56 @@ wire! {
         pub log_path: String,
         /// The SHA-256 of that file.
         pub log_hash: String,
+    }
+
+    /// What a fresh session with read-only tools made of the finished work.
+    pub struct Review {
+        /// The git tree that it read.
+        pub tree: String,
+        /// Its model, as `provider/id`. Absent if no member of the council gave a valid review.
+        pub model: Option<String>,
+        /// One for each criterion.
+        pub assessments: Vec<Assessment>,
+        /// What is wrong with the work.
+        pub findings: Vec<ReviewFinding>,
+        /// Why members of the council gave no valid review.
+        pub remarks: Vec<String>,
+    }
+
+    /// Whether the work meets one criterion.
+    #[serde(deny_unknown_fields)]
+    pub struct Assessment {
+        /// The criterion's id.
+        pub criterion: String,
+        /// Whether the code meets it.
+        pub met: bool,
+        /// What in the code shows that.
+        pub reason: String,
+    }
+
+    /// A fault that a review has found.
+    #[serde(deny_unknown_fields)]
+    pub struct ReviewFinding {
+        /// The file, relative to the repository.
+        pub file: String,
+        /// The line in the finished file, from 1. Absent if the file is missing, or meant as a whole.
+        pub line: Option<u32>,
+        /// The id of the criterion that it breaks, if there is one.
+        pub criterion: Option<String>,
+        /// What is wrong, and what would be right.
+        pub problem: String,
+        /// Whether it has to be mended before the work is merged.
+        pub must_fix: bool,
+    }
+
+    /// A change that makes the tests prove less.
+    pub struct WeakenedTest {
+        /// The test file.
+        pub path: String,
+        /// What happened, as a sentence that names the file.
+        pub description: String,
+        /// Whether the ticket or its plan allows it. If not, the diff is not approved automatically.
+        pub allowed: bool,
     }
 
     /// An approval.
@@ -404,6 +483,33 @@ wire! {
         pub usage: Usage,
         /// By `provider/id`.
         pub by_model: std::collections::BTreeMap<String, Usage>,
+    }
+}
+
+impl Check {
+    pub fn has_passed(&self) -> bool {
+        self.exit_code == Some(0)
+    }
+}
+
+impl Review {
+    pub fn must_fix_findings(&self) -> impl Iterator<Item = &ReviewFinding> {
+        self.findings.iter().filter(|finding| finding.must_fix)
+    }
+}
+
+/// Such as `src/limit.ts:12: The bucket never refills (c2)`.
+impl std::fmt::Display for ReviewFinding {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.file)?;
+        if let Some(line) = self.line {
+            write!(out, ":{line}")?;
+        }
+        write!(out, ": {}", self.problem)?;
+        if let Some(criterion) = &self.criterion {
+            write!(out, " ({criterion})")?;
+        }
+        Ok(())
     }
 }
 

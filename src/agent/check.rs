@@ -4,8 +4,8 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use super::{Actor, Phase, Run};
-use crate::changes::{CheckExit, CheckProbe, Effect, hides_failure_by_accident};
-use crate::os::process::{Exit, Shell};
+use crate::changes::{CheckProbe, Effect, hides_failure_by_accident};
+use crate::os::process::Shell;
 use crate::permissions::Call;
 use crate::permissions::bash_syntax::Script;
 use crate::protocol::{Object, ToolCall, ToolOutput};
@@ -67,11 +67,8 @@ impl Run<'_> {
         }
         let line = probe.as_ref().map_or(command, CheckProbe::line);
         let (mut exit, mut tail) = shell.run(line, Some(timeout), self.cancel).await?;
-        if let Some(probe) = probe
-            && let CheckExit::Code(code) = probe.finish(exit).await
-            && exit == Exit::Code(0)
-        {
-            exit = Exit::Code(code);
+        if let Some(probe) = probe {
+            exit = probe.unmask(exit).await;
         }
         if exit.code().is_none() {
             tail.discard_spill().await;

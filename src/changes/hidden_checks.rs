@@ -74,6 +74,14 @@ impl CheckProbe {
         off_thread(move || self.read(exit).unwrap_or(CheckExit::Unknown)).await
     }
 
+    /// `exit`, unless the line has succeeded although a check in it has failed.
+    pub async fn unmask(self, exit: Exit) -> Exit {
+        match self.finish(exit).await {
+            CheckExit::Code(code) if exit == Exit::Code(0) => Exit::Code(code),
+            _ => exit,
+        }
+    }
+
     fn read(&self, exit: Exit) -> Option<CheckExit> {
         let file = self.records.as_file();
         // A line that clears the temporary folder takes the records with it.

@@ -221,6 +221,8 @@ impl Flags {
             no_extensions: self.no_extensions,
             project_dir: None,
             protected_folders: Vec::new(),
+            closed_paths: Vec::new(),
+            command_variables: Default::default(),
             default_max_retries: None,
             no_workspace_scan: false,
             no_checkpoints: false,

@@ -1,5 +1,6 @@
 //! What the command line, or a program that embeds rang, chooses for every session of a process.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use secrecy::SecretString;
@@ -49,6 +50,10 @@ pub struct Options {
     pub permissions: Vec<String>,
     /// Folders that the model may not change, whatever the permission rules say.
     pub protected_folders: Vec<PathBuf>,
+    /// Real paths that the sandbox lets no command read.
+    pub closed_paths: Vec<PathBuf>,
+    /// Variables, by name, that confined commands get instead of the process's own.
+    pub command_variables: BTreeMap<String, String>,
 
     /// The folder whose trust, settings and approvals apply. The default is the session's working folder.
     pub project_dir: Option<PathBuf>,

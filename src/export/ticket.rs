@@ -7,7 +7,8 @@ use askama::Template;
 use super::diff::{DiffLine, diff_lines};
 use super::file;
 use crate::protocol::ticket::{
-    Draft, Evidence, LogLine, Question, Receipt, Round, Stage, Ticket, TicketCard, TicketDiff, UnitRecord,
+    Check, Draft, Evidence, LogLine, Question, Receipt, Review, Round, Stage, Ticket, TicketCard, TicketDiff,
+    UnitRecord,
 };
 use crate::protocol::{Failure, text};
 
@@ -88,7 +89,9 @@ pub fn chapters(ticket: &Ticket) -> Vec<Chapter> {
         chapter("Plan", plan_items(ticket)),
         chapter("Votes", ticket.rounds.iter().map(round_item).collect()),
         chapter("Attempts", note_items(ticket)),
-        chapter("Evidence", ticket.evidence.iter().map(evidence_item).collect()),
+        chapter("Reports", report_items(ticket)),
+        chapter("Evidence", evidence_items(ticket)),
+        chapter("Review", review_items(ticket)),
         chapter("Approvals", ticket.receipts.iter().map(approval_item).collect()),
         chapter("Warnings", ticket.warnings.iter().map(Item::new).collect()),
     ];
@@ -159,6 +162,7 @@ fn unit_item(record: &UnitRecord) -> Item {
         ("After", &unit.depends_on),
         ("Serves", &unit.spec_refs),
         ("Files", &unit.target_files),
+        ("May weaken the tests in", &unit.may_weaken_tests),
     ];
     for (label, values) in lists {
         if !values.is_empty() {
@@ -170,6 +174,12 @@ fn unit_item(record: &UnitRecord) -> Item {
     }
     for command in &unit.verify {
         item.lines.push(format!("Check: {command}"));
+    }
+    if unit.no_change {
+        item.lines.push("May need no change".into());
+    }
+    if let Some(subject) = &unit.commit_subject {
+        item.lines.push(format!("Subject: {subject}"));
     }
     if let Some(commit) = &record.commit {
         item.lines.push(format!("Commit: {commit}"));
@@ -225,6 +235,53 @@ fn note_items(ticket: &Ticket) -> Vec<Item> {
     items
 }
 
+fn report_items(ticket: &Ticket) -> Vec<Item> {
+    let mut items = Vec::new();
+    for record in &ticket.units {
+        for report in &record.reports {
+            let mut item = Item::new(format!("{}, attempt {}", record.unit.id, report.attempt));
+            item.lines.push(report.text.clone());
+            items.push(item);
+        }
+    }
+    items
+}
+
+fn review_items(ticket: &Ticket) -> Vec<Item> {
+    let mut items: Vec<Item> = ticket.reviews.iter().map(review_item).collect();
+    for earlier in items.iter_mut().rev().skip(1) {
+        earlier.head += " (an earlier version)";
+    }
+    items
+}
+
+fn review_item(review: &Review) -> Item {
+    let mut item = match &review.model {
+        Some(model) => Item::new(format!("By {model}, of tree {:.12}", review.tree)),
+        None => Item::new(format!("No valid review of tree {:.12}", review.tree)),
+    };
+    for assessment in &review.assessments {
+        let verdict = if assessment.met { "is met" } else { "is not met" };
+        item.lines
+            .push(format!("{} {verdict}: {}", assessment.criterion, assessment.reason));
+    }
+    for finding in &review.findings {
+        let label = if finding.must_fix { "Must fix" } else { "Minor" };
+        item.lines.push(format!("{label}: {finding}"));
+    }
+    item.lines.extend_from_slice(&review.remarks);
+    item
+}
+
+fn evidence_items(ticket: &Ticket) -> Vec<Item> {
+    let mut items = Vec::new();
+    if !ticket.baseline.is_empty() {
+        items.push(checks_item("Before the work".into(), &ticket.baseline));
+    }
+    items.extend(ticket.evidence.iter().map(evidence_item));
+    items
+}
+
 fn evidence_item(evidence: &Evidence) -> Item {
     let subject = match &evidence.unit {
         Some(unit) => format!("{unit}, attempt {}", evidence.attempt),
@@ -237,15 +294,21 @@ fn evidence_item(evidence: &Evidence) -> Item {
     } else {
         "passed"
     };
-    let mut item = Item::new(format!("{subject}: {outcome} on tree {:.12}", evidence.tree));
+    let head = format!("{subject}: {outcome} on tree {:.12}", evidence.tree);
+    let mut item = checks_item(head, &evidence.checks);
+    item.lines.extend_from_slice(&evidence.defects);
+    item
+}
+
+fn checks_item(head: String, checks: &[Check]) -> Item {
+    let mut item = Item::new(head);
     let mut logs = String::new();
-    for check in &evidence.checks {
+    for check in checks {
         let status = text::exit_status(check.exit_code);
         item.lines
             .push(format!("{status} after {} ms: {}", check.duration_ms, check.command));
         logs.push_str(&format!("{}  {}\n", check.log_hash, check.log_path));
     }
-    item.lines.extend_from_slice(&evidence.defects);
     item.details.push(Detail {
         summary: "Logs, each with its SHA-256".into(),
         text: logs,

@@ -67,6 +67,7 @@ impl Policy {
             is_read_only: rules.preset == Preset::ReadOnly,
             extra_writable,
             protected: options.protected_folders.clone(),
+            closed: options.closed_paths.clone(),
             session_folder: session_folder.to_owned(),
         };
         Ok(Self {

@@ -39,6 +39,8 @@ pub(super) struct ZoneSettings {
     pub extra_writable: Vec<PathBuf>,
     /// More places that may not be written.
     pub protected: Vec<PathBuf>,
+    /// More places that may not be read. They lie in `protected` ones.
+    pub closed: Vec<PathBuf>,
     /// Where the sessions of this working folder are saved.
     pub session_folder: PathBuf,
 }
@@ -145,6 +147,7 @@ impl Zones {
         };
         // These are added last, since another session may have been able to plant a link in them.
         zones.protected.extend_from_slice(&settings.protected);
+        zones.secrets.paths.extend_from_slice(&settings.closed);
         zones.close_shared_sessions(&files::real_path(&settings.session_folder), &home);
         zones
     }

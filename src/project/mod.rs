@@ -3,6 +3,7 @@
 mod selection;
 mod shell;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use crate::session::store::Store;
 /// A reload replaces it whole.
 pub struct ProjectConfig {
     env: Environment,
+    command_variables: BTreeMap<String, String>,
     pub config: Config,
     pub profile: Profile,
     pub models: Models,
@@ -72,6 +74,7 @@ impl ProjectConfig {
         screen_linked_instructions(&mut resources, &policy, &models, findings);
         Ok(Self {
             env,
+            command_variables: options.command_variables.clone(),
             profile: options.profile.unwrap_or(config.settings.profile),
             config,
             models,

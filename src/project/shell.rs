@@ -69,6 +69,9 @@ impl ProjectConfig {
         slot: &CommandSlot,
     ) -> io::Result<Shell> {
         let mut shell = self.shell(variables, owner);
+        for (name, value) in &self.command_variables {
+            shell.vars.insert(name.into(), value.into());
+        }
         self.withhold_tokens(&mut shell);
         self.policy.set_tool_variables(&mut shell.vars);
         shell.launcher = self.policy.confine(&mut shell.vars, slot)?;

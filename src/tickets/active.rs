@@ -102,9 +102,12 @@ impl ActiveTicket {
 
     /// Runs git in the repository's shared git folder.
     pub fn git(&self) -> TicketGit {
-        let timeout = Duration::from_secs(self.config.attempt_seconds).max(MIN_GIT_TIMEOUT);
         let git = TicketGit::new(&self.context.host.env, &self.config.repository, &self.context.cancel);
-        git.with_timeout(timeout)
+        git.with_timeout(self.git_timeout())
+    }
+
+    pub fn git_timeout(&self) -> Duration {
+        Duration::from_secs(self.config.attempt_seconds).max(MIN_GIT_TIMEOUT)
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -154,8 +157,11 @@ impl ActiveTicket {
         self.append_in_background(vec![JournalEvent::Logged(text)]);
     }
 
+    /// A warning that the ticket has already is not repeated.
     pub fn warn(&self, warning: String) {
-        self.append_in_background(event::warning(warning));
+        if !self.record().warnings.contains(&warning) {
+            self.append_in_background(event::warning(warning));
+        }
     }
 
     pub async fn block(&self, failure: &Failure) {

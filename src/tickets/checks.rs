@@ -4,10 +4,11 @@
 
 use std::fmt;
 
-use super::active::ActiveTicket;
-use super::command_runner::{CommandKind, CommandRunner};
+use super::causes;
+use super::command_runner::CommandKind;
 use super::event::JournalEvent;
 use super::processes;
+use super::workplace::Workplace;
 use super::worktree::Worktree;
 use crate::protocol::ticket::{Evidence, Gate, Unit};
 use crate::protocol::{Failure, text};
@@ -22,6 +23,10 @@ enum Defect {
     TreeChanged(Vec<String>),
     /// git ignores these target files, so the checks saw files that the commit would lack.
     TargetsIgnored(Vec<String>),
+    /// The attempt changed nothing that a commit would hold.
+    NothingChanged,
+    /// A command names this part of the user's source, and no sandbox has kept it from reading there.
+    ReadsCheckout(String),
 }
 
 impl fmt::Display for Defect {
@@ -30,6 +35,10 @@ impl fmt::Display for Defect {
             Self::CommandFailed { description, .. } => out.write_str(description),
             Self::TreeChanged(paths) => write!(out, "tree_changed: the checks changed {}", paths.join(", ")),
             Self::TargetsIgnored(paths) => write!(out, "target_ignored: git ignores {}", paths.join(", ")),
+            Self::NothingChanged => {
+                out.write_str("nothing_changed: no file changed, and the unit is not marked noChange")
+            }
+            Self::ReadsCheckout(path) => write!(out, "reads_checkout: a check names {path}, which is not the branch"),
         }
     }
 }
@@ -40,14 +49,19 @@ pub(super) struct CheckReport {
     /// The new files that the checks left in the worktree. They are not in `tree`.
     pub stray_files: Vec<String>,
     defects: Vec<Defect>,
+    /// Why the first command that failed may have done so, if the reason lies outside the code.
+    causes: Vec<String>,
 }
 
 impl CheckReport {
-    /// The defects, and the output of the first command that failed. `None` if the checks passed.
+    /// The defects, and the likely causes and the output of the first command that failed. `None` if the checks passed.
     pub fn failure_summary(&self) -> Option<String> {
         let first_defect = self.defects.first()?;
         let descriptions = self.defect_descriptions().join("; ");
         let mut summary = text::clip(&descriptions, QUOTED_DEFECTS_CHARS).into_owned();
+        for cause in &self.causes {
+            summary += &format!("\n{cause}");
+        }
         if let Defect::CommandFailed { output, .. } = first_defect {
             summary += &format!("\n{output}");
         }
@@ -66,23 +80,31 @@ impl CheckReport {
 
 /// Runs every command on what the worktree holds. `unit` is `None` for the final run on the finished work.
 pub(super) async fn run(
-    ticket: &ActiveTicket,
-    worktree: &Worktree<'_>,
-    runner: &CommandRunner<'_>,
+    place: &Workplace<'_>,
     unit: Option<&Unit>,
     commands: &[String],
 ) -> Result<CheckReport, Failure> {
+    let ticket = place.ticket;
+    let worktree = &place.worktree;
     let mut report = CheckReport {
         tree: worktree.stage().await?,
         stray_files: Vec::new(),
         defects: Vec::new(),
+        causes: Vec::new(),
     };
     let mut checks = Vec::new();
     for command in commands {
-        let result = runner.run(command, CommandKind::Check).await?;
+        let result = place.runner.run(command, CommandKind::Check).await?;
         if let Some(description) = result.defect() {
+            if report.defects.is_empty() {
+                report.causes = causes::of_failure(place, command, result.long_output).await;
+            }
             let output = result.output;
             report.defects.push(Defect::CommandFailed { description, output });
+        } else if !place.runner.is_confined()
+            && let Some(path) = place.checkout.source_named_in(command)
+        {
+            report.defects.push(Defect::ReadsCheckout(path));
         }
         checks.push(result.check);
     }
@@ -95,6 +117,10 @@ pub(super) async fn run(
         let ignored_targets = ignored_targets(worktree, unit).await;
         if !ignored_targets.is_empty() {
             report.defects.push(Defect::TargetsIgnored(ignored_targets));
+        }
+        let head = ticket.record().head();
+        if !unit.no_change && report.tree == worktree.git.tree_of(&head).await? {
+            report.defects.push(Defect::NothingChanged);
         }
     }
 

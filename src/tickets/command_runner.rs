@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use super::active::ActiveTicket;
 use super::digest::file_digest;
 use super::processes::{self, MARKER_VARIABLE};
-use super::worker_host::{ToolAccess, worker_host};
+use super::user_checkout::UserCheckout;
+use super::worker_host::{Access, worker_host};
+use crate::changes::{CheckProbe, hides_failure_by_accident};
 use crate::config::files;
 use crate::os::off_thread;
 use crate::os::process::{Exit, Owner, Shell, Tail};
@@ -26,6 +28,8 @@ const QUOTED_COMMAND_CHARS: usize = 200;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum CommandKind {
     Setup,
+    /// A check before the work, when it is expected to fail.
+    Baseline,
     Check,
 }
 
@@ -33,6 +37,8 @@ pub(super) struct CommandResult {
     pub check: Check,
     /// The end of the command's output.
     pub output: String,
+    /// A longer end of it, in which to look for the cause of a failure.
+    pub long_output: String,
 }
 
 impl CommandResult {
@@ -46,12 +52,24 @@ impl CommandResult {
             None => Some(format!("check_killed: `{command}` was killed")),
         }
     }
+
+    fn log_line(&self, kind: CommandKind) -> String {
+        let command = text::clip(&self.check.command, QUOTED_COMMAND_CHARS);
+        match (self.defect(), kind) {
+            (Some(_), CommandKind::Baseline) => format!("Before the work, `{command}` fails"),
+            (None, CommandKind::Baseline) => format!("Before the work, `{command}` passes already"),
+            (Some(defect), _) => defect,
+            (None, _) => format!("`{command}` passed"),
+        }
+    }
 }
 
 pub(super) struct CommandRunner<'a> {
     ticket: &'a ActiveTicket,
     /// The permission rules, the sandbox and the shell settings, as a worker session has them.
     project: Rc<ProjectConfig>,
+    /// The same, but its sandbox also closes the user's source.
+    check_project: Rc<ProjectConfig>,
     logs_dir: PathBuf,
     /// Holds what the commands leave running. Long output is spilled beside the logs, so that a rename makes it the log.
     owner: Rc<Owner>,
@@ -59,16 +77,24 @@ pub(super) struct CommandRunner<'a> {
 
 impl<'a> CommandRunner<'a> {
     /// The ticket's worktree has to exist.
-    pub async fn new(ticket: &'a ActiveTicket) -> Result<Self, Failure> {
-        let host = worker_host(ticket, ToolAccess::Full, ticket.context.host.sink.clone());
+    pub async fn new(ticket: &'a ActiveTicket, checkout: &UserCheckout) -> Result<Self, Failure> {
+        let sink = &ticket.context.host.sink;
+        let host = worker_host(ticket, Access::Work(checkout), sink.clone());
+        let check_host = worker_host(ticket, Access::Check(checkout), sink.clone());
         let worktree = ticket.record().worktree_path();
         let logs_dir = ticket.folder.join("logs");
         Ok(Self {
             ticket,
             project: ProjectConfig::load(&host, &worktree).await?,
+            check_project: ProjectConfig::load(&check_host, &worktree).await?,
             owner: Rc::new(Owner::new(logs_dir.clone())),
             logs_dir,
         })
+    }
+
+    /// Whether the commands run in a sandbox.
+    pub fn is_confined(&self) -> bool {
+        self.check_project.policy.is_confined()
     }
 
     /// Whether a command has left a process that is still running. It ends with this runner.
@@ -83,20 +109,32 @@ impl<'a> CommandRunner<'a> {
 
     /// A command that fails is a result. An error means that it could not run, or was interrupted.
     pub async fn run(&self, command: &str, kind: CommandKind) -> Result<CommandResult, Failure> {
-        self.check_not_denied(command).await?;
+        let script = Script::parse(command).await;
+        let needs_probe = kind != CommandKind::Setup && hides_failure_by_accident(&script);
+        self.check_not_denied(command, script)?;
         let cannot_run = |error: io::Error| ErrorCode::IoError.because(format!("`{command}`: {error}"));
         let slot = CommandSlot::default();
         let shell = self.shell(kind, &slot).map_err(cannot_run)?;
         let timeout = Duration::from_secs(match kind {
             CommandKind::Setup => self.ticket.config.attempt_seconds,
-            CommandKind::Check => self.ticket.config.check_seconds,
+            CommandKind::Baseline | CommandKind::Check => self.ticket.config.check_seconds,
         });
 
+        // The status of `pytest | tail` is that of `tail`, so that of the check itself has to be recorded.
+        let mut probe = None;
+        if needs_probe {
+            probe = CheckProbe::prepare(command, &shell).await;
+        }
+        let line = probe.as_ref().map_or(command, CheckProbe::line);
+
         let started = Instant::now();
-        let running = shell.run(command, Some(timeout), &self.ticket.context.cancel);
-        let (exit, tail) = running.await.map_err(cannot_run)?;
+        let running = shell.run(line, Some(timeout), &self.ticket.context.cancel);
+        let (mut exit, tail) = running.await.map_err(cannot_run)?;
         let duration = started.elapsed();
         self.ticket.check_not_interrupted()?;
+        if let Some(probe) = probe {
+            exit = probe.unmask(exit).await;
+        }
 
         let mut output = text::last_bytes(&tail.text, QUOTED_OUTPUT_BYTES).to_owned();
         if let Some(denials) = slot.monitor.report(exit != Exit::Code(0)) {
@@ -104,6 +142,7 @@ impl<'a> CommandRunner<'a> {
             output += &format!("\n{denials}");
         }
         let log_path = self.logs_dir.join(format!("{}.log", uuid::Uuid::now_v7().simple()));
+        let long_output = tail.text.clone();
         let job_path = log_path.clone();
         let saved = off_thread(move || save_log(tail, &job_path)).await;
         let check = Check {
@@ -114,20 +153,19 @@ impl<'a> CommandRunner<'a> {
             log_path: log_path.to_string_lossy().into(),
             log_hash: saved.map_err(|error| Failure::io(&log_path, error))?,
         };
-        let result = CommandResult { check, output };
-        match result.defect() {
-            Some(defect) => self.ticket.log(defect),
-            None => self
-                .ticket
-                .log(format!("`{}` passed", text::clip(command, QUOTED_COMMAND_CHARS))),
-        }
+        let result = CommandResult {
+            check,
+            output,
+            long_output,
+        };
+        self.ticket.log(result.log_line(kind));
         Ok(result)
     }
 
     /// Approving the plan has answered every permission question about its commands. A rule that denies still holds.
-    async fn check_not_denied(&self, command: &str) -> Result<(), Failure> {
+    fn check_not_denied(&self, command: &str, script: Script) -> Result<(), Failure> {
         let call = Call::Runs {
-            script: Script::parse(command).await,
+            script,
             unconfined: false,
         };
         if let Verdict::Deny(why) = self.project.policy.judge(&call) {
@@ -138,12 +176,18 @@ impl<'a> CommandRunner<'a> {
 
     fn shell(&self, kind: CommandKind, slot: &CommandSlot) -> io::Result<Shell> {
         files::create_private_dir(&self.logs_dir)?;
-        let mut shell = self
-            .project
-            .confined_shell(&ShellVariables::default(), &self.owner, slot)?;
+        let project = match kind {
+            CommandKind::Setup => &self.project,
+            CommandKind::Baseline | CommandKind::Check => &self.check_project,
+        };
+        let mut shell = project.confined_shell(&ShellVariables::default(), &self.owner, slot)?;
         if kind == CommandKind::Setup {
             let marker = processes::setup_marker(&self.ticket.config.id);
             shell.vars.insert(MARKER_VARIABLE.into(), marker.into());
+        }
+        if kind == CommandKind::Baseline {
+            // Python takes its compiled copy for current if the source keeps its size and changes in the same second.
+            shell.vars.insert("PYTHONDONTWRITEBYTECODE".into(), "1".into());
         }
         Ok(shell)
     }

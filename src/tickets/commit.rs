@@ -2,15 +2,16 @@
 //!
 //! The commit is made from the very tree that was checked, so no git hook or late write can change its content.
 
-use super::active::ActiveTicket;
-use super::worktree::Worktree;
-use crate::protocol::ticket::Unit;
-use crate::protocol::{Failure, text};
+use std::time::Duration;
 
-/// The trailer of the commit message that names the ticket and the unit.
-const TRAILER_KEY: &str = "Rang-Unit";
-const MAX_SUBJECT_CHARS: usize = 72;
-const MAX_BODY_CHARS: usize = 4000;
+use super::active::ActiveTicket;
+use super::commit_message::{self, TRAILER_KEY, trailer_value};
+use super::worktree::Worktree;
+use crate::protocol::Failure;
+use crate::protocol::ticket::Unit;
+
+/// Long enough to type a passphrase or to touch a hardware key.
+const SIGNING_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Commits `tree` on the ticket's branch. Returns `None` if the unit changed nothing.
 pub(super) async fn commit_unit(
@@ -27,7 +28,7 @@ pub(super) async fn commit_unit(
     }
     let commit = match find_unrecorded_commit(ticket, worktree, unit, tree).await {
         Some(commit) => commit,
-        None => worktree.git.commit(tree, &head, &message(ticket, unit)).await?,
+        None => create_commit(ticket, unit, tree, &head).await?,
     };
     worktree.move_branch(&commit).await?;
     Ok(Some(commit))
@@ -47,27 +48,32 @@ async fn find_unrecorded_commit(
     let (commit, description) = output.trim().split_once(' ')?;
 
     let parent = ticket.record().head();
-    if description != format!("{parent} {tree} {}", trailer_value(ticket, unit)) {
+    if description != format!("{parent} {tree} {}", trailer_value(&ticket.config.id, unit)) {
         return None;
     }
     Some(commit.to_owned())
 }
 
-/// The subject is the start of the unit's objective. If that is not all of it, the body has the whole objective.
-fn message(ticket: &ActiveTicket, unit: &Unit) -> String {
-    // A command's argument cannot hold a NUL.
-    let objective = unit.objective.trim().replace('\0', "");
-    let first_line = objective.lines().next().unwrap_or_default();
-    let subject: String = first_line.chars().take(MAX_SUBJECT_CHARS).collect();
-
-    let mut message = format!("{subject}\n\n");
-    if subject != objective {
-        message += &format!("{}\n\n", text::clip(&objective, MAX_BODY_CHARS));
+/// Signs the commit if git's settings say so.
+async fn create_commit(ticket: &ActiveTicket, unit: &Unit, tree: &str, parent: &str) -> Result<String, Failure> {
+    let message = commit_message::for_unit(&ticket.config.id, unit);
+    // A relative path to the key or the signing program must not lead into the worktree, where a model writes.
+    let mut git = ticket.git();
+    if ticket.config.checkout.is_dir() {
+        git = git.in_folder(&ticket.config.checkout);
     }
-    message += &format!("{TRAILER_KEY}: {}", trailer_value(ticket, unit));
-    message
-}
+    if !git.signs_commits().await? {
+        return git.commit(tree, parent, &message).await;
+    }
 
-fn trailer_value(ticket: &ActiveTicket, unit: &Unit) -> String {
-    format!("{}/{}", ticket.config.id, unit.id)
+    // git runs in the background, where ssh-keygen would be stopped for good if it read a passphrase from the terminal.
+    let git = git.with_variable("SSH_ASKPASS_REQUIRE", "force");
+    let git = git.with_timeout(SIGNING_TIMEOUT.min(ticket.git_timeout()));
+    git.signed_commit(tree, parent, &message).await.map_err(|failure| {
+        failure.code.because(format!(
+            "The commit of unit {} could not be signed, as commit.gpgSign asks. Its changes are kept. \
+             Unlock the key in its agent or mend git's signing settings, and retry.\n{}",
+            unit.id, failure.message
+        ))
+    })
 }

@@ -9,7 +9,7 @@ use crate::protocol::ThinkingLevel;
 use crate::protocol::ticket::Gate;
 
 /// The newest journal format that this build can read.
-pub(super) const JOURNAL_VERSION: u32 = 1;
+pub(super) const JOURNAL_VERSION: u32 = 2;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,6 +33,11 @@ pub(super) struct TicketConfig {
     /// The models that draft and vote. A member is known by its index here.
     pub council: Vec<TicketModel>,
     pub auto_approve: Vec<Gate>,
+    /// Whether the council reads the diff before its gate.
+    #[serde(default)]
+    pub review: bool,
+    #[serde(default)]
+    pub allow_weakened_tests: bool,
     pub max_attempts: u32,
     pub attempt_seconds: u64,
     pub check_seconds: u64,

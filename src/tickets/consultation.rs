@@ -5,10 +5,9 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::active::ActiveTicket;
-use super::config::TicketModel;
 use super::event::JournalEvent;
 use super::worker::{WorkerOutcome, WorkerSession};
-use super::worker_host::ToolAccess;
+use super::worker_host::Access;
 use crate::protocol::command::Prompt;
 use crate::protocol::{ErrorCode, Failure};
 
@@ -20,7 +19,6 @@ pub(super) struct Consultation {
     pub member: usize,
     /// What is asked for, such as `plan draft`. It appears in the log.
     pub subject: String,
-    pub tools: ToolAccess,
     pub prompt: String,
     pub schema: Value,
 }
@@ -40,15 +38,14 @@ impl Consultation {
     ) -> Result<MemberReply<T>, Failure> {
         let model = &ticket.config.council[self.member];
         let subject = &self.subject;
-        let why = match self.ask_in_new_session(ticket, model, parse).await {
+        let why = match self.ask(ticket, parse).await {
             Ok(MemberReply::Valid(answer)) => {
                 ticket.log(format!("{model} gave its {subject}"));
                 return Ok(MemberReply::Valid(answer));
             }
             Ok(MemberReply::Missing(why)) => why,
             Err(failure) => {
-                // An interruption or a cap holds for all members. An outage may be that of one provider alone.
-                if matches!(failure.code, ErrorCode::Aborted | ErrorCode::LimitReached) {
+                if stops_every_member(&failure) {
                     return Err(failure);
                 }
                 failure.message
@@ -59,14 +56,15 @@ impl Consultation {
         Ok(MemberReply::Missing(remark))
     }
 
-    async fn ask_in_new_session<T>(
+    /// Asks in a new session, and records nothing. An error is an outage, a cap or an interruption.
+    pub async fn ask<T>(
         &self,
         ticket: &Rc<ActiveTicket>,
-        model: &TicketModel,
         parse: impl Fn(&Value) -> Result<T, String>,
     ) -> Result<MemberReply<T>, Failure> {
+        let model = &ticket.config.council[self.member];
         let label = format!("{model}, {}", self.subject);
-        let mut session = WorkerSession::open(ticket, label, model, self.tools).await?;
+        let mut session = WorkerSession::open(ticket, label, model, Access::ReadOnly).await?;
         let reply = self.ask_until_valid(&mut session, parse).await;
         session.close().await;
         reply
@@ -97,6 +95,11 @@ impl Consultation {
             message = format!("That is not valid: {problem}. Give all of it again.");
         }
     }
+}
+
+/// An interruption or a cap holds for all members. An outage may be that of one provider alone.
+pub(super) fn stops_every_member(failure: &Failure) -> bool {
+    matches!(failure.code, ErrorCode::Aborted | ErrorCode::LimitReached)
 }
 
 /// Notes in the log and in the current round that something went otherwise than planned.

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::active::ActiveTicket;
 use super::consultation::{Consultation, MemberReply, add_remark};
 use super::event::JournalEvent;
-use super::worker_host::ToolAccess;
+use super::user_checkout::UserCheckout;
 use super::worktree::Worktree;
 use super::{drafts, prompts, voting};
 use crate::protocol::ticket::{Ballot, Draft, Round, Stage};
@@ -27,7 +27,15 @@ pub(super) async fn run_round(ticket: &Rc<ActiveTicket>, stage: Stage) -> Result
         ticket.append_synced(vec![JournalEvent::RoundOpened(stage)]).await?;
     }
 
-    let council = Council { ticket, stage };
+    let mut surroundings = String::new();
+    if stage == Stage::Plan {
+        surroundings = prompts::surroundings(&UserCheckout::survey(ticket).await?);
+    }
+    let council = Council {
+        ticket,
+        stage,
+        surroundings,
+    };
     let round = council.round();
     if round.winner.is_none() {
         // Once a ballot is cast, a late draft could not be scored by every voter.
@@ -46,6 +54,8 @@ pub(super) async fn run_round(ticket: &Rc<ActiveTicket>, stage: Stage) -> Result
 struct Council<'a> {
     ticket: &'a Rc<ActiveTicket>,
     stage: Stage,
+    /// What a plan has to know of the user's checkout, and the worktree does not show.
+    surroundings: String,
 }
 
 impl Council<'_> {
@@ -77,7 +87,7 @@ impl Council<'_> {
 
     async fn collect_draft(&self, member: usize) -> Result<MemberReply<()>, Failure> {
         let subject = format!("{} draft", self.stage);
-        let prompt = prompts::draft(&self.ticket.record(), self.stage);
+        let prompt = prompts::draft(&self.ticket.record(), self.stage, &self.surroundings);
         let content = match self.ask_for_draft(member, subject, prompt).await? {
             MemberReply::Valid(content) => content,
             MemberReply::Missing(why) => return Ok(MemberReply::Missing(why)),
@@ -97,7 +107,6 @@ impl Council<'_> {
         let consultation = Consultation {
             member,
             subject,
-            tools: ToolAccess::ReadOnly,
             prompt,
             schema: drafts::schema(self.stage),
         };
@@ -130,8 +139,7 @@ impl Council<'_> {
         let consultation = Consultation {
             member,
             subject: format!("{} ballot", self.stage),
-            tools: ToolAccess::None,
-            prompt: prompts::vote(&self.ticket.record(), self.stage, &texts),
+            prompt: prompts::vote(&self.ticket.record(), self.stage, &self.surroundings, &texts),
             schema: voting::ballot_schema(),
         };
         let parse = |answer: &Value| voting::parse_ballot(answer, &shown_drafts);
@@ -192,7 +200,13 @@ impl Council<'_> {
             .log(format!("The {stage} of {} won with {points} points", winner.model));
 
         let texts: Vec<&str> = other_drafts.iter().map(|draft| draft.text.as_str()).collect();
-        let prompt = prompts::refine(&self.ticket.record(), stage, &winner.content, &texts);
+        let prompt = prompts::refine(
+            &self.ticket.record(),
+            stage,
+            &self.surroundings,
+            &winner.content,
+            &texts,
+        );
         match self
             .ask_for_draft(winner.member, format!("final {stage}"), prompt)
             .await?

@@ -104,6 +104,8 @@ async fn build_config(caller: &Caller, params: &TicketCreate) -> Result<TicketCo
         worker,
         council,
         auto_approve: params.auto_approve.clone().unwrap_or_default(),
+        review: params.review.unwrap_or(params.plan.is_none()),
+        allow_weakened_tests: params.allow_weakened_tests.unwrap_or(false),
         max_attempts,
         attempt_seconds,
         check_seconds,

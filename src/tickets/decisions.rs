@@ -125,7 +125,7 @@ fn retry_note(record: &TicketRecord, text: String) -> JournalEvent {
         None => record.next_fix_id(),
     };
     let note = Note {
-        attempt: record.failed_attempts(&unit),
+        attempt: record.execution.failed_attempts(&unit),
         source: NoteSource::User,
         text,
         snapshot: None,

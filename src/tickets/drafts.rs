@@ -8,7 +8,7 @@ use super::event::{JournalEvent, Position, move_to};
 use super::record::TicketRecord;
 use super::validation::{self, Author};
 use crate::protocol::json;
-use crate::protocol::ticket::{Plan, Question, Spec, Stage, TicketState};
+use crate::protocol::ticket::{Gate, Plan, Question, Spec, Stage, TicketState};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,8 +36,14 @@ pub(super) fn adoption_events(record: &TicketRecord, stage: Stage, draft: &Value
             JournalEvent::SpecSet(spec)
         }
         Stage::Plan | Stage::Diff => {
-            let plan = json::convert(draft)?;
+            let mut plan: Plan = json::convert(draft)?;
             validation::validate_plan(&plan, record, Author::Model)?;
+            // Only the user can allow weaker tests, and nobody will read this plan.
+            if record.config.auto_approve.contains(&Gate::Plan) {
+                for unit in &mut plan.units {
+                    unit.may_weaken_tests.clear();
+                }
+            }
             JournalEvent::PlanSet(plan)
         }
     };

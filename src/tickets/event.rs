@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::config::TicketConfig;
-use crate::protocol::ticket::{Ballot, Draft, Evidence, Note, Plan, Question, Receipt, Spec, Stage, TicketState, Unit};
+use crate::protocol::ticket::{
+    Ballot, Check, Draft, Evidence, Note, Plan, Question, Receipt, Review, Spec, Stage, TicketState, Unit, WeakenedTest,
+};
 use crate::protocol::{ErrorCode, Failure, Usage, iso_time, now_ms};
 
 /// Events that belong together. A line counts whole or not at all, so a crash cannot separate them.
@@ -85,6 +87,8 @@ pub(super) enum JournalEvent {
         #[serde(rename = "kept")]
         setup_paths: Vec<String>,
     },
+    /// A check has run before the work that it is to prove.
+    BaselineChecked(Check),
     #[serde(rename = "began")]
     AttemptStarted {
         unit: String,
@@ -108,10 +112,29 @@ pub(super) enum JournalEvent {
     /// The final checks failed, and this unit is to repair that.
     FixAdded(Unit),
     #[serde(rename = "verified")]
-    FinalChecksPassed {
-        tree: String,
-        outside_targets: Vec<String>,
-    },
+    FinalChecksPassed(VerifiedWork),
+    /// No member of the council could be reached for the review.
+    ReviewPostponed,
+    Reviewed(Review),
+    /// The review found faults, and this unit is to repair them.
+    ReviewFixAdded(Unit),
+}
+
+/// The finished work, once it has passed the final checks.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct VerifiedWork {
+    pub tree: String,
+    /// The files that differ in that tree although no unit targets them.
+    pub outside_targets: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub weakened_tests: Vec<WeakenedTest>,
+    /// The ignored files that attempts had left, and that the checks did without.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
+    /// Whether the branch has commits, and yet holds the same files as its base.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_undone: bool,
 }
 
 /// Where a ticket is in its workflow.

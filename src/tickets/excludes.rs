@@ -1,9 +1,10 @@
-//! The ticket's own git ignore file. It hides what the plan's setup made, so that this is never committed or reset.
+//! The ticket's own git ignore file. It hides caches and what the setup made, so that these are never committed or reset.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::active::ActiveTicket;
+use super::caches;
 use crate::os::off_thread;
 use crate::protocol::Failure;
 use crate::protocol::ticket::Plan;
@@ -37,9 +38,12 @@ async fn global_ignore_file(ticket: &ActiveTicket) -> Result<PathBuf, Failure> {
     Ok(env.resolve(&env.home, config_home).join("git/ignore"))
 }
 
-/// One rule for each path, each after a line break.
+/// One rule for each cache and each path, each after a line break.
 fn rules_for(setup_paths: &[String], plan: Option<&Plan>) -> String {
     let mut rules = String::new();
+    for name in caches::NEVER_COMMITTED {
+        rules += &format!("\n{name}");
+    }
     for path in setup_paths {
         if plan.is_some_and(|plan| must_be_committed(plan, path)) {
             continue;

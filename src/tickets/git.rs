@@ -86,6 +86,16 @@ impl TicketGit {
         self.list(&arguments).await
     }
 
+    pub async fn deleted_files(&self, from: &str, to: &str) -> Result<Vec<String>, Failure> {
+        let arguments = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=D", from, to];
+        self.list(&arguments).await
+    }
+
+    /// The content of a file in a tree or a commit.
+    pub async fn file_text(&self, revision: &str, path: &str) -> Result<String, Failure> {
+        self.run(&["cat-file", "blob", &format!("{revision}:{path}")]).await
+    }
+
     pub async fn modified_or_deleted_files(&self, from: &str, to: &str) -> Result<Vec<String>, Failure> {
         // The small `a` selects every change except additions.
         let arguments = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=a", from, to];
@@ -123,15 +133,32 @@ impl TicketGit {
         self.run(&["write-tree"]).await
     }
 
-    /// Makes a commit without moving any branch. Its author is the user, or rang if git has no name for the user.
+    /// Makes a commit without moving any branch. It is not signed.
     pub async fn commit(&self, tree: &str, parent: &str, message: &str) -> Result<String, Failure> {
-        let arguments = ["commit-tree", tree, "-p", parent, "-m", message];
-        if let Ok(commit) = self.run(&arguments).await {
-            return Ok(commit);
+        let git = self.with_identity().await;
+        git.run(&["commit-tree", tree, "-p", parent, "-m", message]).await
+    }
+
+    /// Like [`commit`](Self::commit), but signed with the key and the program that git's settings name.
+    pub async fn signed_commit(&self, tree: &str, parent: &str, message: &str) -> Result<String, Failure> {
+        let git = self.with_identity().await;
+        git.run(&["commit-tree", "-S", tree, "-p", parent, "-m", message]).await
+    }
+
+    /// Whether the user's commits are to be signed. `git commit` looks this up by itself, and `commit-tree` does not.
+    pub async fn signs_commits(&self) -> Result<bool, Failure> {
+        let arguments = ["config", "--type=bool", "--default=false", "commit.gpgSign"];
+        Ok(self.run(&arguments).await? == "true")
+    }
+
+    /// Commits are the user's, or rang's if git has no name for the user.
+    async fn with_identity(&self) -> Self {
+        let has_author = self.run(&["var", "GIT_AUTHOR_IDENT"]).await.is_ok();
+        if has_author && self.run(&["var", "GIT_COMMITTER_IDENT"]).await.is_ok() {
+            return self.clone();
         }
         let as_rang = self.0.clone().with_config("user.name=rang");
-        let as_rang = as_rang.with_config("user.email=rang@localhost");
-        Ok(as_rang.run(&arguments).await?)
+        Self(as_rang.with_config("user.email=rang@localhost"))
     }
 
     /// Checks `commit` out at `path`, on no branch.

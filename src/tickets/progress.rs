@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use crate::protocol::ticket::{Evidence, Note, NoteSource, Plan, Question, Receipt, Round, Spec, Stage, Unit};
+use super::event::VerifiedWork;
+use crate::protocol::ticket::{
+    Check, Evidence, Note, NoteSource, Plan, Question, Receipt, Review, Round, Spec, Stage, Unit, WorkerReport,
+};
 
 #[derive(Default)]
 pub(super) struct PlanningProgress {
@@ -75,10 +78,14 @@ pub(super) struct ExecutionProgress {
     pub setup_paths: Vec<String>,
     /// In the order in which they were finished.
     pub finished: Vec<FinishedUnit>,
-    /// The units that rang added because the final checks failed.
+    /// The units that rang added because the final checks failed or the review found faults.
     pub fix_units: Vec<Unit>,
-    /// Whether a fix unit has been added since the user last retried or changed the plan.
+    /// Whether the final checks have got a fix unit since they last passed, or the user retried or changed the plan.
     pub has_tried_fix: bool,
+    /// Whether a review has got a fix unit since the user last changed the plan.
+    pub has_tried_review_fix: bool,
+    /// By the unit's id.
+    pub reports: HashMap<String, Vec<WorkerReport>>,
     /// By the unit's id.
     pub notes: HashMap<String, Vec<Note>>,
     /// The id of the unit whose attempt has started, and is neither committed nor undone.
@@ -90,10 +97,15 @@ pub(super) struct ExecutionProgress {
     /// How many attempts in a row were interrupted.
     pub interruptions: u32,
     pub evidence: Vec<Evidence>,
-    /// The git tree that passed the final checks.
-    pub verified_tree: Option<String>,
-    /// The files that differ in that tree although no unit targets them.
-    pub outside_targets: Vec<String>,
+    /// The checks as they ran before the work, each once.
+    pub baseline: Vec<Check>,
+    /// `None` until the final checks pass, and again once the branch or the plan changes.
+    pub verified: Option<VerifiedWork>,
+    pub reviews: Vec<Review>,
+    /// Whether the last review is that of `verified`.
+    is_reviewed: bool,
+    /// Whether an outage has already put off that review.
+    pub was_review_postponed: bool,
 }
 
 impl ExecutionProgress {
@@ -113,8 +125,8 @@ impl ExecutionProgress {
         fix_units.retain(|unit| self.is_finished(&unit.id));
         self.fix_units = fix_units;
         self.attempt_report = None;
-        self.verified_tree = None;
-        self.outside_targets.clear();
+        self.verified = None;
+        self.has_tried_review_fix = false;
         self.reset_counters();
     }
 
@@ -129,6 +141,21 @@ impl ExecutionProgress {
     pub fn start_attempt(&mut self, unit_id: String) {
         self.attempted_unit = Some(unit_id);
         self.attempt_report = None;
+    }
+
+    /// How many attempts at a unit have ever failed, also before a retry.
+    pub fn failed_attempts(&self, unit_id: &str) -> u32 {
+        let notes = self.notes.get(unit_id).into_iter().flatten();
+        notes.filter(|note| note.source == NoteSource::Attempt).count() as u32
+    }
+
+    pub fn report_attempt(&mut self, text: String) {
+        self.attempt_report = Some(text.clone());
+        if let Some(unit_id) = self.attempted_unit.clone() {
+            let attempt = self.failed_attempts(&unit_id) + 1;
+            let report = WorkerReport { attempt, text };
+            self.reports.entry(unit_id).or_default().push(report);
+        }
     }
 
     /// A note that is not the user's also ends the attempt that it describes.
@@ -149,6 +176,9 @@ impl ExecutionProgress {
     }
 
     pub fn finish_unit(&mut self, id: String, commit: Option<String>) {
+        if commit.is_some() {
+            self.verified = None;
+        }
         self.finished.push(FinishedUnit { id, commit });
         self.failures = 0;
         self.interruptions = 0;
@@ -158,6 +188,32 @@ impl ExecutionProgress {
     pub fn add_fix_unit(&mut self, unit: Unit) {
         self.fix_units.push(unit);
         self.has_tried_fix = true;
+    }
+
+    pub fn set_verified(&mut self, work: VerifiedWork) {
+        self.verified = Some(work);
+        self.is_reviewed = false;
+        self.was_review_postponed = false;
+        self.has_tried_fix = false;
+    }
+
+    pub fn add_review(&mut self, review: Review) {
+        self.reviews.push(review);
+        self.is_reviewed = true;
+    }
+
+    /// The review of the work as it is now, if it has had one.
+    pub fn current_review(&self) -> Option<&Review> {
+        if self.verified.is_some() && self.is_reviewed {
+            self.reviews.last()
+        } else {
+            None
+        }
+    }
+
+    pub fn add_review_fix_unit(&mut self, unit: Unit) {
+        self.fix_units.push(unit);
+        self.has_tried_review_fix = true;
     }
 
     fn end_attempt(&mut self) {

@@ -7,9 +7,9 @@ use super::config::{JOURNAL_VERSION, TicketConfig};
 use super::digest::digest;
 use super::event::{JournalEvent, JournalLine, Position};
 use super::journal::JournalContents;
-use super::plan;
 use super::progress::{ExecutionProgress, PlanningProgress};
-use crate::protocol::ticket::{Gate, LogLine, Note, NoteSource, Spec, Stage, TicketState, Unit};
+use super::{gate, plan};
+use crate::protocol::ticket::{Gate, LogLine, Note, Spec, Stage, TicketState, Unit};
 use crate::protocol::{ErrorCode, Failure, Usage};
 
 /// The most that a ticket may spend.
@@ -159,15 +159,16 @@ impl TicketRecord {
                 execution.setup_paths = setup_paths;
             }
             JournalEvent::AttemptStarted { unit } => execution.start_attempt(unit),
-            JournalEvent::AttemptReported { report } => execution.attempt_report = Some(report),
+            JournalEvent::AttemptReported { report } => execution.report_attempt(report),
+            JournalEvent::BaselineChecked(check) => execution.baseline.push(check),
             JournalEvent::Checked(evidence) => execution.evidence.push(evidence),
             JournalEvent::NoteAdded { unit, note } => execution.add_note(unit, note),
             JournalEvent::UnitFinished { unit, commit } => execution.finish_unit(unit, commit),
             JournalEvent::FixAdded(unit) => execution.add_fix_unit(unit),
-            JournalEvent::FinalChecksPassed { tree, outside_targets } => {
-                execution.verified_tree = Some(tree);
-                execution.outside_targets = outside_targets;
-            }
+            JournalEvent::FinalChecksPassed(work) => execution.set_verified(work),
+            JournalEvent::ReviewPostponed => execution.was_review_postponed = true,
+            JournalEvent::Reviewed(review) => execution.add_review(review),
+            JournalEvent::ReviewFixAdded(unit) => execution.add_review_fix_unit(unit),
         }
     }
 
@@ -211,7 +212,10 @@ impl TicketRecord {
         match gate {
             Gate::Spec => digest(&(&self.planning.questions, &self.planning.spec)),
             Gate::Plan => digest(&(self.hash(Gate::Spec), &self.planning.plan)),
-            Gate::Diff => digest(&(&self.config.base, &self.execution.verified_tree)),
+            Gate::Diff => {
+                let tree = self.execution.verified.as_ref().map(|work| &work.tree);
+                digest(&(&self.config.base, tree))
+            }
         }
     }
 
@@ -238,6 +242,7 @@ impl TicketRecord {
     /// Whether the ticket can go on without the user.
     pub fn has_work(&self) -> bool {
         match self.pending_gate() {
+            Some(Gate::Diff) if !gate::objections(self).is_empty() => false,
             Some(gate) => self.config.auto_approve.contains(&gate),
             None => matches!(self.state(), TicketState::Planning | TicketState::Running),
         }
@@ -280,15 +285,9 @@ impl TicketRecord {
         }
     }
 
-    /// How many attempts at a unit have ever failed, also before a retry.
-    pub fn failed_attempts(&self, unit_id: &str) -> u32 {
-        let notes = self.notes(unit_id).iter();
-        notes.filter(|note| note.source == NoteSource::Attempt).count() as u32
-    }
-
     /// The number of a unit's current attempt, from 1.
     pub fn attempt_number(&self, unit_id: &str) -> u32 {
-        self.failed_attempts(unit_id) + 1
+        self.execution.failed_attempts(unit_id) + 1
     }
 
     /// The first of `fix-1`, `fix-2` and so on that no unit has.
@@ -309,12 +308,15 @@ impl TicketRecord {
         Unit {
             id: self.next_fix_id(),
             objective,
+            commit_subject: None,
             spec_refs: Vec::new(),
             target_files: Vec::new(),
             acceptance: Vec::new(),
             verify: self.planning.plan.as_ref().map(plan::all_checks).unwrap_or_default(),
             unverifiable: None,
             depends_on: Vec::new(),
+            no_change: false,
+            may_weaken_tests: Vec::new(),
         }
     }
 }

@@ -1,18 +1,16 @@
-//! Prepares a worktree as the plan says: copies untracked files of the user's in, and runs the setup commands.
+//! Prepares a worktree: copies the untracked files that the plan names, runs its setup commands, and adds those of
+//! the user's installed dependencies that are still missing.
 //!
 //! What this adds to the worktree is never committed or reset.
 
-use std::fs;
-use std::path::Path;
-
-use super::active::ActiveTicket;
 use super::command_runner::{CommandKind, CommandRunner};
+use super::copying::Copier;
 use super::digest::digest;
 use super::event::JournalEvent;
-use super::excludes;
+use super::user_checkout::UserCheckout;
+use super::workplace::Workplace;
 use super::worktree::Worktree;
-use crate::config::files;
-use crate::os::off_thread;
+use super::{caches, excludes, plan};
 use crate::protocol::ticket::Plan;
 use crate::protocol::{ErrorCode, Failure, text};
 
@@ -21,42 +19,49 @@ const MAX_LISTED_FILES: usize = 500;
 const QUOTED_PATHS_CHARS: usize = 300;
 
 /// Does nothing if the worktree has had this very setup, and it has left no process running.
-pub(super) async fn prepare(
-    ticket: &ActiveTicket,
-    worktree: &Worktree<'_>,
-    runner: &CommandRunner<'_>,
-    plan: &Plan,
-) -> Result<(), Failure> {
-    let mut setup_hash = digest(&(&plan.setup, &plan.copy));
+pub(super) async fn prepare(place: &Workplace<'_>, plan: &Plan) -> Result<(), Failure> {
+    let ticket = place.ticket;
+    let dependencies = borrowed_dependencies(&place.checkout, plan);
+    let mut setup_hash = digest(&(&plan.setup, &plan.copy, &dependencies));
     if ticket.record().execution.setup_hash.as_ref() == Some(&setup_hash) {
         return Ok(());
     }
 
     let mut setup_paths = ticket.record().execution.setup_paths.clone();
-    for path in &plan.copy {
-        setup_paths.push(path.trim_start_matches("./").to_owned());
-    }
+    let copies: Vec<String> = plan.copy.iter().map(|path| plain_path(path)).collect();
+    setup_paths.extend_from_slice(&copies);
+    setup_paths.extend_from_slice(&dependencies);
     excludes::write(ticket, &setup_paths).await?;
-    for path in plan.copy.clone() {
-        let checkout = ticket.config.checkout.clone();
-        let worktree_path = worktree.path.clone();
-        off_thread(move || copy_file(&path, &checkout, &worktree_path)).await?;
-    }
 
+    let copier = Copier::new(ticket);
+    // The setup may make a virtualenv of its own, and must not write through the link to the user's.
+    copier.remove_links(&place.checkout.virtualenvs).await?;
+    for path in &copies {
+        copier.bring_in(path).await?;
+    }
     if !plan.setup.is_empty() {
-        run_commands(runner, &plan.setup).await?;
-        let created_paths = created_paths(worktree).await?;
-        if !created_paths.is_empty() {
-            let list = created_paths.join(", ");
-            let list = text::clip(&list, QUOTED_PATHS_CHARS);
-            ticket.warn(format!("What the setup made is never committed: {list}"));
-        }
+        run_commands(&place.runner, &plan.setup).await?;
+        let created_paths = created_paths(&place.worktree).await?;
+        warn_of_created_paths(place, &created_paths);
         setup_paths.extend(created_paths);
         excludes::write(ticket, &setup_paths).await?;
         // The setup may have changed tracked files, which must not end up in the first unit's commit.
-        worktree.save_and_reset().await?;
+        place.worktree.save_and_reset().await?;
     }
-    if runner.has_jobs() {
+    for path in &dependencies {
+        // The branch may lack the package that they were installed for.
+        let has_package = place
+            .worktree
+            .path
+            .join(path)
+            .parent()
+            .is_some_and(|folder| folder.is_dir());
+        if has_package && copier.bring_in(path).await? {
+            ticket.log(format!("The worktree has got the checkout's {path}"));
+        }
+    }
+
+    if place.runner.has_jobs() {
         // A server that the setup has started ends with this execution, so the next one has to start it again.
         setup_hash.clear();
     }
@@ -67,21 +72,35 @@ pub(super) async fn prepare(
     ticket.append_synced(vec![finished]).await
 }
 
-/// Copies one file from the user's checkout, unless the worktree has it. This blocks.
-fn copy_file(path: &str, checkout: &Path, worktree: &Path) -> Result<(), Failure> {
-    let source = files::real_path(&checkout.join(path));
-    let destination = files::real_path(&worktree.join(path));
-    if !source.starts_with(checkout) || !destination.starts_with(worktree) {
-        let message = format!("{path} is not copied: a link leads out of the repository");
-        return Err(ErrorCode::Forbidden.because(message));
+/// What installers have put in the user's checkout, and a worktree gets from there unless its setup makes it.
+fn borrowed_dependencies(checkout: &UserCheckout, plan: &Plan) -> Vec<String> {
+    let checks = plan::all_checks(plan);
+    let mut paths = checkout.node_modules.clone();
+    paths.extend(checkout.version_modules());
+    // A tool such as uv installs into any `.venv` that it finds, so the user's is only linked for a check that names it.
+    for folder in &checkout.virtualenvs {
+        let programs = format!("{folder}/bin");
+        if checks.iter().any(|check| check.contains(&programs)) {
+            paths.push(folder.clone());
+        }
     }
-    if destination.exists() {
-        return Ok(());
+    paths
+}
+
+fn plain_path(path: &str) -> String {
+    path.trim_start_matches("./").trim_end_matches('/').to_owned()
+}
+
+fn warn_of_created_paths(place: &Workplace<'_>, paths: &[String]) {
+    let mut paths = paths.to_vec();
+    paths.retain(|path| !caches::is_cache(path) && !caches::is_installed_package(path));
+    if !paths.is_empty() {
+        let list = paths.join(", ");
+        let list = text::clip(&list, QUOTED_PATHS_CHARS);
+        place
+            .ticket
+            .warn(format!("What the setup made is never committed: {list}"));
     }
-    let folder = destination.parent().unwrap_or(worktree);
-    fs::create_dir_all(folder).map_err(|error| Failure::io(folder, error))?;
-    fs::copy(&source, &destination).map_err(|error| Failure::io(&source, error))?;
-    Ok(())
 }
 
 async fn run_commands(runner: &CommandRunner<'_>, commands: &[String]) -> Result<(), Failure> {

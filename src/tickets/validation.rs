@@ -1,4 +1,4 @@
-//! What makes questions, a spec, a plan and a ballot valid.
+//! What makes questions, a spec, a plan, a ballot and a review valid.
 //!
 //! The error of each function lists every problem, so that a model can correct them all in one answer.
 
@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 
 use super::plan;
 use super::record::TicketRecord;
-use crate::protocol::ticket::{Plan, Question, QuestionKind, Score, Spec, Unit};
+use crate::protocol::ticket::{Assessment, Criterion, Plan, Question, QuestionKind, ReviewFinding, Score, Spec, Unit};
 
 const MAX_QUESTIONS: usize = 10;
 const MAX_UNITS: usize = 500;
@@ -91,6 +91,59 @@ pub(super) fn validate_ballot(scores: &[Score], draft_count: usize) -> Result<()
     into_result(problems)
 }
 
+pub(super) fn validate_review(
+    assessments: &[Assessment],
+    findings: &[ReviewFinding],
+    criteria: &[Criterion],
+) -> Result<(), String> {
+    let mut problems = Vec::new();
+    for Criterion { id, .. } in criteria {
+        let count = assessments.iter().filter(|given| given.criterion == *id).count();
+        if count != 1 {
+            problems.push(format!("criterion {id} needs one assessment"));
+        }
+    }
+    let assessed_ids = assessments.iter().map(|assessment| &assessment.criterion);
+    let broken_ids = findings.iter().filter_map(|finding| finding.criterion.as_ref());
+    for id in assessed_ids.chain(broken_ids) {
+        if !criteria.iter().any(|criterion| criterion.id == *id) {
+            problems.push(format!("there is no criterion {id}"));
+        }
+    }
+    for assessment in assessments {
+        problems.extend(assessment_problem(assessment, findings));
+    }
+    problems.extend(findings.iter().filter_map(finding_problem));
+    into_result(problems)
+}
+
+fn assessment_problem(assessment: &Assessment, findings: &[ReviewFinding]) -> Option<String> {
+    let id = &assessment.criterion;
+    if is_blank(&assessment.reason) {
+        return Some(format!("the assessment of {id} has no reason"));
+    }
+    let is_fault = |finding: &ReviewFinding| finding.must_fix && finding.criterion.as_ref() == Some(id);
+    if !assessment.met && !findings.iter().any(is_fault) {
+        return Some(format!(
+            "{id} is not met, so it needs a finding with that criterion and mustFix"
+        ));
+    }
+    None
+}
+
+fn finding_problem(finding: &ReviewFinding) -> Option<String> {
+    let file = &finding.file;
+    if !is_inside_repository(file) {
+        Some(format!("the path {file:?} is not relative to the repository"))
+    } else if finding.line == Some(0) {
+        Some(format!("the lines of {file} count from 1"))
+    } else if is_blank(&finding.problem) {
+        Some(format!("a finding in {file} names no problem"))
+    } else {
+        None
+    }
+}
+
 fn id_problems<'a>(kind: &str, ids: impl Iterator<Item = &'a String>) -> Vec<String> {
     let mut problems = Vec::new();
     let mut seen = HashSet::new();
@@ -170,8 +223,9 @@ fn coverage_problems(units: &[Unit], spec: &Spec) -> Vec<String> {
 
 fn path_problems(plan: &Plan) -> Vec<String> {
     let targets = plan.units.iter().flat_map(|unit| &unit.target_files);
+    let test_files = plan.units.iter().flat_map(|unit| &unit.may_weaken_tests);
     let mut problems = Vec::new();
-    for path in targets.chain(&plan.copy) {
+    for path in targets.chain(test_files).chain(&plan.copy) {
         if !is_inside_repository(path) {
             problems.push(format!("the path {path:?} is outside the repository's files"));
         }

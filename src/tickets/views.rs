@@ -1,5 +1,6 @@
 //! A ticket's record in the forms that clients get.
 
+use super::gate;
 use super::record::TicketRecord;
 use crate::protocol::command::{
     Params, TicketAnswer, TicketApprove, TicketCancel, TicketEdit, TicketReject, TicketRetry,
@@ -85,8 +86,11 @@ pub(super) fn full_ticket(record: &TicketRecord, activity: Activity) -> Ticket {
         rounds: record.planning.rounds.clone(),
         units: unit_records(record, activity),
         evidence: record.execution.evidence.clone(),
+        baseline: record.execution.baseline.clone(),
+        reviews: record.execution.reviews.clone(),
+        weakened_tests: gate::weakened_tests(record).to_vec(),
         receipts: record.planning.receipts.clone(),
-        warnings: warnings(record),
+        warnings: gate::warnings(record),
         usage: record.usage(),
     }
 }
@@ -107,6 +111,7 @@ fn unit_records(record: &TicketRecord, activity: Activity) -> Vec<UnitRecord> {
             status,
             commit: finished.get(index).and_then(|unit| unit.commit.clone()),
             notes: record.notes(&unit.id).to_vec(),
+            reports: record.execution.reports.get(&unit.id).cloned().unwrap_or_default(),
         });
     }
     unit_records
@@ -120,18 +125,4 @@ fn next_unit_status(record: &TicketRecord, activity: Activity) -> UnitStatus {
     } else {
         UnitStatus::Pending
     }
-}
-
-fn warnings(record: &TicketRecord) -> Vec<String> {
-    let mut warnings = record.warnings.clone();
-    for unit in record.units() {
-        if unit.verify.is_empty() {
-            let why = unit.unverifiable.as_deref().unwrap_or("it has no commands");
-            warnings.push(format!("Unit {} is unverified: {why}", unit.id));
-        }
-    }
-    for path in &record.execution.outside_targets {
-        warnings.push(format!("{path} changed, and no unit targets it"));
-    }
-    warnings
 }

@@ -1,4 +1,4 @@
-//! A fresh session in a ticket's worktree, in which a model drafts, votes or attempts a unit.
+//! A fresh session in a ticket's worktree, in which a model drafts, votes, reviews or attempts a unit.
 //!
 //! It is an ordinary session, driven by the same commands and events as a client's.
 
@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::active::ActiveTicket;
 use super::config::TicketModel;
-use super::worker_host::{ToolAccess, worker_host};
+use super::worker_host::{Access, worker_host};
 use super::worker_observer::{Observations, WorkerObserver};
 use super::worker_pool::WorkerOptions;
 use crate::host::{Peer, PeerKind};
@@ -40,7 +40,7 @@ impl WorkerSession {
         ticket: &Rc<ActiveTicket>,
         label: String,
         model: &TicketModel,
-        access: ToolAccess,
+        access: Access<'_>,
     ) -> Result<Self, Failure> {
         ticket.check_not_interrupted()?;
         ticket.check_caps()?;

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use super::active::ActiveTicket;
 use super::processes::MARKER_VARIABLE;
+use super::redirection;
+use super::user_checkout::UserCheckout;
 use crate::config::Options;
 use crate::host::{Host, Sink};
 use crate::os::git::without_repository_variables;
@@ -13,16 +15,19 @@ const READ_ONLY_TOOLS: [&str; 4] = ["read", "grep", "find", "ls"];
 /// Nobody watches a ticket, so it sits out a longer outage than a session does.
 const MAX_RETRIES: u32 = 10;
 
-/// The tools that a worker session gets.
+/// What a session or a command may do in the worktree.
 #[derive(Clone, Copy)]
-pub(super) enum ToolAccess {
-    None,
+pub(super) enum Access<'a> {
+    /// For the council, which runs no commands.
     ReadOnly,
-    Full,
+    /// For attempts and the setup. Variables that lead to the user's source lead to the worktree's instead.
+    Work(&'a UserCheckout),
+    /// Like `Work`, and the user's source cannot be read.
+    Check(&'a UserCheckout),
 }
 
 /// A host with the settings of the user's project, under which nothing can write to the user's checkout or to git.
-pub(super) fn worker_host(ticket: &ActiveTicket, access: ToolAccess, sink: Rc<dyn Sink>) -> Rc<Host> {
+pub(super) fn worker_host(ticket: &ActiveTicket, access: Access, sink: Rc<dyn Sink>) -> Rc<Host> {
     let parent = &ticket.context.host;
     let config = &ticket.config;
 
@@ -51,14 +56,16 @@ pub(super) fn worker_host(ticket: &ActiveTicket, access: ToolAccess, sink: Rc<dy
         ..parent.options.clone()
     };
     match access {
-        ToolAccess::None => {
-            options.no_tools = true;
-            options.tools = None;
-            options.no_skills = true;
+        Access::ReadOnly => options.tools = Some(READ_ONLY_TOOLS.map(String::from).into()),
+        Access::Work(checkout) => {
+            options.command_variables = redirection::variables(ticket, checkout);
+            // An attempt runs as a boomerang task itself, and a task cannot start another.
+            options.exclude_tools.push("boomerang".into());
         }
-        ToolAccess::ReadOnly => options.tools = Some(READ_ONLY_TOOLS.map(String::from).into()),
-        // An attempt runs as a boomerang task itself, and a task cannot start another.
-        ToolAccess::Full => options.exclude_tools.push("boomerang".into()),
+        Access::Check(checkout) => {
+            options.command_variables = redirection::variables(ticket, checkout);
+            options.closed_paths = checkout.closed_paths.clone();
+        }
     }
     parent.derive(env, options, sink)
 }

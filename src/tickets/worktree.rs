@@ -9,7 +9,7 @@ use super::active::ActiveTicket;
 use super::git::TicketGit;
 use super::processes::{self, MARKER_VARIABLE};
 use super::submodules::{self, Submodule};
-use super::{checkout, excludes};
+use super::{checkout, clean_checkout, excludes};
 use crate::protocol::{ErrorCode, Failure};
 
 /// A reset can uncover files that the attempt had made git ignore, so more than one may be needed.
@@ -167,6 +167,7 @@ pub(super) async fn remove(ticket: &ActiveTicket, save_timeout: Duration) {
     if let Err(failure) = save_and_remove(ticket, save_timeout).await {
         ticket.warn(format!("The worktree was left in place: {failure}"));
     }
+    clean_checkout::remove_earlier_worktrees(ticket).await;
 }
 
 async fn save_and_remove(ticket: &ActiveTicket, save_timeout: Duration) -> Result<(), Failure> {

@@ -25,6 +25,9 @@ fn planner(rig: &Rig, mut work: impl FnMut(&Request) -> Reply + Send + 'static) 
         } else if wants("Plan") {
             json!({"units": [{"id": "translate", "objective": "Translate the greeting.", "specRefs": ["c1"],
                 "targetFiles": ["greeting.txt"], "acceptance": ["It is French."], "verify": ["grep -q bonjour greeting.txt"]}]})
+        } else if wants("ReviewAnswer") {
+            json!({"assessments": [{"criterion": "c1", "met": true, "reason": "It is French now."}],
+                "findings": [{"file": "greeting.txt", "line": 1, "problem": "No capital letter.", "mustFix": false}]})
         } else {
             return work(request);
         };
@@ -231,4 +234,33 @@ fn outside_git_the_board_says_why_it_is_empty() {
     Tty::start(&rig, &[])
         .enter("/board")
         .see("Tickets need a git repository");
+}
+
+#[test]
+fn the_gate_shows_weakened_tests_checks_that_prove_little_and_the_workers_report() {
+    let rig = Rig::new([]);
+    let moves = [
+        bash("echo bonjour > greeting.txt; rm test_greeting.py"),
+        text("I dropped a test."),
+    ];
+    rig.put("test_greeting.py", "def test_greeting():\n    assert greet()\n");
+    planner(&rig, script(moves));
+    let unit = json!({"id": "a", "objective": "Translate", "targetFiles": ["."], "verify": ["test -s greeting.txt"]});
+    let plan = rig.put(rig.root.join("plan.json"), json!({"units": [unit]}).to_string());
+    let plan = plan.to_str().unwrap();
+    let server = std::path::Path::new(TUI).with_file_name("rang");
+    let create = ["ticket", "create", "T", "--plan", plan, "--auto-approve", "plan,diff"];
+    let created = rig.command(server.to_str().unwrap()).args(create).output().unwrap();
+    assert_eq!(created.status.code(), Some(4));
+
+    Tty::start(&rig, &[])
+        .see("1 ticket waiting")
+        .press(F2)
+        .press(ENTER)
+        .see("[Diff]")
+        .see("Weakened test: test_greeting.py: test file deleted")
+        .see("test_greeting.py (tests weakened)")
+        .see("passed before the work too")
+        .press("\t")
+        .see("report 1: I dropped a test.");
 }

@@ -2341,6 +2341,14 @@ export interface TicketCreateCommand {
    */
   autoApprove?: GateInput[] | null;
   /**
+   * Whether a member of the council reads the diff before its gate. The default is true without a `plan`.
+   */
+  review?: boolean | null;
+  /**
+   * Lets `autoApprove` approve a diff that deletes, empties or skips tests.
+   */
+  allowWeakenedTests?: boolean | null;
+  /**
    * How many attempts a unit gets. The default is 5.
    */
   maxAttempts?: number | null;
@@ -2407,6 +2415,10 @@ export interface UnitInput {
    */
   objective: string;
   /**
+   * The subject of its commit: imperative, and at most 60 characters. The default is the objective's start.
+   */
+  commitSubject?: string | null;
+  /**
    * The ids of the spec's criteria that it serves.
    */
   specRefs?: string[];
@@ -2430,6 +2442,14 @@ export interface UnitInput {
    * The units that have to be done first.
    */
   dependsOn?: string[];
+  /**
+   * Whether it may need no change. For any other unit, an attempt that changes nothing has failed.
+   */
+  noChange?: boolean;
+  /**
+   * The files, folders or globs in which it is meant to remove or skip tests.
+   */
+  mayWeakenTests?: string[];
 }
 /**
  * Lists the tickets of the session's repository.
@@ -6211,6 +6231,18 @@ export interface Ticket {
    */
   evidence: Evidence[];
   /**
+   * The plan's checks as they ran before the work. One that passed already proves little.
+   */
+  baseline: Check[];
+  /**
+   * Every review of the diff, oldest first.
+   */
+  reviews: Review[];
+  /**
+   * The tests that the finished work has deleted, emptied or skipped.
+   */
+  weakenedTests: WeakenedTest[];
+  /**
    * Every approval, oldest first.
    */
   receipts: Receipt[];
@@ -6328,6 +6360,10 @@ export interface Unit {
    */
   objective: string;
   /**
+   * The subject of its commit: imperative, and at most 60 characters. The default is the objective's start.
+   */
+  commitSubject?: string | null;
+  /**
    * The ids of the spec's criteria that it serves.
    */
   specRefs: string[];
@@ -6351,6 +6387,14 @@ export interface Unit {
    * The units that have to be done first.
    */
   dependsOn: string[];
+  /**
+   * Whether it may need no change. For any other unit, an attempt that changes nothing has failed.
+   */
+  noChange?: boolean;
+  /**
+   * The files, folders or globs in which it is meant to remove or skip tests.
+   */
+  mayWeakenTests?: string[];
 }
 /**
  * One round of the council.
@@ -6460,6 +6504,10 @@ export interface UnitRecord {
    * What its failed attempts and the user left for the next attempt.
    */
   notes: Note[];
+  /**
+   * What the model said at the end of each attempt, oldest first.
+   */
+  reports: WorkerReport[];
 }
 /**
  * What the next attempt should know.
@@ -6481,6 +6529,19 @@ export interface Note {
    * The git ref that holds the attempt's changes.
    */
   snapshot?: string | null;
+}
+/**
+ * A model's own account of an attempt. It is no evidence.
+ */
+export interface WorkerReport {
+  /**
+   * The attempt.
+   */
+  attempt: number;
+  /**
+   * Its closing words.
+   */
+  text: string;
 }
 /**
  * What the server saw when it ran approved commands.
@@ -6539,6 +6600,90 @@ export interface Check {
    * The SHA-256 of that file.
    */
   logHash: string;
+}
+/**
+ * What a fresh session with read-only tools made of the finished work.
+ */
+export interface Review {
+  /**
+   * The git tree that it read.
+   */
+  tree: string;
+  /**
+   * Its model, as `provider/id`. Absent if no member of the council gave a valid review.
+   */
+  model?: string | null;
+  /**
+   * One for each criterion.
+   */
+  assessments: Assessment[];
+  /**
+   * What is wrong with the work.
+   */
+  findings: ReviewFinding[];
+  /**
+   * Why members of the council gave no valid review.
+   */
+  remarks: string[];
+}
+/**
+ * Whether the work meets one criterion.
+ */
+export interface Assessment {
+  /**
+   * The criterion's id.
+   */
+  criterion: string;
+  /**
+   * Whether the code meets it.
+   */
+  met: boolean;
+  /**
+   * What in the code shows that.
+   */
+  reason: string;
+}
+/**
+ * A fault that a review has found.
+ */
+export interface ReviewFinding {
+  /**
+   * The file, relative to the repository.
+   */
+  file: string;
+  /**
+   * The line in the finished file, from 1. Absent if the file is missing, or meant as a whole.
+   */
+  line?: number | null;
+  /**
+   * The id of the criterion that it breaks, if there is one.
+   */
+  criterion?: string | null;
+  /**
+   * What is wrong, and what would be right.
+   */
+  problem: string;
+  /**
+   * Whether it has to be mended before the work is merged.
+   */
+  mustFix: boolean;
+}
+/**
+ * A change that makes the tests prove less.
+ */
+export interface WeakenedTest {
+  /**
+   * The test file.
+   */
+  path: string;
+  /**
+   * What happened, as a sentence that names the file.
+   */
+  description: string;
+  /**
+   * Whether the ticket or its plan allows it. If not, the diff is not approved automatically.
+   */
+  allowed: boolean;
 }
 /**
  * An approval.

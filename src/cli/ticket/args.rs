@@ -47,6 +47,15 @@ pub(super) struct CreateArgs {
     /// Approve these without asking: spec, plan, diff
     #[arg(long, value_delimiter = ',', value_name = "GATES")]
     pub auto_approve: Option<Vec<Gate>>,
+    /// Have the council read the diff before its gate [default: unless --plan is given]
+    #[arg(long, overrides_with = "no_review")]
+    pub review: bool,
+    /// Leave the review out
+    #[arg(long)]
+    pub no_review: bool,
+    /// Let --auto-approve pass a diff that deletes, empties or skips tests
+    #[arg(long)]
+    pub allow_weakened_tests: bool,
     /// Attempts for each unit [default: 5]
     #[arg(long, value_name = "N")]
     pub max_attempts: Option<u32>,

@@ -139,6 +139,8 @@ impl TicketClient {
             council: args.council,
             plan: read_json(args.plan)?,
             auto_approve: args.auto_approve,
+            review: (args.review || args.no_review).then_some(args.review),
+            allow_weakened_tests: Some(args.allow_weakened_tests),
             max_attempts: args.max_attempts,
             max_cost: self.max_cost,
             max_tokens: self.max_tokens,

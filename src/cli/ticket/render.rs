@@ -65,7 +65,7 @@ pub(super) fn ticket(ticket: &Ticket, patch: &str, detail: Detail) -> String {
     let card = &ticket.card;
     let mut text = format!("{}\n{}\n", card.title, status(card));
     for chapter in chapters(ticket) {
-        let is_for_next_step = chapter.title == "Warnings" || Some(chapter.title) == chapter_to_review(card);
+        let is_for_next_step = chapter.title == "Warnings" || chapters_to_review(card).contains(&chapter.title);
         if detail == Detail::Everything || is_for_next_step {
             text += &chapter_text(&chapter);
         }
@@ -93,16 +93,20 @@ fn chapter_text(chapter: &Chapter) -> String {
     text
 }
 
-/// The title of the chapter that the user has to read to go on.
-fn chapter_to_review(card: &TicketCard) -> Option<&'static str> {
+/// The titles of the chapters that the user has to read to go on.
+fn chapters_to_review(card: &TicketCard) -> &'static [&'static str] {
     if card.state == TicketState::Interview {
-        Some("Interview")
+        &["Interview"]
+    } else if card.state == TicketState::Done {
+        &["Reports", "Review"]
     } else if !waits_for_approval(card) {
-        None
+        &[]
     } else if card.stage == Some(Stage::Spec) {
-        Some("Spec")
+        &["Spec"]
+    } else if card.stage == Some(Stage::Diff) {
+        &["Plan", "Reports", "Review"]
     } else {
-        Some("Plan")
+        &["Plan"]
     }
 }
 

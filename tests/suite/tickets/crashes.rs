@@ -122,7 +122,7 @@ fn a_kill_at_every_state_resumes_there() {
         rig.model.script([text("never seen").behind(&gate)]);
         let (id, hash) = (&card["ticketId"], &card["hash"]);
         match card["state"].as_str() {
-            None => client.data("ticket_create", json!({"title": "T"})),
+            None => client.data("ticket_create", json!({"title": "T", "review": false})),
             Some("interview") => client.data("ticket_answer", json!({"ticketId": id, "answers": []})),
             Some(_) => client.data("ticket_approve", json!({"ticketId": id, "hash": hash})),
         };

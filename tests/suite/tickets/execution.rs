@@ -371,7 +371,8 @@ fn a_server_from_the_setup_ends_when_the_ticket_rests_and_is_started_again() {
     let rig = repository();
     work(&rig, |_| text("Done."));
     let lifeline = Lifeline::new(&rig);
-    let server = format!("{HOLD_LIFELINE}; sleep 600 >/dev/null 2>&1 & echo $! > \"$TMPDIR/server\"");
+    // The final checks run the setup once more, and nobody reads the lifeline then.
+    let server = format!("{HOLD_LIFELINE}; rm $TMPDIR/lifeline; sleep 600 >/dev/null 2>&1 & echo $! > $TMPDIR/server");
     let mut checked = unit("a");
     checked["verify"] = json!(["grep good a.txt && test -d /proc/$(cat \"$TMPDIR/server\")"]);
     let mut client = rig.start(&[]);

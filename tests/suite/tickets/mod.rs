@@ -3,7 +3,10 @@
 mod concurrency;
 mod crashes;
 mod execution;
+mod isolation;
 mod planning;
+mod proof;
+mod review;
 mod shell;
 mod stuck_git;
 
@@ -39,6 +42,16 @@ fn has_acted(request: &Request) -> bool {
 
 fn is_retry(request: &Request) -> bool {
     request.text().contains("<notes_from_earlier_attempts>")
+}
+
+fn is_review(request: &Request) -> bool {
+    request.text().contains("Review this finished work")
+}
+
+/// A review that finds its one criterion met.
+fn approval_of(criterion: &str) -> Reply {
+    let assessment = json!({"criterion": criterion, "met": true, "reason": "The file says so"});
+    text(&json!({"assessments": [assessment], "findings": []}).to_string())
 }
 
 /// Each attempt makes the one call that `act` gives, and then claims success.
@@ -119,6 +132,15 @@ fn changed(rig: &Rig, card: &Value) -> Vec<String> {
 #[track_caller]
 fn assert_blocked(card: &Value, why: &str) {
     assert_has(card, json!({"state": "blocked", "column": "Needs Input"}));
+    assert_contains(card["reason"].as_str().unwrap(), why);
+}
+
+#[track_caller]
+fn assert_waits_at_diff(card: &Value, why: &str) {
+    assert_has(
+        card,
+        json!({"state": "approval", "stage": "diff", "column": "Needs Input"}),
+    );
     assert_contains(card["reason"].as_str().unwrap(), why);
 }
 

@@ -42,6 +42,7 @@ fn a_vague_request_becomes_a_reviewed_branch() {
     let rig = repository();
     rig.model.answer(|request| match file_of(request) {
         None if request.body["model"] == "three" => text("Sure! Here is my thinking."),
+        None if is_review(request) => approval_of("c1"),
         None => member(request, "keen insight"),
         Some(_) if has_acted(request) => text("All done, and every test passes."),
         Some(file) if file == "b.txt" && !is_retry(request) => write(&file, "bad\n").and(write("stray.txt", "x")),
@@ -92,7 +93,7 @@ fn a_vague_request_becomes_a_reviewed_branch() {
         &drafts[0].text(),
         "What about names?\nAnswer: Letters\nWhat about sizes?\nAnswer: (skipped)",
     );
-    assert_eq!(votes[0].tools(), [""; 0]);
+    assert_eq!(votes[0].tools(), drafts[0].tools());
     assert_contains(&votes[0].text(), "says [model]");
     assert_lacks(&votes[0].text(), "says two");
     assert_eq!(about("Your draft won").last().unwrap().body["model"], "two");

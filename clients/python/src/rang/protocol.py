@@ -217,6 +217,25 @@ class Appended(TypedDict):
     """
 
 
+class Assessment(TypedDict):
+    """
+    Whether the work meets one criterion.
+    """
+
+    criterion: str
+    """
+    The criterion's id.
+    """
+    met: bool
+    """
+    Whether the code meets it.
+    """
+    reason: str
+    """
+    What in the code shows that.
+    """
+
+
 class AutoRetryEndEvent(TypedDict):
     """
     Retrying is over.
@@ -3686,6 +3705,33 @@ class RequestCancelledEvent(TypedDict):
     """
 
 
+class ReviewFinding(TypedDict):
+    """
+    A fault that a review has found.
+    """
+
+    file: str
+    """
+    The file, relative to the repository.
+    """
+    line: NotRequired[int | None]
+    """
+    The line in the finished file, from 1. Absent if the file is missing, or meant as a whole.
+    """
+    criterion: NotRequired[str | None]
+    """
+    The id of the criterion that it breaks, if there is one.
+    """
+    problem: str
+    """
+    What is wrong, and what would be right.
+    """
+    mustFix: bool
+    """
+    Whether it has to be mended before the work is merged.
+    """
+
+
 class RewindCommand(TypedDict):
     """
     Puts the workspace's files and git state back to a checkpoint. It takes one first, so it can be undone.
@@ -5677,6 +5723,10 @@ class Unit(TypedDict):
     """
     What to do.
     """
+    commitSubject: NotRequired[str | None]
+    """
+    The subject of its commit: imperative, and at most 60 characters. The default is the objective's start.
+    """
     specRefs: list[str]
     """
     The ids of the spec's criteria that it serves.
@@ -5701,6 +5751,14 @@ class Unit(TypedDict):
     """
     The units that have to be done first.
     """
+    noChange: NotRequired[bool]
+    """
+    Whether it may need no change. For any other unit, an attempt that changes nothing has failed.
+    """
+    mayWeakenTests: NotRequired[list[str]]
+    """
+    The files, folders or globs in which it is meant to remove or skip tests.
+    """
 
 
 class UnitInput(TypedDict):
@@ -5715,6 +5773,10 @@ class UnitInput(TypedDict):
     objective: str
     """
     What to do.
+    """
+    commitSubject: NotRequired[str | None]
+    """
+    The subject of its commit: imperative, and at most 60 characters. The default is the objective's start.
     """
     specRefs: NotRequired[list[str]]
     """
@@ -5739,6 +5801,14 @@ class UnitInput(TypedDict):
     dependsOn: NotRequired[list[str]]
     """
     The units that have to be done first.
+    """
+    noChange: NotRequired[bool]
+    """
+    Whether it may need no change. For any other unit, an attempt that changes nothing has failed.
+    """
+    mayWeakenTests: NotRequired[list[str]]
+    """
+    The files, folders or globs in which it is meant to remove or skip tests.
     """
 
 
@@ -5806,6 +5876,40 @@ Verification: TypeAlias = Literal["passed", "failed", "unverified"]
 """
 What the validations that ran after the last change say. `unverified` means that none ran.
 """
+
+
+class WeakenedTest(TypedDict):
+    """
+    A change that makes the tests prove less.
+    """
+
+    path: str
+    """
+    The test file.
+    """
+    description: str
+    """
+    What happened, as a sentence that names the file.
+    """
+    allowed: bool
+    """
+    Whether the ticket or its plan allows it. If not, the diff is not approved automatically.
+    """
+
+
+class WorkerReport(TypedDict):
+    """
+    A model's own account of an attempt. It is no evidence.
+    """
+
+    attempt: int
+    """
+    The attempt.
+    """
+    text: str
+    """
+    Its closing words.
+    """
 
 
 class Accepted(TypedDict):
@@ -7316,6 +7420,33 @@ class RegisterProviderResponse(TypedDict):
     """
 
 
+class Review(TypedDict):
+    """
+    What a fresh session with read-only tools made of the finished work.
+    """
+
+    tree: str
+    """
+    The git tree that it read.
+    """
+    model: NotRequired[str | None]
+    """
+    Its model, as `provider/id`. Absent if no member of the council gave a valid review.
+    """
+    assessments: list[Assessment]
+    """
+    One for each criterion.
+    """
+    findings: list[ReviewFinding]
+    """
+    What is wrong with the work.
+    """
+    remarks: list[str]
+    """
+    Why members of the council gave no valid review.
+    """
+
+
 class RewindResponse(TypedDict):
     """
     `rewind` succeeded.
@@ -7762,6 +7893,14 @@ class TicketCreateCommand(TypedDict):
     """
     The gates to approve without asking. With `spec`, the interview is skipped.
     """
+    review: NotRequired[bool | None]
+    """
+    Whether a member of the council reads the diff before its gate. The default is true without a `plan`.
+    """
+    allowWeakenedTests: NotRequired[bool | None]
+    """
+    Lets `autoApprove` approve a diff that deletes, empties or skips tests.
+    """
     maxAttempts: NotRequired[int | None]
     """
     How many attempts a unit gets. The default is 5.
@@ -8144,6 +8283,10 @@ class UnitRecord(TypedDict):
     notes: list[Note]
     """
     What its failed attempts and the user left for the next attempt.
+    """
+    reports: list[WorkerReport]
+    """
+    What the model said at the end of each attempt, oldest first.
     """
 
 
@@ -8716,6 +8859,18 @@ class Ticket(TypedDict):
     evidence: list[Evidence]
     """
     Every run of checks, oldest first.
+    """
+    baseline: list[Check]
+    """
+    The plan's checks as they ran before the work. One that passed already proves little.
+    """
+    reviews: list[Review]
+    """
+    Every review of the diff, oldest first.
+    """
+    weakenedTests: list[WeakenedTest]
+    """
+    The tests that the finished work has deleted, emptied or skipped.
     """
     receipts: list[Receipt]
     """

@@ -1,6 +1,6 @@
 //! The pages of a ticket, written out for reading.
 
-use rang_protocol::ticket::{Check, Evidence, LogLine, Ticket, TicketDiff, TicketState, UnitRecord};
+use rang_protocol::ticket::{Check, Evidence, LogLine, Review, Ticket, TicketDiff, TicketState, UnitRecord};
 
 use super::plan::{write_plan, write_spec};
 use super::status::unit_mark;
@@ -96,7 +96,10 @@ fn write_overview(out: &mut RowWriter, ticket: &Ticket) {
         write_unit_progress(out, &ticket.units);
     }
     if let Some(latest) = ticket.evidence.last() {
-        write_evidence(out, latest);
+        write_evidence(out, latest, &ticket.baseline);
+    }
+    for review in ticket.reviews.iter().rev() {
+        write_review(out, review);
     }
 }
 
@@ -120,17 +123,24 @@ fn write_unit_progress(out: &mut RowWriter, records: &[UnitRecord]) {
         for note in &record.notes {
             out.labelled(format!("{} {}: ", note.source, note.attempt), &note.text);
         }
+        for report in &record.reports {
+            out.labelled(format!("report {}: ", report.attempt), &report.text);
+        }
         out.outdent();
     }
 }
 
-fn write_evidence(out: &mut RowWriter, evidence: &Evidence) {
+fn write_evidence(out: &mut RowWriter, evidence: &Evidence, baseline: &[Check]) {
     match &evidence.unit {
         Some(unit) => out.heading(&format!("Checks of {unit}, attempt {}", evidence.attempt)),
         None => out.heading("Final checks"),
     }
     for check in &evidence.checks {
         write_check(out, check);
+        let before = baseline.iter().find(|before| before.command == check.command);
+        if before.is_some_and(Check::has_passed) {
+            out.marked(span("  ! ", WARNING), "passed before the work too");
+        }
     }
     for defect in &evidence.defects {
         out.marked(result_mark(false), defect);
@@ -143,9 +153,31 @@ fn write_check(out: &mut RowWriter, check: &Check) {
         None if check.timed_out => "timed out".to_owned(),
         None => "killed".to_owned(),
     };
-    let mark = result_mark(check.exit_code == Some(0));
+    let mark = result_mark(check.has_passed());
     let label = span(format!("{}{status}: ", mark.content), mark.style);
     out.indented(label, |out| out.text(&check.command, PLAIN));
+}
+
+fn write_review(out: &mut RowWriter, review: &Review) {
+    match &review.model {
+        Some(model) => out.heading(&format!("Review by {model}, of tree {:.7}", review.tree)),
+        None => out.heading("No valid review"),
+    }
+    for assessment in &review.assessments {
+        let line = format!("{}: {}", assessment.criterion, assessment.reason);
+        out.marked(result_mark(assessment.met), &line);
+    }
+    for finding in &review.findings {
+        let label = if finding.must_fix {
+            span("must fix: ", BAD)
+        } else {
+            span("minor: ", WARNING)
+        };
+        out.marked(label, &finding.to_string());
+    }
+    for remark in &review.remarks {
+        out.marked(span("· ", MUTED), remark);
+    }
 }
 
 fn write_log(out: &mut RowWriter, log: &[LogLine]) {
@@ -157,12 +189,13 @@ fn write_log(out: &mut RowWriter, log: &[LogLine]) {
 }
 
 fn write_diff(out: &mut RowWriter, diff: &TicketDiff, ticket: &Ticket) {
-    // The final checks are shown only if they ran on exactly these changes.
-    if let Some(latest) = ticket.evidence.last()
-        && latest.unit.is_none()
-        && latest.tree == diff.tree
-    {
-        write_evidence(out, latest);
+    // The final checks and the review are shown only if they are of exactly these changes.
+    let is_final = |evidence: &&Evidence| evidence.unit.is_none() && evidence.tree == diff.tree;
+    if let Some(evidence) = ticket.evidence.iter().rfind(is_final) {
+        write_evidence(out, evidence, &ticket.baseline);
+    }
+    if let Some(review) = ticket.reviews.iter().rfind(|review| review.tree == diff.tree) {
+        write_review(out, review);
     }
     if !diff.files.is_empty() {
         out.heading(&format!("{} changed", plural(diff.files.len(), "file")));
@@ -171,6 +204,9 @@ fn write_diff(out: &mut RowWriter, diff: &TicketDiff, ticket: &Ticket) {
         let mut line = vec![span(file, PLAIN)];
         if diff.outside_targets.contains(file) {
             line.push(span(" (not in the plan)", WARNING));
+        }
+        if ticket.weakened_tests.iter().any(|test| test.path == *file) {
+            line.push(span(" (tests weakened)", BAD));
         }
         out.wrapped(line);
     }

@@ -47,12 +47,15 @@ fn write_unit(out: &mut RowWriter, unit: &Unit, status: UnitStatus) {
     let Unit {
         id,
         objective,
+        commit_subject,
         spec_refs,
         target_files,
         acceptance,
         verify,
         unverifiable,
         depends_on,
+        no_change,
+        may_weaken_tests,
     } = unit;
     out.blank_line();
     out.hanging_indent(unit_mark(status));
@@ -61,6 +64,7 @@ fn write_unit(out: &mut RowWriter, unit: &Unit, status: UnitStatus) {
     out.labelled("after   ", &depends_on.join(", "));
     out.labelled("serves  ", &spec_refs.join(", "));
     out.labelled("files   ", &target_files.join(", "));
+    out.labelled("commit  ", commit_subject.as_deref().unwrap_or_default());
     for condition in acceptance {
         out.labelled("done if ", condition);
     }
@@ -69,6 +73,15 @@ fn write_unit(out: &mut RowWriter, unit: &Unit, status: UnitStatus) {
     }
     if let Some(reason) = unverifiable {
         out.marked(span("! unverified: ", WARNING), reason);
+    }
+    if *no_change {
+        out.marked(span("! ", WARNING), "may need no change");
+    }
+    if !may_weaken_tests.is_empty() {
+        out.marked(
+            span("! may weaken the tests in ", WARNING),
+            &may_weaken_tests.join(", "),
+        );
     }
     out.outdent();
 }

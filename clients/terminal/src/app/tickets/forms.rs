@@ -124,6 +124,8 @@ fn create_command(form: &Form<App>) -> Result<TicketCreate, String> {
         auto_approve: Some(parse_gates(&form.text_of(AUTO_APPROVE))?),
         max_cost: parse_cap(&form.text_of(COST_CAP))?,
         plan: None,
+        review: None,
+        allow_weakened_tests: None,
         max_attempts: None,
         max_tokens: None,
         attempt_timeout: None,

@@ -1,0 +1,236 @@
+//! A ticket is done only if its branch is.
+
+use super::*;
+
+fn unit_checked_by(check: &str) -> Value {
+    json!({"id": "a", "objective": "Do the work", "targetFiles": ["."], "verify": [check]})
+}
+
+#[test]
+fn an_attempt_that_changes_nothing_fails_unless_the_plan_expects_it() {
+    let rig = repository();
+    rig.model.answer(|request| match has_acted(request) {
+        true => text("I could not do this."),
+        false => bash("mkdir __pycache__ && touch __pycache__/a.pyc"),
+    });
+    let mut client = rig.start(&[]);
+    let mut idle = unit_checked_by("test -e README");
+    let card = client.run_plan(json!({"units": [idle]}), json!({"maxAttempts": 2}));
+    assert_blocked(&card, "nothing_changed");
+    assert_has(
+        &client.on("ticket_get", &card)["units"][0]["reports"],
+        json!([{"attempt": 1, "text": "I could not do this."}, {"attempt": 2}]),
+    );
+
+    idle["noChange"] = json!(true);
+    let edit = json!({"ticketId": card["ticketId"], "plan": {"units": [idle]}});
+    assert_done(&client.advance("ticket_edit", edit));
+    assert_eq!(subjects(&rig, &card), [""; 0]);
+
+    let id = card["ticketId"].as_str().unwrap();
+    rig.run(&["ticket", "export", id, "page.html"], "");
+    assert_contains(
+        &rig.get("page.html"),
+        "a, attempt 3</div>\n<ul><li class=\"plain\">I could not",
+    );
+    let shown = rig.run(&["ticket", "show", id], "").stdout;
+    assert_contains(&shown, "a, attempt 3\n    - I could not do this.");
+    let log = rig.run(&["ticket", "log", id], "").stdout;
+    assert_contains(&log, "a, attempt 3 reports: I could not do this.");
+}
+
+#[test]
+fn a_filter_does_not_hide_that_a_check_fails() {
+    let rig = repository();
+    rig.commit(&[("Makefile", "test:\n\tgrep good a.txt\n")]);
+    work(&rig, |request| {
+        write("a.txt", if is_retry(request) { "good\n" } else { "bad\n" })
+    });
+    let mut client = rig.start(&[]);
+    let card = client.run_plan(
+        json!({"units": [unit_checked_by("make test 2>&1 | tail -3")]}),
+        json!({}),
+    );
+    assert_done(&card);
+    let failed = json!({"checks": [{"exitCode": 2}]});
+    assert_has(
+        &client.on("ticket_get", &card)["evidence"],
+        json!([failed, {"defects": []}, {"defects": []}]),
+    );
+}
+
+#[test]
+fn units_that_undo_each_other_wait_for_a_person() {
+    let rig = repository();
+    work(&rig, |request| match file_of(request) {
+        Some(_) => do_well(request),
+        None => bash("rm b.txt"),
+    });
+    let adding = json!({"id": "b", "objective": "Write b.txt"});
+    let plan = json!({"units": [adding, unit_checked_by("true")]});
+    let card = rig.start(&[]).run_plan(plan, json!({}));
+    assert_waits_at_diff(&card, "the branch changes nothing");
+}
+
+#[test]
+fn the_gate_names_the_checks_that_passed_before_the_work_and_no_cache() {
+    let rig = repository();
+    rig.commit(&[(".gitignore", ".coverage\ndist\ntarget\n")]);
+    work(&rig, |request| {
+        do_well(request).and(bash(
+            "mkdir target .pytest_cache; touch .coverage target/CACHEDIR.TAG .pytest_cache/x",
+        ))
+    });
+    let mut client = rig.start(&[]);
+    let build = "mkdir -p dist && touch dist/$RANDOM";
+    let card = client.run_plan(json!({"units": [unit("a")], "finalChecks": [build]}), json!({}));
+    assert_done(&card);
+    let ticket = client.on("ticket_get", &card);
+    assert_has(&ticket["baseline"], json!([{"exitCode": 2}, {"exitCode": 0}]));
+    let warning = format!("These checks passed already before the work, so they prove little: `{build}`");
+    assert_eq!(ticket["warnings"], json!([warning]));
+    assert_eq!(changed(&rig, &card), ["a.txt"]);
+}
+
+#[test]
+fn an_ignored_file_that_the_commit_lacks_is_named_and_can_be_recovered() {
+    let rig = repository();
+    work(&rig, |request| {
+        let asked = request.text();
+        match asked.split_once("They are kept in ") {
+            None => bash("mkdir -p ignored/lib && echo true > ignored/lib/part && echo . ignored/lib/part > main.sh"),
+            Some((cause, rest)) => {
+                assert_contains(cause, "missing from the commit: ignored/lib/\n");
+                let folder = rest.split_once(". If").unwrap().0;
+                bash(&format!("cp {folder}/ignored/lib/part part && echo . ./part > main.sh"))
+            }
+        }
+    });
+    let plan = json!({"units": [unit_checked_by("sh main.sh")], "setup": ["mkdir ignored"]});
+    let card = rig.start(&[]).run_plan(plan, json!({"maxAttempts": 1}));
+    assert_done(&card);
+    assert_eq!(changed(&rig, &card), ["main.sh", "part"]);
+    assert_eq!(rig.git(&["worktree", "list"]).lines().count(), 1);
+}
+
+#[test]
+fn a_weakened_test_stops_an_automatic_approval_unless_it_is_allowed() {
+    let rig = repository();
+    let kept = "def test_one():\n    assert 1\n";
+    let both = format!("{kept}\ndef test_two():\n    assert other()\n");
+    rig.commit(&[("tests/test_app.py", &both)]);
+    work(&rig, move |request| {
+        do_well(request).and(write("tests/test_app.py", kept))
+    });
+    let mut client = rig.start(&[]);
+    let mut planned = unit("a");
+
+    planned["mayWeakenTests"] = json!(["tests/test_other.py"]);
+    let card = client.run_plan(json!({"units": [planned]}), json!({}));
+    assert_waits_at_diff(&card, "tests were weakened in tests/test_app.py");
+    let warnings = client.on("ticket_get", &card)["warnings"].take();
+    assert_eq!(warnings[0], "Weakened test: tests/test_app.py: test `test_two` removed");
+    assert_done(&client.approve(&card));
+
+    let plan = rig.put(rig.root.join("plan.json"), json!({"units": [planned]}).to_string());
+    let plan = plan.to_str().unwrap();
+    let create = ["ticket", "create", "T", "--plan", plan, "--auto-approve", "plan,diff"];
+    assert_eq!(rig.run(&create, "").status, 4);
+    assert_eq!(
+        rig.run(&[&create[..], &["--allow-weakened-tests"]].concat(), "").status,
+        0
+    );
+
+    planned["mayWeakenTests"] = json!(["tests/"]);
+    let card = client.run_plan(json!({"units": [planned]}), json!({}));
+    assert_done(&card);
+    assert_has(
+        &client.on("ticket_get", &card)["weakenedTests"],
+        json!([{"allowed": true}]),
+    );
+}
+
+#[test]
+fn a_commit_has_a_short_subject_and_the_detail_in_its_body() {
+    let rig = repository();
+    work(&rig, |_| bash("echo more >> README"));
+    let objective = "Describe the installation in the README, so that a new user can start without help";
+    let units = json!([
+        {"id": "a", "objective": objective, "verify": ["grep more README"]},
+        {"id": "b", "objective": "Say more.", "commitSubject": "Extend the README"},
+    ]);
+    let card = rig.start(&[]).run_plan(json!({"units": units}), json!({}));
+    assert_eq!(
+        subjects(&rig, &card),
+        ["Describe the installation in the README", "Extend the README"]
+    );
+    let first = format!("{}~", card["branch"].as_str().unwrap());
+    assert_contains(&rig.git(&["log", "-1", "--format=%b", &first]), objective);
+}
+
+#[test]
+fn a_commit_that_cannot_be_signed_blocks_and_is_made_once_the_key_works() {
+    let rig = repository();
+    let key = rig.root.join("key").display().to_string();
+    for setting in [
+        ["gpg.format", "ssh"],
+        ["user.signingKey", &key],
+        ["commit.gpgSign", "yes"],
+    ] {
+        rig.git(&["config", setting[0], setting[1]]);
+    }
+    work(&rig, |request| match is_retry(request) {
+        true => do_well(request),
+        false => write("a.txt", "bad\n"),
+    });
+    let mut client = rig.start(&[]);
+    let card = client.run_plan(json!({"units": [unit("a")]}), json!({}));
+    assert_blocked(&card, "could not be signed");
+    assert_blocked(&card, &key);
+
+    let mut keygen = rig.command("ssh-keygen");
+    assert!(
+        keygen
+            .args(["-q", "-t", "ed25519", "-N", "", "-f", &key])
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_done(&client.advance("ticket_retry", json!({"ticketId": card["ticketId"]})));
+    assert_eq!(rig.model.requests().len(), 4);
+    let signers = rig.put(
+        rig.root.join("signers"),
+        format!("test@example.com {}", rig.get(key + ".pub")),
+    );
+    rig.git(&["config", "gpg.ssh.allowedSignersFile", signers.to_str().unwrap()]);
+    rig.git(&["verify-commit", card["branch"].as_str().unwrap()]);
+}
+
+#[test]
+fn a_kill_during_any_run_of_the_checks_resumes_there() {
+    // The runs are the one before the work, that of the unit, and the final one.
+    for run in 1..=3 {
+        let rig = repository();
+        work(&rig, |request| do_well(request).and(write("ignored/notes", "x")));
+        let lifeline = Lifeline::new(&rig);
+        let count = "echo >> $TMPDIR/runs; runs=$(wc -l < $TMPDIR/runs)";
+        let check = format!("{count}; if [ $runs = {run} ]; then {HOLD_LIFELINE}; sleep 600; fi; grep good a.txt");
+        let mut planned = unit("a");
+        planned["verify"] = json!([check]);
+        let mut client = rig.start(&[]);
+        let card = client.data("ticket_create", unattended(json!({"units": [planned]}), json!({})));
+        lifeline.started();
+        client.kill();
+
+        let mut client = rig.start(&[]);
+        assert_done(&client.advance("ticket_retry", json!({"ticketId": card["ticketId"]})));
+        lifeline.died();
+        assert_eq!(rig.model.requests().len(), 2);
+        let ticket = client.on("ticket_get", &card);
+        assert_has(&ticket["baseline"], json!([{"exitCode": 2}]));
+        assert_eq!(
+            ticket["warnings"],
+            json!(["The work left ignored files, which the branch lacks: ignored/"])
+        );
+    }
+}
