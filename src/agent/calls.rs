@@ -217,6 +217,9 @@ impl Run<'_> {
             Some(actor) => self.guard_control_files(actor, invocation).await,
             None => invocation.await,
         };
+        if effect.may_write() {
+            agent.secret_files.expire();
+        }
         let job_notices = agent.control_guard.take_job_notices();
         output.content.extend(job_notices.into_iter().map(Block::text));
 

@@ -8,7 +8,8 @@ use super::Agent;
 use crate::changes::{Effect, SeenEnvFiles, is_env_file};
 use crate::os::off_thread;
 
-/// Nobody signs in to a registry faster than this, so calls that follow each other closely share one look.
+/// Nobody signs in to a registry faster than this, so calls that only read and follow each other closely share
+/// one look.
 const FRESH_FOR: Duration = Duration::from_secs(1);
 
 #[derive(Default)]

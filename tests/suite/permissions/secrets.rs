@@ -215,4 +215,8 @@ fn files_of_variables_count_below_the_working_folder() {
     assert_eq!(output_of(&rig, &mut agent, bash("cat */web/.e*")).trim(), hidden);
     agent.get("reload");
     assert_lacks(&output_of(&rig, &mut agent, bash("cat */*/.e*")), "invented");
+
+    let fetch = bash("printf 'SECRET_KEY=%s-by-a-command' invented > packages/.env");
+    rig.model.script([fetch, bash("cat packages/.env")]);
+    assert_eq!(agent.ask("Fetch the settings.").said("toolResult")[1], hidden);
 }
