@@ -88,10 +88,16 @@ impl Agent {
 
     /// The last entry of the context that the next fold will leave as it is. `None` if it would change nothing.
     pub fn end_of_stable_part(&self) -> Option<EntryRef> {
+        self.last_kept_by_fold(0)
+    }
+
+    /// The same for a fold of the outputs from the place `from` on.
+    pub fn last_kept_by_fold(&self, from: usize) -> Option<EntryRef> {
         let session = self.session();
         let context = session.context();
         let items = context.items();
-        let mut first_changed = self.foldable(items).next().map(|output| output.reply_place);
+        let first_folded = self.foldable(items).find(|output| output.place >= from);
+        let mut first_changed = first_folded.map(|output| output.reply_place);
         let model = self.selector.current().model?;
         // A fold takes all bound thinking with it.
         if providers::binds_thinking_to_prefix(&model) && self.project().config.settings.compaction.fold_tool_output {
@@ -99,6 +105,14 @@ impl Agent {
             first_changed = first_changed.into_iter().chain(first_thinking).min();
         }
         items[..first_changed?].iter().rev().find_map(|item| item.entry)
+    }
+
+    /// Only a session that has been folded before has shown which files it needs again, and is folded in part.
+    fn last_kept_by_partial_fold(&self) -> Option<EntryRef> {
+        if self.session().context().rewritten() == 0 {
+            return None;
+        }
+        self.last_kept_by_fold(self.end_of_views()?)
     }
 
     /// The size of the start of the next request, up to and including `entry`.
@@ -134,7 +148,12 @@ impl Agent {
             .if_alive(self.cache.newest.get(), model, Retention::Short)
             .is_some();
         let only_survivor = long_lived.filter(|_| !has_newest);
-        let hints = [only_survivor, self.cache.return_point.get(), stable];
+        let hints = [
+            only_survivor,
+            self.cache.return_point.get(),
+            stable,
+            self.last_kept_by_partial_fold(),
+        ];
 
         let mut plan = CachePlan {
             pins: pins.into_iter().filter_map(turn_of).collect(),

@@ -1,5 +1,7 @@
 //! The tool outputs in the context that can be folded, and the line that then stands for each. Decides nothing of when.
 
+use std::ops::Range;
+
 use super::Agent;
 use crate::protocol::{Block, ToolCall, call_headline, text};
 use crate::resources::{Skill, built_in_skill};
@@ -16,6 +18,8 @@ const LARGE_FAILURE_TOKENS: u64 = 512;
 /// What the line for an output comes to.
 const LINE_TOKENS: u64 = 30;
 const HEADLINE_TOKENS: u64 = 20;
+/// Commands that show files, as `read` does.
+const VIEWERS: [&str; 6] = ["cat", "sed", "head", "tail", "nl", "rg"];
 
 /// A tool's result in the context, with its call.
 pub struct Output<'a> {
@@ -50,6 +54,18 @@ impl Output<'_> {
     /// About what folding it saves.
     pub fn saving(&self) -> u64 {
         self.item.tokens.saturating_sub(LINE_TOKENS)
+    }
+
+    /// Whether it shows files, which the model may want to see again. A command such as a test is run for its own sake.
+    pub fn is_view(&self) -> bool {
+        match Builtin::named(&self.call.name) {
+            Some(Builtin::Read | Builtin::Grep | Builtin::Find | Builtin::Ls) => true,
+            Some(Builtin::Bash) => {
+                let command = self.call.argument("command").unwrap_or_default();
+                VIEWERS.contains(&command.split_whitespace().next().unwrap_or_default())
+            }
+            Some(Builtin::Edit | Builtin::Write) | None => false,
+        }
     }
 
     fn is_failure(&self) -> bool {
@@ -132,11 +148,21 @@ impl Agent {
         outputs(searched).filter(move |output| output.is_large() && output.may_be_folded(&project.resources.skills))
     }
 
-    /// Folds the [`foldable`](Self::foldable) outputs among the first `count` items of the context.
-    pub fn fold_large_output(&self, count: usize) {
+    /// The place after the last foldable view. What follows can be folded while the files stay in sight, and cached.
+    pub fn end_of_views(&self) -> Option<usize> {
+        let session = self.session();
+        let last_view = self
+            .foldable(session.context().items())
+            .filter(Output::is_view)
+            .last()?;
+        Some(last_view.place + 1)
+    }
+
+    /// Folds the [`foldable`](Self::foldable) outputs at these places of the context.
+    pub fn fold_large_output(&self, places: Range<usize>) {
         let session = self.session();
         let items = session.context().items();
-        let folds = self.folds_of(self.foldable(items).collect(), count);
+        let folds = self.folds_of(self.foldable(items).collect(), places);
         drop(session);
         self.apply_folds(folds);
     }
@@ -152,17 +178,17 @@ impl Agent {
                 chosen.push(output);
             }
         }
-        let folds = self.folds_of(chosen, usize::MAX);
+        let folds = self.folds_of(chosen, 0..usize::MAX);
         drop(session);
         self.apply_folds(folds);
     }
 
-    fn folds_of(&self, outputs: Vec<Output>, count: usize) -> Vec<Fold> {
+    fn folds_of(&self, outputs: Vec<Output>, places: Range<usize>) -> Vec<Fold> {
         let session = self.session();
         let way_back = self.way_back();
         let latest_failure = outputs.iter().rfind(|output| output.is_failure());
         let mut folds = Vec::new();
-        for output in outputs.iter().take_while(|output| output.place < count) {
+        for output in outputs.iter().filter(|output| places.contains(&output.place)) {
             let Some(entry) = output.item.entry else { continue };
             let id = session.id(entry);
             let mut text = output.line(&match way_back {
@@ -181,10 +207,8 @@ impl Agent {
     }
 
     fn apply_folds(&self, folds: Vec<Fold>) {
-        if folds.is_empty() {
-            return;
-        }
-        self.cache.return_to(self.end_of_stable_part());
+        let Some(first) = folds.first() else { return };
+        self.cache.return_to(self.last_kept_by_fold(first.place));
         let entries = self.session_mut().fold(folds);
         for entry in entries {
             self.log.announce_entry(entry);

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::agent::{Agent, Output, outputs};
-use crate::protocol::{ToolCall, call_headline, now_ms};
+use crate::protocol::{call_headline, now_ms};
 use crate::providers::{CachePrices, Request, Retention};
 use crate::session::entry::{Kind, Stamped};
 use crate::session::{Context, Session};
@@ -27,8 +27,6 @@ const USUAL_MISS_FACTOR: f64 = 12.5;
 const FETCH_OVERHEAD: f64 = 1.0;
 /// For a model that does not say how long its cache lives.
 const ASSUMED_LIFETIME: Duration = Duration::from_secs(3600);
-/// Commands that show files, as `read` does.
-const VIEWERS: [&str; 6] = ["cat", "sed", "head", "tail", "nl", "rg"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum NextWork {
@@ -42,7 +40,13 @@ pub fn fold_if_due(agent: &Agent, next: NextWork) {
         return;
     };
     if outlook.pays_when_warm() || (outlook.pays_when_cold() && is_cold(agent)) {
-        agent.fold_large_output(usize::MAX);
+        agent.fold_large_output(0..usize::MAX);
+    } else if outlook.fetched_again > 0
+        && let Some(from) = agent.end_of_views()
+        && Outlook::from_place(agent, from, outlook.large / 4).is_some_and(|partial| partial.pays_when_warm())
+    {
+        // The model keeps returning to its files. They stay, and the output of the commands after them goes.
+        agent.fold_large_output(from..usize::MAX);
     }
 }
 
@@ -64,26 +68,36 @@ pub(super) struct Outlook {
 impl Outlook {
     /// `None` if there is next to nothing to fold.
     pub fn of(agent: &Agent, next: NextWork) -> Option<Self> {
+        let window = agent.selector.current().model?.context_window;
+        let large = LARGE_TOKENS.min(window / 5);
+        match next {
+            NextWork::Prompt => Self::from_place(agent, 0, large),
+            NextWork::Task => Self::from_place(agent, 0, large / 4),
+        }
+    }
+
+    /// For a fold of the outputs from the place `from` on.
+    fn from_place(agent: &Agent, from: usize, large: u64) -> Option<Self> {
         let session = agent.session();
         let context = session.context();
-        let candidates: Vec<_> = agent.foldable(context.items()).collect();
+        let mut candidates: Vec<_> = agent.foldable(context.items()).collect();
+        candidates.retain(|output| output.place >= from);
         let foldable = candidates.iter().map(Output::saving).sum();
         if foldable < NEGLIGIBLE_TOKENS {
             return None;
         }
         let model = agent.selector.current().model?;
         let tokens = agent.tokens_up_to(session.leaf());
-        let stable = agent.tokens_up_to(agent.end_of_stable_part());
+        let stable = agent.tokens_up_to(agent.last_kept_by_fold(from));
         let since_fold = &context.items()[context.rewritten()..];
         let replies = since_fold.iter().filter(|item| item.message.as_assistant().is_some());
         let prices = CachePrices::of(&model, tokens, Retention::in_force(&agent.host.env, &model));
-        let large = LARGE_TOKENS.min(model.context_window / 5);
         Some(Self {
             foldable,
             fetched_again: fetched_again(context, &candidates),
             rewritten: tokens.saturating_sub(stable + foldable),
             requests_ahead: replies.count().max(MIN_REQUESTS_AHEAD),
-            large: if next == NextWork::Task { large / 4 } else { large },
+            large,
             miss_factor: prices.map_or(USUAL_MISS_FACTOR, |prices| prices.miss / prices.hit),
         })
     }
@@ -114,12 +128,12 @@ fn fetched_again(context: &Context, candidates: &[Output]) -> u64 {
     let mut folded = HashSet::new();
     for output in outputs(context.items()) {
         if output.item.folded_tokens.is_some() {
-            folded.extend(thing_shown(output.call));
+            folded.extend(thing_shown(&output));
         }
     }
     let mut tokens = 0;
     for output in candidates {
-        let is_repeat = thing_shown(output.call).is_some_and(|thing| folded.remove(&thing));
+        let is_repeat = thing_shown(output).is_some_and(|thing| folded.remove(&thing));
         let is_recall = Builtin::entry_read_by(output.call).is_some() || output.call.name == "recall";
         if is_repeat || is_recall {
             tokens += output.saving();
@@ -128,18 +142,14 @@ fn fetched_again(context: &Context, candidates: &[Output]) -> u64 {
     tokens
 }
 
-/// Names what a call looks at. `None` for a call such as a test run, which is repeated for its own sake.
-fn thing_shown(call: &ToolCall) -> Option<String> {
-    let headline = call_headline(None, &call.arguments);
-    match Builtin::named(&call.name)? {
-        Builtin::Read => {
-            let offset = call.arguments.get("offset").and_then(|offset| offset.as_u64());
-            Some(format!("{headline}:{}", offset.unwrap_or(1)))
-        }
-        Builtin::Grep | Builtin::Find | Builtin::Ls => Some(headline),
-        Builtin::Bash if VIEWERS.contains(&headline.split_whitespace().next()?) => Some(headline),
-        Builtin::Bash | Builtin::Edit | Builtin::Write => None,
+/// Names what a view shows.
+fn thing_shown(output: &Output) -> Option<String> {
+    if !output.is_view() {
+        return None;
     }
+    let arguments = &output.call.arguments;
+    let offset = arguments.get("offset").and_then(|offset| offset.as_u64());
+    Some(format!("{}:{}", call_headline(None, arguments), offset.unwrap_or(1)))
 }
 
 /// Whether the next request would find the history gone from the cache. The log tells, so a restart changes nothing.

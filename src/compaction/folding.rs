@@ -38,7 +38,7 @@ impl Compactor {
         if saving == 0 || self.agent.context_tokens().saturating_sub(saving) > limit {
             return false;
         }
-        self.agent.fold_large_output(count);
+        self.agent.fold_large_output(0..count);
         self.drop_speculation();
         true
     }

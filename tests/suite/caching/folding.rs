@@ -105,7 +105,7 @@ fn nothing_is_folded_if_it_is_switched_off_or_cannot_be_fetched() {
 }
 
 #[test]
-fn output_that_the_model_keeps_fetching_is_not_folded_again() {
+fn files_that_the_model_keeps_fetching_stay_and_later_command_output_goes() {
     let rig = Rig::new([]);
     let mut client = rig.start(&[]);
     ask_to_read(&rig, &mut client, &FOUR);
@@ -113,6 +113,17 @@ fn output_that_the_model_keeps_fetching_is_not_folded_again() {
     client.ask("Next");
     assert!(shows(&rig.model.last(), "a"));
     assert_eq!(entries(&mut client).of_type("context_edit").len(), 4);
+
+    rig.model
+        .script([bash("seq -f 'case %g of the test suite is ok' 1200")]);
+    client.ask("Test it");
+    let before = rig.model.last();
+    client.ask("Next");
+    let after = rig.model.last();
+    assert!(shows(&after, "a") && shows(&after, "d"));
+    assert_lacks(&after.text(), "case 600 ");
+    let last_kept = shared_blocks(&before, &after) - 2;
+    assert!(marked(&before).contains(&last_kept) && marked(&after).contains(&last_kept));
 }
 
 #[test]
