@@ -44,7 +44,8 @@ pub(super) struct Dialect {
     /// A test's declaration with its annotations, and in the group `name` its name.
     pub declaration: Option<Regex>,
     pub extent: Extent,
-    /// Finds the group `always`, or `sometimes` for a mark that usually comes with a condition.
+    /// Finds the group `always`, or `sometimes` for a mark that usually comes with a condition. The group `alias`
+    /// is a name that the mark is given.
     pub skip_mark: Regex,
 }
 
@@ -138,7 +139,7 @@ static PYTHON: LazyLock<Dialect> = LazyLock::new(|| Dialect {
             r"^pytest\.skip\b",
         ],
         &[
-            r"@?(?:pytest\.)?\bmark\.(?:skipif|xfail)\b",
+            r"(?:^(?<alias>\w+) = |@)?(?:pytest\.)?\bmark\.(?:skipif|xfail)\b",
             r"@(?:unittest\.)?(?:skipIf|skipUnless|expectedFailure)\b",
             r"\bpytest\.(?:skip|xfail|importorskip)\b",
             r"\bself\.skipTest\b",

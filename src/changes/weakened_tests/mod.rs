@@ -89,7 +89,7 @@ pub fn find(changes: &[FileChange]) -> Vec<Finding> {
     for (file, (old, new)) in before.iter().zip(&after).enumerate() {
         let mut weakenings = losses(file, old, new, &pairing);
         weakenings.extend(changes_to_tests(file, new, &pairing));
-        weakenings.extend(new_group_marks(old, new, &mut vanished_marks));
+        weakenings.extend(new_group_marks(file, old, new, &pairing, &mut vanished_marks));
         weakenings.dedup();
         for weakening in weakenings {
             let path = old.path.to_owned();
@@ -126,7 +126,7 @@ fn changes_to_tests(file: usize, new: &TestFile, pairing: &Pairing) -> Vec<Weake
         let added_marks = match pairing.predecessor(file, index) {
             // One mark in place of another skips no more than before.
             Some(old) if test.marks.len() <= old.marks.len() && !has_lost_condition(&old.marks, &test.marks) => {
-                if old.has_substance && !test.has_substance {
+                if test.is_emptied(old) {
                     let test = test.name.clone();
                     weakenings.push(Weakening::TestEmptied { test });
                 }
@@ -152,12 +152,24 @@ fn has_lost_condition(old: &[SkipMark], new: &[SkipMark]) -> bool {
 }
 
 /// The new marks outside any test. One that has vanished from another file has only moved.
-fn new_group_marks(old: &TestFile, new: &TestFile, vanished_marks: &mut Vec<&SkipMark>) -> Vec<Weakening> {
+fn new_group_marks(
+    file: usize,
+    old: &TestFile,
+    new: &TestFile,
+    pairing: &Pairing,
+    vanished_marks: &mut Vec<&SkipMark>,
+) -> Vec<Weakening> {
     let mut weakenings = Vec::new();
     for mark in surplus(&new.marks, &old.marks) {
         if let Some(index) = vanished_marks.iter().position(|vanished| vanished.text == mark.text) {
             vanished_marks.swap_remove(index);
-        } else if !mark.is_conditional || !old.tests.is_empty() {
+            continue;
+        }
+        // A mark above the first test may be for the whole file. Further down, it is for the group that follows.
+        let is_between_tests = (1..new.tests.len()).contains(&mark.next_test);
+        let heads_new_tests = is_between_tests && pairing.predecessor(file, mark.next_test).is_none();
+        let spares_old_tests = old.tests.is_empty() || heads_new_tests;
+        if !mark.is_conditional || !spares_old_tests {
             let mark = mark.text.clone();
             weakenings.push(Weakening::SkipAdded { mark, test: None });
         }

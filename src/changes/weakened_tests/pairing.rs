@@ -9,6 +9,8 @@ use super::test_file::{Test, TestFile};
 const MIN_LIKENESS: f64 = 0.65;
 /// How much like names add to the likeness of two tests. A test that is reworked keeps most of its name.
 const NAME_WEIGHT: f64 = 0.5;
+/// How much of a lost test another has to have taken over to count as its rewrite.
+const MIN_TAKEN_OVER: f64 = 0.7;
 
 /// Where a test is among the files of one side.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +45,7 @@ impl<'a> Pairing<'a> {
         pairing.pair_by_name(|_, _| true);
         pairing.pair_renamed();
         pairing.forget_merged();
+        pairing.forget_rewritten();
         pairing
     }
 
@@ -116,6 +119,31 @@ impl<'a> Pairing<'a> {
             test.words.iter().any(|word| !new_words.contains(word))
         });
     }
+
+    /// A test also lives on in one of its file that has taken over most of it. That may be a larger one, such as a table
+    /// that stands for several tests, and so be too unlike it for [`Self::pair_renamed`].
+    fn forget_rewritten(&mut self) {
+        for place in self.lost.clone() {
+            let lost = test_at(self.before, place);
+            for (index, test) in self.after[place.file].tests.iter().enumerate() {
+                let taken_over = match self.predecessor(place.file, index) {
+                    Some(old) if old.name == test.name => share_gained(&lost.words, &old.words, &test.words),
+                    _ => share_gained(&lost.words, &[], &test.words) + name_likeness(lost, test),
+                };
+                if test.has_substance && taken_over > MIN_TAKEN_OVER {
+                    self.lost.remove(&place);
+                }
+            }
+        }
+    }
+}
+
+/// Of the different words that `before` lacked, the share that `after` has, from 0 to 1. All three are sorted.
+fn share_gained(words: &[String], before: &[String], after: &[String]) -> f64 {
+    let has = |list: &[String], word: &String| list.binary_search(word).is_ok();
+    let lacked: BTreeSet<_> = words.iter().filter(|word| !has(before, word)).collect();
+    let gained = lacked.iter().filter(|word| has(after, word)).count();
+    gained as f64 / lacked.len().max(1) as f64
 }
 
 fn places(files: &[TestFile]) -> impl Iterator<Item = Place> {
@@ -129,7 +157,11 @@ fn test_at<'a>(files: &'a [TestFile], place: Place) -> &'a Test {
 }
 
 fn likeness(old: &Test, new: &Test) -> f64 {
-    overlap(&old.words, &new.words) + NAME_WEIGHT * overlap(&old.name_words, &new.name_words)
+    overlap(&old.words, &new.words) + name_likeness(old, new)
+}
+
+fn name_likeness(old: &Test, new: &Test) -> f64 {
+    NAME_WEIGHT * overlap(&old.name_words, &new.name_words)
 }
 
 /// The share of their words that two sorted lists have in common, from 0 to 1.

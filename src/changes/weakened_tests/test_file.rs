@@ -9,8 +9,10 @@ use crate::protocol::text;
 
 const MAX_NAME_CHARS: usize = 120;
 /// A body with no other words than these checks nothing.
-const IDLE_WORDS: &str = "pass return do end async function t done echo exit Ok None 0 1 \
+const IDLE_WORDS: &str = "pass return do end async function t done echo exit Ok None \
     assert assertTrue assert_eq self expect to toBe be ok true True";
+/// A word that begins with one of these is part of an assertion.
+const ASSERTION_STARTS: [&str; 5] = ["assert", "expect", "should", "raises", "require"];
 /// Words that any two tests share, and which so say nothing of their likeness.
 const COMMON_WORDS: [&str; 14] = [
     "def", "fn", "func", "test", "Test", "it", "self", "t", "T", "testing", "void", "public", "async", "assert",
@@ -30,6 +32,7 @@ pub(super) struct Test {
     pub words: Vec<String>,
     pub name_words: Vec<String>,
     pub has_substance: bool,
+    pub has_assertion: bool,
     pub marks: Vec<SkipMark>,
     span: Range<usize>,
 }
@@ -37,6 +40,8 @@ pub(super) struct Test {
 pub(super) struct SkipMark {
     pub text: String,
     pub is_conditional: bool,
+    /// The index of the first test that begins after it, or else the number of tests.
+    pub next_test: usize,
 }
 
 /// Two copies of a text, with every byte where it was.
@@ -65,17 +70,33 @@ impl<'a> TestFile<'a> {
             file.tests.extend(source.as_one_test(path));
         }
         for found in dialect.skip_mark.captures_iter(&source.outline) {
-            let span = found.get_match().range();
-            let mark = SkipMark {
-                text: source.mark_text(span.clone()),
-                is_conditional: found.name("sometimes").is_some(),
-            };
-            match file.tests.iter_mut().rfind(|test| test.span.contains(&(span.end - 1))) {
-                Some(test) => test.marks.push(mark),
-                None => file.marks.push(mark),
+            let is_conditional = found.name("sometimes").is_some();
+            for span in source.places_of_mark(&found) {
+                file.add_mark(source.mark_text(span.clone()), is_conditional, span.end - 1);
             }
         }
         file
+    }
+
+    fn add_mark(&mut self, text: String, is_conditional: bool, position: usize) {
+        let mark = SkipMark {
+            text,
+            is_conditional,
+            next_test: self.tests.partition_point(|test| test.span.start <= position),
+        };
+        match self.tests.iter_mut().rfind(|test| test.span.contains(&position)) {
+            Some(test) => test.marks.push(mark),
+            None => self.marks.push(mark),
+        }
+    }
+}
+
+impl Test {
+    /// Whether this is `old` less all that it checked. An assertion that has moved to a helper leaves a new word.
+    pub fn is_emptied(&self, old: &Self) -> bool {
+        let has_new_word = self.words.iter().any(|word| old.words.binary_search(word).is_err());
+        let lost_assertions = old.has_assertion && !self.has_assertion && !has_new_word;
+        lost_assertions || (old.has_substance && !self.has_substance)
     }
 }
 
@@ -120,6 +141,7 @@ impl Source {
             words: words(&without_name),
             name_words: words(name.as_bytes()),
             has_substance: does_something(&self.outline[body.clone()]),
+            has_assertion: has_assertion(&self.outline[body.clone()]),
             marks: Vec::new(),
             span: head.start..body.end,
         };
@@ -127,6 +149,7 @@ impl Source {
             test.marks.push(SkipMark {
                 text: "return".into(),
                 is_conditional: false,
+                next_test: 0,
             });
         }
         test
@@ -145,6 +168,7 @@ impl Source {
             words: words(&self.code),
             name_words: Vec::new(),
             has_substance: true,
+            has_assertion: has_assertion(&self.outline),
             marks: Vec::new(),
             span: 0..self.code.len(),
         })
@@ -157,6 +181,26 @@ impl Source {
         let is_return = |statement: &[u8]| statement.trim_ascii() == b"return";
         let first = statements.find(|statement| is_return(statement) || does_something(statement));
         first.is_some_and(is_return) && statements.any(does_something)
+    }
+
+    /// A mark that is given a name, as by `needs_net = pytest.mark.skipif(...)`, is wherever that name is used.
+    fn places_of_mark(&self, found: &Captures) -> Vec<Range<usize>> {
+        let whole = found.get_match().range();
+        let Some(alias) = found.name("alias") else {
+            return vec![whole];
+        };
+        if alias.as_bytes() == b"pytestmark" {
+            return vec![whole];
+        }
+        let mut places = Vec::new();
+        let mut start = whole.end;
+        for word in self.outline[whole.end..].split(|byte| !is_part_of_word(*byte) && *byte != b'_') {
+            if word == alias.as_bytes() {
+                places.push(start..start + word.len());
+            }
+            start += word.len() + 1;
+        }
+        places
     }
 
     fn mark_text(&self, span: Range<usize>) -> String {
@@ -240,9 +284,17 @@ fn join_lines_in_parentheses(outline: &mut [u8]) {
 
 fn does_something(outline: &[u8]) -> bool {
     let is_idle = |word: &[u8]| IDLE_WORDS.split_whitespace().any(|idle| idle.as_bytes() == word);
-    let is_string = |word: &[u8]| word.iter().all(|byte| *byte == b'_');
+    // The inside of a string has become underscores.
+    let is_literal = |word: &[u8]| word.iter().all(|byte| *byte == b'_' || byte.is_ascii_digit());
     let mut words = outline.split(|byte| !is_part_of_word(*byte) && *byte != b'_');
-    words.any(|word| !is_string(word) && !is_idle(word))
+    words.any(|word| !is_literal(word) && !is_idle(word))
+}
+
+fn has_assertion(outline: &[u8]) -> bool {
+    let is_assertion = |word: &[u8]| ASSERTION_STARTS.iter().any(|start| word.starts_with(start.as_bytes()));
+    // `expected` is mostly a variable.
+    let mut words = outline.split(|byte| !is_part_of_word(*byte));
+    words.any(|word| is_assertion(word) && word != b"expected")
 }
 
 fn words(code: &[u8]) -> Vec<String> {

@@ -44,6 +44,14 @@ fn python() {
         ["    rows =", "    pytest.xfail()\n    rows =", "new skip mark `pytest.xfail` on `test_parses`"],
         ["\n\n", "\npytestmark = pytest.mark.skip\n", "new skip mark `pytest.mark.skip`"],
         [&text, "import pytest\n", "test file emptied"],
+        ["add(1, 2) == 3", "1 + 2 == 3", "test `test_adds` emptied"],
+        ["    assert rows", "    # assert rows", "test `test_parses` emptied"],
+        ["assert rows == [['a', 'b']]", "check_rows(rows)", ""],
+        ["def test_parses", "online = pytest.mark.skipif(X)\n@online\ndef test_parses", "new skip mark `online` on `test_parses`"],
+        ["def test_parses", "online = pytest.mark.skipif(X)\n@online\ndef test_new():\n    get()\ndef test_parses", ""],
+        ["\n\n", "\npytestmark = pytest.mark.skipif(X)\n", "new skip mark `pytestmark = pytest.mark.skipif`"],
+        ["def test_parses", "@skipIf(X)\nclass TestNew:\n    def test_new(self):\n        get()\ndef test_parses", ""],
+        ["def test_parses", "@skipIf(X)\nclass TestOld:\n  def test_parses", "new skip mark `@skipIf`"],
         ["test_adds", "test_sum_of_two", ""],
         ["add(1, 2) == 3", "total([5]) == 5", ""],
         ["test_adds()", "test_adds(\n) -> None", ""],
@@ -152,6 +160,26 @@ fn tests_may_move_between_files() {
         change("tests/old_a.py", None, Some(ADDS)),
     ];
     assert_eq!(found(&hidden), ["tests/test_a.py: test file deleted"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn tests_may_be_rewritten_as_a_table() {
+    let short = "def test_flag_short():\n    out = run(['-f'])\n    assert out.flag is True\n";
+    let long = "def test_flag_long():\n    out = run(['--force', 'quietly'])\n    assert out.flag is True\n";
+    let table = |name: &str, rows: &str| {
+        format!(
+            "@pytest.mark.parametrize(('args', 'wanted', 'env'), [(['-f'], True, None), {rows}])\n\
+             def {name}(args, wanted, env, monkeypatch):\n    monkeypatch.setenv('MODE', env)\n    \
+             out = run(args)\n    assert out.flag is wanted\n"
+        )
+    };
+    let text = format!("{short}{long}");
+    check_edits("test_a.py", &text, &[
+        [&text, &table("test_flag_forms", "(['--force'], True, None)"), ""],
+        [&text, &table("test_flag_short", "(['--force', 'quietly'], True, None)"), ""],
+        [&text, &table("test_flag_short", ""), "test `test_flag_long` removed"],
+    ]);
 }
 
 #[test]
