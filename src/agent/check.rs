@@ -63,12 +63,12 @@ impl Run<'_> {
         let shell = shell?;
         let mut probe = None;
         if needs_probe {
-            probe = CheckProbe::prepare(command, &shell).await;
+            probe = CheckProbe::prepare_for_user_check(command, &shell).await;
         }
         let line = probe.as_ref().map_or(command, CheckProbe::line);
         let (mut exit, mut tail) = shell.run(line, Some(timeout), self.cancel).await?;
         if let Some(probe) = probe {
-            exit = probe.unmask(exit).await;
+            exit = probe.unmask(exit, &mut tail.text).await;
         }
         if exit.code().is_none() {
             tail.discard_spill().await;

@@ -195,8 +195,13 @@ impl Facts<'_> {
 
     fn changed_lines(&self, room: usize) -> Vec<String> {
         let report = self.report;
+        let mut names: Vec<_> = report.changed.iter().collect();
+        // A flood of generated files must not push the edits out of the list.
+        if names.len() > MAX_CHANGED_SHOWN {
+            names.sort_by_key(|name| (report.added.contains(*name), report.deleted.contains(*name)));
+        }
         let mut files = Vec::new();
-        for name in &report.changed {
+        for name in names {
             if report.added.contains(name) {
                 files.push(format!("{name} (added)"));
             } else if report.deleted.contains(name) {

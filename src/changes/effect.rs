@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::excerpt::command_excerpt;
 use super::index::Staleness;
+use super::reruns::CheckKey;
 use super::validation::{self, CheckKind};
 use super::{CallStatus, CheckExit, Outcome};
 use crate::permissions::bash_syntax::{Script, SimpleCommand};
@@ -27,6 +28,9 @@ pub struct CommandEffect {
     /// Whether the user named this command as the test of the work.
     pub(super) is_user_check: bool,
     check: CheckKind,
+    pub(super) check_key: Option<CheckKey>,
+    /// Whether the line's exit status is that of a search.
+    is_search: bool,
     edits_after_checks: bool,
 }
 
@@ -88,14 +92,26 @@ impl Effect {
 
 impl CommandEffect {
     fn new(script: &Script) -> Self {
+        let check = validation::classify(script);
         Self {
             line: command_excerpt(script),
             may_write: !script.only_reads(),
             makes_hard_links: script.commands.iter().any(makes_hard_links),
             is_user_check: false,
-            check: validation::classify(script),
+            check,
+            check_key: match check {
+                CheckKind::NoCheck => None,
+                CheckKind::Decisive | CheckKind::Hidden => CheckKey::of(script),
+            },
+            is_search: is_search(script),
             edits_after_checks: validation::edits_after_checks(script),
         }
+    }
+
+    /// `grep` exits with 1 if nothing matches, which is an answer and no failure.
+    pub(super) fn only_found_nothing(&self, outcome: &Outcome) -> bool {
+        let rest_is_sound = !self.may_write || outcome.hidden_check == CheckExit::Code(0);
+        self.is_search && !self.is_user_check && rest_is_sound && outcome.status == CallStatus::Exited(1)
     }
 
     /// `None` unless a check has run.
@@ -116,10 +132,16 @@ impl CommandEffect {
             (CheckKind::NoCheck, _) | (CheckKind::Hidden, CheckExit::NeverRan) => return None,
             (CheckKind::Decisive, _) => {}
             (CheckKind::Hidden, CheckExit::Code(code)) => validation.exit_code = Some(code),
-            (CheckKind::Hidden, CheckExit::Unknown) => validation.masked = true,
+            (CheckKind::Hidden, CheckExit::CutShort | CheckExit::Unknown) => validation.masked = true,
         }
         Some(validation)
     }
+}
+
+fn is_search(script: &Script) -> bool {
+    let searches = |command: &SimpleCommand| matches!(command.program(), "grep" | "rg");
+    let mut deciding = script.commands.iter().filter(|command| command.decides_exit);
+    deciding.next_back().is_some_and(searches) && deciding.all(|command| searches(command) || command.program() == "cd")
 }
 
 fn makes_hard_links(command: &SimpleCommand) -> bool {

@@ -7,14 +7,21 @@ use std::os::unix::fs::MetadataExt;
 
 use tempfile::NamedTempFile;
 
-use super::validation;
+use super::reruns::rerun_after_edit;
+use super::user_check::hidden_by_accident;
+use super::validation::{is_check_command, is_listed};
 use crate::os::off_thread;
 use crate::os::process::{Exit, SPILL_PREFIX, Shell};
-use crate::permissions::bash_syntax::{Instrumented, Watch, instrument};
+use crate::permissions::bash_syntax::{Instrumented, Script, SimpleCommand, Watch, instrument};
 
 /// What a shell reports for a command that was killed because its reader had gone, as `head` does.
 const BROKEN_PIPE: i32 = 128 + 13;
 const MAX_RECORD_BYTES: u64 = 1 << 20;
+const CUT_SHORT: &str =
+    "\nThe check could not finish, because a filter such as `head` stopped reading its output. `tail` reads all of it.";
+const DEFAULT_HEAD_LINES: usize = 10;
+/// Output with one of these words shows a failure of the check's own.
+const FAILURE_WORDS: &str = "fail failed failing failure failures error errors panicked assertionerror";
 
 /// How the hidden checks of one line ended.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,6 +29,8 @@ pub enum CheckExit {
     /// That of the first one that failed, or 0 if all passed.
     Code(i32),
     NeverRan,
+    /// Its reader, such as `head`, left before it had finished.
+    CutShort,
     Unknown,
 }
 
@@ -29,7 +38,7 @@ impl CheckExit {
     /// The exit code, if a check is known to have failed.
     pub fn failure(self) -> Option<i32> {
         match self {
-            Self::Code(0) | Self::NeverRan | Self::Unknown => None,
+            Self::Code(0) | Self::NeverRan | Self::CutShort | Self::Unknown => None,
             Self::Code(code) => Some(code),
         }
     }
@@ -39,12 +48,31 @@ impl CheckExit {
 pub struct CheckProbe {
     instrumented: Instrumented,
     records: NamedTempFile,
+    /// For each watched command, whether a later run of it makes its status void.
+    is_void: Vec<bool>,
+    /// After how many lines a `head` in the line stops reading.
+    head_lines: Option<usize>,
 }
 
 impl CheckProbe {
-    /// `None` if the line has to run as it is.
+    /// For a line of the model's. `None` if it has to run as it is.
     pub async fn prepare(line: &str, shell: &Shell) -> Option<Self> {
-        let line = line.to_owned();
+        Self::watching(Script::parse(line).await, shell, is_check_command).await
+    }
+
+    /// For a line that the user named as the test of the work, and whose check may so be any program.
+    pub async fn prepare_for_user_check(line: &str, shell: &Shell) -> Option<Self> {
+        let script = Script::parse(line).await;
+        let checks = hidden_by_accident(&script);
+        let is_chosen = move |command: &SimpleCommand| checks.iter().any(|check| check.words == command.words);
+        Self::watching(script, shell, is_chosen).await
+    }
+
+    async fn watching(
+        script: Script,
+        shell: &Shell,
+        is_chosen: impl Fn(&SimpleCommand) -> bool + Send + 'static,
+    ) -> Option<Self> {
         let program = shell.program.file_name()?.to_str()?.to_owned();
         // Every sandbox lets a command write to its temporary folder.
         let folder = match shell.vars.get(OsStr::new("TMPDIR")) {
@@ -54,12 +82,22 @@ impl CheckProbe {
         off_thread(move || {
             let records = NamedTempFile::with_prefix_in(SPILL_PREFIX, folder).ok()?;
             let watch = Watch {
-                is_chosen: &validation::is_check_command,
+                is_chosen: &is_chosen,
                 records: records.path().to_str()?,
                 shell: &program,
             };
-            let instrumented = instrument(&line, &watch)?;
-            Some(Self { instrumented, records })
+            let instrumented = instrument(&script, &watch)?;
+            let mut is_void = rerun_after_edit(&script);
+            // Otherwise the numbers in the records are not those of the checks.
+            if is_void.len() != instrumented.watched {
+                is_void = vec![false; instrumented.watched];
+            }
+            Some(Self {
+                instrumented,
+                records,
+                is_void,
+                head_lines: script.commands.iter().filter_map(head_lines).min(),
+            })
         })
         .await
     }
@@ -69,17 +107,39 @@ impl CheckProbe {
         &self.instrumented.line
     }
 
-    /// `exit` is that of the whole line.
-    pub async fn finish(self, exit: Exit) -> CheckExit {
-        off_thread(move || self.read(exit).unwrap_or(CheckExit::Unknown)).await
+    /// `exit` and `output` are those of the whole line.
+    pub async fn finish(self, exit: Exit, output: &str) -> CheckExit {
+        let output = output.to_owned();
+        off_thread(move || {
+            let checks = self.read(exit).unwrap_or(CheckExit::Unknown);
+            if checks.failure().is_some() && self.head_explains_failure(&output) {
+                return CheckExit::CutShort;
+            }
+            checks
+        })
+        .await
     }
 
-    /// `exit`, unless the line has succeeded although a check in it has failed.
-    pub async fn unmask(self, exit: Exit) -> Exit {
-        match self.finish(exit).await {
-            CheckExit::Code(code) if exit == Exit::Code(0) => Exit::Code(code),
-            _ => exit,
+    /// `exit`, unless the line has succeeded although a check in it has not. `output` says why, if that is not plain.
+    pub async fn unmask(self, exit: Exit, output: &mut String) -> Exit {
+        if exit != Exit::Code(0) {
+            return exit;
         }
+        match self.finish(exit, output).await {
+            CheckExit::Code(code) => Exit::Code(code),
+            CheckExit::CutShort => {
+                output.push_str(CUT_SHORT);
+                Exit::Code(BROKEN_PIPE)
+            }
+            CheckExit::NeverRan | CheckExit::Unknown => exit,
+        }
+    }
+
+    /// Many programs answer a broken pipe with an ordinary status. So `pytest -v | head` gives 1 for tests that pass.
+    fn head_explains_failure(&self, output: &str) -> bool {
+        let head_was_full = self.head_lines.is_some_and(|most| output.lines().count() >= most);
+        let mut words = output.split(|character: char| !character.is_alphanumeric() && character != '_');
+        head_was_full && !words.any(|word| is_listed(FAILURE_WORDS, &word.to_lowercase()))
     }
 
     fn read(&self, exit: Exit) -> Option<CheckExit> {
@@ -92,20 +152,43 @@ impl CheckProbe {
         file.take(MAX_RECORD_BYTES).read_to_string(&mut records).ok()?;
 
         let mut ended = BTreeSet::new();
-        let mut is_certain = self.instrumented.is_complete;
+        let mut was_cut_short = false;
         for record in records.lines() {
             let (number, status) = record.split_once(' ')?;
+            let number: usize = number.parse().ok()?;
             ended.insert(number);
+            if *self.is_void.get(number)? {
+                continue;
+            }
             match status.parse().ok()? {
                 0 => {}
-                BROKEN_PIPE => is_certain = false,
+                BROKEN_PIPE => was_cut_short = true,
                 failure => return Some(CheckExit::Code(failure)),
             }
         }
+        if was_cut_short {
+            return Some(CheckExit::CutShort);
+        }
+        if !self.instrumented.is_complete {
+            return None;
+        }
         // A line that failed may have killed a check, as `timeout` does.
-        if is_certain && ended.is_empty() && exit == Exit::Code(0) {
+        if ended.is_empty() && exit == Exit::Code(0) {
             return Some(CheckExit::NeverRan);
         }
-        (is_certain && ended.len() == self.instrumented.watched).then_some(CheckExit::Code(0))
+        (ended.len() == self.instrumented.watched).then_some(CheckExit::Code(0))
     }
+}
+
+/// How many lines of its input a command takes, if it is `head`, `head -5` or `head -n 5`.
+fn head_lines(command: &SimpleCommand) -> Option<usize> {
+    if command.program() != "head" {
+        return None;
+    }
+    let options = command.arguments().concat();
+    if options.is_empty() {
+        return Some(DEFAULT_HEAD_LINES);
+    }
+    let count = options.strip_prefix("-n").or(options.strip_prefix('-'))?;
+    count.parse().ok()
 }

@@ -1,11 +1,12 @@
 //! The findings for a stretch of work. No I/O.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::excerpt::excerpt;
 use super::index::MAX_FILES;
+use super::reruns::CheckKey;
 use crate::protocol::{Validation, Verification};
 
 /// Older failures are only counted.
@@ -31,6 +32,9 @@ pub struct Report {
     pub commands: u64,
     /// The last run of each command, oldest first.
     pub validations: Vec<Validation>,
+    /// By the commands of `validations`.
+    #[serde(skip)]
+    pub(super) check_keys: BTreeMap<String, CheckKey>,
     /// Each is `subject: message`, or else `subject:` with the output on the lines below.
     pub failures: Vec<String>,
     /// How many failures have been dropped from `failures`.
@@ -68,7 +72,7 @@ impl Report {
         }
         self.commands += later.commands;
         for validation in &later.validations {
-            self.add_validation(validation.clone());
+            self.add_validation(validation.clone(), later.check_keys.get(&validation.command));
         }
         for failure in &later.failures {
             self.push_failure(failure.clone());
@@ -105,17 +109,36 @@ impl Report {
         }
     }
 
-    pub(super) fn add_validation(&mut self, validation: Validation) {
+    pub(super) fn add_validation(&mut self, validation: Validation, key: Option<&CheckKey>) {
         if validation.exit_code == Some(0) && !validation.masked {
-            for failure in &mut self.failures {
-                mark_passed_later(failure, &validation.command);
+            self.note_pass(&validation.command);
+            for command in self.commands_with(key) {
+                self.note_pass(&command);
             }
         }
         self.validations.retain(|known| known.command != validation.command);
+        if let Some(key) = key {
+            self.check_keys.insert(validation.command.clone(), key.clone());
+        }
         self.validations.push(validation);
         if self.validations.len() > MAX_VALIDATIONS {
-            self.validations.remove(0);
+            let oldest = self.validations.remove(0);
+            self.check_keys.remove(&oldest.command);
         }
+    }
+
+    fn commands_with(&self, key: Option<&CheckKey>) -> Vec<String> {
+        let alike = self.check_keys.iter().filter(|(_, known)| Some(*known) == key);
+        alike.map(|(command, _)| command.clone()).collect()
+    }
+
+    /// The check that `command` runs has passed, so a failure of it on the same files counts no more.
+    fn note_pass(&mut self, command: &str) {
+        for failure in &mut self.failures {
+            mark_passed_later(failure, command);
+        }
+        let is_overruled = |known: &Validation| known.command == command && !known.stale && known.exit_code != Some(0);
+        self.validations.retain(|known| !is_overruled(known));
     }
 
     pub fn add_failure(&mut self, subject: &str, output: &str) {

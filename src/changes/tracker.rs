@@ -159,14 +159,19 @@ impl ChangeTracker {
                 }
                 if let Some(mut validation) = command.validation(outcome) {
                     validation.stale |= overlapped_an_edit;
-                    report.add_validation(validation);
+                    report.add_validation(validation, command.check_key.as_ref());
+                }
+                if command.only_found_nothing(outcome) {
+                    return;
                 }
             }
             _ => {}
         }
         if outcome.has_failure() {
             let mut output = excerpt(outcome.output.trim_end(), MAX_FAILURE_BYTES);
-            if succeeded && let Some(code) = outcome.hidden_check.failure() {
+            if let Some(code) = outcome.hidden_check.failure()
+                && outcome.status != CallStatus::Exited(code)
+            {
                 output += &format!("\n\nThe check in this line exited with code {code}");
             }
             report.add_failure(&subject, &output);

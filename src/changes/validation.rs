@@ -15,7 +15,7 @@ const GOALS: &str =
 /// Subcommands that fetch or run things, whatever their arguments are called.
 const NOT_GOALS: &str = "install i add remove uninstall new init create get mod clean update info view list";
 /// Commands that only start the command that follows them.
-const RUNNERS: [&[&str]; 12] = [
+pub(super) const RUNNERS: [&[&str]; 13] = [
     &["npx"],
     &["bunx"],
     &["uvx"],
@@ -23,6 +23,7 @@ const RUNNERS: [&[&str]; 12] = [
     &["poetry", "run"],
     &["pipenv", "run"],
     &["pdm", "run"],
+    &["conda", "run"],
     &["bundle", "exec"],
     &["pnpm", "exec"],
     &["npm", "exec"],
@@ -32,9 +33,7 @@ const RUNNERS: [&[&str]; 12] = [
 /// With one of these, a program only describes what it would do.
 const DRY_OPTIONS: [&str; 6] = ["--help", "-h", "--version", "--dry-run", "--collect-only", "--list"];
 /// A script is a check if its name has one of these parts, as `test.sh` and `run_tests.py` do.
-const SCRIPT_NAME_PARTS: &str = "test tests check lint verify build";
-/// Programs that only show or shorten the output of a check, and make no judgement of it.
-const FILTERS: &str = "tail head tee cat echo printf cut sort uniq sed tr wc";
+const SCRIPT_NAME_PARTS: &str = "test tests runtest runtests check checks lint verify build";
 /// Subcommands of git that rewrite files in the working tree.
 const GIT_REWRITES: &str = "stash checkout restore reset apply revert merge rebase pull cherry-pick";
 
@@ -62,17 +61,6 @@ pub(super) fn classify(script: &Script) -> CheckKind {
     kind
 }
 
-/// Whether a line that stands for success or failure would hide a failed check with no sign that this is meant.
-/// That holds for `pytest | tail`, but neither for `pytest || true` nor for `pytest | grep -q passed`.
-pub fn hides_failure_by_accident(script: &Script) -> bool {
-    let is_condition = |word| matches!(word, "!" | "if" | "while" | "until");
-    let tests_status = script.line.contains("||") || script.line.split_whitespace().any(is_condition);
-    let mut from_first_check = script.commands.iter().skip_while(|command| !is_check_command(command));
-    let only_filters =
-        from_first_check.all(|command| is_check_command(command) || is_listed(FILTERS, command.program()));
-    classify(script) == CheckKind::Hidden && only_filters && !tests_status
-}
-
 /// Whether the line goes on to edit files after its last check, as `git stash; pytest; git stash pop` does.
 pub(super) fn edits_after_checks(script: &Script) -> bool {
     let latest_first = script.commands.iter().rev();
@@ -80,7 +68,7 @@ pub(super) fn edits_after_checks(script: &Script) -> bool {
     after_checks.any(edits_files)
 }
 
-fn edits_files(command: &SimpleCommand) -> bool {
+pub(super) fn edits_files(command: &SimpleCommand) -> bool {
     let arguments = command.arguments();
     match command.program() {
         "patch" => true,
@@ -109,6 +97,11 @@ fn is_check(words: &[&str]) -> bool {
     if has(&DRY_OPTIONS) {
         return false;
     }
+    if program == "python"
+        && let Some(module_call) = python_module_call(arguments)
+    {
+        return is_check(module_call);
+    }
     for runner in RUNNERS {
         if runner[0] == program
             && let Some(rest) = arguments.strip_prefix(&runner[1..])
@@ -133,6 +126,7 @@ fn is_check(words: &[&str]) -> bool {
         ("cmake", _) => has(&["--build"]),
         ("prettier" | "black" | "rustfmt" | "isort", _) | ("cargo" | "ruff", "fmt" | "format") => has(&["--check"]),
         ("cargo" | "go", "run") => false,
+        ("npm" | "pnpm", "t") => true,
         ("ruff", _) => has_no_target || has_check_goal(program, &operands),
         ("make" | "gmake" | "ninja", _) => !has(&["-n"]) && (has_no_target || has_check_goal(program, &operands)),
         ("node", _) => has(&["--test", "--check"]) || runs_script(),
@@ -141,17 +135,31 @@ fn is_check(words: &[&str]) -> bool {
             if is_listed(DRIVERS, program) {
                 return has_check_goal(program, &operands);
             }
-            path.contains('/') && program != "test" && is_check_script(path)
+            // `/usr/bin/test` compares things, but `scripts/test` is a project's own.
+            path.contains('/') && !path.ends_with("/bin/test") && is_check_script(path)
         }
+    }
+}
+
+/// What follows the `-m` of `python -u -W error -m pytest`. `None` if the interpreter runs something else.
+fn python_module_call<'a>(mut arguments: &'a [&'a str]) -> Option<&'a [&'a str]> {
+    loop {
+        arguments = match arguments {
+            ["-m", module_call @ ..] => return Some(module_call),
+            ["-W" | "-X", _, rest @ ..] => rest,
+            [option, rest @ ..] if option.starts_with('-') && *option != "-c" => rest,
+            _ => return None,
+        };
     }
 }
 
 /// Whether the arguments of a runner, such as `uv run`, start a check.
 fn runs_check(arguments: &[&str]) -> bool {
+    let takes_value = |option: &str| option.starts_with("--") || matches!(option, "-n" | "-p");
     for start in 0..arguments.len() {
         // An option's value cannot be told from the command, so the word after it may be the command too.
         let follows_option = start >= 1 && arguments[start - 1].starts_with('-');
-        let follows_value = start >= 2 && arguments[start - 2].starts_with("--");
+        let follows_value = start >= 2 && takes_value(arguments[start - 2]);
         if start > 0 && !follows_option && !follows_value {
             return false;
         }
@@ -175,8 +183,11 @@ fn has_check_goal(driver: &str, operands: &[&str]) -> bool {
 }
 
 fn is_check_script(path: &str) -> bool {
-    let mut parts = file_name(path).split(['-', '_', '.']);
-    parts.any(|part| is_listed(SCRIPT_NAME_PARTS, part))
+    let name = file_name(path);
+    let folder = path.rsplit('/').nth(1).unwrap_or_default();
+    let is_test_runner = matches!(folder, "test" | "tests") && name.starts_with("run");
+    let mut parts = name.split(['-', '_', '.']);
+    is_test_runner || parts.any(|part| is_listed(SCRIPT_NAME_PARTS, part))
 }
 
 /// The arguments before any `--` that are neither options nor assignments.
@@ -195,6 +206,6 @@ fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-fn is_listed(list: &str, word: &str) -> bool {
+pub(super) fn is_listed(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
 }

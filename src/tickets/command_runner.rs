@@ -123,17 +123,17 @@ impl<'a> CommandRunner<'a> {
         // The status of `pytest | tail` is that of `tail`, so that of the check itself has to be recorded.
         let mut probe = None;
         if needs_probe {
-            probe = CheckProbe::prepare(command, &shell).await;
+            probe = CheckProbe::prepare_for_user_check(command, &shell).await;
         }
         let line = probe.as_ref().map_or(command, CheckProbe::line);
 
         let started = Instant::now();
         let running = shell.run(line, Some(timeout), &self.ticket.context.cancel);
-        let (mut exit, tail) = running.await.map_err(cannot_run)?;
+        let (mut exit, mut tail) = running.await.map_err(cannot_run)?;
         let duration = started.elapsed();
         self.ticket.check_not_interrupted()?;
         if let Some(probe) = probe {
-            exit = probe.unmask(exit).await;
+            exit = probe.unmask(exit, &mut tail.text).await;
         }
 
         let mut output = text::last_bytes(&tail.text, QUOTED_OUTPUT_BYTES).to_owned();

@@ -108,7 +108,7 @@ pub(super) async fn run(context: &ToolContext<'_>) -> ToolResult {
     }
     let mut output = report(exit, &tail, started.elapsed(), seconds);
     if let Some(probe) = probe {
-        effects::note_hidden_check(&mut output, probe.finish(exit).await);
+        effects::note_hidden_check(&mut output, probe.finish(exit, &tail.text).await);
     }
     for hint in denials::hints(workspace, &shell, &args.command, &tail.text, output.is_error) {
         output.content.push(Block::text(hint));

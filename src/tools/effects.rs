@@ -90,7 +90,7 @@ pub(super) fn note_hidden_check(output: &mut ToolOutput, exit: CheckExit) {
     let code = match exit {
         CheckExit::Code(code) => Value::from(code),
         CheckExit::NeverRan => Value::Null,
-        CheckExit::Unknown => return,
+        CheckExit::CutShort | CheckExit::Unknown => return,
     };
     output.details.get_or_insert_default()[CHECK_EXIT_CODE] = code;
 }

@@ -23,7 +23,7 @@ const TRAPS_ON_COMMANDS: [&str; 3] = ["ERR", "DEBUG", "RETURN"];
 pub struct Instrumented {
     /// Each time that a watched command ends, this appends `NUMBER STATUS` and a line break to the file.
     pub line: String,
-    /// The watched commands are numbered from 0 to below this.
+    /// The watched commands are numbered from 0 to below this, in the order of the text.
     pub watched: usize,
     /// Whether every chosen command is watched. One that runs in the background, for instance, is not.
     pub is_complete: bool,
@@ -39,8 +39,8 @@ pub struct Watch<'a> {
 }
 
 /// `None` if nothing in the line can be watched safely. This blocks.
-pub fn instrument(line: &str, watch: &Watch) -> Option<Instrumented> {
-    let script = Script::parse_blocking(line);
+pub fn instrument(script: &Script, watch: &Watch) -> Option<Instrumented> {
+    let line = script.line.as_str();
     if script.commands.iter().any(traps_commands) {
         return None;
     }

@@ -116,11 +116,16 @@ fn past_the_limit_only_tool_records_count_and_the_handoff_says_so() {
 #[test]
 fn validations_are_the_checks_that_ran() {
     let mut rig = Rig::new([]);
-    install(&mut rig, "make cargo pytest npm pnpm uv go ruff python3 tsc pip");
+    install(
+        &mut rig,
+        "make cargo pytest npm pnpm uv go ruff python3 tsc pip conda ../scripts/test",
+    );
     let checks = "make test,cargo clippy --all-targets,cd . && pytest -q,npm run test:unit,pnpm lint,uv run pytest,\
-                  CI=1 timeout 60 go test ./...,ruff check .,python3 -m pytest,tsc,git diff --check,cargo build";
+                  CI=1 timeout 60 go test ./...,ruff check .,python3 -m pytest,tsc,git diff --check,cargo build,\
+                  python3 -u -W error -m pytest,npm t,conda run -n env pytest,../scripts/test";
     let others = "echo pytest,echo 'cargo test',grep -r jest . || true,npm install jest,pip install pytest,\
-                  cargo run -- test,make clean,pytest --version,which tsc,cargo fmt,test -d .";
+                  cargo run -- test,make clean,pytest --version,which tsc,cargo fmt,test -d .,\
+                  /usr/bin/test -d .,python3 -u tool.py -m pytest";
     let handoff = handoff(&rig, others.split(',').chain(checks.split(',')).map(bash));
     let expected: Value = checks
         .split(',')
@@ -269,4 +274,15 @@ fn a_check_that_never_ran_is_named_and_one_that_failed_is_shown_once() {
     );
     client.prompt(task);
     assert_eq!(rig.model.last().text().matches("1150").count(), 1);
+}
+
+#[test]
+fn many_new_files_do_not_hide_an_edit() {
+    let rig = Rig::new([]);
+    rig.commit(&[("y", "old"), ("z", "old")]);
+    let handoff = handoff(&rig, [bash("touch $(seq 100); rm y; echo new > z")]);
+    assert_contains(
+        &text_of(&handoff["summary"]),
+        "Changed Files:\n- z\n- y (deleted)\n- 1 (added)",
+    );
 }

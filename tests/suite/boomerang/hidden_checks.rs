@@ -13,6 +13,8 @@ const PYTEST: &str = r#"#!/bin/sh
 case $1 in
   killed) kill -9 $$ ;;
   flood) exec yes ;;
+  chatty) trap '' PIPE; while echo "$2"; do :; done 2>/dev/null; exit 1 ;;
+  state) set -- "$(cat "$RAN.state")" ;;
   slow) exec sleep 600 ;;
   input) cat; shift ;;
 esac
@@ -87,6 +89,18 @@ fn each_way_to_hide_a_status_is_seen_through() {
         ("pytest 3 > absent/log; echo $?", "1"),
         ("false && pytest 3 | cat; true", "never ran"),
         ("pytest flood | head -1", "masked"),
+        ("pytest chatty PASSED | head -n 3", "masked"),
+        ("pytest chatty FAILED | head -3", "1"),
+        ("pytest 3 2>&1 | head", "3"),
+        (
+            "echo 3 > ran.state; pytest state; echo 0 > ran.state; pytest state",
+            "0",
+        ),
+        (
+            "echo 0 > ran.state; pytest state; echo 3 > ran.state; pytest state; true",
+            "3",
+        ),
+        ("pytest 3; echo x > app; pytest 0", "3"),
         ("pytest 3 & wait", "masked"),
         ("pytest 0; true || pytest 3", "masked"),
         ("trap 'echo $BASH_COMMAND' ERR; pytest 3; true", "masked"),
@@ -202,8 +216,67 @@ fn a_pipe_does_not_make_verify_pass_but_a_condition_does() {
         ("pytest 3 || true", "completed"),
         ("! pytest 3", "completed"),
         ("pytest 3 | grep -q out", "completed"),
+        ("pytest 3; [ $? = 3 ]", "completed"),
+        ("pytest 3 | grep -v noise | tail", "failed"),
+        ("pytest 3; rm -f scratch", "failed"),
+        ("pytest 0; rm absent; echo end", "completed"),
+        ("pytest flood | head -1", "failed"),
+        ("ls absent 2>&1 | tee log | tail", "failed"),
+        ("ls absent; ls | tail", "completed"),
+        ("ls absent 2>&1 | grep -q absent", "completed"),
+        ("test -n \"$(ls absent 2>&1)\"", "completed"),
     ] {
         let records = client.run("boomerang", json!({"task": "work", "verify": verify}));
         assert_eq!(records.one("boomerang_end")["status"], status, "{verify}");
     }
+}
+
+#[test]
+fn a_failed_check_is_overruled_only_by_the_same_check() {
+    let mut rig = rig_with_pytest();
+    // Outside the project, as a missing package is.
+    let ran = rig.root.join("ran");
+    rig.env.insert("RAN".into(), ran.display().to_string());
+    rig.put("sub/file", "");
+    let mut client = rig.start(&["--permission-preset", "full-access"]);
+    for (index, (first, second, verification)) in [
+        ("pytest state 2>&1 | tail -30", "pytest state | tail -5", "passed"),
+        ("pytest state -q --tb=short", "timeout 9 pytest state -v", "passed"),
+        (
+            "absent/python3 -m pytest state",
+            "PYTHONPATH=src pytest state",
+            "passed",
+        ),
+        ("pytest state", "pytest state -k one", "failed"),
+        ("pytest state", "QUICK=1 pytest state", "failed"),
+        ("pytest state", "cd sub && pytest state", "failed"),
+        ("absent/python3.9 -m pytest state", "pytest state", "failed"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        rig.put(ran.with_extension("state"), "3");
+        let repair = bash(r#"echo 0 > "$RAN.state""#);
+        rig.model
+            .script([write("app", &index.to_string()), bash(first), repair, bash(second)]);
+        let records = client.ask("/boomerang work --no-follow-up");
+        assert_eq!(records.one("agent_settled")["verification"], verification, "{second}");
+        let is_marked = summary(&records).contains("(passed later)");
+        assert_eq!(is_marked, verification == "passed", "{second}");
+    }
+}
+
+#[test]
+fn a_search_that_finds_nothing_is_no_failure() {
+    let rig = rig_with_pytest();
+    let lines = [
+        "cd . && grep absent /dev/null",
+        "pytest 0 | grep FAILED",
+        "pytest 3 2>&1 | grep absent",
+    ];
+    rig.model.script(lines.map(bash));
+    let records = rig.start(&[]).ask("/boomerang work --no-follow-up");
+    let failures = records.one("boomerang_end")["handoff"]["failures"].clone();
+    assert_eq!(failures.as_array().unwrap().len(), 1, "{failures}");
+    assert_contains(&text_of(&failures[0]), "The check in this line exited with code 3");
 }
