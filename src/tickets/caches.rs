@@ -3,34 +3,37 @@
 use std::path::Path;
 
 /// No project commits these, so they stay out of a ticket's commits even where git does not ignore them.
-pub(super) const NEVER_COMMITTED: [&str; 5] = [
+pub(super) const NEVER_COMMITTED: [&str; 14] = [
     "__pycache__",
     ".pytest_cache",
     ".mypy_cache",
     ".ruff_cache",
-    ".DS_Store",
-];
-
-const OTHER_CACHES: [&str; 19] = [
-    ".cache",
     ".coverage",
-    ".eslintcache",
-    ".gradle",
     ".hypothesis",
-    ".next",
     ".nox",
+    ".tox",
+    ".eslintcache",
     ".nyc_output",
     ".parcel-cache",
     ".phpunit.result.cache",
-    ".tox",
+    ".zig-cache",
+    ".DS_Store",
+];
+/// By this file, a folder says of itself that it is a cache.
+pub(super) const TAG_FILE: &str = "CACHEDIR.TAG";
+
+/// A project might commit these, so they are only left out of warnings.
+const OTHER_CACHES: [&str; 10] = [
+    ".benchmarks",
+    ".cache",
+    ".gradle",
+    ".next",
+    ".package-lock.json",
     ".turbo",
     ".vite",
     ".vite-temp",
-    ".zig-cache",
     "coverage.xml",
     "htmlcov",
-    ".benchmarks",
-    ".package-lock.json",
 ];
 const CACHE_SUFFIXES: [&str; 7] = [".pyc", ".pyo", ".egg-info", ".tsbuildinfo", ".o", ".class", ".log"];
 const BUILD_FOLDERS: [&str; 5] = ["build", "_build", "dist", "out", "target"];
@@ -54,7 +57,12 @@ pub(super) fn holds_compiled_source(name: &str) -> bool {
     name == "__pycache__" || BUILD_FOLDERS.contains(&name)
 }
 
+/// Whether a build or an installer makes folders of this name.
+pub(super) fn is_generated_folder(name: &str) -> bool {
+    holds_compiled_source(name) || PACKAGE_FOLDERS.contains(&name)
+}
+
 /// Whether a folder says of itself that it is a cache, as cargo's `target` does. uv tags virtualenvs too.
 pub(super) fn is_tagged_as_cache(folder: &Path) -> bool {
-    folder.join("CACHEDIR.TAG").is_file() && !folder.join("pyvenv.cfg").exists()
+    folder.join(TAG_FILE).is_file() && !folder.join("pyvenv.cfg").exists()
 }

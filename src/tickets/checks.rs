@@ -4,12 +4,14 @@
 
 use std::fmt;
 
-use super::causes;
 use super::command_runner::CommandKind;
 use super::event::JournalEvent;
 use super::processes;
 use super::workplace::Workplace;
 use super::worktree::Worktree;
+use super::{caches, causes};
+use crate::config::files;
+use crate::os::off_thread;
 use crate::protocol::ticket::{Evidence, Gate, Unit};
 use crate::protocol::{Failure, text};
 
@@ -27,6 +29,8 @@ enum Defect {
     NothingChanged,
     /// A command names this part of the user's source, and no sandbox has kept it from reading there.
     ReadsCheckout(String),
+    /// These files hold the worktree's path, or are links to what only this machine has.
+    LocalPaths(Vec<String>),
 }
 
 impl fmt::Display for Defect {
@@ -39,6 +43,11 @@ impl fmt::Display for Defect {
                 out.write_str("nothing_changed: no file changed, and the unit is not marked noChange")
             }
             Self::ReadsCheckout(path) => write!(out, "reads_checkout: a check names {path}, which is not the branch"),
+            Self::LocalPaths(paths) => write!(
+                out,
+                "local_path: use relative paths, since an absolute one that works only here is in {}",
+                paths.join(", ")
+            ),
         }
     }
 }
@@ -114,14 +123,8 @@ pub(super) async fn run(
         add_side_effects(&mut report, worktree).await?;
     }
     if let Some(unit) = unit {
-        let ignored_targets = ignored_targets(worktree, unit).await;
-        if !ignored_targets.is_empty() {
-            report.defects.push(Defect::TargetsIgnored(ignored_targets));
-        }
-        let head = ticket.record().head();
-        if !unit.no_change && report.tree == worktree.git.tree_of(&head).await? {
-            report.defects.push(Defect::NothingChanged);
-        }
+        let defects = defects_of_change(place, unit, &report.tree).await?;
+        report.defects.extend(defects);
     }
 
     let evidence = Evidence {
@@ -134,6 +137,59 @@ pub(super) async fn run(
     };
     ticket.append(vec![JournalEvent::Checked(evidence)]).await?;
     Ok(report)
+}
+
+/// What is wrong with an attempt's tree, whatever its commands say.
+async fn defects_of_change(place: &Workplace<'_>, unit: &Unit, tree: &str) -> Result<Vec<Defect>, Failure> {
+    let mut defects = Vec::new();
+    let ignored_targets = ignored_targets(&place.worktree, unit).await;
+    if !ignored_targets.is_empty() {
+        defects.push(Defect::TargetsIgnored(ignored_targets));
+    }
+    let head = place.ticket.record().head();
+    let changed_files = place.worktree.git.changed_files(&head, tree).await?;
+    if changed_files.is_empty() && !unit.no_change {
+        defects.push(Defect::NothingChanged);
+    }
+    let local_paths = files_with_local_paths(place, tree, changed_files).await?;
+    if !local_paths.is_empty() {
+        defects.push(Defect::LocalPaths(local_paths));
+    }
+    Ok(defects)
+}
+
+/// The final checks run at the same path on the same machine, so they cannot show that such files will stop working.
+async fn files_with_local_paths(
+    place: &Workplace<'_>,
+    tree: &str,
+    changed_files: Vec<String>,
+) -> Result<Vec<String>, Failure> {
+    let ticket = place.ticket;
+    let git = &place.worktree.git;
+    let ticket_folder = ticket.folder.to_string_lossy();
+    let mut found = git
+        .changes_mentioning(&ticket_folder, &ticket.config.base, tree)
+        .await?;
+    found.retain(|path| !caches::is_cache(path));
+
+    let worktree = place.worktree.path.clone();
+    let local_folders = [ticket.config.checkout.clone(), ticket.context.host.env.temp_dir()];
+    Ok(off_thread(move || {
+        for path in changed_files {
+            if let Ok(target) = worktree.join(&path).read_link()
+                && target.is_absolute()
+                && let Ok(target) = target.canonicalize()
+                && local_folders
+                    .iter()
+                    .any(|folder| target.starts_with(files::real_path(folder)))
+                && !found.contains(&path)
+            {
+                found.push(path);
+            }
+        }
+        found
+    })
+    .await)
 }
 
 /// Adds to the report what the commands themselves have done to the worktree.

@@ -85,17 +85,13 @@ fn compare(old: &Path, new: &Path, depth: Depth) -> Vec<String> {
             }
             let is_in_both = new.join(&folder).join(entry.file_name()).symlink_metadata().is_ok();
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            let is_generated = caches::holds_compiled_source(&name) || caches::is_installed_package(&name);
-            if !is_folder {
-                if !is_in_both {
-                    missing.push(format!("{folder}{name}"));
-                }
-            } else if is_in_both {
-                if depth == Depth::Everything || !is_generated {
-                    folders.push_back(format!("{folder}{name}/"));
-                }
-            } else if holds_more_than_caches(&entry.path()) {
-                missing.push(format!("{folder}{name}/"));
+            let path = format!("{folder}{name}");
+            let is_compared = depth == Depth::Everything || !caches::is_generated_folder(&name);
+            match (is_in_both, is_folder) {
+                (true, true) if is_compared => folders.push_back(path + "/"),
+                (false, true) if holds_more_than_caches(&entry.path()) => missing.push(path + "/"),
+                (false, false) => missing.push(path),
+                _ => {}
             }
         }
     }

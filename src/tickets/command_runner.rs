@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::active::ActiveTicket;
 use super::digest::file_digest;
+use super::plan;
 use super::processes::{self, MARKER_VARIABLE};
 use super::user_checkout::UserCheckout;
 use super::worker_host::{Access, worker_host};
@@ -23,7 +24,6 @@ use crate::protocol::{ErrorCode, Failure, text};
 
 /// How much of the end of a command's output is quoted in a note or a reason.
 const QUOTED_OUTPUT_BYTES: usize = 900;
-const QUOTED_COMMAND_CHARS: usize = 200;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum CommandKind {
@@ -44,22 +44,22 @@ pub(super) struct CommandResult {
 impl CommandResult {
     /// What went wrong, as `code: detail`. `None` if the command passed.
     pub fn defect(&self) -> Option<String> {
-        let command = text::clip(&self.check.command, QUOTED_COMMAND_CHARS);
+        let command = plan::quoted(&self.check.command);
         match self.check.exit_code {
             Some(0) => None,
-            Some(code) => Some(format!("check_failed: `{command}` exited with {code}")),
-            None if self.check.timed_out => Some(format!("check_timed_out: `{command}` ran out of time")),
-            None => Some(format!("check_killed: `{command}` was killed")),
+            Some(code) => Some(format!("check_failed: {command} exited with {code}")),
+            None if self.check.timed_out => Some(format!("check_timed_out: {command} ran out of time")),
+            None => Some(format!("check_killed: {command} was killed")),
         }
     }
 
     fn log_line(&self, kind: CommandKind) -> String {
-        let command = text::clip(&self.check.command, QUOTED_COMMAND_CHARS);
+        let command = plan::quoted(&self.check.command);
         match (self.defect(), kind) {
-            (Some(_), CommandKind::Baseline) => format!("Before the work, `{command}` fails"),
-            (None, CommandKind::Baseline) => format!("Before the work, `{command}` passes already"),
+            (Some(_), CommandKind::Baseline) => format!("Before the work, {command} fails"),
+            (None, CommandKind::Baseline) => format!("Before the work, {command} passes already"),
             (Some(defect), _) => defect,
-            (None, _) => format!("`{command}` passed"),
+            (None, _) => format!("{command} passed"),
         }
     }
 }

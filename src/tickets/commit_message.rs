@@ -31,9 +31,13 @@ const LEADING_WORDS: [&str; 22] = [
 const ABBREVIATIONS: [&str; 4] = ["e.g", "i.e", "etc", "vs"];
 
 pub(super) fn for_unit(ticket_id: &str, unit: &Unit) -> String {
-    let objective = unit.objective.trim();
+    let objective = without_control_characters(&unit.objective);
+    let objective = objective.trim();
     let given_subject = unit.commit_subject.as_deref().filter(|given| !given.trim().is_empty());
-    let subject = subject_from(given_subject.unwrap_or(objective));
+    let mut subject = subject_from(&without_control_characters(given_subject.unwrap_or(objective)));
+    if !subject.contains(char::is_alphanumeric) {
+        subject = format!("Finish unit {}", unit.id);
+    }
     // The body has the whole objective, except for a first line that only repeats the subject.
     let body = match objective.strip_prefix(&subject) {
         Some(rest) if rest.lines().next().is_none_or(|end| matches!(end.trim(), "" | ".")) => {
@@ -47,8 +51,15 @@ pub(super) fn for_unit(ticket_id: &str, unit: &Unit) -> String {
         message += &format!("{}\n\n", text::clip(body.trim(), MAX_BODY_CHARS));
     }
     message += &format!("{TRAILER_KEY}: {}", trailer_value(ticket_id, unit));
-    // A command's argument cannot hold a NUL.
-    message.replace('\0', "")
+    message
+}
+
+/// A command's argument cannot hold a NUL, and `git log` would pass an escape on to the terminal.
+fn without_control_characters(text: &str) -> String {
+    text.replace(
+        |character: char| character.is_control() && !matches!(character, '\n' | '\t'),
+        "",
+    )
 }
 
 pub(super) fn trailer_value(ticket_id: &str, unit: &Unit) -> String {
@@ -58,12 +69,24 @@ pub(super) fn trailer_value(ticket_id: &str, unit: &Unit) -> String {
 /// The first sentence of `text`, or as many of its clauses or words as fit.
 fn subject_from(text: &str) -> String {
     let line = text::squeeze(text.trim().lines().next().unwrap_or_default());
-    let sentence = first_sentence(line.trim_start_matches("# "));
+    let sentence = first_sentence(without_markup(&line));
     let Some((limit, _)) = sentence.char_indices().nth(MAX_SUBJECT_CHARS) else {
         return sentence.to_owned();
     };
     let shortened = whole_clauses(sentence, limit).unwrap_or_else(|| whole_words(sentence, limit));
     without_loose_end(shortened).to_owned()
+}
+
+/// `line` without the mark of a Markdown heading or list item.
+fn without_markup(line: &str) -> &str {
+    let Some((mark, rest)) = line.split_once(' ') else {
+        return line;
+    };
+    let is_numbered = mark
+        .strip_suffix(['.', ')'])
+        .is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_symbol = mark.chars().all(|character| matches!(character, '#' | '-' | '*'));
+    if is_numbered || is_symbol { rest } else { line }
 }
 
 fn first_sentence(line: &str) -> &str {
@@ -129,6 +152,9 @@ mod tests {
         let long_word = "語".repeat(70);
         for (objective, subject) in [
             ("Add a token bucket.", "Add a token bucket"),
+            ("## Add a bucket", "Add a bucket"),
+            ("1. Add a bucket\n2. Test it", "Add a bucket"),
+            ("- Add a bucket", "Add a bucket"),
             ("Fix v1.2 of a.py. Then test it.", "Fix v1.2 of a.py"),
             ("Accept units, e.g. KiB\r\n\r\nMore", "Accept units, e.g. KiB"),
             (

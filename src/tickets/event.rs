@@ -135,6 +135,12 @@ pub(super) struct VerifiedWork {
     /// Whether the branch has commits, and yet holds the same files as its base.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_undone: bool,
+    /// The ids of the units that changed none of their files, and whose checks passed before the work.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unproven_units: Vec<String>,
+    /// The Python modules that the branch has deleted, and that the checks could still import from the user's checkout.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale_modules: Vec<String>,
 }
 
 /// Where a ticket is in its workflow.

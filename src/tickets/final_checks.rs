@@ -7,8 +7,10 @@ use std::rc::Rc;
 use super::active::ActiveTicket;
 use super::clean_checkout::{self, Depth};
 use super::event::{JournalEvent, VerifiedWork};
+use super::progress::ExecutionProgress;
 use super::workplace::Workplace;
-use super::{checks, gate, plan, setup, weakened_tests};
+use super::{caches, checks, gate, plan, setup, weakened_tests};
+use crate::changes::weakened_tests::may_hold_tests;
 use crate::os::off_thread;
 use crate::protocol::ticket::{Plan, Unit};
 use crate::protocol::{ErrorCode, Failure};
@@ -38,7 +40,7 @@ async fn set_up_and_check(place: &Workplace<'_>, plan: &Plan) -> Result<(), Fail
     }
     match failure_summary {
         Some(why) => add_fix_unit(ticket, why + &missing_files_cause(ticket).await).await,
-        None => record_success(place, checked.tree).await,
+        None => record_success(place, plan, checked.tree).await,
     }
 }
 
@@ -74,21 +76,62 @@ async fn add_fix_unit(ticket: &ActiveTicket, why: String) -> Result<(), Failure>
     ticket.append_synced(vec![logged, JournalEvent::FixAdded(unit)]).await
 }
 
-async fn record_success(place: &Workplace<'_>, tree: String) -> Result<(), Failure> {
+async fn record_success(place: &Workplace<'_>, plan: &Plan, tree: String) -> Result<(), Failure> {
     let ticket = place.ticket;
     let base = &ticket.config.base;
+    let mut stale_modules = Vec::new();
     if !place.runner.is_confined() && place.checkout.python_installs.iter().any(|install| install.is_editable) {
         ticket.warn("Without a sandbox, Python can still import from the checkout what the branch lacks".into());
+        stale_modules = place.worktree.git.deleted_files(base, &tree).await?;
+        stale_modules.retain(|path| path.ends_with(".py") && !may_hold_tests(path));
     }
     let changed_files = place.worktree.git.changed_files(base, &tree).await?;
     let is_undone = changed_files.is_empty() && ticket.record().head() != *base;
     let targets = ticket.record().target_files();
     let work = VerifiedWork {
         outside_targets: off_thread(move || plan::outside_targets(&targets, &changed_files)).await,
-        weakened_tests: weakened_tests::find(ticket, &tree).await?,
+        weakened_tests: weakened_tests::find(ticket, plan, &tree).await?,
         left_out: clean_checkout::missing_paths(ticket, Depth::Source).await,
+        unproven_units: unproven_units(place, plan).await?,
+        stale_modules,
         is_undone,
         tree,
     };
     ticket.append_synced(vec![JournalEvent::FinalChecksPassed(work)]).await
+}
+
+/// The ids of the units for which nothing speaks. A worker that gives up may still leave a note or a lock file.
+async fn unproven_units(place: &Workplace<'_>, plan: &Plan) -> Result<Vec<String>, Failure> {
+    let mut ids = Vec::new();
+    for unit in &plan.units {
+        let Some(commit) = unchecked_commit(&place.ticket.record().execution, plan, unit) else {
+            continue;
+        };
+        let changed_files = place.worktree.git.changed_files(&format!("{commit}^"), &commit).await?;
+        let targets = unit.target_files.clone();
+        let has_missed_its_files = off_thread(move || {
+            if targets.is_empty() {
+                return changed_files.iter().all(|path| caches::is_cache(path));
+            }
+            plan::outside_targets(&targets, &changed_files) == changed_files
+        });
+        if has_missed_its_files.await {
+            ids.push(unit.id.clone());
+        }
+    }
+    Ok(ids)
+}
+
+/// The commit of a unit that had to change something, if all its checks passed without that change.
+fn unchecked_commit(execution: &ExecutionProgress, plan: &Plan, unit: &Unit) -> Option<String> {
+    let checks = if unit.verify.is_empty() {
+        &plan.final_checks
+    } else {
+        &unit.verify
+    };
+    if unit.no_change || !checks.iter().all(|command| execution.has_passed_already(command)) {
+        return None;
+    }
+    let finished = execution.finished.iter().find(|finished| finished.id == unit.id)?;
+    finished.commit.clone()
 }

@@ -6,7 +6,6 @@ use super::{caches, plan};
 use crate::protocol::text;
 use crate::protocol::ticket::{Gate, Stage, WeakenedTest};
 
-const QUOTED_COMMAND_CHARS: usize = 200;
 const QUOTED_LIST_CHARS: usize = 600;
 
 /// The events that put the finished work before its gate.
@@ -37,8 +36,21 @@ pub(super) fn objections(record: &TicketRecord) -> Vec<String> {
     if !weakened_files.is_empty() {
         objections.push(format!("tests were weakened in {}", clipped_list(&weakened_files)));
     }
-    if record.execution.verified.as_ref().is_some_and(|work| work.is_undone) {
-        objections.push("the units undo each other, and the branch changes nothing".into());
+    if let Some(work) = &record.execution.verified {
+        if work.is_undone {
+            objections.push("the units undo each other, and the branch changes nothing".into());
+        }
+        // A review has judged from the code whether each unit was done.
+        if !work.unproven_units.is_empty() && record.execution.current_review().is_none() {
+            let ids = clipped_list(&work.unproven_units);
+            objections.push(format!("nothing shows that these units were done: {ids}"));
+        }
+        if !work.stale_modules.is_empty() {
+            let modules = clipped_list(&work.stale_modules);
+            objections.push(format!(
+                "the checkout may have supplied what the branch deletes: {modules}"
+            ));
+        }
     }
     if let Some(review) = record.execution.current_review() {
         let faults = review.must_fix_findings().count();
@@ -80,8 +92,16 @@ pub(super) fn warnings_about_work(record: &TicketRecord) -> Vec<String> {
     }
     warnings.extend(passed_already_warning(record));
     if let Some(work) = &record.execution.verified {
-        for path in &work.outside_targets {
-            warnings.push(format!("{path} changed, and no unit targets it"));
+        for id in &work.unproven_units {
+            warnings.push(format!(
+                "Unit {id} changed none of its files, and its checks passed before the work"
+            ));
+        }
+        // If the plan names no files, every change would be a warning.
+        if !record.target_files().is_empty() {
+            for path in &work.outside_targets {
+                warnings.push(format!("{path} changed, and no unit targets it"));
+            }
         }
         let mut left_out = work.left_out.clone();
         left_out.retain(|path| !caches::is_installed_package(path));
@@ -96,9 +116,9 @@ pub(super) fn warnings_about_work(record: &TicketRecord) -> Vec<String> {
 fn passed_already_warning(record: &TicketRecord) -> Option<String> {
     let planned_checks = plan::all_checks(record.planning.plan.as_ref()?);
     let mut commands = Vec::new();
-    for check in &record.execution.baseline {
-        if check.has_passed() && planned_checks.contains(&check.command) {
-            commands.push(format!("`{}`", text::clip(&check.command, QUOTED_COMMAND_CHARS)));
+    for command in &planned_checks {
+        if record.execution.has_passed_already(command) {
+            commands.push(plan::quoted(command));
         }
     }
     if commands.is_empty() {

@@ -82,24 +82,31 @@ impl TicketGit {
     }
 
     pub async fn added_files(&self, from: &str, to: &str) -> Result<Vec<String>, Failure> {
-        let arguments = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", from, to];
-        self.list(&arguments).await
+        self.selected_changes("--diff-filter=A", from, to).await
     }
 
     pub async fn deleted_files(&self, from: &str, to: &str) -> Result<Vec<String>, Failure> {
-        let arguments = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=D", from, to];
-        self.list(&arguments).await
+        self.selected_changes("--diff-filter=D", from, to).await
+    }
+
+    pub async fn modified_or_deleted_files(&self, from: &str, to: &str) -> Result<Vec<String>, Failure> {
+        // The small `a` selects every change except additions.
+        self.selected_changes("--diff-filter=a", from, to).await
+    }
+
+    /// The files and links in which `text` occurs more or less often than before.
+    pub async fn changes_mentioning(&self, text: &str, from: &str, to: &str) -> Result<Vec<String>, Failure> {
+        self.selected_changes(&format!("-S{text}"), from, to).await
+    }
+
+    async fn selected_changes(&self, option: &str, from: &str, to: &str) -> Result<Vec<String>, Failure> {
+        self.list(&["diff-tree", "-r", "-z", "--name-only", option, from, to])
+            .await
     }
 
     /// The content of a file in a tree or a commit.
     pub async fn file_text(&self, revision: &str, path: &str) -> Result<String, Failure> {
         self.run(&["cat-file", "blob", &format!("{revision}:{path}")]).await
-    }
-
-    pub async fn modified_or_deleted_files(&self, from: &str, to: &str) -> Result<Vec<String>, Failure> {
-        // The small `a` selects every change except additions.
-        let arguments = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=a", from, to];
-        self.list(&arguments).await
     }
 
     /// The files that are neither in the index nor ignored. `options` are more options of `git ls-files`.

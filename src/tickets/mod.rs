@@ -14,6 +14,7 @@ mod baseline;
 mod caches;
 mod caller;
 mod causes;
+mod check_scripts;
 mod checkout;
 mod checks;
 mod clean_checkout;

@@ -5,7 +5,10 @@ use std::path::Path;
 
 use globset::Glob;
 
+use crate::protocol::text;
 use crate::protocol::ticket::{Plan, Unit};
+
+const QUOTED_COMMAND_CHARS: usize = 200;
 
 /// The units as they are written, but each after those that it depends on. Units in or behind a cycle are left out.
 pub(super) fn in_dependency_order(units: &[Unit]) -> Vec<&Unit> {
@@ -48,6 +51,11 @@ pub(super) fn all_checks(plan: &Plan) -> Vec<String> {
     let mut seen = HashSet::new();
     commands.retain(|command| seen.insert(command.clone()));
     commands
+}
+
+/// One of a plan's commands, as a message shows it.
+pub(super) fn quoted(command: &str) -> String {
+    format!("`{}`", text::clip(command, QUOTED_COMMAND_CHARS))
 }
 
 /// The changed files that none of `targets` names, whether by its path, by a folder above it or by a glob.

@@ -113,6 +113,18 @@ impl ExecutionProgress {
         self.finished.iter().any(|unit| unit.id == unit_id)
     }
 
+    /// The units' commits, oldest first.
+    pub fn commits(&self) -> Vec<String> {
+        self.finished.iter().filter_map(|unit| unit.commit.clone()).collect()
+    }
+
+    /// Whether a check is known to have passed before the work.
+    pub fn has_passed_already(&self, command: &str) -> bool {
+        self.baseline
+            .iter()
+            .any(|check| check.command == command && check.has_passed())
+    }
+
     pub fn reset_counters(&mut self) {
         self.failures = 0;
         self.interruptions = 0;

@@ -10,13 +10,12 @@ use super::event::JournalEvent;
 use super::user_checkout::UserCheckout;
 use super::workplace::Workplace;
 use super::worktree::Worktree;
-use super::{caches, excludes, plan};
+use super::{caches, excludes, gate, plan};
 use crate::protocol::ticket::Plan;
-use crate::protocol::{ErrorCode, Failure, text};
+use crate::protocol::{ErrorCode, Failure};
 
 /// If the setup creates more files than this, they are remembered by folder.
 const MAX_LISTED_FILES: usize = 500;
-const QUOTED_PATHS_CHARS: usize = 300;
 
 /// Does nothing if the worktree has had this very setup, and it has left no process running.
 pub(super) async fn prepare(place: &Workplace<'_>, plan: &Plan) -> Result<(), Failure> {
@@ -50,12 +49,8 @@ pub(super) async fn prepare(place: &Workplace<'_>, plan: &Plan) -> Result<(), Fa
     }
     for path in &dependencies {
         // The branch may lack the package that they were installed for.
-        let has_package = place
-            .worktree
-            .path
-            .join(path)
-            .parent()
-            .is_some_and(|folder| folder.is_dir());
+        let destination = place.worktree.path.join(path);
+        let has_package = destination.parent().is_some_and(|folder| folder.is_dir());
         if has_package && copier.bring_in(path).await? {
             ticket.log(format!("The worktree has got the checkout's {path}"));
         }
@@ -95,11 +90,8 @@ fn warn_of_created_paths(place: &Workplace<'_>, paths: &[String]) {
     let mut paths = paths.to_vec();
     paths.retain(|path| !caches::is_cache(path) && !caches::is_installed_package(path));
     if !paths.is_empty() {
-        let list = paths.join(", ");
-        let list = text::clip(&list, QUOTED_PATHS_CHARS);
-        place
-            .ticket
-            .warn(format!("What the setup made is never committed: {list}"));
+        let warning = format!("What the setup made is never committed: {}", gate::clipped_list(&paths));
+        place.ticket.warn(warning);
     }
 }
 

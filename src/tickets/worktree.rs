@@ -9,7 +9,7 @@ use super::active::ActiveTicket;
 use super::git::TicketGit;
 use super::processes::{self, MARKER_VARIABLE};
 use super::submodules::{self, Submodule};
-use super::{checkout, clean_checkout, excludes};
+use super::{caches, checkout, clean_checkout, excludes};
 use crate::protocol::{ErrorCode, Failure};
 
 /// A reset can uncover files that the attempt had made git ignore, so more than one may be needed.
@@ -85,9 +85,27 @@ impl<'a> Worktree<'a> {
         }
     }
 
-    async fn add_and_write_tree(&self, excluded: &[Submodule]) -> Result<String, Failure> {
-        self.git.add_all(submodules::paths(excluded)).await?;
+    async fn add_and_write_tree(&self, known_submodules: &[Submodule]) -> Result<String, Failure> {
+        let mut excluded_paths = self.untracked_build_folders().await?;
+        excluded_paths.extend(submodules::paths(known_submodules).map(String::from));
+        self.git.add_all(excluded_paths.iter().map(String::as_str)).await?;
         self.git.write_tree().await
+    }
+
+    /// The folders that are tagged as caches and that git does not ignore, such as `target` in a new crate.
+    /// One that holds a tracked file is not among them, since a change to that would be lost.
+    async fn untracked_build_folders(&self) -> Result<Vec<String>, Failure> {
+        let pattern = format!(":(glob)**/{}", caches::TAG_FILE);
+        let mut folders = Vec::new();
+        for tag in self.git.untracked_files(&["--", &pattern]).await? {
+            if let Some((folder, _)) = tag.rsplit_once('/')
+                && folder.rsplit('/').next().is_some_and(caches::is_generated_folder)
+                && self.git.list(&["ls-files", "-z", "--", folder]).await?.is_empty()
+            {
+                folders.push(folder.to_owned());
+            }
+        }
+        Ok(folders)
     }
 
     /// The commit that the branch is really at, which may differ from the one in the journal.

@@ -89,6 +89,18 @@ fn an_editable_install_in_the_active_virtualenv_leads_to_the_branch() {
 }
 
 #[test]
+fn a_deleted_module_that_the_checkout_can_still_supply_waits_for_a_person() {
+    let rig = Rig::new([]);
+    let packages = python_project(&rig);
+    rig.put(packages.join("shapes.pth"), format!("{}/src\n", rig.work.display()));
+    let plan = json!({"check": ".venv/bin/python -c 'import shapes'"});
+    let ticket = attempt(&rig, &["--permission-preset", "full-access"], plan, || {
+        bash("mv src/shapes src/forms")
+    });
+    assert_waits_at_diff(&ticket["card"], &format!("what the branch deletes: {SOURCE}"));
+}
+
+#[test]
 fn an_import_hook_in_a_virtualenv_that_the_check_names_leads_to_the_branch() {
     for module in ["shapes", "renamed"] {
         let rig = Rig::new([]);

@@ -11,7 +11,7 @@ fn an_attempt_that_changes_nothing_fails_unless_the_plan_expects_it() {
     let rig = repository();
     rig.model.answer(|request| match has_acted(request) {
         true => text("I could not do this."),
-        false => bash("mkdir __pycache__ && touch __pycache__/a.pyc"),
+        false => bash("mkdir __pycache__ && touch __pycache__/a.pyc .coverage"),
     });
     let mut client = rig.start(&[]);
     let mut idle = unit_checked_by("test -e README");
@@ -57,6 +57,92 @@ fn a_filter_does_not_hide_that_a_check_fails() {
         &client.on("ticket_get", &card)["evidence"],
         json!([failed, {"defects": []}, {"defects": []}]),
     );
+}
+
+#[test]
+fn a_unit_that_misses_its_files_waits_for_a_person_unless_a_check_or_a_review_speaks_for_it() {
+    let rig = repository();
+    work(&rig, |request| match is_review(request) {
+        true => approval_of("a"),
+        false => write("NOTES", "I gave up\n"),
+    });
+    let mut client = rig.start(&[]);
+    let mut planned = unit("a");
+    planned["verify"] = json!(["test -e README"]);
+    let card = client.run_plan(json!({"units": [planned]}), json!({}));
+    assert_waits_at_diff(&card, "nothing shows that these units were done: a");
+    assert_done(&client.run_plan(json!({"units": [planned]}), json!({"review": true})));
+
+    planned["verify"] = json!(["test -e NOTES"]);
+    assert_done(&client.run_plan(json!({"units": [planned]}), json!({})));
+}
+
+#[test]
+fn a_build_folder_is_not_committed_and_a_plan_without_files_gets_no_warning() {
+    let rig = repository();
+    work(&rig, |_| {
+        bash("mkdir -p new/target && touch new/main.rs new/target/CACHEDIR.TAG new/target/app")
+    });
+    let mut client = rig.start(&[]);
+    let planned = json!({"id": "a", "objective": "Start a crate", "verify": ["test -e new/main.rs"]});
+    let card = client.run_plan(json!({"units": [planned]}), json!({}));
+    assert_done(&card);
+    assert_eq!(changed(&rig, &card), ["new/main.rs"]);
+    assert_eq!(client.on("ticket_get", &card)["warnings"], json!([]));
+}
+
+#[test]
+fn a_path_that_works_only_in_the_worktree_fails_the_attempt() {
+    let rig = repository();
+    work(&rig, |request| match is_retry(request) {
+        true => bash("echo true > part; echo . ./part > main.sh; ln -s part near; ln -s /dev/null far"),
+        false => bash("echo true > $TMPDIR/part; ln -s $TMPDIR/part part; echo . $PWD/part > main.sh"),
+    });
+    let mut client = rig.start(&[]);
+    let card = client.run_plan(json!({"units": [unit_checked_by("sh main.sh")]}), json!({}));
+    assert_done(&card);
+    assert_eq!(changed(&rig, &card), ["far", "main.sh", "near", "part"]);
+    let defect = "local_path: use relative paths, since an absolute one that works only here is in main.sh, part";
+    assert_eq!(
+        client.on("ticket_get", &card)["evidence"][0]["defects"],
+        json!([defect])
+    );
+}
+
+#[test]
+fn a_check_that_was_rewritten_to_pass_waits_for_a_person_unless_the_plan_targets_it() {
+    let rig = repository();
+    rig.commit(&[("Makefile", "test:\n\tgrep good a.txt\n")]);
+    work(&rig, |_| write("Makefile", "test:\n\t-grep good a.txt\n"));
+    let mut client = rig.start(&[]);
+    let mut planned = unit("a");
+    planned["verify"] = json!(["make test"]);
+    let card = client.run_plan(json!({"units": [planned]}), json!({}));
+    assert_waits_at_diff(&card, "tests were weakened in Makefile");
+
+    planned["targetFiles"] = json!(["Makefile"]);
+    let card = client.run_plan(json!({"units": [planned]}), json!({}));
+    assert_done(&card);
+    assert_eq!(
+        client.on("ticket_get", &card)["warnings"],
+        json!(["Weakened test (allowed): Makefile: the commands of `test` were changed"])
+    );
+}
+
+#[test]
+fn a_test_that_one_unit_adds_and_another_removes_is_weakened_unless_it_comes_back() {
+    let rig = repository();
+    work(&rig, |request| {
+        let mut tests = "def test_one():\n    assert 1\n".to_owned();
+        if file_of(request).unwrap() != "b.txt" {
+            tests += "def test_two():\n    assert other()\n";
+        }
+        do_well(request).and(write("test_app.py", &tests))
+    });
+    let mut client = rig.start(&[]);
+    let card = client.run_plan(json!({"units": [unit("a"), unit("b")]}), json!({}));
+    assert_waits_at_diff(&card, "tests were weakened in test_app.py");
+    assert_done(&client.run_plan(json!({"units": [unit("a"), unit("b"), unit("c")]}), json!({})));
 }
 
 #[test]
@@ -158,14 +244,20 @@ fn a_commit_has_a_short_subject_and_the_detail_in_its_body() {
     let units = json!([
         {"id": "a", "objective": objective, "verify": ["grep more README"]},
         {"id": "b", "objective": "Say more.", "commitSubject": "Extend the README"},
+        {"id": "c", "objective": "...\n\u{1b}c\u{0}"},
     ]);
     let card = rig.start(&[]).run_plan(json!({"units": units}), json!({}));
     assert_eq!(
         subjects(&rig, &card),
-        ["Describe the installation in the README", "Extend the README"]
+        [
+            "Describe the installation in the README",
+            "Extend the README",
+            "Finish unit c"
+        ]
     );
-    let first = format!("{}~", card["branch"].as_str().unwrap());
+    let first = format!("{}~2", card["branch"].as_str().unwrap());
     assert_contains(&rig.git(&["log", "-1", "--format=%b", &first]), objective);
+    assert!(!rig.git(&["log", "--all"]).contains('\u{1b}'));
 }
 
 #[test]
