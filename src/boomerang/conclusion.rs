@@ -4,6 +4,7 @@ use super::collapse::append_handoff;
 use super::handoff::{Facts, PassNumber, Turns, only_read};
 use super::pass::PassEnd;
 use super::progress::Progress;
+use super::result::TASK_STOPPED;
 use super::state::State;
 use super::{history, turns};
 use crate::agent::{Agent, Ending};
@@ -100,7 +101,7 @@ fn close_report(progress: &mut Progress, ending: &Ending) -> Report {
     let mut report = std::mem::take(&mut progress.this_pass);
     if !ending.is_completed() {
         let reason = ending.error.as_deref().unwrap_or("it was aborted");
-        report.add_failure("task stopped", reason);
+        report.add_failure(TASK_STOPPED, reason);
     }
     report.outdates_validations = !report.changed.is_empty();
     progress.earlier_passes.append(&report);

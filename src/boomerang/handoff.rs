@@ -20,9 +20,33 @@ const MAX_ITEMS_SHOWN: usize = 20;
 const WANTED_TOKENS: u64 = 5000;
 /// Past this, the outcome is shortened too. The manual promises 8,000 for a handoff with a count of earlier ones.
 const MAX_TOKENS: u64 = 7000;
-/// The bytes that one item of a list may take, tried in this order. The other parts take multiples of that.
-const ROOMS: [usize; 5] = [4096, 2048, 1024, 512, 256];
 const MIN_OUTCOME_BYTES: usize = 4000;
+
+/// How many bytes the parts of a handoff may take.
+#[derive(Clone, Copy)]
+struct Budget {
+    item: usize,
+    list: usize,
+    command: usize,
+    failure_output: usize,
+    all_step_reports: usize,
+}
+
+impl Budget {
+    /// They are tried in this order until the handoff is short enough.
+    const LARGER: [Self; 4] = [Self::new(4096), Self::new(2048), Self::new(1024), Self::new(512)];
+    const SMALLEST: Self = Self::new(256);
+
+    const fn new(item: usize) -> Self {
+        Self {
+            item,
+            list: item * 4,
+            command: item / 2,
+            failure_output: item * 2,
+            all_step_reports: item * 16,
+        }
+    }
+}
 
 /// What code has found out about a pass, beside the report of its calls.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -103,31 +127,32 @@ impl Facts<'_> {
     /// Only the user's own words are never shortened.
     pub fn write(&self) -> String {
         let outcome = self.turns.outcome();
-        let mut handoff = String::new();
-        let mut room = 0;
-        for smaller in ROOMS {
-            room = smaller;
-            handoff = self.write_within(room, outcome);
+        for budget in Budget::LARGER {
+            let handoff = self.write_within(budget, outcome);
             if text::tokens(&handoff) <= WANTED_TOKENS {
-                break;
+                return handoff;
             }
         }
+        let handoff = self.write_within(Budget::SMALLEST, outcome);
         let excess = text::tokens(&handoff).saturating_sub(MAX_TOKENS);
         if excess == 0 {
             return handoff;
         }
         let outcome_tokens = text::tokens(outcome).saturating_sub(excess);
         let outcome_bytes = text::first_tokens(outcome, outcome_tokens).len();
-        self.write_within(room, &excerpt(outcome, outcome_bytes.max(MIN_OUTCOME_BYTES)))
+        self.write_within(
+            Budget::SMALLEST,
+            &excerpt(outcome, outcome_bytes.max(MIN_OUTCOME_BYTES)),
+        )
     }
 
-    fn write_within(&self, room: usize, outcome: &str) -> String {
+    fn write_within(&self, budget: Budget, outcome: &str) -> String {
         let status = self.status_word();
         let heading = match self.pass {
             Some(pass) => format!("[BOOMERANG {status} - RETHROW {pass}]"),
             None => format!("[BOOMERANG {status}]"),
         };
-        let list = |lines: Vec<String>, most, noun| list_within(&lines, most, noun, room);
+        let list = |lines: Vec<String>, most, noun| list_within(&lines, most, noun, budget);
         let evidence = self.evidence;
         let mut sections = vec![heading];
         sections.extend(self.idle_note());
@@ -137,25 +162,25 @@ impl Facts<'_> {
         }
         sections.extend(self.pending_check());
         sections.extend(section("The user added", &self.turns.interjections));
-        sections.extend(self.step_sections(room));
+        sections.extend(self.step_sections(budget));
         sections.push(format!("Outcome:\n{outcome}"));
         let mut weakened = list(evidence.weakened_tests.clone(), MAX_ITEMS_SHOWN, "finding(s)");
         if !weakened.is_empty() && self.plan.guards_tests() {
             weakened.push("The task cannot pass until these tests run again.".into());
         }
         sections.extend(section("Weakened Tests", &weakened));
-        sections.extend(section("Changed Files", &self.changed_lines(room)));
+        sections.extend(section("Changed Files", &self.changed_lines(budget)));
         let discarded = self.report.discarded.iter().cloned().collect();
         let mut discarded = list(discarded, MAX_CHANGED_SHOWN, "file(s)");
         discarded.extend(self.report.checkpoint_id.as_deref().map(how_to_get_back));
         sections.extend(section("Discarded Uncommitted Changes", &discarded));
-        sections.extend(section("Git", &self.git_lines(room)));
+        sections.extend(section("Git", &self.git_lines(budget)));
         let jobs = self.jobs.iter().map(describe_job).collect();
         sections.extend(section("Still Running", &list(jobs, MAX_ITEMS_SHOWN, "job(s)")));
         let reads = only_read(self.report).into_iter().collect();
         let reads = list(reads, MAX_READS_SHOWN, "read-only file(s)");
         sections.extend(section("Relevant Reads", &reads));
-        sections.extend(section("Commands", &self.command_lines(room)));
+        sections.extend(section("Commands", &self.command_lines(budget)));
         sections.extend(section("Config", &self.config_lines()));
         sections.join("\n\n")
     }
@@ -179,21 +204,21 @@ impl Facts<'_> {
         Some(note + ". It does not show that any work was done.")
     }
 
-    fn step_sections(&self, room: usize) -> Vec<String> {
+    fn step_sections(&self, budget: Budget) -> Vec<String> {
         let reports = &self.evidence.step_reports;
         let mut sections = Vec::new();
         for (index, report) in reports.iter().enumerate() {
             let step = excerpt_on_one_line(&report.step, 80);
             let text = match report.text.as_str() {
                 "" => "No report.".into(),
-                text => excerpt(text, room * 16 / reports.len()),
+                text => excerpt(text, budget.all_step_reports / reports.len()),
             };
             sections.push(format!("Step {} ({step}):\n{text}", index + 1));
         }
         sections
     }
 
-    fn changed_lines(&self, room: usize) -> Vec<String> {
+    fn changed_lines(&self, budget: Budget) -> Vec<String> {
         let report = self.report;
         let mut names: Vec<_> = report.changed.iter().collect();
         // A flood of generated files must not push the edits out of the list.
@@ -210,7 +235,7 @@ impl Facts<'_> {
                 files.push(name.clone());
             }
         }
-        let mut lines = list_within(&files, MAX_CHANGED_SHOWN, "changed file(s)", room);
+        let mut lines = list_within(&files, MAX_CHANGED_SHOWN, "changed file(s)", budget);
         if lines.is_empty() {
             lines.push("None".into());
         }
@@ -221,30 +246,30 @@ impl Facts<'_> {
     }
 
     /// The latest moves are kept, since they say where the repository is now.
-    fn git_lines(&self, room: usize) -> Vec<String> {
+    fn git_lines(&self, budget: Budget) -> Vec<String> {
         let latest_first: Vec<_> = self.evidence.git_moves.iter().rev().cloned().collect();
-        let mut lines = list_within(&latest_first, MAX_ITEMS_SHOWN, "before these", room);
+        let mut lines = list_within(&latest_first, MAX_ITEMS_SHOWN, "before these", budget);
         lines.reverse();
         lines
     }
 
-    fn command_lines(&self, room: usize) -> Vec<String> {
+    fn command_lines(&self, budget: Budget) -> Vec<String> {
         let mut lines = vec![format!("Ran {} command(s)", self.report.commands)];
-        if let Some(validations) = self.validations(room / 2) {
+        if let Some(validations) = self.validations(budget.command) {
             lines.push(format!("Validation: {validations}"));
         }
-        lines.push(format!("Failures:{}", self.failures(room)));
+        lines.push(format!("Failures:{}", self.failures(budget)));
         lines
     }
 
     /// All on the same line, unless one has output, which has to keep its own lines.
-    fn failures(&self, room: usize) -> String {
+    fn failures(&self, budget: Budget) -> String {
         let report = self.report;
         let mut failures = Vec::new();
         if report.earlier_failures > 0 {
             failures.push(format!("{} earlier failure(s)", report.earlier_failures));
         }
-        failures.extend(report.failures.iter().map(|failure| show_failure(failure, room)));
+        failures.extend(report.failures.iter().map(|failure| show_failure(failure, budget)));
         if !report.discarded.is_empty() {
             failures.push("the user's uncommitted changes were discarded".into());
         }
@@ -341,32 +366,35 @@ fn describe_job(job: &Job) -> String {
 }
 
 /// Output goes in a fence that it cannot close, so that none of it passes for a line of the handoff.
-fn show_failure(failure: &str, room: usize) -> String {
+fn show_failure(failure: &str, budget: Budget) -> String {
     let Some((subject, output)) = failure.split_once('\n') else {
-        return excerpt_on_one_line(failure, room * 2);
+        return excerpt_on_one_line(failure, budget.failure_output);
     };
-    let output = excerpt(output, room * 2);
+    let output = excerpt(output, budget.failure_output);
     let mut fence = "```".to_owned();
     while output.contains(&fence) {
         fence.push('`');
     }
-    format!("{}\n{fence}\n{output}\n{fence}", excerpt_on_one_line(subject, room / 2))
+    format!(
+        "{}\n{fence}\n{output}\n{fence}",
+        excerpt_on_one_line(subject, budget.command)
+    )
 }
 
 fn excerpt_on_one_line(whole: &str, max_bytes: usize) -> String {
     excerpt(whole, max_bytes).replace('\n', " ")
 }
 
-/// The first items, as many as `most` and `room` allow, and a count of the rest.
-fn list_within(items: &[String], most: usize, noun: &str, room: usize) -> Vec<String> {
+/// The first items, as many as `most` and `budget` allow, and a count of the rest.
+fn list_within(items: &[String], most: usize, noun: &str, budget: Budget) -> Vec<String> {
     let mut lines = Vec::new();
     let mut bytes = 0;
     for item in items.iter().take(most) {
-        if bytes > room * 4 {
+        if bytes > budget.list {
             break;
         }
         // A line break in a file's name must not pass for another line of the handoff.
-        let line = excerpt_on_one_line(&item.replace('\n', "\\n"), room);
+        let line = excerpt_on_one_line(&item.replace('\n', "\\n"), budget.item);
         bytes += line.len();
         lines.push(line);
     }

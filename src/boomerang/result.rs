@@ -4,6 +4,9 @@ use super::progress::Details;
 use crate::protocol::{TaskStatus, Validation};
 use crate::session::{EntryRef, Session};
 
+/// The subject of the last failure of a pass that did not complete.
+pub(super) const TASK_STOPPED: &str = "task stopped";
+
 pub struct TaskResult {
     pub status: TaskStatus,
     pub validations: Vec<Validation>,
@@ -23,5 +26,11 @@ impl TaskResult {
             weakened_tests: details.weakened_tests,
             passed_without_changes: details.passed_without_changes,
         })
+    }
+
+    /// Why the task did not complete.
+    pub fn stop_reason(&self) -> Option<&str> {
+        let reason = self.failures.last()?.strip_prefix(TASK_STOPPED)?;
+        Some(reason.trim_start_matches(':').trim())
     }
 }

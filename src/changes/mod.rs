@@ -25,7 +25,7 @@ pub use excerpt::excerpt;
 pub use hidden_checks::{CheckExit, CheckProbe};
 pub use index::{SeenEnvFiles, is_env_file};
 pub use outcome::{CallStatus, Outcome, PastCall};
-pub use report::{Report, verification_of};
+pub use report::{CommandFailure, Report, verification_of};
 pub use tracker::{ChangeTracker, LiveReport};
 pub use user_check::hides_failure_by_accident;
 pub use workspace::{Exclusions, Scope};

@@ -190,15 +190,26 @@ pub fn verification_of(validations: &[Validation]) -> Verification {
     verification
 }
 
+/// One of [`Report::failures`] that a command caused.
+pub struct CommandFailure<'a> {
+    tool: &'a str,
+    pub output: &'a str,
+}
+
+impl<'a> CommandFailure<'a> {
+    /// `None` unless `failure` is one of `command`, and that has not passed since.
+    pub fn parse(failure: &'a str, command: &str) -> Option<Self> {
+        let (tool, rest) = failure.split_once(&format!(" `{command}`:"))?;
+        let output = rest.strip_prefix([' ', '\n']).unwrap_or(rest);
+        // A tool's name has no space, so with one the command was only mentioned in another failure's output.
+        (!tool.contains(' ')).then_some(Self { tool, output })
+    }
+}
+
 /// If `failure` is one of `command`, which has now passed, says so and keeps only a little of its output.
 fn mark_passed_later(failure: &mut String, command: &str) {
-    let Some((tool, output)) = failure.split_once(&format!(" `{command}`:")) else {
-        return;
-    };
-    // A tool's name has no space, so with one the command was only mentioned in another failure's output.
-    if tool.contains(' ') {
-        return;
+    if let Some(CommandFailure { tool, output }) = CommandFailure::parse(failure, command) {
+        let output = excerpt(output, PASSED_LATER_BYTES);
+        *failure = format!("{tool} `{command}`{PASSED_LATER}:\n{output}");
     }
-    let output = excerpt(output.trim_start(), PASSED_LATER_BYTES);
-    *failure = format!("{tool} `{command}`{PASSED_LATER}:\n{output}");
 }

@@ -49,5 +49,8 @@ fn first_check(script: &Script) -> Option<usize> {
 fn has_condition(line: &str) -> bool {
     let is_keyword = |word| matches!(word, "!" | "if" | "while" | "until");
     let ends_with_comparison = line.trim_end().trim_end_matches(']').ends_with(' ');
-    line.contains("||") || line.split_whitespace().any(is_keyword) || ends_with_comparison
+    // `cd app || exit 1` passes a failure on, but `pytest || true` forgives one.
+    let forgives = |fallback: &str| !fallback.starts_with("exit") || fallback.starts_with("exit 0");
+    let mut fallbacks = line.split("||").skip(1).map(str::trim_start);
+    fallbacks.any(forgives) || line.split_whitespace().any(is_keyword) || ends_with_comparison
 }

@@ -5,8 +5,8 @@ use super::driver::Driver;
 use super::finished::Finished;
 use super::flags::Flags;
 use super::report::ReportFile;
+use super::run_summary::{RunSummary, StepLog};
 use super::status::Status;
-use super::story::{Narrator, Story};
 use crate::config::{Environment, Options};
 use crate::protocol::{Failure, Outcome, Record, Settled};
 use crate::server::stdio;
@@ -17,8 +17,8 @@ pub(super) async fn run(
     flags: &Flags,
     report: Option<&ReportFile>,
 ) -> Result<i32, Failure> {
-    let narrator = Narrator::new(true);
-    let watcher = narrator.clone();
+    let step_log = StepLog::new(true);
+    let watcher = step_log.clone();
     let print_every_record = move |record: &Record| {
         if let Record::Event { event, .. } = record {
             watcher.see(event);
@@ -26,14 +26,14 @@ pub(super) async fn run(
         true
     };
     let mut driver = Driver::start(env, options, flags, print_every_record).await?;
-    let story = Story::begin(&driver, narrator, report);
+    let run_summary = RunSummary::begin(&driver, step_log, report);
     let finished = run_commands(&mut driver).await;
     let mut status = finished.status();
     if status == Status::Done && driver.has_waiting_ticket() {
         print_stderr("rang: a ticket waits for an answer or an approval");
         status = Status::Waiting;
     }
-    Ok(story.end(driver, &finished, status).await)
+    Ok(run_summary.end(driver, &finished, status).await)
 }
 
 /// Returns how the command went that stopped the batch, or else the last run.

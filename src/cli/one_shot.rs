@@ -9,8 +9,8 @@ use super::driver::Driver;
 use super::finished::Finished;
 use super::prompts;
 use super::report::ReportFile;
+use super::run_summary::{RunSummary, StepLog};
 use super::status::{Status, bad_usage};
-use super::story::{Narrator, Story};
 use crate::config::{Environment, Options};
 use crate::host::Sink;
 use crate::protocol::command::{Boomerang, Prompt};
@@ -38,14 +38,14 @@ pub(super) async fn run(
     let answer = Rc::new(Answer::default());
     let prints_json = cli.mode == Some(Mode::Json);
     // Programs that start pi's JSON mode take whatever is on stderr for an error.
-    let narrator = Narrator::new(!prints_json || cli.verify.is_some() || report.is_some());
+    let step_log = StepLog::new(!prints_json || cli.verify.is_some() || report.is_some());
     let watcher = Watcher {
         answer: answer.clone(),
         prints_json,
-        narrator: narrator.clone(),
+        step_log: step_log.clone(),
     };
     let mut driver = Driver::start(env, options, &cli.flags, move |record| watcher.watch(record)).await?;
-    let story = Story::begin(&driver, narrator, report);
+    let run_summary = RunSummary::begin(&driver, step_log, report);
     if prints_json {
         driver.output.writer.send(Record::Header(driver.output.header.clone()));
     }
@@ -54,7 +54,7 @@ pub(super) async fn run(
     if !prints_json && status == Status::Done {
         print_answer(&driver, answer.take());
     }
-    Ok(story.end(driver, &finished, status).await)
+    Ok(run_summary.end(driver, &finished, status).await)
 }
 
 /// The prompts of the command line. With `--verify`, the last is a task.
@@ -154,7 +154,7 @@ fn print_answer(driver: &Driver, mut answer: String) {
 struct Watcher {
     answer: Rc<Answer>,
     prints_json: bool,
-    narrator: Narrator,
+    step_log: StepLog,
 }
 
 impl Watcher {
@@ -163,7 +163,7 @@ impl Watcher {
         let Record::Event { event, .. } = record else {
             return false;
         };
-        self.narrator.see(event);
+        self.step_log.see(event);
         if !self.prints_json {
             self.answer.update(event);
         }

@@ -3,7 +3,7 @@
 use super::diff::{FileDiff, split_by_file};
 use crate::boomerang::TaskResult;
 use crate::changes::checkpoints::DiffText;
-use crate::changes::verification_of;
+use crate::changes::{CommandFailure, verification_of};
 use crate::protocol::{TaskStatus, Validation, Verification, text};
 
 /// What is known of how some work ended.
@@ -59,10 +59,9 @@ impl From<TaskStatus> for Ending {
 
 impl From<TaskResult> for Overview {
     fn from(task: TaskResult) -> Self {
-        let reason = task.failures.last().and_then(|last| last.strip_prefix("task stopped:"));
         Self {
             ending: task.status.into(),
-            reason: reason.map(|reason| reason.trim().to_owned()),
+            reason: task.stop_reason().map(String::from),
             validations: task.validations,
             failures: task.failures,
             weakened_tests: task.weakened_tests,
@@ -117,14 +116,13 @@ impl Overview {
             class = "unsure";
             result += ", before later changes";
         }
-        let subject = format!(" `{}`:", validation.command);
         let mut latest_first = self.failures.iter().rev();
-        let failure = latest_first.find_map(|failure| failure.split_once(&subject));
+        let failure = latest_first.find_map(|failure| CommandFailure::parse(failure, &validation.command));
         Check {
             class,
             result,
             command: validation.command.clone(),
-            output: failure.map(|(_, output)| output.trim_start_matches('\n').to_owned()),
+            output: failure.map(|failure| failure.output.to_owned()),
         }
     }
 }

@@ -185,13 +185,15 @@ impl Rewriter<'_> {
             command += " 2>&1";
         }
         // A shell says nothing when a signal kills a command in front of a pipe, but the group's subshell would.
-        // So its stderr is muted, unless an expansion may have something to say there.
+        // So its stderr is muted, unless an expansion may have something to say there. Descriptor 9 holds the real
+        // stderr meanwhile, and the command gets it back before its own redirections apply.
         if starts_with_pipe(following) && self.can_mute && !command.contains(['$', '`', '(']) {
             command = format!("{{ 2>&9 9>&- {command}; }} 9>&2 2>/dev/null");
         }
         let number = self.watched;
         self.watched += 1;
         let file = quoted(self.watch.records);
+        // `set --` saves the status without a variable, and `exit` hands it on even if the file cannot be written.
         // The redirection keeps the record out of the trace of `set -x`.
         let record = format!(r#"(set -- "$?"; echo {number} "$1" >>{file} || :; exit "$1") 2>/dev/null"#);
         // Under `set -e`, a failure ends the shell only after its record.

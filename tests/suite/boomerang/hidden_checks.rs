@@ -218,6 +218,8 @@ fn a_pipe_does_not_make_verify_pass_but_a_condition_does() {
         ("pytest 3 | grep -q out", "completed"),
         ("pytest 3; [ $? = 3 ]", "completed"),
         ("pytest 3 | grep -v noise | tail", "failed"),
+        ("cd . || exit 1; pytest 3 | tail", "failed"),
+        ("pytest 3 || exit 0", "completed"),
         ("pytest 3; rm -f scratch", "failed"),
         ("pytest 0; rm absent; echo end", "completed"),
         ("pytest flood | head -1", "failed"),

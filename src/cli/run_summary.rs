@@ -14,23 +14,25 @@ use super::status::Status;
 use crate::host::Host;
 use crate::protocol::{Event, Outcome, Verification, text};
 
-/// Sees each event of the run.
+/// Puts the steps of the run on stderr as they happen.
 #[derive(Clone)]
-pub(super) struct Narrator {
+pub(super) struct StepLog {
     uses_stderr: bool,
+    /// Set by [`RunSummary::begin`], since the host is made after whatever watches its events.
     host: Rc<OnceCell<Weak<Host>>>,
     /// Those of the latest task.
     weakened_tests: Rc<RefCell<Vec<String>>>,
 }
 
-pub(super) struct Story {
-    narrator: Narrator,
+/// Writes the closing line and the page when the run has ended.
+pub(super) struct RunSummary {
+    step_log: StepLog,
     host: Rc<Host>,
     report: Option<RunReport>,
     began: Instant,
 }
 
-impl Narrator {
+impl StepLog {
     pub fn new(uses_stderr: bool) -> Self {
         Self {
             uses_stderr,
@@ -56,13 +58,13 @@ impl Narrator {
     }
 }
 
-impl Story {
+impl RunSummary {
     /// For a driver that has run nothing yet.
-    pub fn begin(driver: &Driver, narrator: Narrator, report: Option<&ReportFile>) -> Self {
+    pub fn begin(driver: &Driver, step_log: StepLog, report: Option<&ReportFile>) -> Self {
         let agent = driver.output.first_agent.upgrade().expect("the first session is open");
-        narrator.host.get_or_init(|| Rc::downgrade(&agent.host));
+        step_log.host.get_or_init(|| Rc::downgrade(&agent.host));
         Self {
-            narrator,
+            step_log,
             host: agent.host.clone(),
             report: report.map(|file| file.follow(agent)),
             began: Instant::now(),
@@ -74,13 +76,13 @@ impl Story {
         let mut exit_status = driver.finish(status).await;
         if let Some(report) = self.report.take()
             && let Err(failure) = report
-                .write(finished, status, self.narrator.weakened_tests.take())
+                .write(finished, status, self.step_log.weakened_tests.take())
                 .await
         {
             print_stderr(&format!("rang: --report: {failure}"));
             exit_status = exit_status.max(Status::Failed.code());
         }
-        if self.narrator.uses_stderr {
+        if self.step_log.uses_stderr {
             self.print_closing_line(finished, status);
         }
         exit_status
