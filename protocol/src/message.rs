@@ -322,7 +322,7 @@ impl BashMessage {
             None => "was stopped".to_owned(),
         };
         let truncation_note = match &self.result.full_output_path {
-            Some(path) => format!(" Only the end of its output follows; more is in {path}."),
+            Some(path) => format!(" Only the end of its output follows. Until a restart, more is in {path}."),
             None if self.result.truncated => " Only the end of its output follows.".to_owned(),
             None => String::new(),
         };

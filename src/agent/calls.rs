@@ -41,9 +41,6 @@ impl Run<'_> {
         if calls.is_empty() {
             return Vec::new();
         }
-        if calls.is_empty() {
-            return Vec::new();
-        }
         for call in &mut calls {
             normalize(prefix, call);
             agent.events.emit(Event::ToolExecutionStart {
@@ -128,13 +125,28 @@ impl Run<'_> {
             normalize(prefix, call);
         }
         let subject = subject_of(tool.kind().builtin(), call, &agent.workspace(self.cancel)).await;
-        self.authorize(call, &subject).await?;
+        if !self.reads_own_history(tool, call) {
+            self.authorize(call, &subject).await?;
+        }
         let effect = match tool.kind() {
             ToolKind::External => Effect::Unknown,
             ToolKind::Builtin(_) | ToolKind::Internal => effect_of(&subject),
         };
         let target = subject.target().cloned();
         Ok(Admitted { tool, effect, target })
+    }
+
+    /// Whether the call reads an entry of the current branch. That needs no permission, since the model would have the
+    /// entry before it but for a fold or a summary.
+    fn reads_own_history(&self, tool: &dyn Tool, call: &ToolCall) -> bool {
+        if tool.kind() != ToolKind::Builtin(Builtin::Read) {
+            return false;
+        }
+        let Some(id) = Builtin::entry_read_by(call) else {
+            return false;
+        };
+        let session = self.agent.session();
+        session.find(id).is_ok_and(|entry| session.is_on_branch(Some(entry)))
     }
 
     pub(super) async fn authorize(&self, call: &ToolCall, subject: &Call<'_>) -> Result<(), String> {

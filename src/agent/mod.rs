@@ -42,7 +42,7 @@ pub use prompt::Prefix;
 use queues::Queues;
 pub use request::Answer;
 pub use retry::{Backoff, RetryTimer};
-pub use run::{Ending, FollowUps, Phase, Pressure, Run};
+pub use run::{Ending, FollowUps, Phase, Pressure, Remedy, Run};
 use secret_files::SecretFiles;
 use tokio_util::sync::CancellationToken;
 

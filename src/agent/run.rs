@@ -35,9 +35,16 @@ pub enum Pressure {
     BeforePrompt,
     BeforeTask,
     /// The provider refused the request as too long.
-    Overflow,
+    Overflow(Remedy),
     /// The provider is busy or silent, perhaps with a summary that was asked for in the background.
     Contention,
+}
+
+/// A way to shorten a request that was refused, in the order in which they are tried.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Remedy {
+    Fold,
+    Summary,
 }
 
 /// Whether queued follow-up messages are taken. Inside a task they wait for its end.
@@ -123,8 +130,8 @@ pub struct Run<'a> {
 #[derive(Default)]
 struct Attempts {
     backoff: Backoff,
-    /// Whether an overflow has been answered with a compaction since the last good reply.
-    has_compacted: bool,
+    /// What was last tried against an overflow, since the last good reply.
+    last_remedy: Option<Remedy>,
     repeats: Repeats,
 }
 
@@ -244,11 +251,19 @@ impl<'a> Run<'a> {
             self.agent.events.emit(Event::AutoRetryStart(retry.clone()));
             return self.agent.retry_timer.wait(&retry, self.cancel).await;
         }
-        if error.fault != Fault::Overflow || attempts.has_compacted {
+        if error.fault != Fault::Overflow {
             return false;
         }
-        attempts.has_compacted = true;
-        (self.make_room)(Pressure::Overflow).await
+        for remedy in [Remedy::Fold, Remedy::Summary] {
+            if attempts.last_remedy >= Some(remedy) {
+                continue;
+            }
+            attempts.last_remedy = Some(remedy);
+            if (self.make_room)(Pressure::Overflow(remedy)).await {
+                return true;
+            }
+        }
+        false
     }
 
     /// `added` gets every message that is recorded. An error is the last request's, which may be worth another try.
@@ -260,7 +275,7 @@ impl<'a> Run<'a> {
         added: &mut Vec<Arc<Message>>,
     ) -> Result<Ending, ProviderError> {
         let agent = self.agent;
-        let is_repeat = attempts.backoff.attempts > 0 || attempts.has_compacted;
+        let is_repeat = attempts.backoff.attempts > 0 || attempts.last_remedy.is_some();
         input.extend(self.dequeue(Queue::Steer));
         if input.is_empty() && !is_repeat {
             input = self.next_follow_ups().await;
@@ -339,7 +354,7 @@ impl<'a> Run<'a> {
     fn end_retrying(&self, attempts: &mut Attempts) {
         let attempt = attempts.backoff.attempts;
         attempts.backoff = Backoff::default();
-        attempts.has_compacted = false;
+        attempts.last_remedy = None;
         if attempt > 0 {
             self.agent.events.emit(Event::AutoRetryEnd {
                 success: true,

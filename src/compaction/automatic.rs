@@ -5,7 +5,7 @@ use tokio_util::sync::CancellationToken;
 use super::budget::Budget;
 use super::turn_limits::TurnLimit;
 use super::{Compactor, Cost, ReadySummary, Trigger, fallback};
-use crate::agent::Pressure;
+use crate::agent::{Pressure, Remedy};
 use crate::protocol::{Hook, NoticeLevel};
 use crate::providers::{Fault, ProviderError};
 use crate::session::entry::Kind;
@@ -18,6 +18,10 @@ impl Compactor {
         if cancel.is_cancelled() {
             return false;
         }
+        // Folding has a setting of its own, so it goes on while automatic compaction is off.
+        if pressure == Pressure::Overflow(Remedy::Fold) {
+            return self.fold_after_refusal();
+        }
         if let Pressure::BeforeRequest { .. } = pressure {
             self.fold_if_very_large();
         }
@@ -27,7 +31,7 @@ impl Compactor {
         let tokens = self.agent.context_tokens();
         match pressure {
             Pressure::Contention => self.speculations.stop_for_run(&self.agent),
-            Pressure::Overflow => self.try_compact(Trigger::RequestRefused, &budget, cancel).await,
+            Pressure::Overflow(_) => self.try_compact(Trigger::RequestRefused, &budget, cancel).await,
             // The caller will return to this point, which throws away any summary that is made after it.
             Pressure::BeforeTask if tokens >= budget.speculation_point => {
                 self.try_compact(Trigger::Threshold, &budget, cancel).await
@@ -156,7 +160,7 @@ impl Compactor {
         })
     }
 
-    fn warn(&self, message: String) {
+    pub(super) fn warn(&self, message: String) {
         self.agent.events.notify(NoticeLevel::Warning, message);
     }
 }

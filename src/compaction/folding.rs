@@ -25,6 +25,18 @@ impl Compactor {
         self.fold_down_to(well_below(budget.threshold), budget)
     }
 
+    /// Folds if a request that was refused as too long may fit afterwards. Returns whether it did.
+    pub(super) fn fold_after_refusal(&self) -> bool {
+        let Ok(budget) = self.budget() else { return false };
+        // The provider's real limit may be far below the window that the model declares.
+        let too_large = self.agent.context_tokens().min(budget.threshold);
+        let has_folded = self.fold_down_to(well_below(too_large), &budget);
+        if has_folded {
+            self.warn("The request was too long, so rang has folded old tool output and sends it again".into());
+        }
+        has_folded
+    }
+
     /// Whether a fold is likely to be enough by the time that compaction is due.
     pub(super) fn expects_fold_to_suffice(&self, budget: &Budget) -> bool {
         let saving = self.saving_among_first(usize::MAX);

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use super::sections::Sections;
-use super::withdrawal::{Remarks, Standing};
+use super::withdrawal::{Remarks, Status};
 use crate::protocol::text;
 use crate::session::Session;
 
@@ -20,7 +20,7 @@ pub(super) fn keep_earlier_lines(sections: &mut Sections, session: &Session, win
     let earlier = Sections::of_latest_compaction(session);
     let remarks = Remarks::in_context(session);
     let mut doubtful: Vec<_> = content_lines(&earlier.no_longer_listed).collect();
-    doubtful.retain(|line| remarks.standing_of(line) != Standing::Withdrawn);
+    doubtful.retain(|line| remarks.status_of(line) != Status::Withdrawn);
     let goal = lines_that_hold(&earlier.goal, &remarks, &mut doubtful);
     let constraints = lines_that_hold(&earlier.constraints, &remarks, &mut doubtful);
 
@@ -36,10 +36,10 @@ pub(super) fn keep_earlier_lines(sections: &mut Sections, session: &Session, win
 fn lines_that_hold<'a>(earlier: &'a str, remarks: &Remarks, doubtful: &mut Vec<&'a str>) -> String {
     let mut current = Vec::new();
     for line in content_lines(earlier) {
-        match remarks.standing_of(line) {
-            Standing::Current => current.push(line),
-            Standing::InDoubt => doubtful.push(line),
-            Standing::Withdrawn => {}
+        match remarks.status_of(line) {
+            Status::Current => current.push(line),
+            Status::InDoubt => doubtful.push(line),
+            Status::Withdrawn => {}
         }
     }
     current.join("\n")

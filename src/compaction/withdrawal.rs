@@ -1,32 +1,40 @@
 //! Judges by the user's later words whether a goal or constraint that the model has left out may have been withdrawn.
+//!
+//! To drop a line that still holds is the worse mistake, so only an outright withdrawal does that.
 
 use std::collections::HashSet;
 
 use crate::session::Session;
 use crate::session::entry::{BranchSummary, Kind};
 
-/// Words with which people take something back.
-const RETRACTIONS: &str = "abandon|actually|after all|any more|anymore|can now|cancel|change of plan|changed my mind|\
-    disregard|drop|forget|from now on|give up|ignore|instead|lift|lifted|may now|never mind|nevermind|new goal|new plan|\
-    no longer|no need|rather|revoke|scrap|scratch|skip|stop|take back|take that back|withdraw|withdrawn";
+/// Phrases that take back what their clause is about.
+const WITHDRAWALS: &str = "abandon|disregard|forget|is lifted|never mind|nevermind|no longer applies|no longer apply|\
+    no longer holds|no longer need|no longer needed|no longer required|no longer want|revoke|scrap|take back|withdraw|\
+    withdrawn";
+/// Phrases that may mark a change of mind, but also occur where a rule is repeated: "Never push, open a PR instead".
+const HINTS: &str = "actually|after all|any more|anymore|can now|cancel|change of plan|changed my mind|drop|\
+    from now on|give up|ignore|instead|lift|lifted|may now|new goal|new plan|no longer|no need|rather|scratch|skip|stop|\
+    take that back";
+/// Before a withdrawal, these turn it into a reminder or a question: "Don't forget", "Did you forget".
+const REVERSALS: &str = "cannot|did|don t|dont|if|never|not|unless|why|won t|you forget";
 /// Shorter words say little of what a line is about.
 const MIN_WORD_BYTES: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Standing {
+pub(super) enum Status {
     Current,
-    /// The user has spoken of it again, or has taken something back.
+    /// The user has spoken of it again, or may have changed their mind about something.
     InDoubt,
-    /// The user has done both in one line.
     Withdrawn,
 }
 
-/// The lines that the user has written since the part of the history that the previous summary stands for.
+/// The clauses that the user has written since the part of the history that the previous summary stands for.
 pub(super) struct Remarks(Vec<Remark>);
 
 struct Remark {
     words: HashSet<String>,
-    may_retract: bool,
+    withdraws: bool,
+    may_change_mind: bool,
 }
 
 impl Remarks {
@@ -46,41 +54,55 @@ impl Remarks {
     }
 
     fn of(said: &str) -> Self {
-        Self(said.lines().map(Remark::of).collect())
+        let clauses = said.split(['\n', '.', ',', ';', ':', '!', '?', '—']);
+        Self(clauses.map(Remark::of).collect())
     }
 
-    pub fn standing_of(&self, line: &str) -> Standing {
+    pub fn status_of(&self, line: &str) -> Status {
         let mut subject = words(line);
         subject.retain(|word| word.len() >= MIN_WORD_BYTES);
-        let standings = self.0.iter().map(|remark| remark.standing_of(&subject));
-        standings.max().unwrap_or(Standing::Current)
+        let statuses = self.0.iter().map(|remark| remark.status_of(&subject));
+        statuses.max().unwrap_or(Status::Current)
     }
 }
 
 impl Remark {
-    fn of(line: &str) -> Self {
-        let words = words(line);
+    fn of(clause: &str) -> Self {
+        let words = words(clause);
         let spaced = format!(" {} ", words.join(" "));
-        let has_retraction = RETRACTIONS
-            .split('|')
-            .any(|phrase| spaced.contains(&format!(" {phrase} ")));
+        let withdrawal = first_phrase(&spaced, WITHDRAWALS);
+        let reversal = first_phrase(&spaced, REVERSALS);
+        let is_reversed = reversal.is_some() && reversal < withdrawal;
+        let withdraws = withdrawal.is_some() && !is_reversed;
+        // The lists are English, so in another language anything may be a change of mind.
+        let is_foreign = !spaced.is_ascii();
         Self {
-            // The list is English, so in another script anything may be a retraction.
-            may_retract: has_retraction || !spaced.is_ascii(),
+            withdraws,
+            may_change_mind: withdraws || is_foreign || first_phrase(&spaced, HINTS).is_some(),
             words: words.into_iter().collect(),
         }
     }
 
     /// A remark is about a line if it has at least half of that line's words.
-    fn standing_of(&self, subject: &[String]) -> Standing {
+    fn status_of(&self, subject: &[String]) -> Status {
         let shared = subject.iter().filter(|word| self.words.contains(*word)).count();
         let is_about_it = shared > 0 && 2 * shared >= subject.len();
-        match (is_about_it, self.may_retract) {
-            (true, true) => Standing::Withdrawn,
-            (false, false) => Standing::Current,
-            _ => Standing::InDoubt,
+        if is_about_it && self.withdraws {
+            Status::Withdrawn
+        } else if is_about_it || self.may_change_mind {
+            Status::InDoubt
+        } else {
+            Status::Current
         }
     }
+}
+
+/// Where the first of `phrases` begins in `spaced`, which has a space on each side of every word.
+fn first_phrase(spaced: &str, phrases: &str) -> Option<usize> {
+    let places = phrases
+        .split('|')
+        .filter_map(|phrase| spaced.find(&format!(" {phrase} ")));
+    places.min()
 }
 
 fn words(line: &str) -> Vec<String> {
@@ -95,14 +117,23 @@ mod tests {
     #[test]
     fn a_line_stands_until_the_user_speaks_against_it() {
         for (said, expected) in [
-            ("", Standing::Current),
-            ("Go on with the stopwatch.", Standing::Current),
-            ("Tabs are ugly, use spaces.", Standing::InDoubt),
-            ("Never mind all that.", Standing::InDoubt),
-            ("改用空格。", Standing::InDoubt),
-            ("Thanks.\nForget about tabs.", Standing::Withdrawn),
+            ("", Status::Current),
+            ("Go on with the stopwatch.", Status::Current),
+            ("Tabs are ugly, use spaces.", Status::InDoubt),
+            ("Never mind all that.", Status::InDoubt),
+            ("改用空格。", Status::InDoubt),
+            ("Thanks.\nForget about tabs.", Status::Withdrawn),
+            ("Never mind the tabs", Status::Withdrawn),
+            ("The rule about tabs no longer applies.", Status::Withdrawn),
+            ("Don’t forget the tabs!", Status::InDoubt),
+            ("Did you forget the tabs?", Status::InDoubt),
+            ("Forget the parser, and keep using tabs.", Status::InDoubt),
+            ("Use tabs instead of spaces.", Status::InDoubt),
+            ("The tabs are no longer aligned.", Status::InDoubt),
+            ("Stop removing my tabs.", Status::InDoubt),
+            ("请继续使用 tabs", Status::InDoubt),
         ] {
-            assert_eq!(Remarks::of(said).standing_of("- Use tabs"), expected, "{said}");
+            assert_eq!(Remarks::of(said).status_of("- Use tabs"), expected, "{said}");
         }
     }
 }

@@ -59,7 +59,7 @@ impl Conversation {
             Pressure::BeforePrompt => fold_if_due(&self.agent, NextWork::Prompt),
             Pressure::BeforeTask => fold_if_due(&self.agent, NextWork::Task),
             Pressure::BeforeRequest { .. } => self.warmer.start_if_needed(),
-            Pressure::Overflow | Pressure::Contention => {}
+            Pressure::Overflow(_) | Pressure::Contention => {}
         }
         self.compactor.make_room(pressure, cancel).await
     }

@@ -1,21 +1,27 @@
 //! Counts the tokens that folds and tasks have taken out of the context.
 
+use std::collections::HashSet;
+
 use super::entry::{BranchSummary, FoldOrEdit, Kind};
 use super::{EntryRef, Session};
 use crate::protocol::reply::SavedTokens;
 
 impl Session {
-    pub(super) fn count_savings(&self, entry: EntryRef, saved: &mut SavedTokens) {
+    /// `folded` holds the outputs that have been counted. One output can be folded on several branches.
+    pub(super) fn count_savings(&self, entry: EntryRef, saved: &mut SavedTokens, folded: &mut HashSet<EntryRef>) {
         match self.kind(entry) {
-            Kind::ContextEdit => saved.folding += self.saved_by_fold(entry),
+            Kind::ContextEdit => saved.folding += self.saved_by_fold(entry, folded).unwrap_or(0),
             Kind::BranchSummary => saved.tasks += self.saved_by_handoff(entry).unwrap_or(0),
             _ => {}
         }
     }
 
-    fn saved_by_fold(&self, entry: EntryRef) -> u64 {
-        let edit = self.read::<FoldOrEdit>(entry);
-        edit.and_then(|edit| edit.folded_tokens).unwrap_or(0)
+    /// `None` for any other edit, and for an output that is among `folded` already.
+    fn saved_by_fold(&self, entry: EntryRef, folded: &mut HashSet<EntryRef>) -> Option<u64> {
+        let edit = self.read::<FoldOrEdit>(entry)?;
+        let tokens = edit.folded_tokens?;
+        let output = self.find(&edit.target_id).ok()?;
+        folded.insert(output).then_some(tokens)
     }
 
     /// What the branch that the task left holds more than the branch of its handoff. `None` for any other summary.

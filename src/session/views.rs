@@ -1,6 +1,6 @@
 //! A session as clients ask for it: raw entries, the tree, names, labels and totals.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -21,6 +21,7 @@ pub(super) struct CurrentLabel {
 pub(super) struct RunningTotals {
     entries_counted: usize,
     totals: Totals,
+    folded_outputs: HashSet<EntryRef>,
 }
 
 /// A piece of the tree's JSON that is still to be written.
@@ -94,12 +95,15 @@ impl Session {
     /// Totals over every branch. Each entry is counted once, when first asked for.
     pub fn totals(&mut self) -> Totals {
         let mut totals = self.totals.totals;
+        let mut folded_outputs = std::mem::take(&mut self.totals.folded_outputs);
         for entry in self.entries().skip(self.totals.entries_counted) {
             self.count(entry, &mut totals);
+            self.count_savings(entry, &mut totals.saved_tokens, &mut folded_outputs);
         }
         self.totals = RunningTotals {
             entries_counted: self.entries().count(),
             totals,
+            folded_outputs,
         };
         totals
     }
@@ -120,8 +124,6 @@ impl Session {
         if kind.is_message() {
             totals.total_messages += 1;
         }
-
-        self.count_savings(entry, &mut totals.saved_tokens);
 
         let usage = match kind {
             Kind::Assistant | Kind::ToolResult => {

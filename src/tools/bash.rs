@@ -168,7 +168,7 @@ pub fn report(exit: Exit, tail: &Tail, elapsed: Duration, timeout_seconds: f64) 
             Ok(path) => {
                 data["full_output_path"] = path.to_string_lossy().into();
                 details.insert("fullOutputPath".into(), path.to_string_lossy().into());
-                format!("More is in {}", path.display())
+                format!("Until a restart, more is in {}", path.display())
             }
             Err(why) => {
                 details.insert("fullOutputError".into(), why.as_str().into());

@@ -96,7 +96,15 @@ impl Tool for Builtin {
     fn run<'a>(&'a self, context: ToolContext<'a>) -> LocalBoxFuture<'a, ToolResult> {
         async move {
             let args = &context.call.arguments;
-            if let Some(id) = Self::entry_read_by(context.call) {
+            if *self != Self::Bash
+                && let Some(path) = context.call.argument("path")
+                && let Some(id) = in_entry_path(path)
+            {
+                if *self != Self::Read {
+                    return Err(format!(
+                        "{path} is an entry of the session, which only read takes. A file of that name is ./{path}"
+                    ));
+                }
                 let session = context.log.session().snapshot();
                 let workspace = context.workspace;
                 let id = id.to_owned();

@@ -1,13 +1,15 @@
 //! From the name that a model wrote to the file that it means.
 
 use std::fs::Metadata;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Builtin, Workspace};
+use crate::os::process::SPILL_PREFIX;
 use crate::permissions::Target;
+use crate::session::{entry_path, in_entry_path};
 
 impl Workspace {
     /// The only file that this call may open. Its name is not resolved again, since a link could have changed since.
@@ -84,7 +86,7 @@ fn spellings(name: &str) -> Vec<String> {
 
 /// Refuses at once what would block or never end, such as a FIFO or a device.
 pub(super) fn require_file(path: &Path, name: &str) -> Result<Metadata, String> {
-    let metadata = path.metadata().map_err(|error| format!("{name}: {error}"))?;
+    let metadata = path.metadata().map_err(|error| explain(&error, name))?;
     if metadata.is_dir() {
         return Err(format!("{name} is a folder"));
     }
@@ -92,4 +94,22 @@ pub(super) fn require_file(path: &Path, name: &str) -> Result<Metadata, String> 
         return Err(format!("{name} is not a regular file"));
     }
     Ok(metadata)
+}
+
+/// Why the file `name` cannot be looked at. If rang itself gave the model that name, this says what to do.
+pub(super) fn explain(error: &io::Error, name: &str) -> String {
+    let file_name = name.rsplit('/').next().unwrap_or(name);
+    if error.kind() == ErrorKind::NotFound {
+        if file_name.starts_with(SPILL_PREFIX) {
+            return format!(
+                "{name} is gone. A command's output is deleted when its session closes, as at a restart. To see it, \
+                 run the command again if that is safe."
+            );
+        }
+        if let Some(id) = in_entry_path(file_name.trim_matches(['`', '@', ' '])) {
+            let path = entry_path(id);
+            return format!("{name} is no file. For that entry of the session, read exactly this path: {path}");
+        }
+    }
+    format!("{name}: {error}")
 }

@@ -21,7 +21,7 @@ const ABORTED: &str = "The search was aborted";
 fn search_root(workspace: &Workspace, tool: Builtin, name: Option<&str>) -> Result<PathBuf, String> {
     let name = name.unwrap_or(".");
     let root = workspace.locate(tool, name);
-    root.metadata().map_err(|error| format!("{name}: {error}"))?;
+    root.metadata().map_err(|error| super::paths::explain(&error, name))?;
     Ok(root)
 }
 

@@ -253,3 +253,44 @@ fn a_follow_up_is_a_new_prompt_and_steering_is_not() {
         assert_eq!(shows(&rig.model.last(), "a"), !is_folded);
     }
 }
+
+#[test]
+fn a_refused_request_is_folded_and_summarised_only_if_it_is_refused_again() {
+    for (refusals, compacts_automatically, summaries, outcome) in [
+        (1, true, 0, "completed"),
+        (1, false, 0, "completed"),
+        (2, true, 1, "completed"),
+        (3, true, 1, "failed"),
+    ] {
+        let rig = Rig::new([]);
+        rig.settings(json!({"compaction": {"enabled": compacts_automatically}}));
+        let mut replies = reads(&rig, &FOUR);
+        replies.extend(vec![refusal(400, "prompt is too long"); refusals]);
+        let mut replies = replies.into_iter();
+        rig.model.answer(move |request| {
+            if request.wants_summary() {
+                return valid_summary();
+            }
+            replies.next().unwrap_or(text("done"))
+        });
+        let records = rig.start(&[]).prompt("Look");
+        assert_eq!(records.one("agent_settled")["outcome"], outcome, "{refusals}");
+        assert_eq!(records.of_type("compaction_start").len(), summaries, "{refusals}");
+        let second_try = &rig.model.requests()[FOUR.len() + 1];
+        assert!(!second_try.wants_summary() && !shows(second_try, "a") && shows(second_try, "d"));
+    }
+}
+
+#[test]
+fn an_output_that_several_fresh_tasks_fold_counts_as_saved_once() {
+    let rig = Rig::new([]);
+    rig.settings(json!({"compaction": {"foldToolOutput": false}}));
+    let mut client = rig.start(&[]);
+    ask_to_read(&rig, &mut client, &["a"]);
+    for _ in 0..2 {
+        client.ask("/boomerang Work --fresh");
+        let stats = client.get("get_session_stats");
+        let saved = stats["savedTokens"]["folding"].as_u64().unwrap();
+        assert!((9_000..11_000).contains(&saved), "{saved}");
+    }
+}

@@ -96,11 +96,67 @@ fn in_a_small_window_a_call_returns_an_eighth_of_it() {
     rig.put("a", large_text("a"));
     for (reply, start, way_on) in [
         (read("a"), "a line 000", "Use offset="),
-        (bash("cat a"), "a line 6", "More is in"),
+        (bash("cat a"), "a line 6", "more is in"),
     ] {
         let result = result_of(&rig, &mut rig.start(&[]), reply);
         assert!((7900..8300).contains(&result.len()), "{}", result.len());
         assert!(result.starts_with(start), "{result}");
         assert_contains(&result, way_on);
+    }
+}
+
+#[test]
+fn rules_for_files_hold_back_other_branches_but_no_folded_output() {
+    for action in ["ask", "deny"] {
+        let rig = Rig::new([]);
+        let mut client = rig.start(&["--permission", &format!("read={action},read:?=allow")]);
+        ask_to_read(&rig, &mut client, &FOUR);
+        client.ask("Next");
+        let path = path_of_folded(&rig.model.last(), "read a");
+        assert_eq!(result_of(&rig, &mut client, read(&path)), large_text("a"));
+
+        if action == "deny" {
+            let first = client.get("get_fork_messages")["messages"][0]["entryId"].clone();
+            client.data("navigate_tree", json!({"entryId": first}));
+            for path in [&path, "session:index"] {
+                assert_contains(&result_of(&rig, &mut client, read(path)), "Permission denied");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_session_path_that_is_used_as_a_file_gets_an_error_that_shows_the_way() {
+    let rig = Rig::new([]);
+    let mut client = rig.start(&["--tools", "+grep"]);
+    let path = "session:3fa1c09e";
+    let search = call("grep", json!({"pattern": "x", "path": path}));
+    for reply in [write(path, "x"), edit(path, "x", "y"), search] {
+        assert_contains(&result_of(&rig, &mut client, reply), "which only read takes");
+    }
+    for misspelt in [format!("./{path}"), format!("/srv/app/{path}"), format!("`{path}`")] {
+        let error = result_of(&rig, &mut client, read(&misspelt));
+        assert_contains(&error, &format!("read exactly this path: {path}"));
+    }
+
+    let file = format!("./{path}");
+    result_of(&rig, &mut client, write(&file, "a real file"));
+    assert_eq!(result_of(&rig, &mut client, read(&file)), "a real file");
+}
+
+#[test]
+fn the_file_of_a_long_output_is_said_to_be_gone_after_a_restart() {
+    let rig = Rig::new([]);
+    let mut client = rig.start(&["--tools", "+grep"]);
+    let result = result_of(&rig, &mut client, bash("seq 9000"));
+    let (_, rest) = result.split_once("Until a restart, more is in ").unwrap();
+    let path = rest.trim_end_matches(']');
+    assert!(result_of(&rig, &mut client, read(path)).starts_with("1\n2\n"));
+
+    let file = client.session_file();
+    client.end();
+    let mut client = rig.resume(&file);
+    for reply in [read(path), call("grep", json!({"pattern": "1", "path": path}))] {
+        assert_contains(&result_of(&rig, &mut client, reply), "deleted when its session closes");
     }
 }

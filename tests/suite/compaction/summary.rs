@@ -118,6 +118,26 @@ fn what_the_user_has_withdrawn_does_not_come_back_as_current() {
 }
 
 #[test]
+fn a_constraint_that_the_user_repeats_is_not_taken_for_withdrawn() {
+    for reminder in [
+        "Don't forget: never push to main",
+        "Never push to main, open a PR instead",
+    ] {
+        let rig = manual_rig();
+        let summaries = [
+            notes_with("g", "- Never push to main", "x"),
+            notes_with("g", "None.", "x"),
+        ];
+        script(&rig, summaries, []);
+        let mut client = rig.start(&[]);
+        client.ask("go");
+        compact(&mut client);
+        client.ask(reminder);
+        assert_contains(&compact(&mut client), "- Never push to main");
+    }
+}
+
+#[test]
 fn carried_lines_take_a_twentieth_of_the_window_and_the_oldest_go_first() {
     let rig = manual_rig();
     let rules: String = (0..100).map(|n| format!("- rule-{n:03} {}\n", filler(40))).collect();
