@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::time::Duration;
 
 use tokio::sync::Notify;
 
@@ -25,6 +26,7 @@ pub struct CacheState {
     renewable: RefCell<Option<Renewable>>,
     /// The entry for the end of the latest request.
     newest: Cell<Option<CacheEntry>>,
+    /// The latest entry that was written with long retention.
     long_lived: Cell<Option<CacheEntry>>,
     /// Where the history has begun to differ from the latest request.
     return_point: Cell<Option<EntryRef>>,
@@ -39,6 +41,7 @@ pub struct Renewable {
     pub used_ms: i64,
 }
 
+/// An entry of the provider's cache. It holds the conversation up to and including an entry of the session.
 #[derive(Clone, Copy)]
 struct CacheEntry {
     up_to: EntryRef,
@@ -73,8 +76,7 @@ impl CacheState {
 
     /// The next request shares the history with the latest one only up to `entry`.
     pub(super) fn return_to(&self, entry: Option<EntryRef>) {
-        let points = entry.into_iter().chain(self.return_point.get());
-        self.return_point.set(points.min());
+        self.return_point.set(earlier(entry, self.return_point.get()));
     }
 }
 
@@ -102,7 +104,7 @@ impl Agent {
         // A fold takes all bound thinking with it.
         if providers::binds_thinking_to_prefix(&model) && self.project().config.settings.compaction.fold_tool_output {
             let first_thinking = (context.rewritten()..items.len()).find(|place| has_thinking(&items[*place]));
-            first_changed = first_changed.into_iter().chain(first_thinking).min();
+            first_changed = earlier(first_changed, first_thinking);
         }
         items[..first_changed?].iter().rev().find_map(|item| item.entry)
     }
@@ -131,10 +133,10 @@ impl Agent {
         self.if_alive(self.cache.long_lived.get(), model, Retention::Long)
     }
 
+    /// The end of a cache entry, unless it has expired or belongs to another branch.
     fn if_alive(&self, entry: Option<CacheEntry>, model: &Model, retention: Retention) -> Option<EntryRef> {
         let entry = entry?;
-        let age_ms = now_ms().saturating_sub(entry.used_ms);
-        let is_alive = u128::try_from(age_ms).ok()? < retention.lifetime(model)?.as_millis();
+        let is_alive = time_since(entry.used_ms) < retention.lifetime(model)?;
         (is_alive && self.session().is_on_branch(Some(entry.up_to))).then_some(entry.up_to)
     }
 
@@ -147,6 +149,7 @@ impl Agent {
         let has_newest = self
             .if_alive(self.cache.newest.get(), model, Retention::Short)
             .is_some();
+        // After a long pause, only a marker at the long-lived entry finds anything.
         let only_survivor = long_lived.filter(|_| !has_newest);
         let hints = [
             only_survivor,
@@ -161,10 +164,11 @@ impl Agent {
             retention: Retention::in_force(&self.host.env, model),
             long_up_to: None,
         };
-        let lasting = pins[0].or(stable).or(shown.last().and_then(|item| item.entry));
-        let is_long_already = long_lived.is_some() && turn_of(lasting) == turn_of(long_lived);
-        if is_long_already || self.long_retention_pays(model, lasting) {
-            plan.long_up_to = turn_of(lasting);
+        // Long retention is wasted on what a task's return or a fold will replace.
+        let last_kept = pins[0].or(stable).or(shown.last().and_then(|item| item.entry));
+        let is_long_already = long_lived.is_some() && turn_of(last_kept) == turn_of(long_lived);
+        if is_long_already || self.long_retention_pays(model, last_kept) {
+            plan.long_up_to = turn_of(last_kept);
         }
         plan
     }
@@ -186,9 +190,12 @@ impl Agent {
         }
         let new_tokens = tokens - cached.map_or(0, |entry| self.tokens_up_to(Some(entry)));
         let cost_of_pause = (RENEWALS_PER_LONG_PAUSE * prices.hit).min(prices.saved_by_hit());
-        share * cost_of_pause * tokens as f64 > prices.long_surcharge * new_tokens as f64
+        let expected_saving = share * cost_of_pause * tokens as f64;
+        let surcharge = prices.long_surcharge * new_tokens as f64;
+        expected_saving > surcharge
     }
 
+    /// The last entry that the next request will find in the cache.
     fn end_of_cached_part(&self, model: &Model) -> Option<EntryRef> {
         let mut newest = self.cache.newest.get();
         if let Some(entry) = &mut newest
@@ -225,6 +232,19 @@ impl Agent {
             used_ms,
         }));
         cache.requested.notify_one();
+    }
+}
+
+/// By the wall clock, which unlike a timer's goes on while the machine sleeps.
+pub fn time_since(unix_ms: i64) -> Duration {
+    Duration::from_millis((now_ms() - unix_ms).try_into().unwrap_or(0))
+}
+
+/// The earlier of two points, or the only one.
+fn earlier<T: Ord>(first: Option<T>, second: Option<T>) -> Option<T> {
+    match (first, second) {
+        (Some(first), Some(second)) => Some(first.min(second)),
+        (first, second) => first.or(second),
     }
 }
 

@@ -30,7 +30,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use cache::CacheState;
-pub use cache::{Renewable, last_turn_up_to};
+pub use cache::{Renewable, last_turn_up_to, time_since};
 use consent::Consent;
 pub use control_guard::Actor;
 use control_guard::ControlGuard;

@@ -7,7 +7,7 @@ use crate::protocol::{Block, ToolCall, call_headline, text};
 use crate::resources::{Skill, built_in_skill};
 use crate::session::{EntryRef, Fold, Item, entry_path};
 use crate::tools::effects::has_failed_check;
-use crate::tools::{Builtin, ToolKind, path_argument};
+use crate::tools::{Builtin, RECALL, ToolKind, path_argument};
 
 /// Folding a smaller output would save too little to be worth a call to get it back.
 const LARGE_TOKENS: u64 = 128;
@@ -33,6 +33,7 @@ pub struct Output<'a> {
 
 /// Every result among `items`, oldest first.
 pub fn outputs(items: &[Item]) -> impl Iterator<Item = Output<'_>> {
+    // Results follow their reply directly, so the last item that is no result made the call.
     let mut reply_place = 0;
     items.iter().enumerate().filter_map(move |(place, item)| {
         let Some(result) = item.message.as_tool_result() else {
@@ -91,13 +92,10 @@ impl Output<'_> {
         self.item.entry.is_some() && self.item.edit.is_none() && !loads_skill(self.call, skills)
     }
 
-    fn line(&self, way_back: &str) -> String {
-        let has_image = self
-            .item
-            .message
-            .content()
-            .iter()
-            .any(|block| matches!(block, Block::Image(_)));
+    /// The line that stands for it. `how_to_fetch` completes "To see it, ".
+    fn line(&self, how_to_fetch: &str) -> String {
+        let message = &self.item.message;
+        let has_image = message.content().iter().any(|block| matches!(block, Block::Image(_)));
         let noun = if self.is_failure() {
             "error"
         } else if has_image {
@@ -105,16 +103,12 @@ impl Output<'_> {
         } else {
             "output"
         };
-        let declared = self
-            .item
-            .message
-            .as_tool_result()
-            .and_then(|result| result.headline.as_deref());
+        let declared = message.as_tool_result().and_then(|result| result.headline.as_deref());
         let headline = call_headline(declared, &self.call.arguments);
         let subject = text::squeeze(text::first_tokens(&headline, HEADLINE_TOKENS));
         let tool = &self.call.name;
         let tokens = self.item.tokens;
-        format!("[Folded: {noun} of {tool} {subject}, {tokens} tokens. To see it, {way_back}]")
+        format!("[Folded: {noun} of {tool} {subject}, {tokens} tokens. To see it, {how_to_fetch}]")
     }
 }
 
@@ -126,6 +120,7 @@ fn loads_skill(call: &ToolCall, skills: &[Skill]) -> bool {
     let Some(path) = path_argument(call).filter(|_| call.name == Builtin::Read.name()) else {
         return false;
     };
+    // The model may spell a skill's path from the home or the working folder, so only the ends are compared.
     let relative = path.trim_start_matches(['~', '.']);
     let is_listed = relative.contains('/') && skills.iter().any(|skill| skill.source.path.ends_with(relative));
     is_listed || path.ends_with("SKILL.md") || built_in_skill(path).is_some()
@@ -133,7 +128,7 @@ fn loads_skill(call: &ToolCall, skills: &[Skill]) -> bool {
 
 /// The tool with which the model gets a folded output back.
 #[derive(Clone, Copy)]
-enum WayBack {
+enum FetchTool {
     Read,
     Recall,
 }
@@ -143,7 +138,7 @@ impl Agent {
     /// model has no tool to get them back with.
     pub fn foldable<'a>(&self, items: &'a [Item]) -> impl Iterator<Item = Output<'a>> + use<'a> {
         let project = self.project();
-        let is_on = project.config.settings.compaction.fold_tool_output && self.way_back().is_some();
+        let is_on = project.config.settings.compaction.fold_tool_output && self.fetch_tool().is_some();
         let searched = if is_on { items } else { &[] };
         outputs(searched).filter(move |output| output.is_large() && output.may_be_folded(&project.resources.skills))
     }
@@ -183,19 +178,21 @@ impl Agent {
         self.apply_folds(folds);
     }
 
+    /// The folds for those of `outputs` that are at `places`. The latest failure is the latest of all `outputs`.
     fn folds_of(&self, outputs: Vec<Output>, places: Range<usize>) -> Vec<Fold> {
         let session = self.session();
-        let way_back = self.way_back();
+        let fetch_tool = self.fetch_tool();
         let latest_failure = outputs.iter().rfind(|output| output.is_failure());
         let mut folds = Vec::new();
         for output in outputs.iter().filter(|output| places.contains(&output.place)) {
             let Some(entry) = output.item.entry else { continue };
             let id = session.id(entry);
-            let mut text = output.line(&match way_back {
-                Some(WayBack::Read) => format!("read `{}`", entry_path(id)),
-                Some(WayBack::Recall) => format!("recall the entry `{id}`"),
+            let how_to_fetch = match fetch_tool {
+                Some(FetchTool::Read) => format!("read `{}`", entry_path(id)),
+                Some(FetchTool::Recall) => format!("recall the entry `{id}`"),
                 None => "call again".to_owned(),
-            });
+            };
+            let mut text = output.line(&how_to_fetch);
             if latest_failure.is_some_and(|failure| failure.place == output.place) {
                 text += "\nIts end:\n";
                 text += text::last_bytes(&output.item.message.text(), FAILURE_END_BYTES);
@@ -215,7 +212,8 @@ impl Agent {
         }
     }
 
-    fn way_back(&self) -> Option<WayBack> {
+    /// A peer's tool of the same name does not count, since it knows nothing of the session's entries.
+    fn fetch_tool(&self) -> Option<FetchTool> {
         let prefix = self.prefix();
         let has_own = |name| {
             prefix
@@ -223,9 +221,9 @@ impl Agent {
                 .is_some_and(|active| active.tool.kind() != ToolKind::External)
         };
         if has_own(Builtin::Read.name()) {
-            Some(WayBack::Read)
-        } else if has_own("recall") {
-            Some(WayBack::Recall)
+            Some(FetchTool::Read)
+        } else if has_own(RECALL) {
+            Some(FetchTool::Recall)
         } else {
             None
         }

@@ -8,20 +8,20 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::agent::{Agent, Output, outputs};
-use crate::protocol::{call_headline, now_ms};
+use crate::agent::{Agent, Output, outputs, time_since};
+use crate::protocol::call_headline;
 use crate::providers::{CachePrices, Request, Retention};
 use crate::session::entry::{Kind, Stamped};
 use crate::session::{Context, Session};
-use crate::tools::Builtin;
+use crate::tools::{Builtin, RECALL};
 
 /// While the cache is warm, less output than this stays. In a small window the limit is a fifth of it.
-const LARGE_TOKENS: u64 = 32_000;
+const MIN_FOLDABLE_TOKENS: u64 = 32_000;
 /// Even with a cold cache, less than this is not worth a fold.
 const NEGLIGIBLE_TOKENS: u64 = 1000;
 /// The saving of a fold goes on beyond the next prompt, so it is counted over at least so many requests.
 const MIN_REQUESTS_AHEAD: usize = 16;
-/// The price of a miss as a multiple of that of a hit, for a model that lists no prices for its cache.
+/// The miss factor of a model that lists no prices for its cache.
 const USUAL_MISS_FACTOR: f64 = 12.5;
 /// Fetching an output again takes a request of its own. That is counted as so many hits on each of its tokens.
 const FETCH_OVERHEAD: f64 = 1.0;
@@ -36,48 +36,54 @@ pub enum NextWork {
 }
 
 pub fn fold_if_due(agent: &Agent, next: NextWork) {
-    let Some(outlook) = Outlook::of(agent, next) else {
+    let Some(whole) = FoldEstimate::of(agent, next) else {
         return;
     };
-    if outlook.pays_when_warm() || (outlook.pays_when_cold() && is_cold(agent)) {
+    if whole.pays_when_warm() || (whole.pays_when_cold() && is_cold(agent)) {
         agent.fold_large_output(0..usize::MAX);
-    } else if outlook.fetched_again > 0
-        && let Some(from) = agent.end_of_views()
-        && Outlook::from_place(agent, from, outlook.large / 4).is_some_and(|partial| partial.pays_when_warm())
-    {
-        // The model keeps returning to its files. They stay, and the output of the commands after them goes.
+    } else if whole.fetched_again > 0 {
+        fold_after_views_if_due(agent, whole.min_foldable / 4);
+    }
+}
+
+/// For a model that keeps returning to its files: they stay, and the output of the commands after them goes.
+fn fold_after_views_if_due(agent: &Agent, min_foldable: u64) {
+    let Some(from) = agent.end_of_views() else { return };
+    if FoldEstimate::from_place(agent, from, min_foldable).is_some_and(|partial| partial.pays_when_warm()) {
         agent.fold_large_output(from..usize::MAX);
     }
 }
 
 /// What a fold would save and cost. Sizes are in tokens.
 #[derive(Clone, Copy)]
-pub(super) struct Outlook {
+pub(super) struct FoldEstimate {
+    /// What the fold takes out of the context.
     foldable: u64,
     /// How much of that the model has fetched again since the last fold. It is expected to do the same after the next.
     fetched_again: u64,
     /// What stays after the first output, and has to be cached anew.
     rewritten: u64,
-    /// As many as there have been since the last fold.
+    /// The requests over which the saving is counted: as many as there have been since the last fold.
     requests_ahead: usize,
     /// From this much output on, a fold is considered although the cache is warm.
-    large: u64,
+    min_foldable: u64,
+    /// The price of a miss as a multiple of that of a hit.
     miss_factor: f64,
 }
 
-impl Outlook {
+impl FoldEstimate {
     /// `None` if there is next to nothing to fold.
     pub fn of(agent: &Agent, next: NextWork) -> Option<Self> {
         let window = agent.selector.current().model?.context_window;
-        let large = LARGE_TOKENS.min(window / 5);
+        let min_foldable = MIN_FOLDABLE_TOKENS.min(window / 5);
         match next {
-            NextWork::Prompt => Self::from_place(agent, 0, large),
-            NextWork::Task => Self::from_place(agent, 0, large / 4),
+            NextWork::Prompt => Self::from_place(agent, 0, min_foldable),
+            NextWork::Task => Self::from_place(agent, 0, min_foldable / 4),
         }
     }
 
     /// For a fold of the outputs from the place `from` on.
-    fn from_place(agent: &Agent, from: usize, large: u64) -> Option<Self> {
+    fn from_place(agent: &Agent, from: usize, min_foldable: u64) -> Option<Self> {
         let session = agent.session();
         let context = session.context();
         let mut candidates: Vec<_> = agent.foldable(context.items()).collect();
@@ -97,7 +103,7 @@ impl Outlook {
             fetched_again: fetched_again(context, &candidates),
             rewritten: tokens.saturating_sub(stable + foldable),
             requests_ahead: replies.count().max(MIN_REQUESTS_AHEAD),
-            large,
+            min_foldable,
             miss_factor: prices.map_or(USUAL_MISS_FACTOR, |prices| prices.miss / prices.hit),
         })
     }
@@ -113,7 +119,7 @@ impl Outlook {
         let saving = self.unneeded() as f64 * self.requests_ahead as f64;
         let fetching = self.fetched_again as f64 * (self.miss_factor + FETCH_OVERHEAD);
         let rewriting = self.rewritten as f64 * (self.miss_factor - 1.0);
-        self.foldable >= self.large && saving > fetching + rewriting
+        self.foldable >= self.min_foldable && saving > fetching + rewriting
     }
 
     /// Everything has to be cached anew then, whether it stays or is fetched again.
@@ -134,7 +140,7 @@ fn fetched_again(context: &Context, candidates: &[Output]) -> u64 {
     let mut tokens = 0;
     for output in candidates {
         let is_repeat = thing_shown(output).is_some_and(|thing| folded.remove(&thing));
-        let is_recall = Builtin::entry_read_by(output.call).is_some() || output.call.name == "recall";
+        let is_recall = Builtin::entry_read_by(output.call).is_some() || output.call.name == RECALL;
         if is_repeat || is_recall {
             tokens += output.saving();
         }
@@ -174,7 +180,7 @@ fn idle_time(session: &Session) -> Option<Duration> {
     };
     let latest = session.ancestors(session.leaf()).find(follows_request)?;
     let written_ms = session.read::<Stamped<NoFields>>(latest)?.unix_ms();
-    Some(Duration::from_millis((now_ms() - written_ms).try_into().ok()?))
+    Some(time_since(written_ms))
 }
 
 /// Whether the model, the system prompt or the first list of tools differs from that of the latest reply.
@@ -204,17 +210,17 @@ mod tests {
             (40_000, 40_000, 2000, 80, false, false),
             (120_000, 40_000, 2000, 8, true, true),
         ] {
-            let outlook = Outlook {
+            let estimate = FoldEstimate {
                 foldable,
                 fetched_again,
                 rewritten,
                 requests_ahead,
-                large: LARGE_TOKENS,
+                min_foldable: MIN_FOLDABLE_TOKENS,
                 miss_factor: USUAL_MISS_FACTOR,
             };
             let case = format!("{foldable} {fetched_again} {rewritten} {requests_ahead}");
-            assert_eq!(outlook.pays_when_warm(), when_warm, "{case}");
-            assert_eq!(outlook.pays_when_cold(), when_cold, "{case}");
+            assert_eq!(estimate.pays_when_warm(), when_warm, "{case}");
+            assert_eq!(estimate.pays_when_cold(), when_cold, "{case}");
         }
     }
 }

@@ -19,7 +19,7 @@ const PAUSES_TO_HALVE_CHANCE: f64 = 10.0;
 pub(super) struct Pauses(VecDeque<Duration>);
 
 /// The terms on which a cache entry can be kept alive.
-pub(super) struct Renewals {
+pub(super) struct RenewalTerms {
     pub lifetime: Duration,
     /// The time from one renewal to the next.
     pub interval: Duration,
@@ -47,15 +47,17 @@ impl Pauses {
     /// Whether a renewal is expected to save more than it costs, in a pause that has lasted for `elapsed`.
     ///
     /// A renewal also keeps the choice of later ones open, so the gain is worked out from the last one backwards.
-    pub fn is_renewal_worthwhile(&self, elapsed: Duration, terms: &Renewals) -> bool {
+    pub fn is_renewal_worthwhile(&self, elapsed: Duration, terms: &RenewalTerms) -> bool {
         let Some(time_left) = terms.limit.checked_sub(elapsed) else {
             return false;
         };
         let later_renewals = time_left.div_duration_f64(terms.interval) as u32;
         let mut gain: f64 = 0.0;
         for renewal in (0..=later_renewals).rev() {
+            // A renewal helps only a user who comes back in the time by which it puts off the expiry.
             let expiry_with = elapsed + terms.interval * renewal + terms.lifetime;
-            let chance = self.chance_of_return(expiry_with - terms.interval, expiry_with);
+            let expiry_without = expiry_with - terms.interval;
+            let chance = self.chance_of_return(expiry_without, expiry_with);
             gain = chance * terms.saving + (1.0 - chance) * gain.max(0.0) - terms.cost;
         }
         let has_come_back_this_late = self.longer_than(elapsed) > 0.0;
@@ -85,8 +87,8 @@ mod tests {
         Duration::from_secs_f64(count * 60.0)
     }
 
-    fn terms(cost: f64, saving: f64) -> Renewals {
-        Renewals {
+    fn terms(cost: f64, saving: f64) -> RenewalTerms {
+        RenewalTerms {
             lifetime: minutes(5.0),
             interval: minutes(4.5),
             limit: minutes(30.0),

@@ -9,9 +9,9 @@ use std::time::Duration;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use super::folding::{NextWork, Outlook};
-use super::pauses::{Pauses, Renewals};
-use crate::agent::{Agent, Renewable, last_turn_up_to};
+use super::folding::{FoldEstimate, NextWork};
+use super::pauses::{Pauses, RenewalTerms};
+use crate::agent::{Agent, Renewable, last_turn_up_to, time_since};
 use crate::config::CacheWarming;
 use crate::protocol::now_ms;
 use crate::providers::{CachePrices, Request, Retention};
@@ -38,6 +38,7 @@ struct Task {
     cancel: CancellationToken,
 }
 
+/// The state that the warmer shares with its task.
 struct Shared {
     agent: Rc<Agent>,
     activity: Cell<Activity>,
@@ -119,6 +120,7 @@ impl Shared {
         self.agent.project().config.settings.cache_warming
     }
 
+    /// Also tells the agent how often long retention would have helped.
     fn note_pause(&self, pause: Duration) {
         let mut pauses = self.pauses.borrow_mut();
         pauses.add(pause);
@@ -189,55 +191,57 @@ impl Shared {
         })
     }
 
+    /// The request that renews `latest`. `None` if that is impossible, forbidden or not worth its price.
     fn worthwhile_renewal(&self, latest: &Renewable) -> Option<Request> {
         let request = &latest.request;
-        let lifetime = lifetime_of(request)?;
         let prices = CachePrices::of(&request.model, request.tokens, request.cache.retention)?;
         // A timer is late after the machine has slept. The request would then write the cache anew.
-        let is_too_late = time_since(latest.used_ms) >= lifetime - lifetime.saturating_sub(interval(lifetime)) / 4;
+        let is_too_late = time_since(latest.used_ms) >= deadline(lifetime_of(request)?);
         if is_too_late || !request.can_be_repeated_cheaply() || self.agent.host.spending().limit_reached().is_some() {
             return None;
         }
-        let shared = request.turns_shared_with(&self.agent.prepare().ok()?);
+        let valid_turns = request.turns_shared_with(&self.agent.prepare().ok()?);
         let elapsed = time_since(latest.sent_ms);
         match self.activity.get() {
             Activity::Running if self.mode() >= CacheWarming::Streaming && elapsed <= RUN_LIMIT => {
-                Some(request.renewal(longest_cached_start(request, shared)?))
+                Some(request.renewal(longest_cached_start(request, valid_turns)?))
             }
             Activity::Waiting { .. } if self.mode() == CacheWarming::Idle => {
-                self.renewal_between_runs(request, shared, elapsed, prices)
+                self.renewal_between_runs(request, valid_turns, elapsed, prices)
             }
             _ => None,
         }
     }
 
-    /// Only what the next prompt will not fold is worth keeping warm.
+    /// Only what the next prompt will not fold is worth keeping warm. `valid_turns` is how many of the request's first
+    /// turns are still as the history has them.
     fn renewal_between_runs(
         &self,
         request: &Request,
-        mut shared: usize,
+        mut valid_turns: usize,
         elapsed: Duration,
         prices: CachePrices,
     ) -> Option<Request> {
         let agent = &self.agent;
         let mut folded_when_cold = 0;
-        match Outlook::of(agent, NextWork::Prompt) {
-            Some(outlook) if outlook.pays_when_warm() => {
+        match FoldEstimate::of(agent, NextWork::Prompt) {
+            Some(estimate) if estimate.pays_when_warm() => {
                 let last_stable = last_turn_up_to(agent.session().context().items(), agent.end_of_stable_part()?)?;
-                shared = shared.min(last_stable + 1);
+                valid_turns = valid_turns.min(last_stable + 1);
             }
-            Some(outlook) if outlook.pays_when_cold() => folded_when_cold = outlook.unneeded(),
+            Some(estimate) if estimate.pays_when_cold() => folded_when_cold = estimate.unneeded(),
             _ => {}
         }
-        let count = longest_cached_start(request, shared)?;
+        let count = longest_cached_start(request, valid_turns)?;
         let in_turns: u64 = request.turns[..count].iter().map(|turn| turn.message.tokens()).sum();
         let tokens = agent.prefix().tokens + in_turns;
         let long_lived = agent.end_of_long_lived_part(&request.model);
         let outlasting = long_lived.map_or(0, |entry| agent.tokens_up_to(Some(entry)));
+        // Letting the entry expire loses neither what lives longer anyway, nor what would then be folded.
         let at_risk = tokens.saturating_sub(outlasting + folded_when_cold);
 
         let lifetime = lifetime_of(request)?;
-        let terms = Renewals {
+        let terms = RenewalTerms {
             lifetime,
             interval: interval(lifetime),
             limit: IDLE_LIMIT,
@@ -277,7 +281,8 @@ fn interval(lifetime: Duration) -> Duration {
     (lifetime - margin).max(MIN_INTERVAL)
 }
 
-/// By the wall clock, which unlike a timer's goes on while the machine sleeps.
-fn time_since(unix_ms: i64) -> Duration {
-    Duration::from_millis((now_ms() - unix_ms).try_into().unwrap_or(0))
+/// The time from one use of an entry after which a renewal may not arrive before it expires.
+fn deadline(lifetime: Duration) -> Duration {
+    let margin = lifetime.saturating_sub(interval(lifetime));
+    lifetime - margin / 4
 }

@@ -24,7 +24,7 @@ struct Passage {
 
 /// About `cap` tokens of `text`, which has more. `mark` stands for the first gap.
 pub(super) fn excerpt(text: &str, cap: u64, mark: &str) -> String {
-    let middle = start_end(text, cap / 4)..end_start(text, cap / 4);
+    let middle = end_of_first(text, cap / 4)..start_of_last(text, cap / 4);
     let mut candidates = passages(text);
     // A passage that the limit of an end runs through counts too, so that no sentence is kept by half.
     candidates.retain(|passage| passage.range.end > middle.start && passage.range.start < middle.end);
@@ -42,20 +42,20 @@ pub(super) fn excerpt(text: &str, cap: u64, mark: &str) -> String {
     }
     // What is asked often follows a pasted log or a skill, so the end has its share too.
     let end_tokens = ((cap - used) / 3).max(cap / 4);
-    kept.push(0..start_end(text, cap - used - end_tokens));
-    kept.push(end_start(text, end_tokens)..text.len());
+    kept.push(0..end_of_first(text, cap - used - end_tokens));
+    kept.push(start_of_last(text, end_tokens)..text.len());
     kept.sort_by_key(|range| range.start);
     join(text, &kept, mark)
 }
 
 /// Where the first so many tokens end.
-fn start_end(text: &str, tokens: u64) -> usize {
+fn end_of_first(text: &str, tokens: u64) -> usize {
     text::first_tokens(text, tokens).len()
 }
 
 /// Where the last so many tokens start.
-fn end_start(text: &str, tokens: u64) -> usize {
-    start_end(text, text::tokens(text).saturating_sub(tokens))
+fn start_of_last(text: &str, tokens: u64) -> usize {
+    end_of_first(text, text::tokens(text).saturating_sub(tokens))
 }
 
 /// `ranges` are sorted by their starts, and may overlap.

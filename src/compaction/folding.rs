@@ -44,6 +44,7 @@ impl Compactor {
         saving > 0 && rest + budget.keep <= well_below(budget.threshold)
     }
 
+    /// Folds all but the newest output, if that leaves at most `limit` tokens. Returns whether it did.
     fn fold_down_to(&self, limit: u64, budget: &Budget) -> bool {
         let count = start_of_newest(self.agent.session().context().items(), budget.keep);
         let saving = self.saving_among_first(count);
@@ -55,6 +56,7 @@ impl Compactor {
         true
     }
 
+    /// What a fold of the first `count` items of the context would save.
     fn saving_among_first(&self, count: usize) -> u64 {
         let session = self.agent.session();
         let foldable = self.agent.foldable(session.context().items());

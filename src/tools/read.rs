@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::arguments::count;
-use super::stored::Stored;
+use super::entry_text::EntryText;
 use super::truncation::Truncation;
 use super::{Definition, ToolResult, Workspace, encoding, image, parse_arguments, paths, schema_of};
 use crate::os::nofollow;
@@ -96,10 +96,10 @@ pub(super) fn run_on_entry(workspace: &Workspace, args: &Object, session: &Sessi
     let args: Args = parse_arguments(args)?;
     let first = count(args.offset, "offset", 1)?;
     let limit = count(args.limit, "limit", usize::MAX)?;
-    let mut stored = Stored::find(session, id, &workspace.cancel)?;
-    let has_broken_lines = stored.break_lines(workspace.max_output_bytes);
-    let size = stored.text.len() as u64;
-    let window = Window::read(stored.text.as_bytes(), size, first, limit, workspace);
+    let mut entry = EntryText::find(session, id, &workspace.cancel)?;
+    let has_broken_lines = entry.break_lines(workspace.max_output_bytes);
+    let size = entry.text.len() as u64;
+    let window = Window::read(entry.text.as_bytes(), size, first, limit, workspace);
     let window = window.map_err(|error| error.to_string())?;
     window.require_lines(first, &args.path)?;
 
@@ -110,7 +110,7 @@ pub(super) fn run_on_entry(workspace: &Workspace, args: &Object, session: &Sessi
     }
     let mut output = ToolOutput::text(text);
     if first == 1 {
-        output.content.extend(stored.images);
+        output.content.extend(entry.images);
     }
     Ok(output)
 }

@@ -15,6 +15,8 @@ use crate::os::off_thread;
 use crate::protocol::{ToolOutput, ToolSpec};
 use crate::session::{EntryRef, Session};
 
+/// The tool's name.
+pub const RECALL: &str = "recall";
 const MAX_WORDS: usize = 16;
 const MAX_EXCERPTS: usize = 8;
 const EXCERPT_BYTES: usize = 600;
@@ -38,7 +40,7 @@ impl Tool for Recall {
         let description =
             "Search this session's turns that a handoff or summary replaced. Returns excerpts, newest first.";
         ToolSpec {
-            name: "recall".into(),
+            name: RECALL.into(),
             description: description.into(),
             parameters: schema_of::<Args>(),
         }

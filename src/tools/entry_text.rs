@@ -11,13 +11,14 @@ use crate::session::{EntryRef, INDEX_NAME, Session, entry_path};
 /// How much of each message the index shows.
 const PREVIEW_TOKENS: u64 = 25;
 
+/// What `read` shows of an entry, or of the index.
 #[derive(Default)]
-pub(super) struct Stored {
+pub(super) struct EntryText {
     pub text: String,
     pub images: Vec<Block>,
 }
 
-impl Stored {
+impl EntryText {
     /// `name` is an entry's id, or the name of the index. This reads the log, so it belongs off the shared thread.
     pub fn find(session: &Session, name: &str, cancel: &CancellationToken) -> Result<Self, String> {
         if name == INDEX_NAME {
