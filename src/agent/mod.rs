@@ -83,6 +83,8 @@ pub struct Agent {
     prefix: RefCell<Option<Rc<Prefix>>>,
     consent: Consent,
     secret_files: SecretFiles,
+    /// Whether the model has run a command in this session, and so is likely to run more.
+    runs_commands: Cell<bool>,
     owner: Rc<Owner>,
     model_client: ModelClient,
 }
@@ -107,6 +109,7 @@ impl Agent {
             prefix: RefCell::default(),
             consent: Consent::new(events.clone()),
             secret_files: SecretFiles::default(),
+            runs_commands: Cell::default(),
             owner: peers.owner.clone(),
             model_client: ModelClient::default(),
             log: Recorder::new(session, events.clone()),

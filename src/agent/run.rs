@@ -1,6 +1,6 @@
 //! The loop: ask the model, run its calls, and repeat until it has finished.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use crate::hooks::Blocked;
 use crate::permissions::CommandSlot;
 use crate::protocol::command::Queue;
 use crate::protocol::{AssistantMessage, Block, Event, Message, Outcome, Retry, StopReason, Usage, now_ms};
-use crate::providers::{Fault, ProviderError, Request, pending_reply};
+use crate::providers::{Fault, ProviderError, Request, pending_reply, release_last_body};
 use crate::resources::skill_named_in;
 use crate::session::entry::{ContextEdit, Kind};
 
@@ -122,8 +122,8 @@ pub struct Run<'a> {
     pub began_at_ms: i64,
     phase: &'a Cell<Phase>,
     pub(super) has_reminded: Cell<bool>,
-    /// What the last command has left ready for the next.
-    pub(super) prepared_slot: Cell<Option<CommandSlot>>,
+    /// A sandbox that is ready for the next command.
+    pub(super) prepared_slot: RefCell<Option<CommandSlot>>,
 }
 
 /// What outlasts a failed request.
@@ -157,7 +157,7 @@ impl<'a> Run<'a> {
             began_at_ms: now_ms(),
             phase,
             has_reminded: Cell::new(false),
-            prepared_slot: Cell::default(),
+            prepared_slot: RefCell::default(),
         }
     }
 
@@ -211,6 +211,7 @@ impl<'a> Run<'a> {
                 Ok(_) => None,
                 Err(error) => self.plan_retry(error, &mut attempts.backoff).await,
             };
+            release_last_body();
             events.emit(Event::AgentEnd {
                 messages,
                 will_retry: retry.is_some(),
@@ -407,7 +408,7 @@ impl<'a> Run<'a> {
             Ok(request) => request,
             Err(why) => return Answer::failed(pending, Fault::Permanent.because(why)),
         };
-        let answer = self.stream(&request).await;
+        let answer = self.prepare_slot_during(self.stream(&request)).await;
         if answer.reply.usage.prompt() == 0 {
             // The provider has not read the prompt, so it has cached nothing.
             agent.cache.let_expire();

@@ -1,13 +1,18 @@
 //! Attends a command in the sandbox: asks the user about the hosts that it wants, and reports what was refused.
 
 use std::io;
+use std::pin::pin;
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::Run;
 use crate::os::process::{Pause, Shell};
 use crate::permissions::{Call, CommandSlot};
 use crate::protocol::{ToolCall, ToolOutput};
 use crate::tools::add_refusals;
+
+/// A request gets this long to go out before the shared thread turns to the sandbox.
+const REQUEST_HEAD_START: Duration = Duration::from_millis(5);
 
 impl Run<'_> {
     /// `work` gets the means to make a confined shell. What it leaves running can raise no more questions.
@@ -51,15 +56,38 @@ impl Run<'_> {
             add_refusals(&mut output, report);
         }
         if slot.prepare_next() {
-            self.prepared_slot.set(Some(slot));
+            self.prepared_slot.replace(Some(slot));
+            agent.runs_commands.set(true);
         }
         output
     }
 
+    /// Waits for the model. In a session that runs commands, the sandbox for the next one is set up meanwhile.
+    pub(super) async fn prepare_slot_during<T>(&self, reply: impl Future<Output = T>) -> T {
+        if !self.agent.runs_commands.get() || self.prepared_slot.borrow().is_some() || self.has_jobs() {
+            return reply.await;
+        }
+        let mut reply = pin!(reply);
+        if let Ok(reply) = tokio::time::timeout(REQUEST_HEAD_START, &mut reply).await {
+            return reply;
+        }
+        let slot = CommandSlot::default();
+        // If this fails, so will the command, which reports why.
+        if let Ok(shell) = self.agent.confined_shell(&slot)
+            && shell.launcher.prepare_first().is_ok()
+        {
+            self.prepared_slot.replace(Some(slot));
+        }
+        reply.await
+    }
+
     fn take_slot(&self) -> CommandSlot {
         let prepared = self.prepared_slot.take();
-        // A sandbox cannot signal a process that a job has started just after the sandbox was set up.
-        let has_jobs = !self.agent.owner.jobs().is_empty();
-        prepared.filter(|_| !has_jobs).unwrap_or_default()
+        prepared.filter(|_| !self.has_jobs()).unwrap_or_default()
+    }
+
+    /// A sandbox that was set up early could not signal the processes that a job has started since.
+    fn has_jobs(&self) -> bool {
+        !self.agent.owner.jobs().is_empty()
     }
 }

@@ -15,6 +15,11 @@ thread_local! {
     static LAST_BODY: RefCell<Bytes> = RefCell::default();
 }
 
+/// Gives the last body's memory back, when no request is about to follow it.
+pub fn release_last_body() {
+    LAST_BODY.take();
+}
+
 #[derive(Default)]
 pub(super) struct Buffer {
     /// What has been written, and after it what is left of an earlier body.

@@ -22,6 +22,7 @@ mod request;
 mod responses;
 mod tool_changes;
 
+pub use buffer::release_last_body;
 pub use cache::{CachePlan, CachePrices, Retention, can_mix_retention};
 pub use calls::UNPARSED_ARGUMENTS;
 pub use client::{ModelClient, Transport};

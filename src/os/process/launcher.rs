@@ -10,7 +10,7 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::process::Command;
 
 use super::ProcessTree;
-use super::keeper::{self, Program};
+use super::keeper::{self, Needed, Program};
 
 /// The way into a sandbox.
 #[derive(Clone)]
@@ -64,6 +64,12 @@ impl Launcher {
         self.confinement.is_some()
     }
 
+    /// Starts a keeper before its first program is known.
+    pub fn prepare_first(&self) -> io::Result<()> {
+        self.prepared.set(Some(self.fork_keeper(Needed::Later)?));
+        Ok(())
+    }
+
     /// Has the last program's keeper get ready for another, which then starts without a fork and without waiting for
     /// its confinement. Returns whether there is such a keeper.
     pub fn prepare_next(&self) -> bool {
@@ -79,7 +85,7 @@ impl Launcher {
     pub(super) fn spawn(&self, program: &Program) -> io::Result<ProcessTree> {
         let keeper = match self.prepared.take() {
             Some(keeper) if keeper.is_waiting() => keeper,
-            _ => self.fork_keeper()?,
+            _ => self.fork_keeper(Needed::Now)?,
         };
         program.send(&keeper.requests)?;
         Ok(ProcessTree::new(keeper))
@@ -90,7 +96,7 @@ impl Launcher {
         self.finished.set(processes.into_free_keeper());
     }
 
-    fn fork_keeper(&self) -> io::Result<KeeperLink> {
+    fn fork_keeper(&self, needed: Needed) -> io::Result<KeeperLink> {
         let (requests, keepers_requests) = UnixStream::pair()?;
         let (socket, keepers_socket) = UnixStream::pair()?;
         socket.set_nonblocking(true)?;
@@ -111,7 +117,7 @@ impl Launcher {
         // The command's child becomes the keeper instead of executing anything.
         let mut command = Command::new("job-keeper");
         // SAFETY: it runs in the forked child, where the descriptors are open.
-        let keep = move || unsafe { keeper::run(sockets, &kept_open, enter.as_deref()) };
+        let keep = move || unsafe { keeper::run(sockets, &kept_open, enter.as_deref(), needed) };
         // SAFETY: the keeper makes only system calls, which is safe after a fork.
         unsafe { command.pre_exec(keep) };
         let mut keeper = command.spawn()?;

@@ -19,22 +19,25 @@ pub(super) struct Grants {
     pub write: Vec<PathBuf>,
     /// The Unix sockets that may be used, besides those in the writable places.
     pub sockets: Vec<PathBuf>,
-    split_folders: Vec<SplitFolder>,
-    /// The inode of each writable place. A grant is bound to an inode, so it is lost when a folder is made anew.
-    writable_inodes: Vec<Option<u64>>,
+    /// Folders whose entries the grants depend on.
+    watched_folders: Vec<WatchedFolder>,
+    /// The writable places that exist. A grant is bound to an inode, so it is lost when a folder is made anew.
+    present_places: Vec<PathBuf>,
+    present_inodes: Vec<Option<u64>>,
     exception_inodes: Vec<Option<u64>>,
     /// When each socket was made. A server that starts again makes a new one, often with the same inode number.
     socket_times: Vec<Option<SystemTime>>,
 }
 
-/// A folder that holds an exception, so that its entries were granted one by one. A new entry has no grant.
-struct SplitFolder {
+/// A folder in which a new entry may need a grant: its entries were granted one by one, or a writable place is missing
+/// from it.
+struct WatchedFolder {
     path: PathBuf,
     /// `None` if the time is unknown or too recent to rely on.
     modified: Option<SystemTime>,
 }
 
-impl SplitFolder {
+impl WatchedFolder {
     fn new(path: &Path) -> Self {
         let is_old_enough = |time: &SystemTime| time.elapsed().is_ok_and(|age| age > CLOCK_TICK);
         Self {
@@ -51,7 +54,6 @@ impl SplitFolder {
 impl Grants {
     pub fn new(zones: &Zones, sockets: &[PathBuf]) -> Self {
         let mut grants = Self {
-            writable_inodes: inodes(&zones.writable),
             exception_inodes: inodes(&zones.secrets.exceptions()),
             sockets: sockets.to_vec(),
             socket_times: modification_times(sockets),
@@ -60,6 +62,7 @@ impl Grants {
         grants.read = grants.cover(Path::new("/"), &zones.secrets.paths);
         grants.read.extend(zones.secrets.exceptions());
         for place in &zones.writable {
+            grants.watch_place(place);
             // Since the zones were worked out, a command may have put a link where the place was.
             if files::real_path(place) != *place {
                 continue;
@@ -68,6 +71,23 @@ impl Grants {
             grants.write.extend(paths);
         }
         grants
+    }
+
+    /// Most caches are missing, and one look at the folder that they would be in stands for all of them.
+    fn watch_place(&mut self, place: &Path) {
+        match place.ancestors().find(|path| path.exists()) {
+            Some(folder) if folder != place => self.watch_folder(folder),
+            _ => {
+                self.present_places.push(place.to_owned());
+                self.present_inodes.push(inode(place));
+            }
+        }
+    }
+
+    fn watch_folder(&mut self, path: &Path) {
+        if !self.watched_folders.iter().any(|folder| folder.path == path) {
+            self.watched_folders.push(WatchedFolder::new(path));
+        }
     }
 
     /// The paths that together cover `path` but none of `exceptions`. It records the folders that it has to split.
@@ -86,7 +106,7 @@ impl Grants {
             return vec![path.to_owned()];
         }
 
-        self.split_folders.push(SplitFolder::new(path));
+        self.watch_folder(path);
         let Ok(entries) = fs::read_dir(path) else {
             return Vec::new();
         };
@@ -102,8 +122,8 @@ impl Grants {
 
     /// Whether working the grants out again would give the same result.
     pub fn are_current(&self, zones: &Zones, sockets: &[PathBuf]) -> bool {
-        self.split_folders.iter().all(SplitFolder::is_unchanged)
-            && inodes(&zones.writable) == self.writable_inodes
+        self.watched_folders.iter().all(WatchedFolder::is_unchanged)
+            && inodes(&self.present_places) == self.present_inodes
             && inodes(&zones.secrets.exceptions()) == self.exception_inodes
             && modification_times(sockets) == self.socket_times
     }
@@ -117,12 +137,11 @@ fn modification_times(paths: &[PathBuf]) -> Vec<Option<SystemTime>> {
     paths.iter().map(|path| modification_time(path)).collect()
 }
 
-/// `None` stands for a path that does not exist.
+/// `None` for a path that does not exist.
+fn inode(path: &Path) -> Option<u64> {
+    Some(path.metadata().ok()?.ino())
+}
+
 fn inodes(paths: &[PathBuf]) -> Vec<Option<u64>> {
-    let mut inodes = Vec::new();
-    for path in paths {
-        let metadata = path.metadata().ok();
-        inodes.push(metadata.map(|metadata| metadata.ino()));
-    }
-    inodes
+    paths.iter().map(|path| inode(path)).collect()
 }

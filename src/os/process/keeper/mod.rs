@@ -52,13 +52,25 @@ pub(super) struct Sockets {
     pub lifeline: RawFd,
 }
 
+/// When the keeper's first program is needed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Needed {
+    Now,
+    Later,
+}
+
 /// Makes the calling process a keeper. It returns only if that fails.
 ///
 /// # Safety
 ///
 /// It must be called in a child that has just been forked. `kept_open` is sorted, and holds the sockets and whatever
 /// `enter` uses.
-pub(super) unsafe fn run(sockets: Sockets, kept_open: &[RawFd], enter: Option<&Enter>) -> io::Result<()> {
+pub(super) unsafe fn run(
+    sockets: Sockets,
+    kept_open: &[RawFd],
+    enter: Option<&Enter>,
+    needed: Needed,
+) -> io::Result<()> {
     // What is sent to rang's process group or terminal must not reach the keeper.
     let pid = rustix::process::setsid()?;
     system::adopt_orphans()?;
@@ -80,7 +92,7 @@ pub(super) unsafe fn run(sockets: Sockets, kept_open: &[RawFd], enter: Option<&E
     // SAFETY: this process never returns to the code that owns the other descriptors.
     unsafe {
         close_others(sockets.lifeline, kept_open);
-        keeper.run();
+        keeper.run(needed);
         libc::_exit(0)
     }
 }
@@ -98,7 +110,10 @@ struct Keeper<'a> {
 }
 
 impl Keeper<'_> {
-    fn run(&mut self) {
+    fn run(&mut self, needed: Needed) {
+        if needed == Needed::Later {
+            self.release_memory();
+        }
         while self.keep_one_program() && self.is_asked_for_another() {
             self.release_memory();
         }
@@ -165,12 +180,12 @@ impl Keeper<'_> {
         if !mem::take(&mut self.holds_memory) {
             return;
         }
-        let mut needed = 0..0;
+        let mut in_use = 0..0;
         if let Some(enter) = self.enter {
             let start = ptr::from_ref(enter).addr();
-            needed = start..start + size_of_val(enter);
+            in_use = start..start + size_of_val(enter);
         }
-        system::release_memory(needed);
+        system::release_memory(in_use);
     }
 }
 
