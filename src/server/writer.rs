@@ -78,6 +78,8 @@ impl Writer {
         let mut spare = Vec::new();
         loop {
             self.has_news.notified().await;
+            // Whatever else is ready goes first, above all the next request to the model.
+            tokio::task::yield_now().await;
             let mut batch = self.waiting.replace(spare);
             let taken = self.taken.get();
             let done = if self.has_failed() {

@@ -69,7 +69,10 @@ impl Program<'_> {
 fn push_string(request: &mut Vec<u8>, parts: &[&[u8]]) -> io::Result<()> {
     for part in parts {
         if part.contains(&0) {
-            return Err(io::Error::new(ErrorKind::InvalidInput, "it holds a zero byte"));
+            return Err(io::Error::new(
+                ErrorKind::InvalidInput,
+                "an argument or a variable holds a zero byte",
+            ));
         }
         request.extend_from_slice(part);
     }
