@@ -12,11 +12,12 @@ import json
 import random
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from driver import Rig, rig
-from model_server import CACHE_LOOK_BACK, MAX_BREAKPOINTS, SECTIONS, Json, Reply, Request, Usage, blocks_of
+from model_server import CACHE_LOOK_BACK, MAX_BREAKPOINTS, SECTIONS, Json, PromptCache, Reply, Request, Usage, blocks_of
 
 CLOCK_FACTOR = 60
 SECONDS_PER_REPLY = 6
@@ -86,7 +87,7 @@ def steady_day(dice: random.Random, pauses: tuple[float, ...], files_per_prompt:
     return day
 
 
-SHAPES = {
+SHAPES: dict[str, Callable[[random.Random, tuple[float, ...]], Day]] = {
     "varied": varied_day,
     "drifting": lambda dice, pauses: steady_day(dice, pauses, 8, 1),
     "same-files": lambda dice, pauses: steady_day(dice, pauses, 10, 0),
@@ -167,7 +168,7 @@ def prefixes(body: Json) -> list[Prefix]:
     return found
 
 
-class TimedCache:
+class TimedCache(PromptCache):
     """Anthropic's cache. A hit renews every entry that it contains."""
 
     def __init__(self) -> None:
@@ -178,20 +179,20 @@ class TimedCache:
     def meter(self, body: Json) -> Usage:
         now = CLOCK_FACTOR * time.monotonic()
         parts = prefixes(body)
-        marked = [place for place, part in enumerate(parts) if part.marker]
+        marked = {place: part.marker for place, part in enumerate(parts) if part.marker}
         if len(marked) > MAX_BREAKPOINTS:
             raise ValueError("too many cache markers")
         alive = [place for place, part in enumerate(parts) if self.expiry.get(part.key, 0) > now]
         found = [place for place in alive if any(0 <= mark - place < CACHE_LOOK_BACK for mark in marked)]
         hit = max(found, default=0)
         long_lived = hit
-        for place in marked:
-            is_long = place > hit and parts[place].marker.get("ttl") == "1h"
+        for place, marker in marked.items():
+            is_long = place > hit and marker.get("ttl") == "1h"
             if is_long:
                 long_lived = place
             if place not in alive:
                 self.lifetime[parts[place].key] = LIFETIMES["long" if is_long else "short"]
-        for place in marked + [place for place in alive if place <= hit]:
+        for place in list(marked) + [place for place in alive if place <= hit]:
             self.expiry[parts[place].key] = now + self.lifetime[parts[place].key]
         read, cached = parts[hit].tokens, parts[max(marked, default=0)].tokens
         self.long_lived_tokens += parts[long_lived].tokens - read
