@@ -17,7 +17,7 @@ const FLOOD_PIPE_BYTES: usize = 1 << 20;
 /// A read of less than this shows that a flood has ebbed.
 const BLOCK_BYTES: usize = 4 << 10;
 /// Once a flood's pipe has been emptied, it fills for this long. Being woken for each block would cost both sides more.
-const REST: Duration = Duration::from_micros(200);
+const REST: Duration = Duration::from_micros(80);
 /// Output that never pauses keeps the shared thread for no longer than this at a time.
 const TIME_SLICE: Duration = Duration::from_millis(1);
 
