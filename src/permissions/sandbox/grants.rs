@@ -3,14 +3,12 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
+use super::watched_folder::{WatchedFolder, modification_time};
 use crate::config::files;
 use crate::permissions::places;
 use crate::permissions::zones::Zones;
-
-/// A folder that changed this recently may change again without its modification time showing it.
-const CLOCK_TICK: Duration = Duration::from_millis(20);
 
 /// A grant for a folder covers everything in it.
 #[derive(Default)]
@@ -19,7 +17,7 @@ pub(super) struct Grants {
     pub write: Vec<PathBuf>,
     /// The Unix sockets that may be used, besides those in the writable places.
     pub sockets: Vec<PathBuf>,
-    /// Folders whose entries the grants depend on.
+    /// Those whose entries were granted one by one, and those from which a writable place is missing.
     watched_folders: Vec<WatchedFolder>,
     /// The writable places that exist. A grant is bound to an inode, so it is lost when a folder is made anew.
     present_places: Vec<PathBuf>,
@@ -27,28 +25,6 @@ pub(super) struct Grants {
     exception_inodes: Vec<Option<u64>>,
     /// When each socket was made. A server that starts again makes a new one, often with the same inode number.
     socket_times: Vec<Option<SystemTime>>,
-}
-
-/// A folder in which a new entry may need a grant: its entries were granted one by one, or a writable place is missing
-/// from it.
-struct WatchedFolder {
-    path: PathBuf,
-    /// `None` if the time is unknown or too recent to rely on.
-    modified: Option<SystemTime>,
-}
-
-impl WatchedFolder {
-    fn new(path: &Path) -> Self {
-        let is_old_enough = |time: &SystemTime| time.elapsed().is_ok_and(|age| age > CLOCK_TICK);
-        Self {
-            path: path.to_owned(),
-            modified: modification_time(path).filter(is_old_enough),
-        }
-    }
-
-    fn is_unchanged(&self) -> bool {
-        self.modified.is_some() && self.modified == modification_time(&self.path)
-    }
 }
 
 impl Grants {
@@ -127,10 +103,6 @@ impl Grants {
             && inodes(&zones.secrets.exceptions()) == self.exception_inodes
             && modification_times(sockets) == self.socket_times
     }
-}
-
-fn modification_time(path: &Path) -> Option<SystemTime> {
-    path.metadata().ok()?.modified().ok()
 }
 
 fn modification_times(paths: &[PathBuf]) -> Vec<Option<SystemTime>> {

@@ -16,6 +16,7 @@ mod slot;
 mod supervisor;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
+mod watched_folder;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
