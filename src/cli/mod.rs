@@ -55,7 +55,6 @@ const HINT: &str = "rang reads JSONL commands on stdin. Try {\"type\":\"prompt\"
 /// Runs rang as the process's arguments say, and returns the exit status.
 pub fn main() -> i32 {
     let cli = Cli::of_process();
-    startup::share_one_heap();
     startup::start_logging();
     startup::raise_open_file_limit();
     match run_to_completion(cli) {

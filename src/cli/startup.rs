@@ -35,16 +35,6 @@ pub(super) fn start_logging() {
     tracing_subscriber::registry().with(format).with(filter).init();
 }
 
-/// glibc gives each thread a heap of its own, and what one has freed is of no use to the others. In a long session,
-/// that doubles the memory.
-pub(super) fn share_one_heap() {
-    // SAFETY: the call takes no pointer, and no other thread is running yet.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
-    }
-}
-
 pub(super) fn raise_open_file_limit() {
     // In a limit, `None` means that there is none.
     let mut limit = getrlimit(Resource::Nofile);
