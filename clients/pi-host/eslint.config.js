@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import ts from "typescript-eslint";
 
-const globals = { console: "readonly", process: "readonly" };
+const globals = { console: "readonly", process: "readonly", URL: "readonly" };
 
 const commonJs = {
   files: ["**/*.cjs"],
@@ -9,4 +9,10 @@ const commonJs = {
   rules: { "@typescript-eslint/no-require-imports": "off" },
 };
 
-export default [js.configs.recommended, ...ts.configs.recommended, { languageOptions: { globals } }, commonJs];
+export default [
+  { ignores: ["generated"] },
+  js.configs.recommended,
+  ...ts.configs.recommended,
+  { languageOptions: { globals } },
+  commonJs,
+];

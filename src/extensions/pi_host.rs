@@ -1,4 +1,4 @@
-//! The Node program that runs pi's extensions. The binary carries its source, which is in `clients/pi-host`.
+//! The Node program that runs pi's extensions. The binary carries it, and its source is in `clients/pi-host`.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -31,44 +31,22 @@ struct SourceFile {
     text: &'static str,
 }
 
-macro_rules! source_files {
-    ($($name:literal,)*) => {
-        &[$(SourceFile { name: $name, text: include_str!(concat!("../../clients/pi-host/src/", $name)) },)*]
+macro_rules! source_file {
+    ($folder:literal, $name:literal) => {
+        SourceFile {
+            name: $name,
+            text: include_str!(concat!("../../clients/pi-host/", $folder, "/", $name)),
+        }
     };
 }
 
-const FILES: &[SourceFile] = source_files![
-    "actions.ts",
-    "boundaries.ts",
-    "builtin-calls.ts",
-    "calls.ts",
-    "commands.ts",
-    "compaction.ts",
-    "conversions.ts",
-    "guard-types.ts",
-    "guard.cjs",
-    "handover.ts",
-    "hooks.ts",
-    "host.ts",
-    "library.ts",
-    "link.ts",
-    "main.ts",
-    "mcp-servers.ts",
-    "messages.ts",
-    "model-requests.ts",
-    "models.ts",
-    "preload.cjs",
-    "providers.ts",
-    "run-events.ts",
-    "session-actions.ts",
-    "session-events.ts",
-    "session-mirror.ts",
-    "start.mjs",
-    "state.ts",
-    "stream-events.ts",
-    "system-prompt.ts",
-    "tools.ts",
-    "ui.ts",
+/// `main.js` is the bundle of the TypeScript. The others are loaded by their paths.
+const FILES: &[SourceFile] = &[
+    source_file!("generated", "main.js"),
+    source_file!("src", "guard.cjs"),
+    source_file!("src", "handover.ts"),
+    source_file!("src", "preload.cjs"),
+    source_file!("src", "start.mjs"),
 ];
 
 /// The program's one argument.
@@ -236,22 +214,5 @@ fn unpack(home: &Path) -> io::Result<PathBuf> {
         // Another session may have been quicker.
         Err(error) if !folder.is_dir() => Err(error),
         _ => Ok(folder),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_source_file_is_carried() {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("clients/pi-host/src");
-        for file in fs::read_dir(folder).unwrap() {
-            let name = file.unwrap().file_name();
-            assert!(
-                FILES.iter().any(|carried| name == carried.name),
-                "{name:?} is not in FILES"
-            );
-        }
     }
 }

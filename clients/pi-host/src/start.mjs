@@ -1,4 +1,4 @@
-// The entry point. It is plain JavaScript, so that a Node too old to run TypeScript can still say so.
+// The entry point. It stands apart from the rest, so that a Node too old to run that can still say so.
 import module from "node:module";
 
 const launch = JSON.parse(process.argv[2]);
@@ -12,5 +12,6 @@ if (major < neededMajor || (major === neededMajor && minor < neededMinor)) {
   process.exit(1);
 }
 module.enableCompileCache(launch.cacheDir);
-const { main } = await import("./main.ts");
+// rang unpacks `generated/main.js` beside this file.
+const { main } = await import("./main.js");
 await main(launch);
