@@ -976,14 +976,47 @@ var Commands = class {
 };
 
 // src/library.ts
-import { existsSync as existsSync2 } from "node:fs";
+import { existsSync as existsSync2, realpathSync } from "node:fs";
 import { join as join3 } from "node:path";
 import { pathToFileURL } from "node:url";
+
+// src/deferred.ts
+import { registerHooks } from "node:module";
+var DEFER = "rang.defer";
+var COSTLY_VALUE = /=(__toESM\(require_undici\(\),1\)|Compile\((?:KeybindingValue|ModelsConfig|ThemeJson)Schema\))/g;
+async function importDeferring(entry) {
+  Object.defineProperty(globalThis, Symbol.for(DEFER), { value: defer });
+  const folder = new URL(".", entry).href;
+  const hooks = registerHooks({
+    load: (url, context, next) => url.startsWith(folder) ? withDeferrals(next(url, context)) : next(url, context)
+  });
+  try {
+    return await import(entry.href);
+  } finally {
+    hooks.deregister();
+  }
+}
+function withDeferrals(loaded) {
+  if (loaded.format !== "module" || !Buffer.isBuffer(loaded.source)) return loaded;
+  const source = loaded.source.toString().replace(COSTLY_VALUE, `=globalThis[Symbol.for("${DEFER}")](()=>$1)`);
+  return { ...loaded, source };
+}
+function defer(create) {
+  let value;
+  const get = (_, name) => {
+    value ??= create();
+    const member = Reflect.get(value, name);
+    return typeof member === "function" ? member.bind(value) : member;
+  };
+  return new Proxy({}, { get });
+}
+
+// src/library.ts
 var HANDOVER = join3(import.meta.dirname, "handover.ts");
 async function importPi(folder) {
   const bundle = join3(folder, "dist/bundle/index.js");
   const entry = existsSync2(bundle) ? bundle : join3(folder, "dist/index.js");
-  const pi = await import(pathToFileURL(entry).href);
+  const pi = await importDeferring(pathToFileURL(realpathSync(entry)));
   pi.initTheme();
   return pi;
 }

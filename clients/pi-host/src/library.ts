@@ -1,9 +1,10 @@
 // pi's npm package, which is loaded from wherever rang has found it.
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type * as PiAi from "@earendil-works/pi-ai";
 import type * as PiPackage from "@earendil-works/pi-coding-agent";
+import { importDeferring } from "./deferred.ts";
 
 export type Pi = typeof PiPackage;
 export type Ai = typeof PiAi;
@@ -18,7 +19,8 @@ const HANDOVER = join(import.meta.dirname, "handover.ts");
 export async function importPi(folder: string): Promise<Pi> {
   const bundle = join(folder, "dist/bundle/index.js");
   const entry = existsSync(bundle) ? bundle : join(folder, "dist/index.js");
-  const pi: Pi = await import(pathToFileURL(entry).href);
+  // Node gives its hooks the real path.
+  const pi = (await importDeferring(pathToFileURL(realpathSync(entry)))) as Pi;
   pi.initTheme();
   return pi;
 }
