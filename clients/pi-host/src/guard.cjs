@@ -37,6 +37,8 @@ const FILE_TOOLS = {
   createLsToolDefinition: "ls",
 };
 const FUNCTIONS = [...Object.keys(FILE_TOOLS), "createLocalShellOperations", "loadExtensionModule", "getCreateJiti"];
+/** Finds them all in one pass over megabytes of source. */
+const DECLARATION = new RegExp(`function (${FUNCTIONS.join("|")})\\(`, "g");
 
 /** The functions that have been wrapped. */
 const wrapped = new Set();
@@ -88,19 +90,22 @@ function checkWrapped() {
  * @param {import("node:module").LoadFnOutput} loaded
  */
 function withWrappers(loaded) {
-  const source = loaded.source;
-  if (loaded.format !== "module" || !(typeof source === "string" || Buffer.isBuffer(source))) return loaded;
+  if (loaded.format !== "module" || !(typeof loaded.source === "string" || Buffer.isBuffer(loaded.source))) {
+    return loaded;
+  }
+  const source = loaded.source.toString();
   const wrapper = (/** @type {string} */ name) => `globalThis[Symbol.for("${WRAP}")]("${name}", ${name});`;
   let before = "";
+  const declared = new Set(source.match(DECLARATION));
   for (const name of FUNCTIONS) {
-    if (source.includes(`function ${name}(`)) before += `${name} = ${wrapper(name)}`;
+    if (declared.has(`function ${name}(`)) before += `${name} = ${wrapper(name)}`;
   }
   // A class exists only once its declaration has run, and is changed in place.
   let after = "";
   for (const [name, sign] of Object.entries(CLASSES)) {
     if (source.includes(sign)) after += `\n;${wrapper(name)}`;
   }
-  return before || after ? { ...loaded, source: before + source.toString() + after } : loaded;
+  return before || after ? { ...loaded, source: before + source + after } : loaded;
 }
 
 /**
