@@ -15,3 +15,5 @@ module.enableCompileCache(launch.cacheDir);
 // rang unpacks `generated/main.js` beside this file.
 const { main } = await import("./main.js");
 await main(launch);
+// Node would write the cache only at a clean exit, too late for the sessions that start meanwhile.
+module.flushCompileCache();
