@@ -27,11 +27,8 @@ read_args() {
 
 # Sets `status`. The task goes in on stdin, where it cannot be taken for a flag or for a file to attach.
 run_rang() {
-  # As in a step's `run`, the first command that fails ends the check.
-  local check=$INPUT_CHECK
-  [[ $check != *[$'\n;']* ]] || check="set -e; $check"
   local flags=(
-    --print --no-session "--report=$folder/report.html" "--verify=$check"
+    --print --no-session "--report=$folder/report.html" "--verify=$INPUT_CHECK"
     "--rethrow=$INPUT_PASSES" "--max-cost=$INPUT_MAX_COST" "--max-turns=$INPUT_MAX_TURNS"
   )
   [[ -z $INPUT_MODEL ]] || flags+=("--model=$INPUT_MODEL")

@@ -4,7 +4,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use super::{Actor, Phase, Run};
-use crate::changes::{CheckProbe, Effect, hides_failure_by_accident};
+use crate::changes::{Effect, UserCheck};
 use crate::os::process::Shell;
 use crate::permissions::Call;
 use crate::permissions::bash_syntax::Script;
@@ -29,7 +29,6 @@ impl Run<'_> {
         };
         let script = Script::parse(command).await;
         let effect = Effect::of_user_check(&script);
-        let needs_probe = hides_failure_by_accident(&script);
         let subject = Call::Runs {
             script,
             unconfined: false,
@@ -41,7 +40,7 @@ impl Run<'_> {
         };
         let start = agent.changes.before_call(&effect, self.cancel).await;
         let run = async |shell: &dyn Fn() -> io::Result<Shell>| {
-            let result = self.run_in(shell(), command, needs_probe, timeout).await;
+            let result = self.run_in(shell(), command, timeout).await;
             result.unwrap_or_else(|error| ToolOutput::error(error.to_string()))
         };
         let output = match permission {
@@ -57,24 +56,12 @@ impl Run<'_> {
         output
     }
 
-    async fn run_in(
-        &self,
-        shell: io::Result<Shell>,
-        command: &str,
-        needs_probe: bool,
-        timeout: Duration,
-    ) -> io::Result<ToolOutput> {
+    async fn run_in(&self, shell: io::Result<Shell>, command: &str, timeout: Duration) -> io::Result<ToolOutput> {
         let started = Instant::now();
         let shell = shell?;
-        let mut probe = None;
-        if needs_probe {
-            probe = CheckProbe::prepare_for_user_check(command, &shell).await;
-        }
-        let line = probe.as_ref().map_or(command, CheckProbe::line);
-        let (mut exit, mut tail) = shell.run(line, Some(timeout), self.cancel).await?;
-        if let Some(probe) = probe {
-            exit = probe.unmask(exit, &mut tail.text).await;
-        }
+        let check = UserCheck::prepare(command, &shell).await;
+        let (exit, mut tail) = shell.run(check.line(), Some(timeout), self.cancel).await?;
+        let exit = check.verdict(exit, &mut tail.text).await;
         if exit.code().is_none() {
             tail.discard_spill().await;
         }

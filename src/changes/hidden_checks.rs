@@ -2,23 +2,22 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 
 use tempfile::NamedTempFile;
 
 use super::reruns::rerun_after_edit;
-use super::user_check::hidden_by_accident;
 use super::validation::{is_check_command, is_listed};
 use crate::os::off_thread;
 use crate::os::process::{Exit, SPILL_PREFIX, Shell};
 use crate::permissions::bash_syntax::{Instrumented, Script, SimpleCommand, Watch, instrument};
 
 /// What a shell reports for a command that was killed because its reader had gone, as `head` does.
-const BROKEN_PIPE: i32 = 128 + 13;
+pub(super) const BROKEN_PIPE: i32 = 128 + 13;
 const MAX_RECORD_BYTES: u64 = 1 << 20;
-const CUT_SHORT: &str =
-    "\nThe check could not finish, because a filter such as `head` stopped reading its output. `tail` reads all of it.";
 const DEFAULT_HEAD_LINES: usize = 10;
 /// Output with one of these words shows a failure of the check's own.
 const FAILURE_WORDS: &str = "fail failed failing failure failures error errors panicked assertionerror";
@@ -57,32 +56,13 @@ pub struct CheckProbe {
 impl CheckProbe {
     /// For a line of the model's. `None` if it has to run as it is.
     pub async fn prepare(line: &str, shell: &Shell) -> Option<Self> {
-        Self::watching(Script::parse(line).await, shell, is_check_command).await
-    }
-
-    /// For a line that the user named as the test of the work, and whose check may so be any program.
-    pub async fn prepare_for_user_check(line: &str, shell: &Shell) -> Option<Self> {
         let script = Script::parse(line).await;
-        let checks = hidden_by_accident(&script);
-        let is_chosen = move |command: &SimpleCommand| checks.iter().any(|check| check.words == command.words);
-        Self::watching(script, shell, is_chosen).await
-    }
-
-    async fn watching(
-        script: Script,
-        shell: &Shell,
-        is_chosen: impl Fn(&SimpleCommand) -> bool + Send + 'static,
-    ) -> Option<Self> {
         let program = shell.program.file_name()?.to_str()?.to_owned();
-        // Every sandbox lets a command write to its temporary folder.
-        let folder = match shell.vars.get(OsStr::new("TMPDIR")) {
-            Some(folder) if !folder.is_empty() => shell.cwd.join(folder),
-            _ => "/tmp".into(),
-        };
+        let folder = records_folder(shell);
         off_thread(move || {
             let records = NamedTempFile::with_prefix_in(SPILL_PREFIX, folder).ok()?;
             let watch = Watch {
-                is_chosen: &is_chosen,
+                is_chosen: &is_check_command,
                 records: records.path().to_str()?,
                 shell: &program,
             };
@@ -96,7 +76,7 @@ impl CheckProbe {
                 instrumented,
                 records,
                 is_void,
-                head_lines: script.commands.iter().filter_map(head_lines).min(),
+                head_lines: head_lines(&script),
             })
         })
         .await
@@ -112,34 +92,12 @@ impl CheckProbe {
         let output = output.to_owned();
         off_thread(move || {
             let checks = self.read(exit).unwrap_or(CheckExit::Unknown);
-            if checks.failure().is_some() && self.head_explains_failure(&output) {
+            if checks.failure().is_some() && head_explains_failure(self.head_lines, &output) {
                 return CheckExit::CutShort;
             }
             checks
         })
         .await
-    }
-
-    /// `exit`, unless the line has succeeded although a check in it has not. `output` says why, if that is not plain.
-    pub async fn unmask(self, exit: Exit, output: &mut String) -> Exit {
-        if exit != Exit::Code(0) {
-            return exit;
-        }
-        match self.finish(exit, output).await {
-            CheckExit::Code(code) => Exit::Code(code),
-            CheckExit::CutShort => {
-                output.push_str(CUT_SHORT);
-                Exit::Code(BROKEN_PIPE)
-            }
-            CheckExit::NeverRan | CheckExit::Unknown => exit,
-        }
-    }
-
-    /// Many programs answer a broken pipe with an ordinary status. So `pytest -v | head` gives 1 for tests that pass.
-    fn head_explains_failure(&self, output: &str) -> bool {
-        let head_was_full = self.head_lines.is_some_and(|most| output.lines().count() >= most);
-        let mut words = output.split(|character: char| !character.is_alphanumeric() && character != '_');
-        head_was_full && !words.any(|word| is_listed(FAILURE_WORDS, &word.to_lowercase()))
     }
 
     fn read(&self, exit: Exit) -> Option<CheckExit> {
@@ -148,19 +106,14 @@ impl CheckProbe {
         if file.metadata().ok()?.nlink() == 0 {
             return None;
         }
-        let mut records = String::new();
-        file.take(MAX_RECORD_BYTES).read_to_string(&mut records).ok()?;
-
         let mut ended = BTreeSet::new();
         let mut was_cut_short = false;
-        for record in records.lines() {
-            let (number, status) = record.split_once(' ')?;
-            let number: usize = number.parse().ok()?;
+        for (number, status) in read_records(file)? {
             ended.insert(number);
             if *self.is_void.get(number)? {
                 continue;
             }
-            match status.parse().ok()? {
+            match status {
                 0 => {}
                 BROKEN_PIPE => was_cut_short = true,
                 failure => return Some(CheckExit::Code(failure)),
@@ -180,8 +133,40 @@ impl CheckProbe {
     }
 }
 
+/// Every sandbox lets a command write to its temporary folder.
+pub(super) fn records_folder(shell: &Shell) -> PathBuf {
+    match shell.vars.get(OsStr::new("TMPDIR")) {
+        Some(folder) if !folder.is_empty() => shell.cwd.join(folder),
+        _ => "/tmp".into(),
+    }
+}
+
+/// The number and the status of each watched command, in the order in which they ended.
+pub(super) fn read_records(file: &File) -> Option<Vec<(usize, i32)>> {
+    let mut text = String::new();
+    file.take(MAX_RECORD_BYTES).read_to_string(&mut text).ok()?;
+    let mut records = Vec::new();
+    for line in text.lines() {
+        let (number, status) = line.split_once(' ')?;
+        records.push((number.parse().ok()?, status.parse().ok()?));
+    }
+    Some(records)
+}
+
+/// Many programs answer a broken pipe with an ordinary status. So `pytest -v | head` gives 1 for tests that pass.
+pub(super) fn head_explains_failure(head_lines: Option<usize>, output: &str) -> bool {
+    let head_was_full = head_lines.is_some_and(|most| output.lines().count() >= most);
+    let mut words = output.split(|character: char| !character.is_alphanumeric() && character != '_');
+    head_was_full && !words.any(|word| is_listed(FAILURE_WORDS, &word.to_lowercase()))
+}
+
+/// After how many lines a `head` in the line stops reading.
+pub(super) fn head_lines(script: &Script) -> Option<usize> {
+    script.commands.iter().filter_map(lines_taken_by).min()
+}
+
 /// How many lines of its input a command takes, if it is `head`, `head -5` or `head -n 5`.
-fn head_lines(command: &SimpleCommand) -> Option<usize> {
+fn lines_taken_by(command: &SimpleCommand) -> Option<usize> {
     if command.program() != "head" {
         return None;
     }

@@ -27,7 +27,7 @@ pub use index::{SeenEnvFiles, is_env_file};
 pub use outcome::{CallStatus, Outcome, PastCall};
 pub use report::{CommandFailure, Report, verification_of};
 pub use tracker::{ChangeTracker, LiveReport};
-pub use user_check::hides_failure_by_accident;
+pub use user_check::UserCheck;
 pub use workspace::{Exclusions, Scope};
 
 /// The mutexes of this folder are only taken off the shared thread. A panic in one session's work must not end the

@@ -1,59 +1,121 @@
-//! Which commands of a user's check, such as that of `--verify`, have to succeed although the line hides their status.
+//! Judges a user's check, such as that of `--verify`, by all its commands and not only by the last.
 
-use super::validation::{is_check_command, is_listed};
-use crate::permissions::bash_syntax::{Script, SimpleCommand};
+use tempfile::NamedTempFile;
 
-/// Programs that show, shorten or search the output of another.
-const FILTERS: &str = "tail head tee cat echo printf cut sort uniq sed tr wc grep egrep fgrep rg awk jq";
-/// Programs that tidy up after a check, as in `./smoke; rm -f out`.
-const CLEANERS: &str = "rm rmdir";
-/// Programs that give a verdict on a check's result, if they have the line's last word.
-const JUDGES: &str = "grep egrep fgrep rg awk jq test diff cmp exit true :";
+use super::excerpt::excerpt;
+use super::hidden_checks::{BROKEN_PIPE, head_explains_failure, head_lines, read_records, records_folder};
+use super::validation::is_check_command;
+use crate::os::off_thread;
+use crate::os::process::{Exit, SPILL_PREFIX, Shell};
+use crate::permissions::bash_syntax::{Expectation, Script, Watch, WatchedCommand, instrument_check, is_posix_shell};
 
-/// Whether the line would hide a failed check with no sign that this is meant. That holds for `pytest | tail` and
-/// `./smoke | tail`, but neither for `pytest || true` nor for `pytest | grep -q passed`.
-pub fn hides_failure_by_accident(script: &Script) -> bool {
-    !hidden_by_accident(script).is_empty()
+const CUT_SHORT: &str =
+    "\nThe check could not finish, because a filter such as `head` stopped reading its output. `tail` reads all of it.";
+const MAX_QUOTED_BYTES: usize = 200;
+
+/// A check that is ready to run.
+pub struct UserCheck {
+    line: String,
+    /// `None` if the line's own status is the verdict.
+    probe: Option<Probe>,
 }
 
-/// The checks of such a line, and none of any other.
-pub(super) fn hidden_by_accident(script: &Script) -> Vec<SimpleCommand> {
-    let Some(first_check) = first_check(script) else {
-        return Vec::new();
-    };
-    let first = &script.commands[first_check];
-    let later = &script.commands[first_check + 1..];
-    let is_judge = |command: &SimpleCommand| command.decides_exit && is_listed(JUDGES, command.program());
-    if has_condition(&script.line) || later.iter().any(is_judge) {
-        return Vec::new();
-    }
-    let mut checks = vec![first.clone()];
-    checks.extend(later.iter().filter(|command| is_check_command(command)).cloned());
-    if checks.iter().all(|check| check.decides_exit) {
-        return Vec::new();
-    }
-    checks
+struct Probe {
+    watched: Vec<WatchedCommand>,
+    records: NamedTempFile,
+    /// After how many lines a `head` in the line stops reading.
+    head_lines: Option<usize>,
 }
 
-/// If no program is known as a check, the last one that neither filters nor tidies up must be the user's.
-fn first_check(script: &Script) -> Option<usize> {
-    if let Some(known) = script.commands.iter().position(is_check_command) {
-        return Some(known);
+impl UserCheck {
+    pub async fn prepare(line: &str, shell: &Shell) -> Self {
+        let program = shell.program.file_name().unwrap_or_default();
+        let program = program.to_string_lossy().into_owned();
+        if !is_posix_shell(&program) {
+            return Self::plain(line.to_owned());
+        }
+        let script = Script::parse(line).await;
+        let folder = records_folder(shell);
+        let instrumented = off_thread(move || {
+            let records = NamedTempFile::with_prefix_in(SPILL_PREFIX, folder).ok()?;
+            Self::instrumented(&script, &program, records)
+        });
+        // The shell's own rule is cruder, but better than to pass over a failure.
+        instrumented
+            .await
+            .unwrap_or_else(|| Self::plain(format!("set -e; {line}")))
     }
-    // That program may only supply a value, as in `test "$(./app --bad 2>&1)" = usage`.
-    if ["$(", "`", "<("].iter().any(|opening| script.line.contains(opening)) {
-        return None;
+
+    fn plain(line: String) -> Self {
+        Self { line, probe: None }
     }
-    let is_helper = |program: &str| is_listed(FILTERS, program) || is_listed(CLEANERS, program);
-    let mut commands = script.commands.iter();
-    commands.rposition(|command| !is_helper(command.program()))
+
+    fn instrumented(script: &Script, shell: &str, records: NamedTempFile) -> Option<Self> {
+        let watch = Watch {
+            is_chosen: &is_check_command,
+            records: records.path().to_str()?,
+            shell,
+        };
+        let instrumented = instrument_check(script, &watch)?;
+        if instrumented.watched.is_empty() {
+            return Some(Self::plain(script.line.clone()));
+        }
+        let probe = Probe {
+            watched: instrumented.watched,
+            records,
+            head_lines: head_lines(script),
+        };
+        Some(Self {
+            line: instrumented.line,
+            probe: Some(probe),
+        })
+    }
+
+    /// What to run in place of the user's line.
+    pub fn line(&self) -> &str {
+        &self.line
+    }
+
+    /// `exit`, unless the line has succeeded although a command in it has not. `output` then gains that command.
+    pub async fn verdict(self, exit: Exit, output: &mut String) -> Exit {
+        let Some(probe) = self.probe else {
+            return exit;
+        };
+        if exit != Exit::Code(0) {
+            return exit;
+        }
+        let printed = output.clone();
+        let Some((code, explanation)) = off_thread(move || probe.first_failure(&printed)).await else {
+            return exit;
+        };
+        output.push_str(&explanation);
+        Exit::Code(code)
+    }
 }
 
-fn has_condition(line: &str) -> bool {
-    let is_keyword = |word| matches!(word, "!" | "if" | "while" | "until");
-    let ends_with_comparison = line.trim_end().trim_end_matches(']').ends_with(' ');
-    // `cd app || exit 1` passes a failure on, but `pytest || true` forgives one.
-    let forgives = |fallback: &str| !fallback.starts_with("exit") || fallback.starts_with("exit 0");
-    let mut fallbacks = line.split("||").skip(1).map(str::trim_start);
-    fallbacks.any(forgives) || line.split_whitespace().any(is_keyword) || ends_with_comparison
+impl Probe {
+    /// The exit code for the check, and the words that explain it.
+    fn first_failure(&self, output: &str) -> Option<(i32, String)> {
+        for (number, status) in read_records(self.records.as_file())? {
+            let command = self.watched.get(number)?;
+            let is_as_expected = match command.expectation {
+                Expectation::Success => status == 0,
+                Expectation::SuccessOrBrokenPipe => status == 0 || status == BROKEN_PIPE,
+                Expectation::Failure => status != 0,
+            };
+            if is_as_expected {
+                continue;
+            }
+            let name = excerpt(&command.text, MAX_QUOTED_BYTES);
+            if command.expectation == Expectation::Failure {
+                return Some((1, format!("\nThe check expects `{name}` to fail, but it succeeded.")));
+            }
+            let mut explanation = format!("\nThe check's command `{name}` exited with code {status}.");
+            if status == BROKEN_PIPE || head_explains_failure(self.head_lines, output) {
+                explanation += CUT_SHORT;
+            }
+            return Some((status, explanation));
+        }
+        None
+    }
 }

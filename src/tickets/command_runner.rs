@@ -13,7 +13,7 @@ use super::processes::{self, MARKER_VARIABLE};
 use super::user_checkout::UserCheckout;
 use super::worker_host::{Access, worker_host};
 use super::worktree_id::WorktreeId;
-use crate::changes::{CheckProbe, hides_failure_by_accident};
+use crate::changes::UserCheck;
 use crate::config::files;
 use crate::os::off_thread;
 use crate::os::process::{Exit, Owner, Shell, Tail};
@@ -113,7 +113,6 @@ impl<'a> CommandRunner<'a> {
     /// A command that fails is a result. An error means that it could not run, or was interrupted.
     pub async fn run(&self, command: &str, kind: CommandKind) -> Result<CommandResult, Failure> {
         let script = Script::parse(command).await;
-        let needs_probe = kind != CommandKind::Setup && hides_failure_by_accident(&script);
         self.check_not_denied(command, script)?;
         let cannot_run = |error: io::Error| ErrorCode::IoError.because(format!("`{command}`: {error}"));
         let slot = CommandSlot::default();
@@ -123,20 +122,19 @@ impl<'a> CommandRunner<'a> {
             CommandKind::Baseline | CommandKind::Check => self.ticket.config.check_seconds,
         });
 
-        // The status of `pytest | tail` is that of `tail`, so that of the check itself has to be recorded.
-        let mut probe = None;
-        if needs_probe {
-            probe = CheckProbe::prepare_for_user_check(command, &shell).await;
+        let mut user_check = None;
+        if kind != CommandKind::Setup {
+            user_check = Some(UserCheck::prepare(command, &shell).await);
         }
-        let line = probe.as_ref().map_or(command, CheckProbe::line);
+        let line = user_check.as_ref().map_or(command, UserCheck::line);
 
         let started = Instant::now();
         let running = shell.run(line, Some(timeout), &self.ticket.context.cancel);
         let (mut exit, mut tail) = running.await.map_err(cannot_run)?;
         let duration = started.elapsed();
         self.ticket.check_not_interrupted()?;
-        if let Some(probe) = probe {
-            exit = probe.unmask(exit, &mut tail.text).await;
+        if let Some(user_check) = user_check {
+            exit = user_check.verdict(exit, &mut tail.text).await;
         }
 
         let mut output = text::last_bytes(&tail.text, QUOTED_OUTPUT_BYTES).to_owned();

@@ -224,7 +224,7 @@ fn a_pipe_does_not_make_verify_pass_but_a_condition_does() {
         ("pytest 0; rm absent; echo end", "completed"),
         ("pytest flood | head -1", "failed"),
         ("ls absent 2>&1 | tee log | tail", "failed"),
-        ("ls absent; ls | tail", "completed"),
+        ("ls absent; ls | tail", "failed"),
         ("ls absent; rm -f scratch", "failed"),
         ("ls; rm -f scratch", "completed"),
         ("ls absent 2>&1 | grep -q absent", "completed"),
@@ -232,6 +232,125 @@ fn a_pipe_does_not_make_verify_pass_but_a_condition_does() {
     ] {
         let records = client.run("boomerang", json!({"task": "work", "verify": verify}));
         assert_eq!(records.one("boomerang_end")["status"], status, "{verify}");
+    }
+}
+
+/// `./ok` succeeds, `./bad` exits with 3, and `./flood` prints until its reader leaves.
+fn rig_with_programs() -> Rig {
+    let rig = rig_with_pytest();
+    for (name, body) in [
+        ("ok", "echo fine"),
+        ("bad", "echo usage; exit 3"),
+        ("flood", "exec yes"),
+    ] {
+        let program = rig.put(name, format!("#!/bin/sh\n{body}\n"));
+        std::fs::set_permissions(program, std::fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    rig
+}
+
+fn verify(client: &mut Client, line: &str) -> Value {
+    let records = client.run("boomerang", json!({"task": "work", "verify": line, "followUp": false}));
+    records.one("boomerang_check").clone()
+}
+
+#[test]
+fn every_command_of_verify_has_to_succeed() {
+    let rig = rig_with_programs();
+    let mut client = rig.start(&[]);
+    // Each passes if `@` does, and only then.
+    for form in [
+        "@; ./ok",
+        "# First\n@ # why\n\n./ok\n",
+        "@; pytest 0",
+        "pytest 0; @; true",
+        "@ && ./ok; ./ok",
+        "@ && ./ok 2>&1 | grep -q fine; ./ok",
+        "@ | tail; ./ok | tail",
+        "@ 2>&1 | tee log | tail -1 || exit 1",
+        "@ | sh -c cat",
+        "@ | grep -q fine; ./ok",
+        "./bad || @; ./ok",
+        "./bad || true; @; ./ok",
+        "@ > log; grep -q . log",
+        "@; echo \"status $?\"",
+        "@; exit 0",
+        "[ \"$(@)\" = fine ]; [[ -f ok ]]",
+        "@ > log; grep -q fine log && test -f ok; ./ok",
+        "! @ | grep -q usage; ./ok",
+        "! (@ | grep -q usage) > log; ./ok",
+        "(@ || exit 1); ./ok",
+        "{ @; ./ok; } > log; cat log",
+        "for program in @ ./ok; do $program; done",
+        "if ./bad; then :; elif ./ok; then @; ./ok; else :; fi",
+        "case a in a) @;; esac; ./ok",
+        "both() { @; ./ok; }; both",
+        "one() { @; }; one; ./ok",
+        "out=$(@); echo \"$out\"",
+        "sh -c '@; ./ok' 2>&1 | tail; ./ok",
+        "time X=1 timeout 60 @; ./ok",
+        "@ <<EOF\ntext\nEOF\n./ok",
+        "@ <<EOF | tail\ntext\nEOF",
+        "@ - <<'EOF' | tail\ntext\nEOF\n./ok",
+        "exec sh -c '@; ./ok'",
+        "! { ./bad; }; @; ./ok",
+        "@ & job=$!; wait $job; ./ok",
+        "printf '@\\n./ok\\n' > steps; set -e; . ./steps; ./ok",
+        "trap 'echo failed' ERR; @; ./ok",
+    ] {
+        for (program, passes) in [("./ok", true), ("./bad", false)] {
+            let check = verify(&mut client, &form.replace('@', program));
+            assert_eq!(check["passed"], passes, "{check}");
+        }
+    }
+}
+
+#[test]
+fn verify_passes_if_its_line_allows_for_a_failure() {
+    let rig = rig_with_programs();
+    let mut client = rig.start(&[]);
+    for line in [
+        "./bad || ./ok; ./ok",
+        "./bad && ./ok || true; ./ok",
+        "./bad <<EOF || true\ntext\nEOF\n./ok",
+        "./bad; test $? = 3; ./ok",
+        "./bad\nstatus=$?\n./ok\n[ $status = 3 ]",
+        "./bad; if [ $? = 0 ]; then exit 1; fi",
+        "./bad | tail; test ${PIPESTATUS[0]} = 3",
+        "! ./bad; ./ok",
+        "! grep -q absent ok\n./ok",
+        "grep -q absent ok && { echo found; exit 1; }; ./ok",
+        "[ -f absent ] && . ./absent; ./ok",
+        "for program in ./bad ./ok; do $program && break; done",
+        "until ./ok; do ./bad; done; while ./bad; do :; done",
+        "works() { ./bad; }; if works; then exit 1; fi",
+        "./flood | grep -q y; ./ok",
+        "./flood | ./ok; yes | head -1",
+        "./bad | grep -q usage; ./ok",
+        "count=$(grep -c absent ok); test $count = 0",
+        "echo \"at $(./bad)\"; n=0; ((n++)); ./ok",
+        "mkdir .; rm absent; ./ok",
+        "sleep 600 & ./ok; kill $!; wait $!; ./ok",
+        "cd .git; export X=1; test -f HEAD; test $X = 1",
+    ] {
+        let check = verify(&mut client, line);
+        assert_eq!(check["passed"], true, "{check}");
+    }
+}
+
+#[test]
+fn verify_runs_to_its_end_and_names_the_command_that_failed() {
+    let rig = rig_with_programs();
+    let mut client = rig.start(&[]);
+    for (line, parts) in [
+        ("./bad > log; cat log", ["usage", "`./bad > log` exited with code 3"]),
+        ("! ./ok; echo end", ["end", "expects `./ok` to fail"]),
+        ("./flood | head -1; ./ok", ["fine", "could not finish"]),
+    ] {
+        let output = text_of(&verify(&mut client, line)["output"]);
+        for part in parts {
+            assert_contains(&output, part);
+        }
     }
 }
 

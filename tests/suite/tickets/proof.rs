@@ -349,3 +349,19 @@ fn a_kill_during_any_run_of_the_checks_resumes_there() {
         );
     }
 }
+
+#[test]
+fn a_later_command_does_not_hide_the_failure_of_a_check() {
+    let rig = repository();
+    work(&rig, do_well);
+    let mut client = rig.start(&[]);
+    for (check, column) in [
+        ("test -f absent; test -f a.txt", "Needs Input"),
+        ("test -f README; test -f a.txt", "Done"),
+    ] {
+        let mut unit = unit("a");
+        unit["verify"] = json!([check]);
+        let card = client.run_plan(json!({"units": [unit]}), json!({"maxAttempts": 1}));
+        assert_eq!(card["column"], column, "{card}");
+    }
+}

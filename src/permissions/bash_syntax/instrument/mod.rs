@@ -4,14 +4,18 @@
 //! command can, and has that command's status. Each record is made in a subshell, so it leaves no variable behind and
 //! does not touch `$_`. No line break is added, so bash's messages keep their line numbers. All of it is POSIX shell.
 
+mod user_check;
+
 use std::collections::HashMap;
 use std::ops::Range;
 
-use tree_sitter::Node;
+use tree_sitter::{Node, Tree};
 
 use super::reader::{MAX_PARSE_TIME, parse_within};
 use super::script::{Script, SimpleCommand};
 use super::{words, wrappers};
+
+pub use user_check::{WatchedCommand, instrument_check};
 
 /// A line is one argument of the shell, and Linux allows 128 KiB for that.
 const MAX_LINE_BYTES: usize = 100 << 10;
@@ -40,19 +44,8 @@ pub struct Watch<'a> {
 
 /// `None` if nothing in the line can be watched safely. This blocks.
 pub fn instrument(script: &Script, watch: &Watch) -> Option<Instrumented> {
-    let line = script.line.as_str();
-    if script.commands.iter().any(traps_commands) {
-        return None;
-    }
-    let mut rewriter = Rewriter {
-        watch,
-        can_mute: !line.contains("9>") && !line.contains("9<") && !script.commands.iter().any(traces_commands),
-        functions: Vec::new(),
-        watched: 0,
-        covered: 0,
-        reparsed_bytes: 0,
-    };
-    let rewritten = rewriter.rewrite(line, watch.shell)?;
+    let mut rewriter = Rewriter::new(script, watch)?;
+    let rewritten = rewriter.rewrite(&script.line, watch.shell)?;
     let chosen = script.commands.iter().filter(|command| (watch.is_chosen)(command));
     if rewriter.watched == 0 || rewritten.len() > MAX_LINE_BYTES {
         return None;
@@ -64,9 +57,14 @@ pub fn instrument(script: &Script, watch: &Watch) -> Option<Instrumented> {
     })
 }
 
+/// Whether the shell with this file name understands what is added to a line.
+pub fn is_posix_shell(name: &str) -> bool {
+    matches!(name, "bash" | "sh" | "dash" | "zsh")
+}
+
 struct Rewriter<'a> {
     watch: &'a Watch<'a>,
-    /// Whether descriptor 9 is free, and the shell's own stderr carries nothing of use. See [`Rewriter::wrap`].
+    /// Whether descriptor 9 is free, and the shell's own stderr carries nothing of use. See [`Rewriter::group`].
     can_mute: bool,
     /// The names of the functions that the line has defined so far.
     functions: Vec<String>,
@@ -89,9 +87,25 @@ struct Edit {
     text: String,
 }
 
-impl Rewriter<'_> {
-    fn rewrite(&mut self, line: &str, shell: &str) -> Option<String> {
-        if !matches!(shell, "bash" | "sh" | "dash" | "zsh") || words::has_line_break_in_word(line) {
+impl<'a> Rewriter<'a> {
+    fn new(script: &Script, watch: &'a Watch<'a>) -> Option<Self> {
+        if script.commands.iter().any(traps_commands) {
+            return None;
+        }
+        let line = &script.line;
+        Some(Self {
+            watch,
+            can_mute: !line.contains("9>") && !line.contains("9<") && !script.commands.iter().any(traces_commands),
+            functions: Vec::new(),
+            watched: 0,
+            covered: 0,
+            reparsed_bytes: 0,
+        })
+    }
+
+    /// The line in words that the grammar reads rightly, and its tree.
+    fn parse(&mut self, line: &str, shell: &str) -> Option<(String, Tree)> {
+        if !is_posix_shell(shell) || words::has_line_break_in_word(line) {
             return None;
         }
         let mut line = line.to_owned();
@@ -104,6 +118,11 @@ impl Rewriter<'_> {
         if tree.root_node().has_error() {
             return None;
         }
+        Some((line, tree))
+    }
+
+    fn rewrite(&mut self, line: &str, shell: &str) -> Option<String> {
+        let (line, tree) = self.parse(line, shell)?;
         let line = line.as_str();
         let nodes = foreground_nodes(tree.root_node());
         let source = Source {
@@ -114,10 +133,7 @@ impl Rewriter<'_> {
         let mut rewritten = String::new();
         let mut position = 0;
         for node in nodes {
-            if node.kind() == "function_definition" {
-                let name = node.child_by_field_name("name")?;
-                self.functions.push(line[name.byte_range()].to_owned());
-            }
+            self.note_function(node, line);
             if node.kind() == "command"
                 && node.start_byte() >= position
                 && let Some(edit) = self.edit_command(node, &source)
@@ -128,6 +144,14 @@ impl Rewriter<'_> {
             }
         }
         Some(rewritten + &line[position..])
+    }
+
+    fn note_function(&mut self, node: Node, line: &str) {
+        if node.kind() == "function_definition"
+            && let Some(name) = node.child_by_field_name("name")
+        {
+            self.functions.push(line[name.byte_range()].to_owned());
+        }
     }
 
     /// `None` once too much has been parsed.
@@ -156,20 +180,17 @@ impl Rewriter<'_> {
         }
         let range = source.extent_of(node)?;
         self.covered += chosen.len();
+        let command = &source.line[range.clone()];
+        let (opening, closing) = self.group(command, source.text_after(range.end));
         Some(Edit {
-            text: self.wrap(&source.line[range.clone()], source.text_after(range.end)),
+            text: format!("{opening}{command}{closing}"),
             range,
         })
     }
 
     /// Rewrites the argument of `sh -c` or `eval`.
     fn edit_nested_line(&mut self, node: Node, source: &Source, commands: &[SimpleCommand]) -> Option<Edit> {
-        let nested = commands.iter().find_map(|command| nested_line(command, source.shell))?;
-        let is_nested_line = |word: &Node| words::literal(*word, source.line).as_deref() == Some(nested.line);
-        let mut cursor = node.walk();
-        let word = node
-            .children_by_field_name("argument", &mut cursor)
-            .find(is_nested_line)?;
+        let (word, nested) = nested_argument(node, source, commands)?;
         let rewritten = self.rewrite(nested.line, nested.shell)?;
         Some(Edit {
             range: word.byte_range(),
@@ -177,27 +198,35 @@ impl Rewriter<'_> {
         })
     }
 
-    /// `following` is the rest of the line.
-    fn wrap(&mut self, command: &str, following: &str) -> String {
-        let mut command = command.to_owned();
+    /// What goes before and after a command to record its status. `following` is the rest of the line.
+    fn group(&mut self, command: &str, following: &str) -> (String, String) {
+        let mut opening = String::from("{ ");
+        let mut closing = String::new();
         // `|&` is short for a `2>&1` after the command's own redirections.
         if following.starts_with("|&") {
-            command += " 2>&1";
+            closing += " 2>&1";
         }
         // A shell says nothing when a signal kills a command in front of a pipe, but the group's subshell would.
         // So its stderr is muted, unless an expansion may have something to say there. Descriptor 9 holds the real
         // stderr meanwhile, and the command gets it back before its own redirections apply.
         if starts_with_pipe(following) && self.can_mute && !command.contains(['$', '`', '(']) {
-            command = format!("{{ 2>&9 9>&- {command}; }} 9>&2 2>/dev/null");
+            opening += "{ 2>&9 9>&- ";
+            closing += "; } 9>&2 2>/dev/null";
         }
+        let record = self.next_record();
+        // Under `set -e`, a failure ends the shell only after its record.
+        closing += &format!(" && {record} || {record}; }}");
+        (opening, closing)
+    }
+
+    /// A command that records the status of the one before it, under a new number.
+    fn next_record(&mut self) -> String {
         let number = self.watched;
         self.watched += 1;
         let file = quoted(self.watch.records);
         // `set --` saves the status without a variable, and `exit` hands it on even if the file cannot be written.
         // The redirection keeps the record out of the trace of `set -x`.
-        let record = format!(r#"(set -- "$?"; echo {number} "$1" >>{file} || :; exit "$1") 2>/dev/null"#);
-        // Under `set -e`, a failure ends the shell only after its record.
-        format!("{{ {command} && {record} || {record}; }}")
+        format!(r#"(set -- "$?"; echo {number} "$1" >>{file} || :; exit "$1") 2>/dev/null"#)
     }
 }
 
@@ -208,6 +237,12 @@ impl Source<'_> {
         // The grammar takes the `{name}` of `{name}>file` for an argument.
         if self.line[..end].ends_with('}') && self.line[end..].starts_with(['<', '>']) {
             return None;
+        }
+        // The grammar drops the `-` of `python3 - <<EOF`.
+        if let Some(rest) = self.text_after(end).strip_prefix('-')
+            && rest.starts_with(" <<")
+        {
+            end = self.line.len() - rest.len();
         }
         while let Some(redirect_end) = self.redirects.get(&(self.line.len() - self.text_after(end).len())) {
             end = *redirect_end;
@@ -309,6 +344,21 @@ fn redirect_ends(nodes: &[Node]) -> HashMap<usize, usize> {
 struct NestedLine<'a> {
     line: &'a str,
     shell: &'a str,
+}
+
+/// The argument of `node` that is a line for `sh -c` or `eval`. `commands` are those that `node` runs.
+fn nested_argument<'a, 'tree>(
+    node: Node<'tree>,
+    source: &Source<'a>,
+    commands: &'a [SimpleCommand],
+) -> Option<(Node<'tree>, NestedLine<'a>)> {
+    let nested = commands.iter().find_map(|command| nested_line(command, source.shell))?;
+    let is_nested_line = |word: &Node| words::literal(*word, source.line).as_deref() == Some(nested.line);
+    let mut cursor = node.walk();
+    let word = node
+        .children_by_field_name("argument", &mut cursor)
+        .find(is_nested_line)?;
+    Some((word, nested))
 }
 
 fn nested_line<'a>(command: &'a SimpleCommand, outer_shell: &'a str) -> Option<NestedLine<'a>> {
