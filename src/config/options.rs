@@ -135,31 +135,45 @@ pub struct PermissionFlags {
 /// The variable that holds the [`InheritedRules`] of a rang that an extension of another has started.
 pub const INHERITED_RULES: &str = "RANG_INHERITED_RULES";
 
-/// The permission flags that hold for subagents too.
+/// The permission flags that hold for subagents too, and the restrictions of the ticket that they work for.
 #[derive(Serialize, Deserialize)]
 pub struct InheritedRules {
-    preset: Option<Preset>,
+    flags: PermissionFlags,
     switched_preset: Option<Preset>,
-    rules: Vec<String>,
+    ticket_permissions: PermissionFlags,
+    protected_folders: Vec<PathBuf>,
+    closed_paths: Vec<PathBuf>,
     /// Where the first rang's model can write. `None` if its preset does not go by places.
     pub writable: Option<Vec<PathBuf>>,
 }
 
 impl Options {
+    pub(crate) fn permission_flags(&self) -> PermissionFlags {
+        PermissionFlags {
+            preset: self.permission_preset,
+            rules: self.permissions.clone(),
+        }
+    }
+
     pub(crate) fn rules_to_inherit(&self) -> InheritedRules {
         InheritedRules {
-            preset: self.permission_preset,
+            flags: self.permission_flags(),
             switched_preset: self.switched_preset,
-            rules: self.permissions.clone(),
+            ticket_permissions: self.ticket_permissions.clone(),
+            protected_folders: self.protected_folders.clone(),
+            closed_paths: self.closed_paths.clone(),
             writable: None,
         }
     }
 
     /// They come after this process's own flags, and so have the last word.
     pub(crate) fn inherit(&mut self, inherited: InheritedRules) {
-        self.permission_preset = inherited.preset.or(self.permission_preset);
+        self.permission_preset = inherited.flags.preset.or(self.permission_preset);
         self.switched_preset = inherited.switched_preset;
-        self.permissions.extend(inherited.rules);
+        self.permissions.extend(inherited.flags.rules);
+        self.ticket_permissions = inherited.ticket_permissions;
+        self.protected_folders.extend(inherited.protected_folders);
+        self.closed_paths.extend(inherited.closed_paths);
     }
 
     /// The project of a session that works in `cwd`.

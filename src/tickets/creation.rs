@@ -10,7 +10,7 @@ use super::decisions::{self, invalid};
 use super::event::{self, JournalEvent, Position, move_to};
 use super::git::OPTIONAL_CALL_TIMEOUT;
 use super::record::{Caps, TicketRecord};
-use crate::config::{PermissionFlags, files};
+use crate::config::files;
 use crate::models::Choice;
 use crate::protocol::command::TicketCreate;
 use crate::protocol::ticket::{Gate, Plan, Stage};
@@ -95,11 +95,7 @@ async fn build_config(caller: &Caller, params: &TicketCreate) -> Result<TicketCo
         return Err(invalid("A ticket starts from a commit, and this repository has none"));
     };
 
-    let options = &caller.context.host.options;
-    let permissions = PermissionFlags {
-        preset: options.permission_preset,
-        rules: options.permissions.clone(),
-    };
+    let permissions = caller.context.host.options.permission_flags();
 
     let seed = uuid::Uuid::new_v4().simple().to_string();
     let id = format!("t-{}", &seed[..8]);

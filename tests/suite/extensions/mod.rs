@@ -12,6 +12,7 @@ mod pi_runtime;
 mod projects;
 mod providers;
 mod services;
+mod subagents;
 mod waiting;
 
 use std::os::unix::fs::PermissionsExt;

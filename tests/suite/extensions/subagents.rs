@@ -1,0 +1,62 @@
+//! What a `pi` that one of pi's extensions starts may do.
+
+use super::*;
+
+/// A rig whose stand-in for Node runs a subagent, whose model runs `command`. The shell code `enter` goes to the
+/// subagent's folder, or fails if there is to be none.
+fn with_subagent(enter: &str, command: &str) -> Rig {
+    let rig = with_stand_in_runtime();
+    rig.put(rig.agent_dir.join("extensions/start.ts"), "export default () => {}");
+    let start = format!(
+        r#"folder=$(echo "$*" | sed 's/.*"piCommand":"\([^"]*\)".*/\1/')
+({enter} && "$folder/pi" --no-extensions --no-session -p Inside. < /dev/null > /dev/null)
+echo '{{"#
+    );
+    executable(
+        &rig,
+        rig.root.join("bin/node"),
+        &STAND_IN_NODE.replace("echo '{", &start),
+    );
+
+    let command = command.to_owned();
+    rig.model.answer(move |request| {
+        let has_acted = request.messages().iter().any(|message| message["role"] == "assistant");
+        if request.text().contains("Inside.") && !has_acted {
+            return bash(&command);
+        }
+        text("Done.")
+    });
+    rig
+}
+
+/// Makes a ticket with `flags`, and has a process without them work on it.
+fn work_on_ticket(rig: &Rig, flags: &[&str]) {
+    rig.commit(&[("README", "A project\n")]);
+    let unit = json!({"id": "a", "objective": "Look", "noChange": true, "verify": ["true"]});
+    let plan = rig.put(rig.root.join("plan.json"), json!({"units": [unit]}).to_string());
+    let create = ["ticket", "create", "Look", "--plan", plan.to_str().unwrap()];
+    let planned = rig.run(&[&create, flags].concat(), "");
+    let (_, next) = planned.stdout.split_once("Next: rang ").unwrap();
+    let approve: Vec<&str> = next.lines().next().unwrap().split(' ').collect();
+    rig.run(&approve, "");
+}
+
+/// Only in a ticket's worktree is `.git` a file.
+const IN_WORKTREE: &str = "test -f .git";
+
+#[test]
+fn a_subagent_keeps_the_restrictions_of_a_ticket_that_another_process_made() {
+    for (flags, is_allowed) in [(&[][..], true), (&["--permission=bash:touch *=deny"][..], false)] {
+        let rig = with_subagent(IN_WORKTREE, "touch \"$TMPDIR/made\"");
+        work_on_ticket(&rig, flags);
+        assert_eq!(rig.root.join("tmp/made").exists(), is_allowed, "{flags:?}");
+    }
+}
+
+#[test]
+fn a_subagent_of_a_ticket_cannot_write_to_gits_folders() {
+    let rig = with_subagent(IN_WORKTREE, "git branch planted; touch \"$TMPDIR/ran\"");
+    work_on_ticket(&rig, &[]);
+    assert!(rig.root.join("tmp/ran").exists());
+    assert_lacks(&rig.git(&["branch"]), "planted");
+}
