@@ -1,6 +1,6 @@
 //! What is set up before the first session opens: logging, limits, the environment and the options.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use rustix::process::{Resource, getrlimit, setrlimit};
@@ -13,9 +13,9 @@ use super::flags::Flags;
 use super::inputs::{self, bad_file};
 use super::status::bad_usage;
 use crate::agent::OutputSchema;
-use crate::config::{Environment, INHERITED_RULES, InheritedRules, Options, files};
+use crate::config::{Environment, INHERITED_RULES, InheritedRules, Options, WritablePlaces, files};
 use crate::os::cmdline;
-use crate::permissions::Repository;
+use crate::permissions::{Repository, is_writable};
 use crate::protocol::{Failure, Preset};
 
 /// Each session holds a file open, and the usual limit is 1,024 or less.
@@ -89,7 +89,7 @@ fn inherit_rules(options: &mut Options, text: &str) -> Result<(), Failure> {
     let cwd = std::env::current_dir().map_err(|error| Failure::io(Path::new("."), error))?;
     // The model often chooses a subagent's folder, and must not get a new place to write to in that way.
     let is_elsewhere = inherited
-        .writable
+        .places
         .as_ref()
         .is_some_and(|places| !belongs_to(&cwd, places));
     options.inherit(inherited);
@@ -104,9 +104,9 @@ fn inherit_rules(options: &mut Options, text: &str) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Whether `folder` is in one of `places`, or in a linked worktree of a repository there.
-fn belongs_to(folder: &Path, places: &[PathBuf]) -> bool {
-    let is_inside = |path: &Path| places.iter().any(|place| path.starts_with(place));
+/// Whether `folder` is writable, or in a linked worktree of a repository that is.
+fn belongs_to(folder: &Path, places: &WritablePlaces) -> bool {
+    let is_inside = |path: &Path| is_writable(path, &places.writable, &places.protected);
     if is_inside(folder) {
         return true;
     }

@@ -24,7 +24,7 @@ pub use environment::Environment;
 pub use files::Findings;
 pub use glob::PathGlob;
 pub use layer::Layer;
-pub use options::{ExtensionFlag, INHERITED_RULES, InheritedRules, Limits, Options, PermissionFlags};
+pub use options::{ExtensionFlag, INHERITED_RULES, InheritedRules, Limits, Options, PermissionFlags, WritablePlaces};
 use serde_json::json;
 pub use settings::{
     CacheWarming, CheckpointSettings, CompactionSettings, ImageSettings, Profile, Settings, ThinkingBudgets, overlay,

@@ -144,7 +144,14 @@ pub struct InheritedRules {
     protected_folders: Vec<PathBuf>,
     closed_paths: Vec<PathBuf>,
     /// Where the first rang's model can write. `None` if its preset does not go by places.
-    pub writable: Option<Vec<PathBuf>>,
+    pub places: Option<WritablePlaces>,
+}
+
+/// The innermost place that holds a path decides whether it may be written.
+#[derive(Serialize, Deserialize)]
+pub struct WritablePlaces {
+    pub writable: Vec<PathBuf>,
+    pub protected: Vec<PathBuf>,
 }
 
 impl Options {
@@ -162,7 +169,7 @@ impl Options {
             ticket_permissions: self.ticket_permissions.clone(),
             protected_folders: self.protected_folders.clone(),
             closed_paths: self.closed_paths.clone(),
-            writable: None,
+            places: None,
         }
     }
 

@@ -8,8 +8,8 @@ use tempfile::{NamedTempFile, TempDir};
 
 use super::tampering::places_of_the_model;
 use crate::agent::Agent;
-use crate::config::INHERITED_RULES;
 use crate::config::pi_runtime::PACKAGE_NAME;
+use crate::config::{INHERITED_RULES, WritablePlaces, files};
 use crate::os::off_thread;
 use crate::permissions::bash_syntax::quoted;
 use crate::protocol::{Preset, json};
@@ -57,7 +57,7 @@ async fn script(agent: &Agent) -> String {
     let mut rules = options.rules_to_inherit();
     // The other presets let the model write everywhere, nowhere, or only after a question.
     if agent.project().policy.state().preset == Preset::Workspace {
-        rules.writable = Some(places_of_the_model(agent).await);
+        rules.places = Some(writable_places(agent).await);
     }
     let mut script = String::from("#!/bin/sh\n");
     for name in HOST_VARIABLES {
@@ -70,6 +70,15 @@ async fn script(agent: &Agent) -> String {
     let program = options.program.as_deref().unwrap_or(Path::new("rang"));
     script += &format!("exec {} \"$@\"\n", quoted(&program.to_string_lossy()));
     script
+}
+
+async fn writable_places(agent: &Agent) -> WritablePlaces {
+    let writable = places_of_the_model(agent).await;
+    let mut protected = agent.project().policy.protected_places().to_vec();
+    // The copies are closed to the session, but its tasks work in them, and may start a subagent there.
+    let copies = files::real_path(&agent.host.env.copies_dir());
+    protected.retain(|place| *place != copies);
+    WritablePlaces { writable, protected }
 }
 
 fn make_folder(home: &Path, package: &Path) -> io::Result<TempDir> {

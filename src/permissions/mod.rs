@@ -27,5 +27,6 @@ pub use control_files::{ControlFiles, Review};
 pub use git::Repository;
 pub use judge::{Call, Target, Verdict};
 pub use network::HostFilter;
+pub use places::is_writable;
 pub use policy::Policy;
 pub use sandbox::{CommandSlot, enable_self_test};

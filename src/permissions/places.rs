@@ -8,6 +8,11 @@ pub(super) fn is_within(path: &Path, places: &[PathBuf]) -> bool {
     places.iter().any(|place| holds(place, path))
 }
 
+/// The innermost place that holds `path` decides. A place that is in both lists is protected.
+pub fn is_writable(path: &Path, writable: &[PathBuf], protected: &[PathBuf]) -> bool {
+    innermost_length(path, writable) > innermost_restriction(path, protected)
+}
+
 /// The length of the longest of `places` that holds `path`.
 pub(super) fn innermost_length(path: &Path, places: &[PathBuf]) -> Option<usize> {
     let holders = places.iter().filter(|place| holds(place, path));

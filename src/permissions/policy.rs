@@ -217,6 +217,11 @@ impl Policy {
         places
     }
 
+    /// The places that may not be written although a writable folder may hold them.
+    pub fn protected_places(&self) -> &[PathBuf] {
+        &self.zones().protected
+    }
+
     /// Lets the model read its own session, which may lie among those of other projects.
     pub fn open_session_file(&self, path: &Path) {
         if self.has_full_access() || self.opened_session.borrow().as_deref() == Some(path) {

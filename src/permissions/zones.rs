@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::caches::{self, Cache};
 use super::git::{self, Repository};
-use super::places::{innermost_length, innermost_restriction, is_restricted, is_within};
+use super::places::{innermost_length, innermost_restriction, is_restricted, is_within, is_writable};
 use super::secrets::Secrets;
 use super::startup_files;
 use super::tool_variables::{self, ToolVariable};
@@ -291,9 +291,4 @@ fn without_planted_links(writable: &[PathBuf], protected: &[PathBuf]) -> Vec<Pat
     kept.sort();
     kept.dedup();
     kept
-}
-
-/// The innermost place that holds `path` decides. A place that is in both lists is protected.
-fn is_writable(path: &Path, writable: &[PathBuf], protected: &[PathBuf]) -> bool {
-    innermost_length(path, writable) > innermost_restriction(path, protected)
 }

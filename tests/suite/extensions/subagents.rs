@@ -60,3 +60,21 @@ fn a_subagent_of_a_ticket_cannot_write_to_gits_folders() {
     assert!(rig.root.join("tmp/ran").exists());
     assert_lacks(&rig.git(&["branch"]), "planted");
 }
+
+#[test]
+fn a_subagent_cannot_write_to_a_protected_place_in_a_temporary_folder() {
+    for (folder, is_writable) in [
+        ("work", true),
+        ("tmp/scratch", true),
+        ("home/.pi/agent/rang/copies/project/task", true),
+        ("home", false),
+        ("home/notes", false),
+        ("home/.pi/agent/skills", false),
+    ] {
+        let rig = with_subagent(&format!("cd ../{folder}"), "touch made; touch \"$TMPDIR/ran\"");
+        std::fs::create_dir_all(rig.root.join(folder)).unwrap();
+        rig.start(&[]).ask("Go.");
+        assert!(rig.root.join("tmp/ran").exists(), "{folder}");
+        assert_eq!(rig.root.join(folder).join("made").exists(), is_writable, "{folder}");
+    }
+}
