@@ -3,6 +3,7 @@
 //! The merge is worked out among git's objects, so a conflict touches no file. The branch then only moves forward to
 //! the result, which git refuses as a whole if uncommitted work is in the way.
 
+use std::collections::HashSet;
 use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::Duration;
@@ -83,9 +84,7 @@ async fn merged_commit(ticket: &ActiveTicket, target: &str, tip: &str) -> Result
             _ => not_merged(format!("{target} and {branch} have no commit in common.")),
         })?;
     // The user may have merged or rebased the branch with git, and then moved or deleted it.
-    let range = format!("{tip}...{head}");
-    let missing_commits = git.run(&["rev-list", "--cherry-pick", "--right-only", &range]).await?;
-    if missing_commits.is_empty() {
+    if base == head || has_copies_of_commits(&git, tip, &head).await? {
         return Ok(None);
     }
     approval::check_branch_has_not_moved(ticket, "merge it with git").await?;
@@ -115,6 +114,42 @@ async fn merged_commit(ticket: &ActiveTicket, target: &str, tip: &str) -> Result
     let if_unsigned = "Nothing was merged. The merge commit could not be signed, as commit.gpgSign asks.";
     let commit = commit::commit_as_user(ticket, &tree, &[tip, &head], &message, if_unsigned).await?;
     Ok(Some(commit))
+}
+
+/// Whether each commit that `tip` lacks of `head` has a copy there, as after a rebase.
+async fn has_copies_of_commits(git: &TicketGit, tip: &str, head: &str) -> Result<bool, Failure> {
+    let range = format!("{tip}...{head}");
+    let missing = git.run(&["rev-list", "--cherry-pick", "--right-only", &range]).await?;
+    if !missing.is_empty() {
+        return Ok(false);
+    }
+    // Git ignores whitespace when it pairs commits, so its pairs are only candidates.
+    let mut copies = HashSet::new();
+    let marked = git.run(&["rev-list", "--cherry-mark", "--left-only", &range]).await?;
+    for line in marked.lines() {
+        if let Some(commit) = line.strip_prefix('=') {
+            copies.insert(exact_change(git, commit).await?);
+        }
+    }
+    let originals = git.run(&["rev-list", "--right-only", &range]).await?;
+    for commit in originals.lines() {
+        if !copies.contains(&exact_change(git, commit).await?) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// A commit's patch, without the line numbers and hashes that a rebase changes.
+async fn exact_change(git: &TicketGit, commit: &str) -> Result<String, Failure> {
+    let patch = git.run(&["diff-tree", "-r", "-U0", "--no-commit-id", commit]).await?;
+    let mut change = String::new();
+    for line in patch.split_inclusive('\n') {
+        if !line.starts_with("@@") && !line.starts_with("index ") {
+            change += line;
+        }
+    }
+    Ok(change)
 }
 
 async fn fast_forward(ticket: &ActiveTicket, target: &str, commit: &str) -> Result<(), Failure> {

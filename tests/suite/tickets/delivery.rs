@@ -337,6 +337,21 @@ fn a_ticket_that_was_rebased_and_merged_with_git_counts_as_merged() {
 }
 
 #[test]
+fn a_commit_that_differs_in_whitespace_is_not_the_tickets_work() {
+    for content in ["    good\n", "good\r\n"] {
+        let rig = repository();
+        let mut client = rig.start(&[]);
+        let card = finished_ticket(&rig, &mut client, "a");
+        rig.commit(&[("a.txt", content)]);
+        let merge = json!({"ticketId": card["ticketId"]});
+        assert_contains(&client.refused("ticket_merge", merge.clone()), "conflicts with main");
+
+        rig.git(&["branch", "-D", branch_of(&card)]);
+        assert_contains(&client.refused("ticket_merge", merge), "has been deleted");
+    }
+}
+
+#[test]
 fn the_gate_names_a_change_that_the_diff_cannot_show() {
     let rig = repository();
     work(&rig, |_| bash(r"echo good > a.txt; printf 'hidden\0' >> README"));
