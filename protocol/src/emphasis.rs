@@ -2,12 +2,39 @@
 
 use std::ops::Range;
 
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
 /// How far to each side a backslash's word is read.
 const MAX_PATH_CHARS: usize = 260;
 
+/// Parses Markdown. A mark that was meant as text comes back as text.
+pub fn parse_markdown(source: &str, options: Options) -> impl Iterator<Item = Event<'_>> {
+    let events = Parser::new_ext(source, options).into_offset_iter();
+    events.map(|(event, range)| keep_literal_marks(event, source, range))
+}
+
+fn keep_literal_marks<'a>(event: Event<'a>, source: &'a str, range: Range<usize>) -> Event<'a> {
+    let width = match &event {
+        Event::Text(text) if follows_path_separator(source, range.start) => {
+            return Event::Text(format!("\\{text}").into());
+        }
+        Event::Start(Tag::Link { .. }) if is_call(source, range.clone()) => return Event::Text("[".into()),
+        Event::End(TagEnd::Link) if is_call(source, range.clone()) => {
+            return Event::Text(call_arguments(&source[range]).into());
+        }
+        Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => 2,
+        Event::Start(Tag::Emphasis | Tag::Strikethrough) | Event::End(TagEnd::Emphasis | TagEnd::Strikethrough) => 1,
+        _ => return event,
+    };
+    match literal_delimiter(source, range, width) {
+        Some(delimiter) => Event::Text(delimiter.into()),
+        None => event,
+    }
+}
+
 /// `range` is what a parser takes for an emphasis or a strike in `source`, with a delimiter of `width` bytes at each
 /// end. Returns that delimiter if the writer meant it as text.
-pub fn literal_delimiter(source: &str, range: Range<usize>, width: usize) -> Option<&str> {
+fn literal_delimiter(source: &str, range: Range<usize>, width: usize) -> Option<&str> {
     let before = &source[..range.start];
     let whole = &source[range.clone()];
     let after = &source[range.end..];
@@ -23,8 +50,7 @@ pub fn literal_delimiter(source: &str, range: Range<usize>, width: usize) -> Opt
     let is_in_path = before.ends_with(['/', '.', '\\']) || after.starts_with(['/', '(']) || has_ending;
     let opens_glob = inside.starts_with(['.', '/', '*']) && before.ends_with('/');
     let closes_glob = inside.ends_with('/') && (has_ending || after.starts_with(['/', '*']));
-    let is_product = before.ends_with(|last: char| last.is_ascii_alphanumeric())
-        && after.starts_with(|next: char| next.is_ascii_alphanumeric());
+    let is_product = is_product(before, inside, after);
     let joins_endings = inside.starts_with('.') && has_ending;
     let joins_symbols = joins_symbols(before, inside, after);
     let splits_underscores = before.ends_with('_') || after.starts_with('_');
@@ -40,20 +66,34 @@ pub fn literal_delimiter(source: &str, range: Range<usize>, width: usize) -> Opt
     is_literal.then_some(delimiter)
 }
 
+/// Whether a delimiter is an operator, as in `2*3*4` and `*args, 2*3`. An emphasis may cover a part of one word, as in
+/// `*un*done`, but one of several words neither starts nor ends inside a word.
+fn is_product(before: &str, inside: &str, after: &str) -> bool {
+    let ends_operand = |character: char| character.is_ascii_alphanumeric() || matches!(character, ')' | ']');
+    let starts_operand = |character: char| character.is_ascii_alphanumeric() || character == '(';
+    let is_alphanumeric = |character: char| character.is_ascii_alphanumeric();
+    if before.ends_with(is_alphanumeric) && after.starts_with(is_alphanumeric) {
+        return true;
+    }
+    let is_first_operator = before.ends_with(ends_operand) && inside.starts_with(starts_operand);
+    let is_last_operator = inside.ends_with(ends_operand) && after.starts_with(starts_operand);
+    (is_first_operator || is_last_operator) && inside.contains([' ', ',', '\n'])
+}
+
 /// Whether what a parser takes for a link at `range` is code, such as `handlers[name](event)`.
-pub fn is_call(source: &str, range: Range<usize>) -> bool {
+fn is_call(source: &str, range: Range<usize>) -> bool {
     let follows_name = source[..range.start].ends_with(|last: char| last.is_ascii_alphanumeric() || last == ']');
     let link = &source[range];
     follows_name && link.starts_with('[') && link.ends_with(')') && !link.contains("://")
 }
 
 /// The `](event)` that ends such a call.
-pub fn call_arguments(call: &str) -> &str {
+fn call_arguments(call: &str) -> &str {
     &call[call.rfind("](").unwrap_or(call.len())..]
 }
 
 /// Whether a parser has dropped a backslash before the text at `start` that is part of a path, as in `C:\me\.pi`.
-pub fn follows_path_separator(source: &str, start: usize) -> bool {
+fn follows_path_separator(source: &str, start: usize) -> bool {
     let (before, after) = source.split_at(start);
     if !before.ends_with('\\') || !after.starts_with(|next: char| next.is_ascii_punctuation()) {
         return false;

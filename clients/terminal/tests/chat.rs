@@ -51,6 +51,13 @@ fn symbols_of_code_are_not_emphasis() {
 }
 
 #[test]
+fn the_star_of_a_product_ends_no_emphasis() {
+    let plain = "*args, **kwargs, 2*3*4";
+    let rig = Rig::new([text(plain)]);
+    Tty::start(&rig, &[]).enter("Go").see(plain);
+}
+
+#[test]
 fn a_reply_shows_while_it_streams() {
     use std::io::Write;
     let rig = Rig::new([]);

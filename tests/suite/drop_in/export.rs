@@ -91,6 +91,29 @@ fn skill_tags_terminal_links_and_single_tildes_do_not_disfigure_the_page() {
 }
 
 #[test]
+fn stars_of_code_stay_and_those_of_emphasis_go() {
+    let code = [
+        "*args, **kwargs, 2*3*4",
+        "f(*args,**kwargs,n=2*3)",
+        "**kwargs and 2**8",
+        "*args and 2*(a+b)",
+        "2*3 and a char* too",
+        "(a+b)*(c+d) and x*y",
+    ];
+    let reply = format!("{}\n\n*un*done, **two words**, *a 2*, **1**st", code.join("\n\n"));
+    let rig = Rig::new([]);
+    let mut client = rig.resume(&rig.save_history(&["Show me", &reply]));
+    let page = rig.get(text_of(&client.get("export_html")["path"]));
+    for line in code {
+        assert_contains(&page, &format!("<p>{line}</p>"));
+    }
+    assert_contains(
+        &page,
+        "<em>un</em>done, <strong>two words</strong>, <em>a 2</em>, <strong>1</strong>st",
+    );
+}
+
+#[test]
 fn a_handoff_is_known_by_its_entry_and_not_by_its_words() {
     let rig = Rig::new([]);
     let history = rig.entries(&rig.save_history(&["q1", "a1"]));

@@ -1,9 +1,7 @@
 //! Markdown, which may be cut off anywhere while it streams.
 
-use std::ops::Range;
-
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
-use rang_protocol::emphasis::{call_arguments, follows_path_separator, is_call, literal_delimiter};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Tag, TagEnd};
+use rang_protocol::emphasis::parse_markdown;
 use ratatui::style::Style;
 use ratatui::text::Span;
 
@@ -53,8 +51,7 @@ impl RowWriter {
         };
         let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
         let mut is_first_block = true;
-        for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
-            let event = keep_literal_delimiters(event, source, range);
+        for event in parse_markdown(source, options) {
             if renderer.starts_block(&event) {
                 if !is_first_block {
                     renderer.end_line();
@@ -65,26 +62,6 @@ impl RowWriter {
             renderer.handle(event);
         }
         renderer.end_line();
-    }
-}
-
-/// Turns a mark back into text where it was meant as such, as in `__init__.py`.
-fn keep_literal_delimiters<'a>(event: Event<'a>, source: &'a str, range: Range<usize>) -> Event<'a> {
-    let width = match &event {
-        Event::Text(text) if follows_path_separator(source, range.start) => {
-            return Event::Text(format!("\\{text}").into());
-        }
-        Event::Start(Tag::Link { .. }) if is_call(source, range.clone()) => return Event::Text("[".into()),
-        Event::End(TagEnd::Link) if is_call(source, range.clone()) => {
-            return Event::Text(call_arguments(&source[range]).into());
-        }
-        Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => 2,
-        Event::Start(Tag::Emphasis | Tag::Strikethrough) | Event::End(TagEnd::Emphasis | TagEnd::Strikethrough) => 1,
-        _ => return event,
-    };
-    match literal_delimiter(source, range, width) {
-        Some(delimiter) => Event::Text(delimiter.into()),
-        None => event,
     }
 }
 
