@@ -22,8 +22,8 @@ SYSTEM_LIBRARIES = ("ld-linux", "libc.", "libdl.", "libgcc_s.", "libm.", "libpth
 
 def build(platform: Platform, folder: Path, profile: Path | None) -> None:
     flags = ("--release", "--locked", "--workspace", "--bins")
-    use_profile = f"-Cprofile-use={profile}" if profile else None
     if platform.system == "linux":
+        use_profile = f"-Cprofile-use={profile}" if profile else None
         # zig links against the symbols of an older glibc than this machine's.
         target = ("--target", f"{platform.rust_target}.{OLDEST_GLIBC}")
         # zigbuild would switch this off, which gives the functions other names than the profile has.
@@ -31,7 +31,7 @@ def build(platform: Platform, folder: Path, profile: Path | None) -> None:
         run("cargo", "zigbuild", *flags, *target, *same_names, rustc_flag=use_profile)
     else:
         os.environ["MACOSX_DEPLOYMENT_TARGET"] = OLDEST_MACOS
-        run("cargo", "build", *flags, "--target", platform.rust_target, rustc_flag=use_profile)
+        run("cargo", "build", *flags, "--target", platform.rust_target)
     folder.mkdir(parents=True, exist_ok=True)
     for program in PROGRAMS:
         shutil.copy(TARGET / platform.rust_target / "release" / program, folder)
