@@ -976,7 +976,7 @@ var Commands = class {
 };
 
 // src/library.ts
-import { existsSync as existsSync2, realpathSync } from "node:fs";
+import { existsSync as existsSync2, readdirSync, realpathSync } from "node:fs";
 import { join as join3 } from "node:path";
 import { pathToFileURL } from "node:url";
 
@@ -1020,19 +1020,31 @@ async function importPi(folder) {
   pi.initTheme();
   return pi;
 }
-async function loadExtensions(pi, paths, cwd, agentDir) {
+async function importBundledAi(folder) {
+  const chunks = join3(folder, "dist/bundle/chunks");
+  const names = existsSync2(chunks) ? readdirSync(chunks) : [];
+  const name = names.find((name2) => name2.startsWith("virtual-modules-") && name2.endsWith(".js"));
+  if (!name) return void 0;
+  const { VIRTUAL_MODULES } = await import(pathToFileURL(join3(chunks, name)).href);
+  return VIRTUAL_MODULES?.["@earendil-works/pi-ai"];
+}
+async function loadExtensions(pi, launch, cwd) {
+  const paths = launch.modules.map((module) => module.path);
   const eventBus = pi.createEventBus();
-  let ai;
-  const stopListening = eventBus.on("rang:handover", (module) => {
-    ai = module;
-    stopListening();
-  });
+  let ai = await importBundledAi(launch.piPackage);
+  if (!ai) {
+    paths.unshift(HANDOVER);
+    const stopListening = eventBus.on("rang:handover", (module) => {
+      ai = module;
+      stopListening();
+    });
+  }
   const loader = new pi.DefaultResourceLoader({
     cwd,
-    agentDir,
+    agentDir: launch.agentDir,
     eventBus,
     settingsManager: pi.SettingsManager.inMemory({}, { projectTrusted: false }),
-    additionalExtensionPaths: [HANDOVER, ...paths],
+    additionalExtensionPaths: paths,
     noExtensions: true,
     noSkills: true,
     noPromptTemplates: true,
@@ -1544,11 +1556,7 @@ var Host = class {
     const { launch, link, pi } = this;
     const setup = link.requestSync("get_setup", {});
     const cwd = this.state().cwd;
-    const paths = launch.modules.map((module) => module.path);
-    const [loaded, modelRuntime] = await Promise.all([
-      loadExtensions(pi, paths, cwd, launch.agentDir),
-      createModelRuntime(this)
-    ]);
+    const [loaded, modelRuntime] = await Promise.all([loadExtensions(pi, launch, cwd), createModelRuntime(this)]);
     this.providers.watch(modelRuntime);
     const modelRegistry = new pi.ModelRegistry(modelRuntime);
     const session = new SessionMirror(this, setup.header);

@@ -80,11 +80,7 @@ export class Host {
     const { launch, link, pi } = this;
     const setup = link.requestSync("get_setup", {});
     const cwd = this.state().cwd;
-    const paths = launch.modules.map((module) => module.path);
-    const [loaded, modelRuntime] = await Promise.all([
-      loadExtensions(pi, paths, cwd, launch.agentDir),
-      createModelRuntime(this),
-    ]);
+    const [loaded, modelRuntime] = await Promise.all([loadExtensions(pi, launch, cwd), createModelRuntime(this)]);
     this.providers.watch(modelRuntime);
     const modelRegistry = new pi.ModelRegistry(modelRuntime);
     const session = new SessionMirror(this, setup.header);

@@ -1,10 +1,11 @@
 // pi's npm package, which is loaded from wherever rang has found it.
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type * as PiAi from "@earendil-works/pi-ai";
 import type * as PiPackage from "@earendil-works/pi-coding-agent";
 import { importDeferring } from "./deferred.ts";
+import type { Launch } from "./host.ts";
 
 export type Pi = typeof PiPackage;
 export type Ai = typeof PiAi;
@@ -25,20 +26,35 @@ export async function importPi(folder: string): Promise<Pi> {
   return pi;
 }
 
-/** Runs the factories of exactly these modules. rang has chosen them, so pi must find none by itself. */
-export async function loadExtensions(pi: Pi, paths: string[], cwd: string, agentDir: string): Promise<Loaded> {
+/** The copy of pi-ai that the bundle gives to extensions. `undefined` if the package is laid out in another way. */
+async function importBundledAi(folder: string): Promise<Ai | undefined> {
+  const chunks = join(folder, "dist/bundle/chunks");
+  const names = existsSync(chunks) ? readdirSync(chunks) : [];
+  const name = names.find((name) => name.startsWith("virtual-modules-") && name.endsWith(".js"));
+  if (!name) return undefined;
+  const { VIRTUAL_MODULES } = await import(pathToFileURL(join(chunks, name)).href);
+  return VIRTUAL_MODULES?.["@earendil-works/pi-ai"];
+}
+
+/** Runs the factories of exactly the modules of `launch`. rang has chosen them, so pi must find none by itself. */
+export async function loadExtensions(pi: Pi, launch: Launch, cwd: string): Promise<Loaded> {
+  const paths = launch.modules.map((module) => module.path);
   const eventBus = pi.createEventBus();
-  let ai: Ai | undefined;
-  const stopListening = eventBus.on("rang:handover", (module) => {
-    ai = module as Ai;
-    stopListening();
-  });
+  let ai = await importBundledAi(launch.piPackage);
+  // The handover works with any layout, but needs the transpiler, which an extension in JavaScript may not.
+  if (!ai) {
+    paths.unshift(HANDOVER);
+    const stopListening = eventBus.on("rang:handover", (module) => {
+      ai = module as Ai;
+      stopListening();
+    });
+  }
   const loader = new pi.DefaultResourceLoader({
     cwd,
-    agentDir,
+    agentDir: launch.agentDir,
     eventBus,
     settingsManager: pi.SettingsManager.inMemory({}, { projectTrusted: false }),
-    additionalExtensionPaths: [HANDOVER, ...paths],
+    additionalExtensionPaths: paths,
     noExtensions: true,
     noSkills: true,
     noPromptTemplates: true,

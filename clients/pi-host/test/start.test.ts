@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { Agent, rangOnly } from "./agent.ts";
 
@@ -20,4 +22,13 @@ test("a validator that was put off still finds a mistake", async (t) => {
   agent.put("work/wrong.json", JSON.stringify({ providers: { own: { baseUrl: 7 } } }));
   await agent.command("/probe");
   assert.match(agent.said[0], /Invalid models.json schema:.*baseUrl/s);
+});
+
+test("an extension in JavaScript starts without the transpiler", rangOnly, async (t) => {
+  const agent = await Agent.start(t, []);
+  agent.put("agent/extensions/package.json", JSON.stringify({ type: "module" }));
+  agent.put("agent/extensions/plain.js", "export default () => {};");
+  await agent.send("reload");
+  assert.deepEqual(agent.errors, []);
+  assert.deepEqual(readdirSync(join(agent.root, "agent/rang/pi-host/cache/transpiled")), []);
 });
