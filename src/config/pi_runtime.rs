@@ -1,10 +1,10 @@
 //! Finds what pi's extensions run on: Node, and pi's own npm package. Only files are read, and nothing is started.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::packages::installed_version;
 use super::{Environment, Findings, Settings, files};
+use crate::os::programs::{self, is_program};
 
 pub const PACKAGE_NAME: &str = "@earendil-works/pi-coding-agent";
 /// The version that the host is tested with. An older one lacks parts that the host calls.
@@ -111,18 +111,8 @@ fn package_candidates(env: &Environment) -> Vec<PathBuf> {
     candidates
 }
 
-/// A relative folder in `PATH` is passed over, since the workspace could supply the program.
 fn on_path<'a>(env: &'a Environment, name: &'a str) -> impl Iterator<Item = PathBuf> + 'a {
-    let folders = std::env::split_paths(env.var("PATH").unwrap_or_default());
-    let programs = folders.map(move |folder| folder.join(name));
-    programs.filter(|program| program.is_absolute() && is_program(program))
-}
-
-fn is_program(path: &Path) -> bool {
-    let Ok(metadata) = path.metadata() else {
-        return false;
-    };
-    metadata.is_file() && metadata.permissions().mode() & 0o111 != 0
+    programs::on_path(name, env.var("PATH").unwrap_or_default().as_ref())
 }
 
 fn is_pi_package(folder: &Path) -> bool {

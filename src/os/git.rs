@@ -14,6 +14,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal};
 use tokio_util::sync::CancellationToken;
 
+use super::programs;
 use crate::protocol::{ErrorCode, Failure};
 
 /// These would point git at another repository or index. They are set when rang is started from a git hook.
@@ -227,7 +228,10 @@ impl Git {
     }
 
     fn command(&self, arguments: &[&str]) -> tokio::process::Command {
-        let mut command = tokio::process::Command::new(self.program);
+        // To search for a name itself, the standard library would fork, which takes long in a large process.
+        let path = self.vars.get(OsStr::new("PATH"));
+        let found = path.and_then(|path| programs::on_path(self.program, path).next());
+        let mut command = tokio::process::Command::new(found.unwrap_or_else(|| self.program.into()));
         command.current_dir(&self.cwd).env_clear().envs(&self.vars);
         if self.program == GIT {
             for setting in &self.config {

@@ -12,6 +12,7 @@ pub mod log_file;
 pub mod names;
 pub mod nofollow;
 pub mod process;
+pub mod programs;
 mod relocation;
 pub mod walk;
 

@@ -8,6 +8,7 @@ use futures_util::FutureExt;
 use super::opening::{Opening, Origin};
 use super::{Server, authorization};
 use crate::host::{Peer, PeerKind};
+use crate::os::process;
 use crate::protocol::command::{CloseSession, GetProtocolInfo, ListSessions, OpenSession};
 use crate::protocol::reply::{Opened, ProtocolInfo};
 use crate::protocol::routing::{Target, Urgency};
@@ -122,6 +123,9 @@ impl Server {
         } else {
             return reply.fail(ErrorCode::UnknownSession.because("The extension's own session is closing"));
         };
+        if !self.sessions.is_empty() {
+            process::expect_several_sessions();
+        }
         self.opening = Some(Opening::start(self.sessions.next_id(), origin, params, reply));
     }
 

@@ -44,6 +44,10 @@ impl Sessions {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
+
     pub fn add(&mut self, opener: Rc<Peer>, handle: Handle) {
         let id = self.next_id();
         self.open.push(OpenSession { id, opener, handle });

@@ -13,6 +13,7 @@ use super::config::TicketModel;
 use crate::agent::Peers;
 use crate::host::{Audience, Emitter, Host, Input, Peer};
 use crate::models::Choice;
+use crate::os::process;
 use crate::project::ProjectConfig;
 use crate::protocol::{Command, ErrorCode, Failure};
 use crate::runtime::{Conversation, Envelope, Handle, Responder, Start};
@@ -40,6 +41,7 @@ pub(super) struct WorkerPool {
 impl WorkerPool {
     /// Opens a new session, whose events go to the sink of `host`.
     pub async fn open(&self, host: &Rc<Host>, options: WorkerOptions<'_>) -> Result<(), Failure> {
+        process::expect_several_sessions();
         let session_id = options.session_id;
         let choose = |project: &ProjectConfig| find_model(project, options.model).map(Some);
         let cwd = Some(options.cwd);

@@ -3,15 +3,14 @@
 use std::cell::Cell;
 use std::ffi::{CStr, CString, OsString};
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
-use tokio::process::Command;
 
 use super::ProcessTree;
-use super::keeper::{self, Needed, Program};
+use super::keeper::{self, Enter, Needed, Orders, Program};
 
 /// The words that go before a program's own, for a keeper with the given mark.
 type Wrapper = dyn Fn(&CStr) -> Vec<OsString> + Send + Sync;
@@ -24,7 +23,7 @@ pub struct Confinement(Entrance);
 enum Entrance {
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     SystemCalls {
-        enter: Arc<keeper::Enter>,
+        enter: Arc<Enter>,
         descriptors: Vec<Arc<OwnedFd>>,
     },
     Wrapper(Arc<Wrapper>),
@@ -32,15 +31,14 @@ enum Entrance {
 
 impl Confinement {
     /// `enter` confines the calling process. It runs in a keeper's child, so it may make system calls and nothing
-    /// else, and of rang's open files it has only `descriptors`. Being `Copy`, it owns nothing on rang's heap, which the
-    /// keeper gives up.
+    /// else. Of rang's open files it has only the one or two `descriptors`, and is given their numbers there.
     #[cfg(target_os = "linux")]
     pub fn new(
-        enter: impl Fn() -> io::Result<()> + Copy + Send + Sync + 'static,
+        enter: impl Fn(&[std::os::fd::RawFd]) -> io::Result<()> + Copy + Send + Sync + 'static,
         descriptors: Vec<Arc<OwnedFd>>,
     ) -> Self {
         Self(Entrance::SystemCalls {
-            enter: Arc::new(enter),
+            enter: Arc::new(Enter::new(enter)),
             descriptors,
         })
     }
@@ -86,7 +84,7 @@ impl Launcher {
 
     /// Starts a keeper before its first program is known.
     pub fn prepare_first(&self) -> io::Result<()> {
-        self.prepared.set(Some(self.fork_keeper(Needed::Later)?));
+        self.prepared.set(Some(self.start_keeper(Needed::Later)?));
         Ok(())
     }
 
@@ -105,7 +103,7 @@ impl Launcher {
     pub(super) fn spawn(&self, program: &Program) -> io::Result<ProcessTree> {
         let keeper = match self.prepared.take() {
             Some(keeper) if keeper.is_waiting() => keeper,
-            _ => self.fork_keeper(Needed::Now)?,
+            _ => self.start_keeper(Needed::Now)?,
         };
         keeper.request(program)?;
         Ok(ProcessTree::new(keeper))
@@ -116,17 +114,13 @@ impl Launcher {
         self.finished.set(processes.into_free_keeper());
     }
 
-    fn fork_keeper(&self, needed: Needed) -> io::Result<KeeperLink> {
+    fn start_keeper(&self, needed: Needed) -> io::Result<KeeperLink> {
         let (requests, keepers_requests) = UnixStream::pair()?;
         let (socket, keepers_socket) = UnixStream::pair()?;
         socket.set_nonblocking(true)?;
         let (reports, lifeline) = tokio::net::UnixStream::from_std(socket)?.into_split();
 
-        let sockets = keeper::Sockets {
-            requests: keepers_requests.as_raw_fd(),
-            lifeline: keepers_socket.as_raw_fd(),
-        };
-        let mut kept_open: Vec<RawFd> = vec![sockets.requests, sockets.lifeline];
+        let mut kept_open = vec![keepers_requests.as_fd(), keepers_socket.as_fd()];
         let mut enter = None;
         let mut mark = None;
         let mut wrapper = Vec::new();
@@ -136,8 +130,8 @@ impl Launcher {
                 enter: calls,
                 descriptors,
             })) => {
-                kept_open.extend(descriptors.iter().map(AsRawFd::as_raw_fd));
-                enter = Some(calls.clone());
+                kept_open.extend(descriptors.iter().map(AsFd::as_fd));
+                enter = Some(**calls);
             }
             Some(Confinement(Entrance::Wrapper(wrap))) => {
                 let name = CString::new(format!("rang.keeper.{}", uuid::Uuid::new_v4().simple()))?;
@@ -147,20 +141,8 @@ impl Launcher {
             }
             None => {}
         }
-        kept_open.sort();
-
-        // The command's child becomes the keeper instead of executing anything.
-        let mut command = Command::new("job-keeper");
-        // SAFETY: it runs in the forked child, where the descriptors are open.
-        let keep = move || unsafe { keeper::run(sockets, &kept_open, enter.as_deref(), mark.as_deref(), needed) };
-        // SAFETY: the keeper makes only system calls, which is safe after a fork.
-        unsafe { command.pre_exec(keep) };
-        let mut keeper = command.spawn()?;
-        // Otherwise the keeper would stay as a zombie.
-        tokio::spawn(async move {
-            let _ = keeper.wait().await;
-            drop(kept_until_end);
-        });
+        Orders { enter, needed }.send(requests.as_fd())?;
+        keeper::start(&kept_open, mark, kept_until_end)?;
         Ok(KeeperLink {
             requests,
             wrapper,

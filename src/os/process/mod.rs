@@ -46,6 +46,8 @@ use tokio::net::unix::pipe;
 use tokio_util::sync::CancellationToken;
 pub use tree::ProcessTree;
 
+use super::programs;
+
 /// Rewrites output before anything else sees it, and says how many bytes may pass. The rest is shown to it again.
 pub type Censor = Rc<dyn Fn(&mut Vec<u8>) -> usize>;
 
@@ -75,15 +77,9 @@ pub struct Shell {
 impl Shell {
     /// `/bin/bash`, or else the first bash in the folders of `path`, or else the system's `sh`.
     pub fn find_program(path: Option<&str>) -> PathBuf {
-        let mut folders = vec![PathBuf::from("/bin")];
-        folders.extend(std::env::split_paths(path.unwrap_or_default()));
-        for folder in folders {
-            let program = folder.join("bash");
-            if program.is_absolute() && program.is_file() {
-                return program;
-            }
-        }
-        "/bin/sh".into()
+        let path = format!("/bin:{}", path.unwrap_or_default());
+        let bash = programs::on_path("bash", path.as_ref()).next();
+        bash.unwrap_or_else(|| "/bin/sh".into())
     }
 
     /// Starts a program with this shell's folder, variables and confinement. The first argument names it.
@@ -144,6 +140,12 @@ impl Shell {
             }
         }
     }
+}
+
+/// From now on, the start of a program keeps no other session of this thread waiting, however much memory is in use.
+pub fn expect_several_sessions() {
+    #[cfg(target_os = "linux")]
+    keeper::forker::start();
 }
 
 fn explain_start_error(shell: &Path, error: io::Error) -> io::Error {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::fd::{OwnedFd, RawFd};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
@@ -78,10 +78,9 @@ pub(super) struct Ruleset {
     reduced_capabilities: Option<CapabilitySets>,
 }
 
-/// All that a process needs to enter a ruleset whose descriptor is open.
+/// All that a process needs to enter a ruleset, besides its descriptor.
 #[derive(Clone, Copy)]
 pub(super) struct Entrance {
-    descriptor: RawFd,
     reduced_capabilities: Option<CapabilitySets>,
 }
 
@@ -98,7 +97,6 @@ impl Ruleset {
 
     pub fn entrance(&self) -> Entrance {
         Entrance {
-            descriptor: self.descriptor.as_raw_fd(),
             reduced_capabilities: self.reduced_capabilities,
         }
     }
@@ -106,14 +104,14 @@ impl Ruleset {
 
 impl Entrance {
     /// Confines the calling process. It runs between fork and exec, so it must not allocate or take a lock.
-    pub fn enter(self) -> io::Result<()> {
+    pub fn enter(self, ruleset: RawFd) -> io::Result<()> {
         if let Some(capabilities) = self.reduced_capabilities {
             rustix::thread::set_capabilities(None, capabilities)?;
         }
         // Landlock requires this, and it keeps exec from giving the capabilities back.
         rustix::thread::set_no_new_privs(true)?;
         // SAFETY: the call takes no pointer.
-        if unsafe { libc::syscall(libc::SYS_landlock_restrict_self, self.descriptor, 0) } < 0 {
+        if unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) } < 0 {
             return Err(io::Error::last_os_error());
         }
         Ok(())

@@ -3,9 +3,10 @@
 //! Neither needs privileges or namespaces. Loopback therefore stays the machine's own.
 
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, RawFd};
 use std::sync::{Arc, LazyLock};
 
+use rustix::io::Errno;
 use rustix::process::{PidfdFlags, PidfdGetfdFlags};
 use rustix::thread::{CapabilitySet, SecureComputingMode};
 
@@ -136,7 +137,11 @@ impl Backend {
         let entrance = self.ruleset.entrance();
         let rules = self.ruleset.descriptor.clone();
         let Some(filter) = self.filter else {
-            return Ok(Confinement::new(move || entrance.enter(), vec![rules]));
+            let enter = move |descriptors: &[RawFd]| match *descriptors {
+                [rules] => entrance.enter(rules),
+                _ => Err(Errno::MFILE.into()),
+            };
+            return Ok(Confinement::new(enter, vec![rules]));
         };
         let mark = Mark::of_workspace(&surroundings.zones.workspace);
         let supervisor = Supervisor {
@@ -148,11 +153,13 @@ impl Backend {
             features: *FEATURES,
         };
         let channel = supervisor.start()?;
-        let raw_channel = channel.as_raw_fd();
-        let enter = move || {
+        let enter = move |descriptors: &[RawFd]| {
+            let [rules, channel] = *descriptors else {
+                return Err(Errno::MFILE.into());
+            };
             mark.apply()?;
-            entrance.enter()?;
-            filter.hand_over(&filter.install()?, raw_channel)
+            entrance.enter(rules)?;
+            filter.hand_over(&filter.install()?, channel)
         };
         Ok(Confinement::new(enter, vec![rules, Arc::new(channel)]))
     }

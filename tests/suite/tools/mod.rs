@@ -4,6 +4,8 @@ mod arguments;
 mod commands;
 mod editing;
 mod encodings;
+#[cfg(target_os = "linux")]
+mod forker;
 mod jobs;
 mod paths;
 mod reading;

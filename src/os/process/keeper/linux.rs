@@ -13,7 +13,6 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpid, getppid, waiti
 const CHILD_STACK_BYTES: usize = 512 << 10;
 /// Smaller mappings may hold the variables of the C library.
 const MIN_RELEASED_BYTES: usize = 1 << 20;
-const LARGEST_PAGE: usize = 64 << 10;
 /// So many of the latest groups are remembered, so that a group with several orphans gets one signal.
 const REMEMBERED_GROUPS: usize = 64;
 
@@ -136,9 +135,7 @@ fn is_child(process: Pid) -> bool {
 }
 
 /// Gives up the keeper's copy of rang's heap, which would come to cost as much as that heap as rang goes on writing.
-/// The `needed` addresses stay.
-pub fn release_memory(needed: Range<usize>) {
-    let needed = needed.start / LARGEST_PAGE * LARGEST_PAGE..needed.end.next_multiple_of(LARGEST_PAGE);
+pub fn release_memory() {
     let Ok(maps) = rustix::fs::open(c"/proc/self/maps", OFlags::RDONLY, Mode::empty()) else {
         return;
     };
@@ -156,19 +153,12 @@ pub fn release_memory(needed: Range<usize>) {
                 && !range.contains(&stack)
                 && !range.contains(&thread_variables)
             {
-                discard(range.start..range.end.min(needed.start));
-                discard(range.start.max(needed.end)..range.end);
+                // SAFETY: between two programs, the keeper needs nothing from the heap.
+                unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_DONTNEED) };
             }
         }
         buffer.copy_within(end + 1..filled, 0);
         filled -= end + 1;
-    }
-}
-
-fn discard(range: Range<usize>) {
-    if !range.is_empty() {
-        // SAFETY: between two programs, the keeper needs nothing from the ranges that are given here.
-        unsafe { libc::madvise(range.start as *mut _, range.len(), libc::MADV_DONTNEED) };
     }
 }
 

@@ -13,27 +13,34 @@
 //! process, rang may ask for another child. So the next command's sandbox is set up while the model is thinking.
 
 mod children;
+mod descriptors;
+#[cfg(target_os = "linux")]
+pub(super) mod forker;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "macos")]
 mod macos;
+mod orders;
 #[cfg(not(target_os = "linux"))]
 mod other_unix;
 mod report;
 mod request;
 
 use std::convert::Infallible;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::ops::Range;
-use std::os::fd::{BorrowedFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 use std::time::{Duration, Instant};
 use std::{io, mem, ptr};
 
 use children::{Children, take_over_signals, wait_for_child_or_socket};
+use descriptors::Descriptors;
+pub(super) use orders::{Enter, Needed, Orders};
 pub(super) use report::Report;
 use request::Inbox;
 pub(super) use request::Program;
 use rustix::process::Pid;
+use tokio::process::Command;
 
 #[cfg(target_os = "linux")]
 use self::linux as system;
@@ -44,53 +51,66 @@ use self::other_unix as system;
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
 const STANDARD_STREAMS: RawFd = 3;
 
-/// Confines the calling process.
-pub(super) type Enter = dyn Fn() -> io::Result<()> + Send + Sync;
-
-/// The keeper's ends of its sockets.
-#[derive(Clone, Copy)]
-pub(super) struct Sockets {
-    /// The keeper's child reads from this which program to become.
-    pub requests: RawFd,
-    /// Reports go out here. A byte that comes in asks for another child, or has a program that still runs get
-    /// SIGTERM before SIGKILL. The end means that all has to end.
-    pub lifeline: RawFd,
+/// Starts a keeper that has the `descriptors`: its ends of the two sockets, and then those that its orders need.
+///
+/// `mark` is the name that its programs' sandboxes have, if they have one. `kept` lives for as long as the keeper.
+pub(super) fn start(descriptors: &[BorrowedFd], mark: Option<CString>, kept: impl Send + 'static) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    if mark.is_none() && forker::request_keeper(descriptors) {
+        return Ok(());
+    }
+    let mut numbers = Descriptors::default();
+    for descriptor in descriptors {
+        numbers.push(descriptor.as_raw_fd());
+    }
+    // SAFETY: the keeper makes only system calls, and its descriptors are open.
+    unsafe { fork(move || run(numbers, mark.as_deref()), kept) }
 }
 
-/// When the keeper's first program is needed.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Needed {
-    Now,
-    Later,
-}
-
-/// Makes the calling process a keeper. It returns only if that fails. `mark` is the name that its programs' sandboxes
-/// have, if they have one.
+/// Runs `work` in a fork of rang. It must return only to report a failure. `kept` lives for as long as the fork.
 ///
 /// # Safety
 ///
-/// It must be called in a child that has just been forked. `kept_open` is sorted, and holds the sockets and whatever
-/// `enter` uses.
-pub(super) unsafe fn run(
-    sockets: Sockets,
-    kept_open: &[RawFd],
-    enter: Option<&Enter>,
-    mark: Option<&CStr>,
-    needed: Needed,
+/// `work` may make system calls, and nothing else.
+unsafe fn fork(
+    work: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
+    kept: impl Send + 'static,
 ) -> io::Result<()> {
-    // What is sent to rang's process group or terminal must not reach the keeper.
-    let pid = rustix::process::setsid()?;
+    // The command's child never gets to execute anything.
+    let mut command = Command::new("job-keeper");
+    // SAFETY: system calls are safe after a fork.
+    unsafe { command.pre_exec(work) };
+    let mut child = command.spawn()?;
+    // Otherwise it would stay as a zombie.
+    tokio::spawn(async move {
+        let _ = child.wait().await;
+        drop(kept);
+    });
+    Ok(())
+}
+
+/// Makes the calling process a keeper. It returns only if that fails.
+///
+/// # Safety
+///
+/// It must be called in a child that has just been forked, and whose orders have been sent.
+unsafe fn run(descriptors: Descriptors, mark: Option<&CStr>) -> io::Result<()> {
+    // The compiler must not go back to the caller's copy, which may be on the heap that the keeper gives up.
+    let descriptors = std::hint::black_box(descriptors);
+    let pid = detach()?;
     system::adopt_orphans()?;
-    // The keeper should not hold the working folder's file system busy.
-    rustix::process::chdir(c"/")?;
-    system::set_name();
+    // SAFETY: the keeper never closes its sockets.
+    let requests = unsafe { BorrowedFd::borrow_raw(descriptors.requests()) };
+    // SAFETY: as above.
+    let lifeline = unsafe { BorrowedFd::borrow_raw(descriptors.lifeline()) };
+    // SAFETY: they are the first that rang sends.
+    let orders = unsafe { Orders::receive(requests)? };
     let mut keeper = Keeper {
         pid,
-        // SAFETY: the keeper never closes its sockets.
-        requests: unsafe { BorrowedFd::borrow_raw(sockets.requests) },
-        // SAFETY: as above.
-        lifeline: unsafe { BorrowedFd::borrow_raw(sockets.lifeline) },
-        enter,
+        requests,
+        lifeline,
+        enter: orders.enter.as_ref(),
+        descriptors_to_enter: descriptors.of_confinement(),
         mark,
         usual_mask: take_over_signals(),
         inbox: Inbox::new()?,
@@ -99,10 +119,20 @@ pub(super) unsafe fn run(
     };
     // SAFETY: this process never returns to the code that owns the other descriptors.
     unsafe {
-        close_others(sockets.lifeline, kept_open);
-        keeper.run(needed);
+        close_others(descriptors.lifeline(), descriptors.sorted().all());
+        keeper.run(orders.needed);
         libc::_exit(0)
     }
+}
+
+/// Parts a fork from rang's surroundings, and returns its id.
+fn detach() -> io::Result<Pid> {
+    // What is sent to rang's process group or terminal must not reach it.
+    let pid = rustix::process::setsid()?;
+    // It should not hold the working folder's file system busy.
+    rustix::process::chdir(c"/")?;
+    system::set_name();
+    Ok(pid)
 }
 
 struct Keeper<'a> {
@@ -110,6 +140,7 @@ struct Keeper<'a> {
     requests: BorrowedFd<'a>,
     lifeline: BorrowedFd<'a>,
     enter: Option<&'a Enter>,
+    descriptors_to_enter: &'a [RawFd],
     mark: Option<&'a CStr>,
     usual_mask: libc::sigset_t,
     inbox: &'a mut Inbox,
@@ -176,7 +207,7 @@ impl Keeper<'_> {
     fn confine(&self) -> io::Result<()> {
         rustix::process::setsid()?;
         if let Some(enter) = self.enter {
-            enter()?;
+            enter.call(self.descriptors_to_enter)?;
         }
         system::die_with(self.pid)
     }
@@ -186,15 +217,9 @@ impl Keeper<'_> {
     }
 
     fn release_memory(&mut self) {
-        if !mem::take(&mut self.holds_memory) {
-            return;
+        if mem::take(&mut self.holds_memory) {
+            system::release_memory();
         }
-        let mut in_use = 0..0;
-        if let Some(enter) = self.enter {
-            let start = ptr::from_ref(enter).addr();
-            in_use = start..start + size_of_val(enter);
-        }
-        system::release_memory(in_use);
     }
 }
 
@@ -214,8 +239,8 @@ fn map_memory(bytes: usize) -> io::Result<*mut c_void> {
     Ok(memory)
 }
 
-/// Closes every descriptor that is not in `kept_open`. The standard streams become copies of the lifeline, so that
-/// those that come with a request get other numbers.
+/// Closes every descriptor that is not in `kept_open`, which is sorted. The standard streams become copies of the
+/// lifeline, so that those that come with a request get other numbers.
 ///
 /// # Safety
 ///

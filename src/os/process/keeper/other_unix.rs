@@ -1,7 +1,6 @@
 //! The keeper's means where no process can adopt orphans.
 
 use std::io;
-use std::ops::Range;
 
 use rustix::process::Pid;
 
@@ -48,7 +47,7 @@ pub fn die_with(_keeper: Pid) -> io::Result<()> {
 
 pub fn set_name() {}
 
-pub fn release_memory(_needed: Range<usize>) {}
+pub fn release_memory() {}
 
 #[cfg(not(target_os = "macos"))]
 mod portable {
