@@ -218,7 +218,7 @@ impl Agent {
         let used_ms = now_ms();
         let session = self.session();
         let entry_up_to = |turn: usize| {
-            let mut sent = session.context().items().iter().filter(|item| item.message.is_sent());
+            let mut sent = session.context().items().iter().filter(|item| item.is_sent());
             let up_to = sent.nth(turn)?.entry?;
             Some(CacheEntry { up_to, used_ms })
         };
@@ -250,13 +250,13 @@ fn earlier<T: Ord>(first: Option<T>, second: Option<T>) -> Option<T> {
 
 fn has_thinking(item: &Item) -> bool {
     let mut blocks = item.message.content().iter();
-    item.message.is_sent() && blocks.any(|block| matches!(block, Block::Thinking { .. }))
+    item.is_sent() && blocks.any(|block| matches!(block, Block::Thinking { .. }))
 }
 
 /// The place, among the items that are sent, of the last one that is no later than `entry`.
 pub fn last_turn_up_to(items: &[Item], entry: EntryRef) -> Option<usize> {
     let mut found = None;
-    for (place, item) in items.iter().filter(|item| item.message.is_sent()).enumerate() {
+    for (place, item) in items.iter().filter(|item| item.is_sent()).enumerate() {
         if item.entry.is_some_and(|own| own <= entry) {
             found = Some(place);
         }

@@ -13,7 +13,7 @@ impl Agent {
     pub(super) async fn ask_request_hooks(&self, cancel: &CancellationToken) -> Result<RequestChange, Blocked> {
         let mut messages = Vec::new();
         for item in self.session().context().items() {
-            if item.message.is_sent() {
+            if item.is_sent() {
                 messages.push(item.message.clone());
             }
         }

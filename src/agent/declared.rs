@@ -58,7 +58,7 @@ impl Declared {
         if !ToolChangeSupport::of(&self.model).covers(&change) {
             return None;
         }
-        let after = items.iter().rfind(|item| item.message.is_sent())?.entry?;
+        let after = items.iter().rfind(|item| item.is_sent())?.entry?;
         let prefix = prefix.clone();
         self.updates.push(Update { after, prefix, change });
         Some(self)

@@ -217,7 +217,7 @@ impl Agent {
     /// Whether the model could be asked without a new prompt.
     pub fn has_unanswered_message(&self) -> bool {
         let session = self.session();
-        let last = session.context().items().iter().rfind(|item| item.message.is_sent());
+        let last = session.context().items().iter().rfind(|item| item.is_sent());
         self.queues.has_notes() || last.is_some_and(|item| item.message.as_assistant().is_none())
     }
 

@@ -36,10 +36,11 @@ pub fn outputs(items: &[Item]) -> impl Iterator<Item = Output<'_>> {
     // Results follow their reply directly, so the last item that is no result made the call.
     let mut reply_place = 0;
     items.iter().enumerate().filter_map(move |(place, item)| {
-        let Some(result) = item.message.as_tool_result() else {
+        if !item.is_result() {
             reply_place = place;
             return None;
-        };
+        }
+        let result = item.message.as_tool_result()?;
         let reply = items[reply_place].message.as_assistant()?;
         let call = reply.calls().find(|call| call.id == result.tool_call_id)?;
         Some(Output {

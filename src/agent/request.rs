@@ -59,7 +59,7 @@ impl Agent {
         };
         let mut turns = Vec::with_capacity(shown.len() + 1);
         for (place, item) in shown.iter().enumerate() {
-            if !item.message.is_sent() {
+            if !item.is_sent() {
                 continue;
             }
             let reply = item.message.as_assistant();
@@ -221,7 +221,7 @@ fn prefix_hashes(declared: &Declared, model: &Model, blocks_images: bool) -> Vec
 fn first_with_same_prefix(items: &[Item], prefix_hashes: &[String]) -> usize {
     let has_other_prefix = |item: &Item| match item.message.as_assistant() {
         Some(reply) => {
-            item.message.is_sent()
+            item.is_sent()
                 && !reply
                     .prefix_hash
                     .as_ref()

@@ -127,7 +127,7 @@ fn conversation_after(session: &Session, summary: EntryRef) -> Vec<Item> {
     let (answer, rest) = later.split_at(later.iter().take_while(is_in_turn).count());
     let used_tools = answer.iter().any(|item| item.message.as_tool_result().is_some());
     let kept = if used_tools { later } else { rest };
-    kept.iter().filter(|item| item.message.is_sent()).cloned().collect()
+    kept.iter().filter(|item| item.is_sent()).cloned().collect()
 }
 
 struct CustomEntry {

@@ -37,12 +37,12 @@ pub(super) fn total_tokens(items: &[Item]) -> u64 {
 }
 
 fn is_worth_summarizing(item: &Item) -> bool {
-    item.message.is_sent() && !matches!(*item.message, Message::CompactionSummary(_))
+    item.is_sent() && !matches!(*item.message, Message::CompactionSummary(_))
 }
 
 /// A call and its result are never parted.
 fn can_start_tail(item: &Item) -> bool {
-    item.message.is_sent() && item.message.as_tool_result().is_none()
+    item.is_sent() && !item.is_result()
 }
 
 /// Where the shortest tail with at least so many tokens starts. `None` if all the items together have fewer.

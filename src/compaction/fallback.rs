@@ -15,7 +15,7 @@ pub(super) fn sections(session: &Session, cut: usize, window: u64) -> Sections {
     let mut lines: Vec<String> = sections.work_completed.lines().map(String::from).collect();
     for item in &session.context().items()[..cut] {
         let tells_of_work = matches!(*item.message, Message::Assistant(_) | Message::BranchSummary(_));
-        if tells_of_work && item.message.is_sent() {
+        if tells_of_work && item.is_sent() {
             let one_line = text::squeeze(&item.message.transcript());
             lines.push(format!("- {}", text::clip(&one_line, MAX_CHARS_PER_REPLY)));
         }

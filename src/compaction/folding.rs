@@ -72,7 +72,7 @@ fn well_below(tokens: u64) -> u64 {
 
 /// Where the items start that stay whole: as many as fit in `keep` tokens, and all that the model has not seen yet.
 fn start_of_newest(items: &[Item], keep: u64) -> usize {
-    let is_reply = |item: &Item| item.message.as_assistant().is_some() && item.message.is_sent();
+    let is_reply = |item: &Item| item.is_reply() && item.is_sent();
     let latest_reply = items.iter().rposition(is_reply).unwrap_or(0);
     let mut tokens = 0;
     for (place, item) in items.iter().enumerate().rev() {

@@ -174,7 +174,7 @@ impl Compactor {
     /// Whether a message has arrived since the latest compaction.
     fn has_new_messages(&self) -> bool {
         let session = self.agent.session();
-        let newest = session.context().items().iter().rfind(|item| item.message.is_sent());
+        let newest = session.context().items().iter().rfind(|item| item.is_sent());
         newest.and_then(|item| item.entry) > session.latest(Kind::Compaction)
     }
 

@@ -43,7 +43,7 @@ pub(super) fn question(preamble: &str, focus: Option<&str>) -> Message {
 pub(super) fn transcript(items: &[Item]) -> String {
     let mut parts = Vec::new();
     for item in items {
-        if !item.message.is_sent() {
+        if !item.is_sent() {
             continue;
         }
         let mut part = item.message.transcript();

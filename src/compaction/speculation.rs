@@ -139,7 +139,7 @@ impl Speculations {
         let items = session.context().items();
         let cut = items
             .iter()
-            .position(|item| item.entry > speculation.last_covered && item.message.is_sent())
+            .position(|item| item.entry > speculation.last_covered && item.is_sent())
             .unwrap_or(items.len());
         let summary_tokens = text::tokens(&summary.sections.to_string()) + requests::max_tokens(budget.window);
         if prefix_tokens + summary_tokens + total_tokens(&items[cut..]) > budget.ceiling {

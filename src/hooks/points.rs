@@ -267,7 +267,7 @@ fn context_items(session: &Session, count: usize) -> Vec<ContextItem> {
     let mut items = Vec::new();
     for item in session.context().items().iter().take(count) {
         if let Some(entry) = item.entry
-            && item.message.is_sent()
+            && item.is_sent()
         {
             items.push(ContextItem {
                 entry_id: session.id(entry).to_owned(),

@@ -259,7 +259,7 @@ impl Conversation {
 /// The size and the source of each message that the model is sent.
 fn message_parts(session: &Session) -> Vec<ContextPart> {
     let mut parts = Vec::new();
-    for item in session.context().items().iter().filter(|item| item.message.is_sent()) {
+    for item in session.context().items().iter().filter(|item| item.is_sent()) {
         // A result that stands in for a missing one has no entry.
         let id = item.entry.map_or("missing", |entry| session.id(entry));
         parts.push(ContextPart {

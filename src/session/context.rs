@@ -1,6 +1,7 @@
 //! The messages that a branch comes to, once compactions and edits are applied and every call has its result.
 
 use std::collections::HashMap;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use super::entry::{self, FoldOrEdit, Kind, Stamped};
@@ -23,11 +24,38 @@ pub struct Item {
     pub edit: Option<EntryRef>,
     /// If that edit is a fold, the tokens that it saves.
     pub folded_tokens: Option<u64>,
+    outline: Outline,
+}
+
+/// What a pass over a whole context asks of each message. Messages lie all over the heap, so visiting them is slow.
+#[derive(Clone, Copy)]
+struct Outline {
+    is_sent: bool,
+    is_reply: bool,
+    is_result: bool,
+    has_calls: bool,
+    /// The provider's count of the context up to and including this reply.
+    counted_tokens: Option<NonZeroU64>,
+}
+
+impl Outline {
+    fn of(message: &Message) -> Self {
+        let reply = message.as_assistant();
+        let usage = reply.map(|reply| reply.usage).filter(|usage| usage.prompt() > 0);
+        Self {
+            is_sent: message.is_sent(),
+            is_reply: reply.is_some(),
+            is_result: message.as_tool_result().is_some(),
+            has_calls: reply.is_some_and(|reply| reply.calls().next().is_some()),
+            counted_tokens: usage.and_then(|usage| NonZeroU64::new(usage.prompt() + usage.output)),
+        }
+    }
 }
 
 #[derive(Clone, Default)]
 pub struct Context {
-    items: Vec<Item>,
+    /// Shared with snapshots, and copied if it changes while one is in use.
+    items: Arc<Vec<Item>>,
     /// The first so many items were written when the history before them read differently.
     rewritten: usize,
     /// The place of the latest reply, while only its results have followed it.
@@ -49,11 +77,10 @@ impl Context {
         let mut later = 0;
         for (place, item) in self.items.iter().enumerate().rev() {
             if place >= self.rewritten
-                && item.message.is_sent()
-                && let Some(reply) = item.message.as_assistant()
-                && reply.usage.prompt() > 0
+                && item.is_sent()
+                && let Some(counted) = item.outline.counted_tokens
             {
-                return reply.usage.prompt() + reply.usage.output + later;
+                return counted.get() + later;
             }
             later += item.tokens;
         }
@@ -62,7 +89,7 @@ impl Context {
 
     /// The calls of the latest reply that have no result yet.
     pub fn open_calls(&self) -> Vec<ToolCall> {
-        let Some(reply) = self.latest_reply else {
+        let Some(reply) = self.latest_reply.filter(|reply| self.items[*reply].outline.has_calls) else {
             return Vec::new();
         };
         let results = &self.items[reply + 1..];
@@ -76,7 +103,7 @@ impl Context {
     /// Takes in a fold that has just been appended as `entry`, without building the context again.
     pub(super) fn fold(&mut self, place: usize, entry: EntryRef, fold: FoldOrEdit) {
         if let Some(item) = self.items[place].clone().edited(Some(&Edit::new(entry, fold))) {
-            self.items[place] = item;
+            Arc::make_mut(&mut self.items)[place] = item;
         }
         self.rewritten = self.items.len();
     }
@@ -86,18 +113,18 @@ impl Context {
     }
 
     fn push_item(&mut self, item: Item) {
-        if item.message.as_tool_result().is_some() {
+        if item.is_result() {
             if let Some(place) = self.place_for_result(&item) {
-                self.items.insert(place, item);
+                Arc::make_mut(&mut self.items).insert(place, item);
             }
             return;
         }
         for call in self.open_calls() {
             self.push(None, interrupted_result(&call));
         }
-        let is_reply = item.message.as_assistant().is_some() && item.message.is_sent();
+        let is_reply = item.is_reply() && item.is_sent();
         self.latest_reply = is_reply.then_some(self.items.len());
-        self.items.push(item);
+        Arc::make_mut(&mut self.items).push(item);
     }
 
     /// Results are stored as they arrive and shown in the order of their calls. One that answers no call has no place.
@@ -116,7 +143,7 @@ impl Context {
 
     /// Messages of `previous` are used again, which spares decoding them and encoding them for a provider.
     pub(super) fn build(session: &Session, leaf: Option<EntryRef>, previous: Self) -> Self {
-        let reusable = previous.into_sorted_items();
+        let mut reusable = Reusable::from(previous);
         let ActiveEntries { compaction, entries } = ActiveEntries::of(session, leaf);
         let edits = edits_among(session, &entries);
         // The latest entry that changed how the history before it reads.
@@ -129,13 +156,12 @@ impl Context {
         for entry in compaction.into_iter().chain(after_summary) {
             let edit = edits.get(&entry);
             let edit_entry = edit.map(|edit| edit.entry);
-            let place = reusable.binary_search_by_key(&Some(entry), |item| item.entry);
-            let known = place.ok().map(|place| reusable[place].clone());
+            let known = reusable.take(entry);
             let known = known.filter(|item| item.edit.is_none() || item.edit == edit_entry);
             let Some(item) = known.or_else(|| session.item(entry)) else {
                 continue;
             };
-            if item.message.is_sent() {
+            if item.is_sent() {
                 rewritten_at = rewritten_at.max(edit_entry);
             }
             if let Some(item) = item.edited(edit) {
@@ -148,12 +174,27 @@ impl Context {
         }
         context
     }
+}
 
-    /// In the order of their entries.
-    fn into_sorted_items(self) -> Vec<Item> {
-        let mut items = self.items;
+/// The items of an earlier context, in the order of their entries.
+struct Reusable {
+    entries: Vec<Option<EntryRef>>,
+    items: Vec<Option<Item>>,
+}
+
+impl Reusable {
+    fn from(context: Context) -> Self {
+        let mut items = Arc::unwrap_or_clone(context.items);
         items.sort_by_key(|item| item.entry);
-        items
+        Self {
+            entries: items.iter().map(|item| item.entry).collect(),
+            items: items.into_iter().map(Some).collect(),
+        }
+    }
+
+    fn take(&mut self, entry: EntryRef) -> Option<Item> {
+        let place = self.entries.binary_search(&Some(entry)).ok()?;
+        self.items[place].take()
     }
 }
 
@@ -162,10 +203,24 @@ impl Item {
         Self {
             entry,
             tokens: message.tokens(),
+            outline: Outline::of(&message),
             message,
             edit: None,
             folded_tokens: None,
         }
+    }
+
+    /// Whether a model gets to see it.
+    pub fn is_sent(&self) -> bool {
+        self.outline.is_sent
+    }
+
+    pub fn is_reply(&self) -> bool {
+        self.outline.is_reply
+    }
+
+    pub fn is_result(&self) -> bool {
+        self.outline.is_result
     }
 
     fn replace_content(&mut self, blocks: Vec<Block>, edit: &Edit) {
@@ -188,6 +243,7 @@ impl Item {
             }
         }
         self.tokens = self.message.tokens();
+        self.outline = Outline::of(&self.message);
         self.edit = Some(edit.entry);
         self.folded_tokens = edit.folded_tokens;
     }
@@ -301,7 +357,7 @@ impl Session {
         let edits = edits_among(self, &self.edits_other_than_folds());
         move |entry| {
             let item = self.item(entry)?.edited(edits.get(&entry))?;
-            item.message.is_sent().then_some(item.message)
+            item.is_sent().then_some(item.message)
         }
     }
 
