@@ -1,6 +1,7 @@
 //! Which files a session's reports cover, and what they are called there.
 
 use std::collections::BTreeSet;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::config::files;
@@ -33,7 +34,7 @@ impl Workspace {
     pub fn new(cwd: &Path, mut exclusions: Exclusions) -> Self {
         let root = files::real_path(cwd);
         for path in &mut exclusions.paths {
-            *path = files::real_path(path);
+            *path = files::real_path(path).components().collect();
         }
         exclusions.paths.retain(|path| !root.starts_with(path));
         Self {
@@ -65,8 +66,11 @@ impl Workspace {
 
     pub fn excludes(&self, path: &Path) -> bool {
         let Exclusions { paths, name_prefixes } = &self.exclusions;
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        paths.iter().any(|excluded| path.starts_with(excluded))
-            || name_prefixes.iter().any(|prefix| name.starts_with(prefix))
+        let name = path.file_name().unwrap_or_default().as_bytes();
+        // A checkpoint asks this of every file, and bytes are compared much faster than the parts of a path.
+        let bytes = path.as_os_str().as_bytes();
+        let holds_path =
+            |excluded: &PathBuf| bytes.starts_with(excluded.as_os_str().as_bytes()) && path.starts_with(excluded);
+        paths.iter().any(holds_path) || name_prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
     }
 }

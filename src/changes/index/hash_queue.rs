@@ -26,8 +26,13 @@ impl HashQueue {
         if state.size >= MAX_FILE_BYTES {
             return;
         }
+        let changed_at_ms = Reverse(state.changed_at_ms());
+        let is_older_than_all = self.0.peek().is_some_and(|oldest| changed_at_ms > oldest.changed_at_ms);
+        if self.0.len() == MAX_FILES && is_older_than_all {
+            return;
+        }
         self.0.push(Candidate {
-            changed_at_ms: Reverse(state.changed_at_ms()),
+            changed_at_ms,
             size: state.size,
             path: path.to_owned(),
         });

@@ -27,6 +27,8 @@ pub struct IgnoreRules {
     tracked_but_ignored: BTreeSet<PathBuf>,
     /// git's index as it was when `tracked_but_ignored` was listed. `None` if the list is out of date.
     listed_index: Option<FileState>,
+    /// Until the rules have excluded something, as in a fresh clone, git need not be asked what it tracks.
+    has_excluded: bool,
 }
 
 /// Whether an entry of this name changes the rules for its folder.
@@ -43,6 +45,7 @@ impl IgnoreRules {
             outer: OuterRules::new(root, env),
             tracked_but_ignored: BTreeSet::new(),
             listed_index: None,
+            has_excluded: false,
         }
     }
 
@@ -52,6 +55,7 @@ impl IgnoreRules {
             None => walk::matcher(&self.root),
         });
         let is_excluded = walk::is_skipped(path) || matcher.matched(path, is_folder).is_ignore();
+        self.has_excluded |= is_excluded && !path.ends_with(".git");
         is_excluded && !self.holds_tracked_file(path)
     }
 
@@ -87,6 +91,9 @@ impl IgnoreRules {
 
     /// Asks git which ignored files it tracks, if that may have changed. Returns those for which it has.
     pub fn update_tracked_files(&mut self) -> Vec<PathBuf> {
+        if !self.has_excluded {
+            return Vec::new();
+        }
         let index = self.outer.git_index_state();
         let mut tracked = BTreeSet::new();
         if index.is_some() {

@@ -154,7 +154,10 @@ impl Tree {
             None => folder.remove(name),
         };
         self.retire(path, old);
-        let removed_folders = self.remove_contents(path);
+        let removed_folders = match old {
+            Some(Entry::Folder) => self.remove_contents(path),
+            _ => Vec::new(),
+        };
         match entry {
             Some(Entry::File(state)) => {
                 self.file_count += 1;
