@@ -1,15 +1,23 @@
 //! Builds request bodies. Each message is encoded once, and its bytes are copied into every later body.
 
+mod layout;
+mod piece;
+mod source;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde_json::Value;
+pub(super) use layout::{Layout, Speakers, Wrapper};
+pub(super) use piece::Piece;
+use piece::{push_element, push_value};
+use source::CallId;
+pub(super) use source::{Part, Role, Source, parts};
 
 use super::buffer::Buffer;
 use super::request::is_from;
-use super::{Compat, Request, Retention, Turn, calls, dialect};
+use super::{Compat, Request, Turn, calls, dialect};
 use crate::models::Api;
-use crate::protocol::{AssistantMessage, Block, Image, Message, Model, ThinkingLevel, ToolResultMessage, json, text};
+use crate::protocol::{AssistantMessage, Message, Model, ThinkingLevel, json, text};
 
 /// Anthropic looks this many blocks back from a marker for a cache entry.
 const CACHE_LOOK_BACK: usize = 20;
@@ -21,85 +29,6 @@ const PORTABLE_ID_LENGTH: usize = 40;
 const RESPONSES_ID_LENGTH: usize = 64;
 /// Mistral takes only ids of so many letters and digits.
 const MISTRAL_ID_LENGTH: usize = 9;
-
-/// One message, for a dialect to encode.
-pub(super) struct Source<'a> {
-    pub model: &'a Model,
-    pub compat: &'a Compat,
-    pub role: Role<'a>,
-    /// The text and images of a user message or a result. Blank text and unwanted images are gone.
-    pub parts: Vec<Part<'a>>,
-    pub keeps_thinking: bool,
-    /// The ids to send for the calls of this reply, or of the reply that this result answers.
-    call_ids: &'a [CallId],
-}
-
-pub(super) enum Role<'a> {
-    User,
-    Assistant(&'a AssistantMessage),
-    Result(&'a ToolResultMessage),
-}
-
-pub(super) enum Part<'a> {
-    Text(String),
-    Image(&'a Image),
-}
-
-#[derive(Clone)]
-struct CallId {
-    stored: String,
-    sent: String,
-}
-
-/// One message as JSON values with commas between them.
-#[derive(Default)]
-pub(super) struct Piece {
-    json: Vec<u8>,
-    /// Where a cache marker can go.
-    mark_at: Option<usize>,
-    /// Images of a result that have to wait for a user message after all the results.
-    images: Vec<u8>,
-}
-
-/// JSON text that goes before and after a list of elements.
-#[derive(Default, Clone, Copy)]
-pub(super) struct Wrapper {
-    pub open: &'static str,
-    pub close: &'static str,
-}
-
-/// The JSON text around messages, on an API where the user and the model have to take turns. Pieces are then bare blocks,
-/// and neighbours from one speaker share a message.
-#[derive(Clone, Copy)]
-pub(super) struct Speakers {
-    pub user: &'static str,
-    pub assistant: &'static str,
-    pub close: &'static str,
-    /// The block that introduces the images of results.
-    pub before_images: &'static str,
-}
-
-/// A body around its conversation.
-#[derive(Default)]
-pub(super) struct Layout {
-    pub head: Value,
-    /// The field of the conversation, which comes last.
-    pub field: &'static str,
-    /// The system prompt, on an API where it opens the conversation.
-    pub opening: Option<Value>,
-    pub speakers: Option<Speakers>,
-    /// What the results of one reply are wrapped in.
-    pub around_results: Wrapper,
-    pub around_images: Wrapper,
-    /// What has to stand between results and a user message.
-    pub after_results: Option<&'static str>,
-    /// Gives the field that marks the end of a prefix to cache, with its leading comma.
-    pub marker: Option<fn(Retention) -> &'static str>,
-    /// Whether the provider caches up to the last message without being told.
-    pub caches_tail: bool,
-    /// Makes the item that sets the thinking level of the next reply. A level set that way leaves the cache intact.
-    pub effort_item: Option<fn(&Model, ThinkingLevel) -> Value>,
-}
 
 #[derive(Default)]
 pub(super) struct Encoder {
@@ -385,134 +314,4 @@ fn write_after_results(body: &mut Buffer, results: &[Encoded], layout: &Layout, 
         }
         body.write(layout.around_images.close.as_bytes());
     }
-}
-
-/// Appends to a JSON list that is still open, with a comma if one is needed.
-fn push_element(list: &mut Buffer, element: &[u8]) {
-    if !element.is_empty() && list.last_byte().is_some_and(|last| last != b'[') {
-        list.write(b",");
-    }
-    list.write(element);
-}
-
-fn push_value(list: &mut Buffer, value: &Value) {
-    push_element(list, json::to_string(value).as_bytes());
-}
-
-pub(super) fn parts<'a>(turn: &'a Turn, model: &Model) -> Vec<Part<'a>> {
-    let message = &*turn.message;
-    let summary = |heading: &str| {
-        vec![Part::Text(format!(
-            "{heading}\n<summary>\n{}\n</summary>",
-            message.text()
-        ))]
-    };
-    match message {
-        Message::Assistant(_) => return Vec::new(),
-        Message::BashExecution(_) => return vec![Part::Text(message.text())],
-        Message::BranchSummary(_) => return summary("Work on a side branch:"),
-        Message::CompactionSummary(_) => return summary("This stands for the conversation up to here:"),
-        _ => {}
-    }
-    let mut parts = Vec::new();
-    let mut to_leave_out = if model.sees_images() {
-        turn.images_left_out
-    } else {
-        usize::MAX
-    };
-    for block in message.content() {
-        match block {
-            Block::Text { text, .. } if !text.trim().is_empty() => parts.push(Part::Text(text.clone())),
-            Block::Image(_) if to_leave_out > 0 => {
-                to_leave_out -= 1;
-                parts.push(Part::Text("[An image was left out.]".into()));
-            }
-            Block::Image(image) => parts.push(Part::Image(image)),
-            _ => {}
-        }
-    }
-    // Providers refuse a message without content.
-    if parts.is_empty() {
-        parts.push(Part::Text("(empty)".into()));
-    }
-    parts
-}
-
-impl Source<'_> {
-    /// The text parts, a line break apart. It is never empty, even for a result that is only an image.
-    pub fn text(&self) -> String {
-        let mut texts = Vec::new();
-        for part in &self.parts {
-            if let Part::Text(text) = part {
-                texts.push(text.as_str());
-            }
-        }
-        if texts.is_empty() {
-            "(an image)".into()
-        } else {
-            texts.join("\n")
-        }
-    }
-
-    pub fn images(&self) -> impl Iterator<Item = &Image> {
-        self.parts.iter().filter_map(|part| match part {
-            Part::Image(image) => Some(*image),
-            Part::Text(_) => None,
-        })
-    }
-
-    pub fn has_images(&self) -> bool {
-        self.images().next().is_some()
-    }
-
-    /// The id to send for a call that the session knows as `stored`.
-    pub fn call_id<'s>(&'s self, stored: &'s str) -> &'s str {
-        let known = self.call_ids.iter().find(|id| id.stored == stored);
-        known.map_or(stored, |id| &id.sent)
-    }
-}
-
-impl Piece {
-    pub fn of(values: impl IntoIterator<Item = Value>) -> Self {
-        Self {
-            json: join(values),
-            ..Self::default()
-        }
-    }
-
-    /// Lets a marker go into the object that `closing` ends, such as `}]}` for the last block of a message.
-    pub fn markable(mut self, closing: &str) -> Self {
-        if self.json.ends_with(closing.as_bytes()) {
-            self.mark_at = Some(self.json.len() - closing.len());
-        }
-        self
-    }
-
-    pub fn with_images(mut self, images: impl IntoIterator<Item = Value>) -> Self {
-        self.images = join(images);
-        self
-    }
-
-    fn write(&self, list: &mut Buffer, marker: Option<&str>) {
-        match (marker, self.mark_at) {
-            (Some(marker), Some(at)) => {
-                push_element(list, &self.json[..at]);
-                list.write(marker.as_bytes());
-                list.write(&self.json[at..]);
-            }
-            _ => push_element(list, &self.json),
-        }
-    }
-}
-
-fn join(values: impl IntoIterator<Item = Value>) -> Vec<u8> {
-    let mut list = Vec::new();
-    for value in values {
-        if !list.is_empty() {
-            list.push(b',');
-        }
-        json::write(&mut list, &value);
-    }
-    list.shrink_to_fit();
-    list
 }
