@@ -15,8 +15,8 @@ const FLOOD_PIPE_BYTES: usize = 1 << 20;
 /// A read of less than this shows that a flood has ebbed.
 const BLOCK_BYTES: usize = 4 << 10;
 /// Once a flood's pipe has been emptied, it fills for this long. Being woken for each block would cost both sides more.
-/// The thread sleeps through it, since the runtime's timer is too coarse, and a change of threads takes about as long.
-const REST: Duration = Duration::from_micros(40);
+/// The thread sleeps through it, since the pipe would be full before a timer of the runtime fires.
+const REST: Duration = Duration::from_micros(200);
 /// Output that never pauses keeps the shared thread for no longer than this at a time.
 const TIME_SLICE: Duration = Duration::from_millis(1);
 
