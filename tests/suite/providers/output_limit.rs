@@ -23,7 +23,7 @@ fn a_task_reads_ten_files_of_this_project_through_a_compaction() {
         "docs/extensions.md",
         "protocol/src/command/extensions.rs",
         "protocol/src/event/mod.rs",
-        "src/providers/encoder.rs",
+        "src/agent/calls.rs",
     ];
     for api in Api::ALL {
         let rig = Rig::with(api, WINDOW);
