@@ -30,6 +30,7 @@ use tokio_util::sync::CancellationToken;
 pub use writer::{Destination, EventFilter, Writer};
 
 use crate::host::{Host, Input, PeerInput};
+use crate::os::process;
 use crate::runtime::{Backlog, Conversation, FileChanges, Handle, Responder};
 use crate::tickets::TicketService;
 
@@ -121,6 +122,7 @@ impl Server {
             tokio::task::yield_now().await;
         }
         self.shut_down().await;
+        process::finish_sessions().await;
     }
 
     fn receive_from_client(&mut self, input: Input) {

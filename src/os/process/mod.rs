@@ -148,6 +148,12 @@ pub fn expect_several_sessions() {
     keeper::forker::start();
 }
 
+/// For when all sessions of this thread have ended.
+pub async fn finish_sessions() {
+    #[cfg(target_os = "linux")]
+    keeper::forker::stop().await;
+}
+
 fn explain_start_error(shell: &Path, error: io::Error) -> io::Error {
     match error.kind() {
         ErrorKind::ArgumentListTooLong => io::Error::other("The command is too long to start; put it in a file"),

@@ -57,6 +57,15 @@ fn the_forker_and_its_jobs_end_with_a_killed_rang() {
 }
 
 #[test]
+fn the_forker_ends_with_the_input() {
+    let (rig, mut agent) = started();
+    agent.get("open_session");
+    let forker = watch(forker_of_next_job(&rig, &mut agent));
+    assert_eq!(agent.end(), 0);
+    wait_for_end(forker);
+}
+
+#[test]
 fn commands_and_jobs_go_on_if_the_forker_is_killed() {
     let (rig, mut agent) = started();
     agent.get("open_session");

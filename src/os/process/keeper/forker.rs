@@ -4,40 +4,54 @@
 //! thread of that process gets far meanwhile. The forker gives up its copy of rang's heap, and rang only sends it a
 //! message. Like a keeper, it may not allocate, take a lock or panic. It ends when rang closes its socket, or dies.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd, IntoRawFd, OwnedFd, RawFd};
 use std::ptr;
+use std::time::Duration;
 
 use rustix::net::{
     AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
     SendFlags, SocketFlags, SocketType,
 };
-use rustix::process::Uid;
+use rustix::process::{Uid, WaitOptions};
+use tokio::task::JoinHandle;
 
 use super::children::take_over_signals;
 use super::descriptors::{Descriptors, MAX_DESCRIPTORS};
 use super::{close_others, report_start_error, system};
 
 const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS));
+/// The forker ends after its keepers, and one of those may still be giving a job time to shut down.
+const END_LIMIT: Duration = Duration::from_millis(100);
 
 thread_local! {
-    /// All the sessions of an engine run on one thread, so the forker ends with its engine. `None` if it did not start.
-    static FORKER: OnceCell<Option<Forker>> = const { OnceCell::new() };
+    /// All the sessions of an engine run on one thread, so the forker ends with its engine.
+    static FORKER: RefCell<Option<Forker>> = const { RefCell::new(None) };
 }
 
 struct Forker {
     socket: OwnedFd,
     /// A program that embeds the engine may give up its privileges later, and the forker would still have them.
     user: Uid,
+    ended: JoinHandle<()>,
 }
 
 /// For the moment when a session gets a neighbour, which its commands must not delay. Later calls do nothing.
 pub fn start() {
-    FORKER.with(|forker| {
-        forker.get_or_init(|| spawn().ok());
-    });
+    if FORKER.with_borrow(Option::is_none) {
+        // Without a forker, rang forks the keepers itself.
+        FORKER.set(spawn().ok());
+    }
+}
+
+/// A forker that outlived rang would stay as a zombie in a container whose first process waits for nobody.
+pub async fn stop() {
+    if let Some(forker) = FORKER.take() {
+        drop(forker.socket);
+        let _ = tokio::time::timeout(END_LIMIT, forker.ended).await;
+    }
 }
 
 fn spawn() -> io::Result<Forker> {
@@ -45,17 +59,18 @@ fn spawn() -> io::Result<Forker> {
         rustix::net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
     let raw_socket = forkers_socket.as_raw_fd();
     // SAFETY: the forker makes only system calls, and its socket is open.
-    unsafe { super::fork(move || run(raw_socket), ())? };
+    let mut process = unsafe { super::fork(move || run(raw_socket))? };
     Ok(Forker {
         socket,
         user: rustix::process::geteuid(),
+        ended: tokio::spawn(async move { drop(process.wait().await) }),
     })
 }
 
 /// Returns whether a forker has taken the request. It reports a failure through the keeper's lifeline.
 pub(super) fn request_keeper(descriptors: &[BorrowedFd]) -> bool {
-    FORKER.with(|forker| {
-        let Some(Some(forker)) = forker.get() else {
+    FORKER.with_borrow(|forker| {
+        let Some(forker) = forker else {
             return false;
         };
         if forker.user != rustix::process::geteuid() {
@@ -96,6 +111,8 @@ unsafe fn run(socket: RawFd) -> io::Result<()> {
             }
         }
     }
+    // With SIGCHLD ignored, this returns once no keeper is left.
+    let _ = rustix::process::wait(WaitOptions::empty());
     // SAFETY: it runs none of the exit handlers that were inherited from rang.
     unsafe { libc::_exit(0) }
 }

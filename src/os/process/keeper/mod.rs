@@ -40,7 +40,7 @@ pub(super) use report::Report;
 use request::Inbox;
 pub(super) use request::Program;
 use rustix::process::Pid;
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
 #[cfg(target_os = "linux")]
 use self::linux as system;
@@ -64,29 +64,26 @@ pub(super) fn start(descriptors: &[BorrowedFd], mark: Option<CString>, kept: imp
         numbers.push(descriptor.as_raw_fd());
     }
     // SAFETY: the keeper makes only system calls, and its descriptors are open.
-    unsafe { fork(move || run(numbers, mark.as_deref()), kept) }
+    let mut keeper = unsafe { fork(move || run(numbers, mark.as_deref()))? };
+    // Otherwise the keeper would stay as a zombie.
+    tokio::spawn(async move {
+        let _ = keeper.wait().await;
+        drop(kept);
+    });
+    Ok(())
 }
 
-/// Runs `work` in a fork of rang. It must return only to report a failure. `kept` lives for as long as the fork.
+/// Runs `work` in a fork of rang. It must return only to report a failure.
 ///
 /// # Safety
 ///
 /// `work` may make system calls, and nothing else.
-unsafe fn fork(
-    work: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
-    kept: impl Send + 'static,
-) -> io::Result<()> {
+unsafe fn fork(work: impl FnMut() -> io::Result<()> + Send + Sync + 'static) -> io::Result<Child> {
     // The command's child never gets to execute anything.
     let mut command = Command::new("job-keeper");
     // SAFETY: system calls are safe after a fork.
     unsafe { command.pre_exec(work) };
-    let mut child = command.spawn()?;
-    // Otherwise it would stay as a zombie.
-    tokio::spawn(async move {
-        let _ = child.wait().await;
-        drop(kept);
-    });
-    Ok(())
+    command.spawn()
 }
 
 /// Makes the calling process a keeper. It returns only if that fails.
