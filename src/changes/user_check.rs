@@ -1,5 +1,7 @@
 //! Judges a user's check, such as that of `--verify`, by all its commands and not only by the last.
 
+use std::collections::HashMap;
+
 use tempfile::NamedTempFile;
 
 use super::excerpt::excerpt;
@@ -34,6 +36,8 @@ impl UserCheck {
         if !is_posix_shell(&program) {
             return Self::plain(line.to_owned());
         }
+        let has_pipefail = program == "bash" || program == "zsh";
+        let strict_mode = if has_pipefail { "set -eo pipefail" } else { "set -e" };
         let script = Script::parse(line).await;
         let folder = records_folder(shell);
         let instrumented = off_thread(move || {
@@ -41,9 +45,8 @@ impl UserCheck {
             Self::instrumented(&script, &program, records)
         });
         // The shell's own rule is cruder, but better than to pass over a failure.
-        instrumented
-            .await
-            .unwrap_or_else(|| Self::plain(format!("set -e; {line}")))
+        let checked = instrumented.await;
+        checked.unwrap_or_else(|| Self::plain(format!("{strict_mode}; {line}")))
     }
 
     fn plain(line: String) -> Self {
@@ -96,10 +99,13 @@ impl UserCheck {
 impl Probe {
     /// The exit code for the check, and the words that explain it.
     fn first_failure(&self, output: &str) -> Option<(i32, String)> {
-        for (number, status) in read_records(self.records.as_file())? {
+        let records = read_records(self.records.as_file())?;
+        let last_statuses: HashMap<usize, i32> = records.iter().copied().collect();
+        for (number, status) in records {
             let command = self.watched.get(number)?;
             let is_as_expected = match command.expectation {
                 Expectation::Success => status == 0,
+                Expectation::SuccessAtLast => status == 0 || last_statuses[&number] == 0,
                 Expectation::SuccessOrBrokenPipe => status == 0 || status == BROKEN_PIPE,
                 Expectation::Failure => status != 0,
             };

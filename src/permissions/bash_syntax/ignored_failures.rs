@@ -3,6 +3,8 @@
 //! `set -e` would not do. It misses `a | tail`, `a && b; c` and `! a; b`, fails `a; test $? = 1`, and skips the
 //! commands that clean up or show a log.
 
+use std::collections::HashSet;
+
 use tree_sitter::Node;
 
 use super::script::{Script, SimpleCommand};
@@ -16,20 +18,23 @@ const JUDGES: &str = "grep egrep fgrep rg awk jq test diff cmp";
 /// These only supply or pass on text, so their status in front of a pipe says nothing of the work.
 const FILTERS: &str = "tail head tee cat cut sort uniq sed tr wc grep egrep fgrep rg awk jq yes seq";
 /// These answer yes or no by their status.
-const QUESTIONS: &str = "test grep egrep fgrep rg command which type pgrep";
+const QUESTIONS: &str = "test grep egrep fgrep rg command which type hash pgrep";
 /// These prepare or clean up, and fail if that has been done already.
 const HOUSEKEEPING: &str = "mkdir rm rmdir kill pkill killall";
-/// These steer the shell, and check nothing.
-const CONTROLS: &str = "set trap read true : exit return break continue";
+/// These steer the shell or calculate, and check nothing.
+const CONTROLS: &str = "set trap read true : exit return break continue let expr";
 /// The grammar takes these for programs in `! { a; }` and `time for ...`, whose structure is then lost.
 const CLOSING_KEYWORDS: &str = "} fi done esac";
 /// These only show their arguments.
 const PRINTERS: &str = "echo printf";
+const SEPARATORS: [char; 4] = [';', '\n', '|', '&'];
 
 /// How a command has to end for the check to pass.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Expectation {
     Success,
+    /// It is tried again and again, and only the last attempt counts.
+    SuccessAtLast,
     /// It feeds a program that need not read to the end.
     SuccessOrBrokenPipe,
     /// It stands behind `!`.
@@ -52,22 +57,36 @@ pub(super) fn find<'tree>(
         line,
         is_check,
         findings: Vec::new(),
+        functions: Vec::new(),
+        required_commands: HashSet::new(),
     };
     let context = Context {
         is_seen: true,
-        is_value: false,
-        depth: 0,
+        ..Context::default()
     };
     finder.read_block(root, context)?;
+    // The latest comes first, since it may call the earlier ones.
+    while let Some(function) = finder.functions.pop() {
+        if finder.has_to_succeed(function, root) {
+            // The status of its last command is judged where it is called.
+            finder.read_block(function, context)?;
+        }
+    }
     Some(finder.findings)
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Context {
     /// Whether the status becomes that of the line, or the line looks at it.
     is_seen: bool,
     /// Whether this is inside `$(...)`.
     is_value: bool,
+    /// Whether this only decides what runs next.
+    is_condition: bool,
+    /// Whether `&&` follows, so that a failure skips more work.
+    guards_more: bool,
+    /// Whether this is inside a loop that is left by `break`.
+    is_retried: bool,
     depth: usize,
 }
 
@@ -81,6 +100,10 @@ struct Finder<'a, 'tree> {
     line: &'a str,
     is_check: &'a dyn Fn(&SimpleCommand) -> bool,
     findings: Vec<Finding<'tree>>,
+    /// The definitions that are still to be read.
+    functions: Vec<Node<'tree>>,
+    /// The ids of the commands whose failure the line does not allow for.
+    required_commands: HashSet<usize>,
 }
 
 impl<'a, 'tree> Finder<'a, 'tree> {
@@ -99,8 +122,16 @@ impl<'a, 'tree> Finder<'a, 'tree> {
                 "if" | "elif" | "while" | "until" => is_condition = true,
                 "then" => is_condition = false,
                 // A loop has the status of its last round only.
-                "do_group" => self.read_block(node, context.seen(false))?,
+                "do_group" => {
+                    context.is_retried |= commands_in(node).any(|command| self.program(command) == "break");
+                    self.read_block(node, context.seen(false))?;
+                }
                 "elif_clause" | "else_clause" | "case_item" => self.read_block(node, context)?,
+                _ if is_statement(&node) && is_condition && block.kind() != "while_statement" => {
+                    for pipeline in pipelines(node) {
+                        self.read_checks_behind_filter(&pipeline, context)?;
+                    }
+                }
                 _ if is_statement(&node) && !is_condition && !is_job => {
                     let next = later.iter().copied().find(is_statement);
                     self.read_statement(node, next, context)?;
@@ -128,12 +159,36 @@ impl<'a, 'tree> Finder<'a, 'tree> {
             let later = &pipelines[index + 1..];
             let fallback = later.iter().find(|other| other.is_fallback);
             // `a || exit 1` passes a failure on, but `a || b` forgives it.
-            if fallback.is_some_and(|fallback| !self.ends_in_failure(fallback)) {
+            if let Some(fallback) = fallback.filter(|fallback| !self.ends_in_failure(fallback)) {
+                if last_command(fallback).is_some_and(|action| self.notes_result(action)) {
+                    self.read_checks_behind_filter(pipeline, context)?;
+                }
                 continue;
             }
             let is_condition = later.first().is_some_and(|next| self.is_condition_of(pipeline, next));
-            let is_seen = context.is_seen || fallback.is_some() || is_condition;
-            self.read_pipeline(pipeline, context.seen(is_seen))?;
+            let context = Context {
+                is_seen: context.is_seen || fallback.is_some() || is_condition,
+                is_condition: context.is_condition || is_condition,
+                guards_more: !later.is_empty(),
+                ..context
+            };
+            self.read_pipeline(pipeline, context)?;
+        }
+        Some(())
+    }
+
+    /// In `if ! pytest | tee log`, the line means to act on a failure that it never gets to see.
+    fn read_checks_behind_filter(&mut self, pipeline: &Pipeline<'tree>, context: Context) -> Option<()> {
+        let Some((&last, feeders)) = pipeline.stages.split_last() else {
+            return Some(());
+        };
+        if self.line.contains("pipefail") || !is_listed("tee tail cat", self.program(last)) {
+            return Some(());
+        }
+        for &feeder in feeders {
+            if self.holds_check(feeder) {
+                self.read_stage(feeder, Expectation::Success, context.seen(false))?;
+            }
         }
         Some(())
     }
@@ -150,7 +205,9 @@ impl<'a, 'tree> Finder<'a, 'tree> {
         }
         let reader = self.program(last);
         for &feeder in feeders {
-            if is_listed(JUDGES, reader) || is_listed(FILTERS, self.program(feeder)) {
+            // `first=$(git log | head -1)` only picks a value.
+            let supplies_value = context.is_value && !self.holds_check(feeder);
+            if self.is_judge(last) || supplies_value || is_listed(FILTERS, self.program(feeder)) {
                 continue;
             }
             let mut expectation = Expectation::SuccessOrBrokenPipe;
@@ -162,7 +219,13 @@ impl<'a, 'tree> Finder<'a, 'tree> {
         self.read_stage(last, Expectation::Success, context)
     }
 
-    fn read_stage(&mut self, node: Node<'tree>, expectation: Expectation, context: Context) -> Option<()> {
+    fn read_stage(&mut self, node: Node<'tree>, mut expectation: Expectation, context: Context) -> Option<()> {
+        if context.is_retried && expectation == Expectation::Success {
+            expectation = Expectation::SuccessAtLast;
+        }
+        if !context.is_condition && !context.is_retried {
+            self.required_commands.insert(node.id());
+        }
         let expectation = (!context.is_seen).then_some(expectation);
         let text = self.text(node);
         match node.kind() {
@@ -186,8 +249,7 @@ impl<'a, 'tree> Finder<'a, 'tree> {
                 self.add(node, expectation);
                 self.read_block(node, context)?;
             }
-            // The status of its last command is judged where it is called.
-            "function_definition" => self.read_block(node, context.seen(true))?,
+            "function_definition" => self.functions.push(node),
             _ => self.read_block(node, context)?,
         }
         Some(())
@@ -218,25 +280,49 @@ impl<'a, 'tree> Finder<'a, 'tree> {
         self.findings.push(Finding { node, expectation });
     }
 
+    /// False if the line allows one of the function's calls to fail, and so any command in it.
+    fn has_to_succeed(&self, function: Node, root: Node) -> bool {
+        let name = function.child_by_field_name("name").map(|name| self.text(name));
+        let is_outside = |call: &Node| !function.byte_range().contains(&call.start_byte());
+        let calls = commands_in(root).filter(|command| Some(self.program(*command)) == name);
+        calls
+            .filter(is_outside)
+            .all(|call| self.required_commands.contains(&call.id()))
+    }
+
+    /// Whether the last stage of a pipe gives the verdict. `grep -v warning` and `awk '{print $2}'` only filter.
+    fn is_judge(&self, reader: Node) -> bool {
+        let text = self.text(reader);
+        match self.program(reader) {
+            "awk" => text.contains("exit"),
+            "grep" | "egrep" | "rg" => !text.split_whitespace().any(|word| is_listed("-v -vE -Ev", word)),
+            program => is_listed(JUDGES, program),
+        }
+    }
+
     /// Whether a failure of this command says nothing of the work.
     fn may_fail(&self, command: Node, context: Context) -> bool {
         let program = self.program(command);
         // `count=$(grep -c TODO notes)` fails for a count of 0.
         let is_answer = context.is_value && is_listed(QUESTIONS, program);
         let awaits_killed_job = program == "wait" && self.line.contains("kill ");
-        is_answer || awaits_killed_job || is_listed(HOUSEKEEPING, program) || is_listed(CONTROLS, program)
+        let is_housekeeping = is_listed(HOUSEKEEPING, program) && !context.guards_more;
+        is_answer || awaits_killed_job || is_housekeeping || is_listed(CONTROLS, program)
     }
 
-    /// Whether `left && right` is short for an `if`, as `[ -f .env ] && . ./.env` and `./ping && break` are.
+    /// Whether `left && right` is short for an `if`, as `[ -f .env ] && . ./.env` and `./fresh && exit` are.
     fn is_condition_of(&self, left: &Pipeline, right: &Pipeline) -> bool {
         let Some(action) = last_command(right) else {
             return false;
         };
-        let jumps = is_listed("exit return break continue false", self.program(action));
-        let notes_result = action.kind() == "variable_assignment" && !self.text(action).contains("$(");
+        let jumps = is_listed("exit return continue false", self.program(action));
         let is_question = |node: Node| is_listed(QUESTIONS, self.program(node));
         let guards_action = last_command(left).is_some_and(is_question) && !is_question(action);
-        jumps || notes_result || guards_action
+        jumps || self.notes_result(action) || guards_action
+    }
+
+    fn notes_result(&self, action: Node) -> bool {
+        action.kind() == "variable_assignment" && !self.text(action).contains("$(")
     }
 
     fn ends_in_failure(&self, pipeline: &Pipeline) -> bool {
@@ -248,9 +334,21 @@ impl<'a, 'tree> Finder<'a, 'tree> {
 
     /// Whether the first command of `next` does more with `variable` than to show it.
     fn next_command_uses(&self, next: Node, variable: &str) -> bool {
-        let command = self.text(next).split([';', '\n', '|', '&']).next().unwrap_or_default();
-        let program = command.split_whitespace().next().unwrap_or_default();
-        command.contains(variable) && !is_listed(PRINTERS, program) && program != "trap"
+        let command = self.text(next).split(SEPARATORS).next().unwrap_or_default();
+        if next.kind() == "function_definition" || !uses(command, variable) || command.starts_with("trap ") {
+            return false;
+        }
+        // `status=$?` only keeps it for later.
+        match next.child_by_field_name("name") {
+            Some(name) if next.kind() == "variable_assignment" => {
+                let mut others = self
+                    .line
+                    .split(SEPARATORS)
+                    .filter(|other| other.trim() != command.trim());
+                others.any(|other| uses(other, self.text(name)))
+            }
+            _ => true,
+        }
     }
 
     fn holds_check(&self, node: Node) -> bool {
@@ -280,6 +378,25 @@ fn last_command<'tree>(pipeline: &Pipeline<'tree>) -> Option<Node<'tree>> {
     }
     let last_inside = children(stage).into_iter().rfind(is_statement);
     Some(last_inside.unwrap_or(stage))
+}
+
+/// Whether the text of a command does more with `variable` than to show it.
+fn uses(command: &str, variable: &str) -> bool {
+    let program = command.split_whitespace().next().unwrap_or_default();
+    command.contains(variable) && !is_listed(PRINTERS, program)
+}
+
+/// The simple commands at any depth.
+fn commands_in(parent: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let mut commands = Vec::new();
+    let mut pending = vec![parent];
+    while let Some(node) = pending.pop() {
+        if node.kind() == "command" {
+            commands.push(node);
+        }
+        pending.extend(children(node));
+    }
+    commands.into_iter()
 }
 
 fn is_listed(list: &str, word: &str) -> bool {

@@ -297,6 +297,13 @@ fn every_command_of_verify_has_to_succeed() {
         "@ & job=$!; wait $job; ./ok",
         "printf '@\\n./ok\\n' > steps; set -e; . ./steps; ./ok",
         "trap 'echo failed' ERR; @; ./ok",
+        "trap 'echo failed' ERR; @ | tee log",
+        "for attempt in 1 2; do @ && break; sleep 0; done",
+        "@; status=$?; echo \"status $status\"",
+        "@; finish() { exit $?; }; ./ok",
+        "@ | grep -v warning",
+        "@ | awk '{print $1}'",
+        "inner() { @; ./ok; }; outer() { inner; ./ok; }; outer",
     ] {
         for (program, passes) in [("./ok", true), ("./bad", false)] {
             let check = verify(&mut client, &form.replace('@', program));
@@ -324,6 +331,12 @@ fn verify_passes_if_its_line_allows_for_a_failure() {
         "for program in ./bad ./ok; do $program && break; done",
         "until ./ok; do ./bad; done; while ./bad; do :; done",
         "works() { ./bad; }; if works; then exit 1; fi",
+        "both() { ./bad; ./ok; }; both || true",
+        "for program in ./bad ./ok; do $program && echo up && break; done; ./ok",
+        "for program in ./bad ./ok; do out=$($program); [ $out = fine ] && break; done",
+        "first=$(./flood | head -1); count=$(ls absent | wc -l); test $count = 0",
+        "pytest 1 | tee log || true",
+        "hash absent && absent; n=0; let n++; ./ok",
         "./flood | grep -q y; ./ok",
         "./flood | ./ok; yes | head -1",
         "./bad | grep -q usage; ./ok",
@@ -344,6 +357,9 @@ fn verify_runs_to_its_end_and_names_the_command_that_failed() {
     let mut client = rig.start(&[]);
     for (line, parts) in [
         ("./bad > log; cat log", ["usage", "`./bad > log` exited with code 3"]),
+        ("if ! pytest 1 | tee log; then exit 1; fi", ["`pytest 1`", "code 1"]),
+        ("pytest 1 | tee log || rc=1; exit ${rc:-0}", ["`pytest 1`", "code 1"]),
+        ("mkdir . && ./ok; echo end", ["end", "`mkdir .` exited"]),
         ("! ./ok; echo end", ["end", "expects `./ok` to fail"]),
         ("./flood | head -1; ./ok", ["fine", "could not finish"]),
     ] {
