@@ -107,11 +107,14 @@ fn inherit_rules(options: &mut Options, text: &str) -> Result<(), Failure> {
 /// Whether `folder` is writable, or in a linked worktree of a repository that is.
 fn belongs_to(folder: &Path, places: &WritablePlaces) -> bool {
     let is_inside = |path: &Path| is_writable(path, &places.writable, &places.protected);
-    if is_inside(folder) {
-        return true;
+    let Some(repository) = Repository::find(folder) else {
+        return is_inside(folder);
+    };
+    // A session can write to its whole repository, so one writable subfolder is not enough.
+    if is_inside(&repository.common_dir) {
+        return is_inside(folder) || repository.is_linked_worktree();
     }
-    Repository::find(folder)
-        .is_some_and(|repository| repository.is_linked_worktree() && is_inside(&repository.common_dir))
+    is_inside(folder) && is_inside(&repository.top)
 }
 
 /// Takes `--api-key` out of the command line that other processes see.

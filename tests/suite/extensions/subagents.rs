@@ -78,3 +78,15 @@ fn a_subagent_cannot_write_to_a_protected_place_in_a_temporary_folder() {
         assert_eq!(rig.root.join(folder).join("made").exists(), is_writable, "{folder}");
     }
 }
+
+#[test]
+fn a_subagent_in_a_writable_subfolder_does_not_gain_its_repository() {
+    let rig = with_subagent("cd ../home/other/build", "touch ../made; touch \"$TMPDIR/ran\"");
+    let other = rig.root.join("home/other");
+    std::fs::create_dir_all(other.join("build")).unwrap();
+    rig.git(&["init", "-q", other.to_str().unwrap()]);
+    rig.settings(json!({"sandbox": {"writable": [other.join("build")]}}));
+    rig.start(&[]).ask("Go.");
+    assert!(rig.root.join("tmp/ran").exists());
+    assert!(!other.join("made").exists());
+}
