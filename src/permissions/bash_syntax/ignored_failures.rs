@@ -157,7 +157,12 @@ impl<'a, 'tree> Finder<'a, 'tree> {
         }
         for (index, pipeline) in pipelines.iter().enumerate() {
             let later = &pipelines[index + 1..];
-            let fallback = later.iter().find(|other| other.is_fallback);
+            let next = later.first().filter(|next| !next.is_fallback);
+            // In `a && break || sleep 1`, the fallback only leads to the next attempt.
+            let is_attempt = next
+                .and_then(last_command)
+                .is_some_and(|action| self.program(action) == "break");
+            let fallback = later.iter().find(|other| other.is_fallback && !is_attempt);
             // `a || exit 1` passes a failure on, but `a || b` forgives it.
             if let Some(fallback) = fallback.filter(|fallback| !self.ends_in_failure(fallback)) {
                 if last_command(fallback).is_some_and(|action| self.notes_result(action)) {
@@ -165,7 +170,7 @@ impl<'a, 'tree> Finder<'a, 'tree> {
                 }
                 continue;
             }
-            let is_condition = later.first().is_some_and(|next| self.is_condition_of(pipeline, next));
+            let is_condition = next.is_some_and(|next| self.is_condition_of(pipeline, next));
             let context = Context {
                 is_seen: context.is_seen || fallback.is_some() || is_condition,
                 is_condition: context.is_condition || is_condition,
@@ -186,7 +191,7 @@ impl<'a, 'tree> Finder<'a, 'tree> {
             return Some(());
         }
         for &feeder in feeders {
-            if self.holds_check(feeder) {
+            if !is_listed(FILTERS, self.program(feeder)) {
                 self.read_stage(feeder, Expectation::Success, context.seen(false))?;
             }
         }
