@@ -19,11 +19,13 @@ pub(super) fn append_handoff(session: &mut Session, progress: &Progress, facts: 
     let ledger = ledger_so_far(session, progress, replaced.as_ref());
     let mut handoff = handoff_entry(progress, facts, ledger, is_unfinished.then(|| progress.clone()));
     handoff.from_id = session.leaf_id();
-    session.move_to(start);
+    let mut parent = start;
     if let Some(replaced) = replaced {
+        session.move_to(start);
         rebuild_branch_without(session, replaced.entry);
+        parent = session.leaf();
     }
-    session.append(&handoff);
+    session.append_to(parent, &handoff);
     handoff.summary
 }
 

@@ -258,6 +258,13 @@ impl Session {
         self.append_as(&id, body)
     }
 
+    /// Moves to `parent` and appends there. The context, which can be long, is built only once.
+    pub fn append_to<T: Body>(&mut self, parent: Option<EntryRef>, body: &T) {
+        self.leaf = parent;
+        self.append_line(&self.new_id(), body);
+        self.rebuild_context();
+    }
+
     /// An id for [`append_as`](Self::append_as), for an entry that has to name itself.
     pub fn new_id(&self) -> String {
         self.index.new_id()
